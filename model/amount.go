@@ -1,0 +1,57 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// An Amount is a quantity of a resource, in thousandths.
+type Amount int64
+
+// Resources gives amounts by resource name.
+type Resources map[string]Amount
+
+// Expanding an exponent such as 1e-999999999 would take minutes.
+var hugeExponent = regexp.MustCompile(`[eE][+-]?\d{3}`)
+
+// ParseAmount reads an amount as Kubernetes writes it: 2, 0.5, 500m or 4Gi.
+func ParseAmount(text string) (Amount, error) {
+	if len(text) > MaxNameBytes || hugeExponent.MatchString(text) {
+		return 0, fmt.Errorf("%.32q is out of range", text)
+	}
+	quantity, err := resource.ParseQuantity(text)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("%q is not an amount such as 2, 0.5, 500m or 4Gi", text)
+	case quantity.Sign() < 0:
+		return 0, fmt.Errorf("%q is negative", text)
+	case quantity.CmpInt64(math.MaxInt64/1000) > 0:
+		return 0, fmt.Errorf("%q is above the limit of 8Pi", text)
+	}
+	thousandths := quantity.MilliValue()
+	if quantity.Cmp(*resource.NewMilliQuantity(thousandths, resource.DecimalSI)) != 0 {
+		return 0, fmt.Errorf("%q is finer than a thousandth", text)
+	}
+	return Amount(thousandths), nil
+}
+
+// String gives the shorter of the decimal and binary spellings.
+func (a Amount) String() string {
+	decimal := resource.NewMilliQuantity(int64(a), resource.DecimalSI).String()
+	if binary := resource.NewMilliQuantity(int64(a), resource.BinarySI).String(); len(binary) < len(decimal) {
+		return binary
+	}
+	return decimal
+}
+
+// MarshalText writes the amount as String does.
+func (a Amount) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+
+// UnmarshalText reads the amount as ParseAmount does.
+func (a *Amount) UnmarshalText(text []byte) (err error) {
+	*a, err = ParseAmount(string(text))
+	return err
+}

@@ -1,0 +1,71 @@
+package model
+
+import "fmt"
+
+// A Role is what a replica does for its partition.
+type Role string
+
+// A partition has at most one primary at a time.
+const (
+	Primary Role = "primary"
+	Standby Role = "standby"
+)
+
+// A Token is a fencing token. Each grant of a partition's primary role has a higher one than all before it.
+type Token int64
+
+// An Incarnation tells apart objects that had the same name at different times.
+type Incarnation int64
+
+// A State is how far a replica has got.
+type State string
+
+// An assignment is starting, ready or stopping. Failed and Lost appear only in workers' reports.
+const (
+	Starting State = "starting"
+	Ready    State = "ready"
+	Stopping State = "stopping"
+	// Failed means that the handler ended by itself and waits to be started again.
+	Failed State = "failed"
+	// Lost means that the worker could not renew its lease in time, and needs a new token to go on.
+	Lost State = "lost"
+)
+
+// AnyReplica stands for a replica number that an input left out.
+const AnyReplica = -1
+
+// An Assignment gives one replica to one worker. Only live ones have the fields from Token on.
+type Assignment struct {
+	Worker    string `json:"worker"`
+	Set       string `json:"set"`
+	Partition string `json:"partition"`
+	Replica   int    `json:"replica"`
+	Role      Role   `json:"role"`
+	Token     Token  `json:"token,omitempty"`
+	State     State  `json:"state,omitempty"`
+	MovingTo  string `json:"movingTo,omitempty"`
+	// Error is why the handler last failed, until it has run well for a while.
+	Error string `json:"error,omitempty"`
+}
+
+// Validate returns a *FieldError for the first invalid field.
+func (a Assignment) Validate() error {
+	if err := ValidateName(a.Worker); err != nil {
+		return invalid(err, "worker")
+	}
+	if err := ValidateName(a.Set); err != nil {
+		return invalid(err, "set")
+	}
+	if err := validateText(a.Partition); err != nil {
+		return invalid(err, "partition")
+	}
+	if a.Replica != AnyReplica {
+		if err := validateRange(a.Replica, 0, MaxReplicasPerPartition-1); err != nil {
+			return invalid(err, "replica")
+		}
+	}
+	if a.Role != Primary && a.Role != Standby {
+		return invalid(fmt.Errorf("must be %s or %s, not %q", Primary, Standby, a.Role), "role")
+	}
+	return nil
+}

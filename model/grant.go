@@ -1,0 +1,79 @@
+package model
+
+// A PartitionID names a partition among all sets.
+type PartitionID struct {
+	Set       string
+	Partition string
+}
+
+// Terms say on what terms a worker has a replica. Grants state them and reports echo them.
+type Terms struct {
+	Set            string      `json:"set"`
+	SetIncarnation Incarnation `json:"setIncarnation"`
+	Replica        int         `json:"replica"`
+	Role           Role        `json:"role"`
+	Token          Token       `json:"token"`
+}
+
+// A Grant is the leader's word on one replica.
+type Grant struct {
+	Terms
+	Partition string `json:"-"`
+	// Demoted marks a standby that was primary and has not acknowledged the change yet.
+	Demoted bool `json:"demoted,omitempty"`
+	// Withdrawn is the token of the page that first told the worker to stop the replica.
+	Withdrawn Token `json:"withdrawn,omitempty"`
+	// Deleted marks a replica withdrawn because its set no longer asks for it.
+	Deleted bool `json:"deleted,omitempty"`
+	// MovingTo is the worker that takes this replica's place.
+	MovingTo string `json:"movingTo,omitempty"`
+}
+
+// A Holding is a worker's word on one replica: the terms that it runs under, and how it is doing.
+type Holding struct {
+	Terms
+	Partition string `json:"-"`
+	State     State  `json:"state"`
+	// FollowsRoles is set if the handler can change role without a restart.
+	FollowsRoles bool   `json:"followsRoles,omitempty"`
+	Error        string `json:"error,omitempty"`
+}
+
+// ID names the grant's partition.
+func (g Grant) ID() PartitionID { return PartitionID{g.Set, g.Partition} }
+
+// ID names the holding's partition.
+func (h Holding) ID() PartitionID { return PartitionID{h.Set, h.Partition} }
+
+// A PageID names one page of a worker's grants, and the report that answers it.
+type PageID struct {
+	Worker string
+	Number int
+}
+
+// A Page is the unit in which grants are written and acknowledged. A grant stays on one page for life.
+type Page struct {
+	PageID
+	Incarnation Incarnation
+	// Token rises with every change to the page.
+	Token  Token
+	Grants []Grant
+}
+
+// A Report is a worker's answer to a page.
+type Report struct {
+	PageID
+	Incarnation Incarnation
+	// Seen is the token of the page that the worker has applied.
+	Seen     Token
+	Holdings []Holding
+}
+
+// ByPartition indexes the report's holdings.
+func (r Report) ByPartition() map[PartitionID]*Holding {
+	index := make(map[PartitionID]*Holding, len(r.Holdings))
+	for i := range r.Holdings {
+		index[r.Holdings[i].ID()] = &r.Holdings[i]
+	}
+	return index
+}
