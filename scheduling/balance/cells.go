@@ -1,0 +1,198 @@
+package balance
+
+import (
+	"iter"
+	"slices"
+)
+
+// A cell is the seats that one worker holds in one table, as a linked ring.
+type cell struct {
+	head, count int32
+	sorted      uint32 // the solve that last put the ring in order
+	shuffled    bool   // the ring is not in descending order
+
+	// These are valid only during the solve that opened the cell; see flow.quota.
+	giver  bool
+	gained bool  // it has taken a seat
+	extra  int32 // its quota, less the table's base
+	solve  uint32
+}
+
+// cells is indexed by worker. Thousands of small sets on thousands of workers would not fit
+// in memory as arrays, so a set much smaller than the fleet uses a map.
+type cells struct {
+	dense  []cell
+	sparse map[Worker]*cell
+}
+
+const sparseBelow = 8 // workers per seat
+
+func (c *cells) fit(seats int32, f *fleet) {
+	sparse := int(seats)*sparseBelow < len(f.members)
+	if sparse == (c.sparse != nil) {
+		return
+	}
+	old := *c
+	*c = cells{}
+	if sparse {
+		c.sparse = map[Worker]*cell{}
+	} else {
+		c.dense = make([]cell, f.ids())
+	}
+	for w, held := range old.all() {
+		*c.at(w) = *held
+	}
+}
+
+var emptyCell cell
+
+// get is for reading a cell.
+func (c *cells) get(w Worker) *cell {
+	if int(w) < len(c.dense) {
+		return &c.dense[w]
+	}
+	if found := c.sparse[w]; found != nil {
+		return found
+	}
+	return &emptyCell
+}
+
+// at is for changing a cell. The pointer is good until the next call.
+func (c *cells) at(w Worker) *cell {
+	if int(w) < len(c.dense) {
+		return &c.dense[w]
+	}
+	if c.sparse == nil {
+		c.dense = extend(c.dense, int(w)+1)
+		return &c.dense[w]
+	}
+	found := c.sparse[w]
+	if found == nil {
+		found = &cell{}
+		c.sparse[w] = found
+	}
+	return found
+}
+
+func (c *cells) prune(w Worker) {
+	if found := c.sparse[w]; found != nil && found.count == 0 {
+		delete(c.sparse, w)
+	}
+}
+
+// all yields the cells that hold something, in no fixed order.
+func (c *cells) all() iter.Seq2[Worker, *cell] {
+	return func(yield func(Worker, *cell) bool) {
+		for w := range c.dense {
+			if c.dense[w].count > 0 && !yield(Worker(w), &c.dense[w]) {
+				return
+			}
+		}
+		for w, held := range c.sparse {
+			if held.count > 0 && !yield(w, held) {
+				return
+			}
+		}
+	}
+}
+
+// candidates lists, in name order, every worker whose cell may hold or be owed something.
+func (t *table) candidates() []Worker {
+	fleet := t.layer.fleet
+	if t.cells.sparse == nil {
+		return fleet.members
+	}
+	workers := make([]Worker, 0, len(t.cells.sparse))
+	for w := range t.cells.sparse {
+		workers = append(workers, w)
+	}
+	slices.SortFunc(workers, func(x, y Worker) int { return int(fleet.rank[x] - fleet.rank[y]) })
+	return workers
+}
+
+// assign changes a seat's holder, and keeps the cells and sums in step.
+func (t *table) assign(seat int32, w Worker) {
+	if old := t.holder[seat]; old != Nobody {
+		c := t.cells.at(old)
+		t.unlink(c, seat)
+		t.tally(old, c.count, -1)
+	}
+	t.holder[seat] = w
+	if w != Nobody {
+		c := t.cells.at(w)
+		t.tally(w, c.count, +1)
+		t.link(c, seat)
+	}
+}
+
+// tally counts a seat that is added to, or taken from, the top of `others` in w's cell.
+func (t *table) tally(w Worker, others, change int32) {
+	t.layer.load[w] += change
+	if others == t.base {
+		t.above += change
+		t.layer.above[w] += change
+	}
+}
+
+func (t *table) link(c *cell, seat int32) {
+	if c.count == 0 {
+		t.next[seat], t.prev[seat] = seat, seat
+	} else {
+		last := t.prev[c.head]
+		t.next[seat], t.prev[seat] = c.head, last
+		t.next[last], t.prev[c.head] = seat, seat
+	}
+	c.shuffled = c.count > 0 && (c.shuffled || seat < c.head)
+	c.head = seat
+	c.count++
+}
+
+func (t *table) unlink(c *cell, seat int32) {
+	next, prev := t.next[seat], t.prev[seat]
+	t.next[prev], t.prev[next] = next, prev
+	if c.head == seat {
+		c.head = next
+	}
+	c.count--
+}
+
+// resumeAt turns a cell's ring, so that the next look through it goes on where the last one ended.
+func (t *table) resumeAt(w Worker, seat int32) {
+	c := t.cells.at(w)
+	c.shuffled = c.shuffled || c.head != seat
+	c.head = seat
+}
+
+// seatsOf yields a worker's seats. The caller may empty the seat that it is given.
+// Each solve first sees them highest first, whatever order they came in.
+func (t *table) seatsOf(w Worker) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		if t.cells.get(w).count == 0 {
+			return
+		}
+		c := t.cells.at(w)
+		if c.shuffled && c.sorted != t.layer.fleet.solves {
+			t.sortCell(c)
+		}
+		c.sorted = t.layer.fleet.solves
+		for seat, left := c.head, c.count; left > 0; left-- {
+			next := t.next[seat]
+			if !yield(seat) {
+				return
+			}
+			seat = next
+		}
+	}
+}
+
+func (t *table) sortCell(c *cell) {
+	seats := make([]int32, c.count)
+	for i, seat := 0, c.head; i < len(seats); i, seat = i+1, t.next[seat] {
+		seats[i] = seat
+	}
+	slices.Sort(seats)
+	c.count = 0
+	for _, seat := range seats {
+		t.link(c, seat)
+	}
+}
