@@ -1,0 +1,303 @@
+package scheduling_test
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling"
+)
+
+// A cluster drives the real planner against model workers, in simulated time.
+// Every change of what a worker runs is checked against promises 1 and 2.
+type cluster struct {
+	t       *testing.T
+	random  *rand.Rand
+	now     time.Time
+	planner *scheduling.Planner
+	result  scheduling.Result
+
+	// What etcd would hold.
+	revision model.Incarnation
+	sets     map[string]storedSet
+	pages    map[model.PageID]model.Page
+	reports  map[model.PageID]model.Report
+	token    model.Token
+
+	workers      map[string]*modelWorker
+	followsRoles func() bool
+	primaryToken map[model.PartitionID]model.Token
+	starts       int
+	writes       int
+}
+
+type storedSet struct {
+	spec        model.PartitionSet
+	incarnation model.Incarnation
+}
+
+type modelWorker struct {
+	spec         model.Worker
+	incarnation  model.Incarnation
+	followsRoles bool
+	pages        map[int]model.Page
+	running      map[model.PartitionID]*modelReplica
+}
+
+type modelReplica struct {
+	model.Holding
+	page int
+}
+
+func newCluster(t *testing.T, seed uint64) *cluster {
+	t.Helper()
+	return &cluster{
+		t: t, random: rand.New(rand.NewPCG(seed, 2)), now: time.Unix(1e9, 0), planner: scheduling.New(),
+		sets: map[string]storedSet{}, pages: map[model.PageID]model.Page{}, reports: map[model.PageID]model.Report{},
+		workers: map[string]*modelWorker{}, primaryToken: map[model.PartitionID]model.Token{},
+		followsRoles: func() bool { return true },
+	}
+}
+
+func (c *cluster) join(names ...string) {
+	for _, name := range names {
+		c.revision++
+		w := &modelWorker{
+			spec: model.Worker{Name: name}, incarnation: c.revision, followsRoles: c.followsRoles(),
+			pages: map[int]model.Page{}, running: map[model.PartitionID]*modelReplica{},
+		}
+		c.workers[name] = w
+		c.planner.PutWorker(w.spec, w.incarnation)
+	}
+}
+
+func (c *cluster) leave(name string) {
+	w := c.workers[name]
+	w.spec.Leaving = true
+	c.planner.PutWorker(w.spec, w.incarnation)
+}
+
+func (c *cluster) kill(name string) {
+	delete(c.workers, name)
+	c.planner.RemoveWorker(name)
+}
+
+func (c *cluster) apply(spec model.PartitionSet) {
+	c.revision++
+	c.sets[spec.Name] = storedSet{spec, cmp.Or(c.sets[spec.Name].incarnation, c.revision)}
+	c.planner.PutSet(spec, c.sets[spec.Name].incarnation)
+}
+
+func (c *cluster) deleteSet(name string) {
+	delete(c.sets, name)
+	c.planner.RemoveSet(name)
+}
+
+// cycle runs the planner and stores the pages that land.
+func (c *cluster) cycle(lands func() bool) {
+	var err error
+	c.result, err = c.planner.Cycle(c.now)
+	require.NoError(c.t, err)
+	latest := map[model.PageID]model.Page{}
+	for _, page := range c.result.Pages {
+		latest[page.PageID] = page
+	}
+	for _, id := range sortedPages(latest) {
+		if !lands() {
+			continue
+		}
+		c.token, c.pages[id] = c.result.Token, latest[id]
+		c.writes++
+		if len(latest[id].Grants) == 0 {
+			delete(c.pages, id)
+		}
+	}
+}
+
+func always() bool { return true }
+
+func sortedPages[V model.Page | model.Report](pages map[model.PageID]V) []model.PageID {
+	return slices.SortedFunc(maps.Keys(pages), func(x, y model.PageID) int {
+		return cmp.Or(cmp.Compare(x.Worker, y.Worker), cmp.Compare(x.Number, y.Number))
+	})
+}
+
+// failOver starts a new leader, which knows only what is stored.
+func (c *cluster) failOver() {
+	c.planner = scheduling.New()
+	c.planner.RaiseToken(c.token)
+	for _, name := range slices.Sorted(maps.Keys(c.sets)) {
+		c.planner.PutSet(c.sets[name].spec, c.sets[name].incarnation)
+	}
+	for _, name := range c.workerNames() {
+		c.planner.PutWorker(c.workers[name].spec, c.workers[name].incarnation)
+	}
+	c.planner.Resume()
+	for _, id := range sortedPages(c.pages) {
+		if !c.planner.Restore(c.pages[id]) {
+			delete(c.pages, id)
+		}
+	}
+	for _, id := range sortedPages(c.reports) {
+		c.planner.Observe(c.reports[id])
+	}
+}
+
+func (c *cluster) workerNames() []string { return slices.Sorted(maps.Keys(c.workers)) }
+
+func (w *modelWorker) ids() []model.PartitionID {
+	return slices.SortedFunc(maps.Keys(w.running), func(x, y model.PartitionID) int {
+		return cmp.Or(cmp.Compare(x.Set, y.Set), cmp.Compare(x.Partition, y.Partition))
+	})
+}
+
+// work lets a worker read its pages, act on each replica and report, as far as it happens to get.
+func (c *cluster) work(w *modelWorker, happens func() bool) {
+	if happens() {
+		clear(w.pages)
+		for id, page := range c.pages {
+			if id.Worker == w.spec.Name && page.Incarnation == w.incarnation {
+				w.pages[id.Number] = page
+			}
+		}
+	}
+	granted := map[model.PartitionID]model.Grant{}
+	for number, page := range w.pages {
+		for _, g := range page.Grants {
+			require.NotContains(c.t, granted, g.ID(), "a grant is on two pages")
+			granted[g.ID()] = g
+			if w.running[g.ID()] == nil && g.Withdrawn == 0 {
+				w.running[g.ID()] = &modelReplica{page: number}
+			}
+		}
+	}
+	for _, id := range w.ids() {
+		g, r := granted[id], w.running[id]
+		switch {
+		case r.Token != 0 && !happens():
+		case g.Token == 0 || g.Withdrawn != 0:
+			delete(w.running, id)
+		case r.Token != g.Token:
+			c.adopt(w, r, g)
+		case r.State != model.Lost:
+			r.State, r.Error = model.Ready, ""
+		}
+	}
+	if happens() {
+		c.report(w)
+	}
+}
+
+func (c *cluster) adopt(w *modelWorker, r *modelReplica, g model.Grant) {
+	if r.Token == 0 {
+		c.starts++
+	}
+	if !w.followsRoles || r.Replica != g.Replica || r.State != model.Ready {
+		r.State = model.Starting
+	}
+	r.Terms, r.Partition, r.FollowsRoles = g.Terms, g.Partition, w.followsRoles
+	if g.Role != model.Primary {
+		return
+	}
+	require.Greater(c.t, g.Token, c.primaryToken[g.ID()], "tokens rise")
+	c.primaryToken[g.ID()] = g.Token
+	for _, other := range c.workers {
+		if held := other.running[g.ID()]; other != w && held != nil && held.State != model.Lost {
+			require.NotEqual(c.t, model.Primary, held.Role, "two primaries of %v", g.ID())
+		}
+	}
+}
+
+func (c *cluster) report(w *modelWorker) {
+	for _, number := range slices.Sorted(maps.Keys(w.pages)) {
+		report := model.Report{PageID: w.pages[number].PageID, Incarnation: w.incarnation, Seen: w.pages[number].Token}
+		for _, r := range w.running {
+			if r.page == number {
+				report.Holdings = append(report.Holdings, r.Holding)
+			}
+		}
+		c.reports[report.PageID] = report
+		c.planner.Observe(report)
+	}
+}
+
+// round gives the leader and every worker one turn.
+func (c *cluster) round() {
+	c.now = c.now.Add(100 * time.Millisecond)
+	c.cycle(always)
+	for _, name := range c.workerNames() {
+		c.work(c.workers[name], always)
+	}
+}
+
+// settle runs until the planner says that it has settled, calling each observer after every round.
+func (c *cluster) settle(observers ...func()) {
+	for range 100 {
+		c.round()
+		for _, observe := range observers {
+			observe()
+		}
+		if c.result.Settled {
+			c.now = c.now.Add(time.Minute)
+			return
+		}
+	}
+	require.FailNow(c.t, "never settled", "%+v\n%+v", c.pages, c.reports)
+}
+
+// running lists what the workers run, as a plan would.
+func (c *cluster) running() []model.Assignment {
+	assignments := []model.Assignment{}
+	for _, name := range c.workerNames() {
+		for _, id := range c.workers[name].ids() {
+			r := c.workers[name].running[id]
+			assignments = append(assignments, model.Assignment{Worker: name, Set: r.Set, Partition: r.Partition, Replica: r.Replica, Role: r.Role})
+		}
+	}
+	return assignments
+}
+
+func (c *cluster) readyReplicas() map[model.PartitionID]int {
+	ready := map[model.PartitionID]int{}
+	for _, w := range c.workers {
+		for id, r := range w.running {
+			if r.State == model.Ready {
+				ready[id]++
+			}
+		}
+	}
+	return ready
+}
+
+func set(name string, partitions, replicas int) model.PartitionSet {
+	return model.PartitionSet{Name: name, Partitions: model.Partitions{Count: partitions}, Replicas: replicas}
+}
+
+func names(prefix string, n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = fmt.Sprint(prefix, i)
+	}
+	return names
+}
+
+// loads counts the assignments that match on each worker that has any, from least to most.
+func loads(assignments []model.Assignment, matches func(model.Assignment) bool) []int {
+	held := map[string]int{}
+	for _, a := range assignments {
+		if matches(a) {
+			held[a.Worker]++
+		}
+	}
+	return slices.Sorted(maps.Values(held))
+}
+
+func anyReplica(model.Assignment) bool  { return true }
+func isPrimary(a model.Assignment) bool { return a.Role == model.Primary }

@@ -1,0 +1,92 @@
+package scheduling
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/balance"
+	"github.com/coordinator/coordinator/scheduling/handoff"
+)
+
+// A Plan is the state that a cluster would settle in.
+type Plan struct {
+	Assignments []model.Assignment `json:"assignments"`
+	// Moves counts the replicas that ran before and would start on another worker.
+	Moves         int       `json:"moves"`
+	PartitionSets []SetPlan `json:"partitionSets"`
+}
+
+// A SetPlan says how much of a set would be left without a worker, and why.
+type SetPlan struct {
+	Name     string `json:"name"`
+	Unplaced int    `json:"unplaced"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// Plan returns where cycles would take the cluster if nothing else changed.
+func (p *Planner) Plan() Plan {
+	p.admitAll()
+	p.retarget()
+	plan := Plan{Assignments: []model.Assignment{}, PartitionSets: []SetPlan{}}
+	for _, name := range slices.Sorted(maps.Keys(p.sets)) {
+		s := p.sets[name]
+		if s.spec == nil {
+			continue
+		}
+		setPlan := SetPlan{Name: name, Unplaced: s.target.Unplaced()}
+		if setPlan.Unplaced > 0 {
+			setPlan.Reason = p.whyUnplaced(s)
+		}
+		plan.PartitionSets = append(plan.PartitionSets, setPlan)
+		plan.Assignments = slices.Grow(plan.Assignments, s.spec.TotalReplicas()-setPlan.Unplaced)
+		for _, part := range s.partitions {
+			p.planPartition(&plan, part)
+		}
+	}
+	return plan
+}
+
+func (p *Planner) planPartition(plan *Plan, part *partition) {
+	target := p.targetOf(part)
+	starts, stops := 0, 0
+	for number, w := range target.Seats {
+		if w == balance.Nobody {
+			continue
+		}
+		role := model.Standby
+		if w == target.Primary {
+			role = model.Primary
+		}
+		plan.Assignments = append(plan.Assignments, model.Assignment{
+			Worker: p.workerName(w), Set: part.set.name, Partition: part.name, Replica: number, Role: role,
+		})
+		if handoff.On(part.copies, w) == nil {
+			starts++
+		}
+	}
+	for _, c := range part.copies {
+		if c.Set == target.Set && !slices.Contains(target.Seats, c.Worker) {
+			stops++
+		}
+	}
+	plan.Moves += min(starts, stops)
+}
+
+// Suppose lays workers and sets over what the planner knows, for a Plan of what would happen.
+func (p *Planner) Suppose(workers []model.Worker, sets []model.PartitionSet) {
+	for _, spec := range workers {
+		var incarnation model.Incarnation
+		if w := p.workers[spec.Name]; w != nil {
+			incarnation = w.incarnation
+		}
+		p.PutWorker(spec, incarnation)
+	}
+	for _, spec := range sets {
+		var incarnation model.Incarnation
+		if s := p.sets[spec.Name]; s != nil && s.spec != nil {
+			incarnation = s.incarnation
+		}
+		p.PutSet(spec, incarnation)
+	}
+}
