@@ -11,6 +11,14 @@ const (
 	Standby Role = "standby"
 )
 
+// Validate checks that the role is one of the two.
+func (r Role) Validate() error {
+	if r != Primary && r != Standby {
+		return fmt.Errorf("must be %s or %s, not %.32q", Primary, Standby, r)
+	}
+	return nil
+}
+
 // A Token is a fencing token. Each grant of a partition's primary role has a higher one than all before it.
 type Token int64
 
@@ -64,8 +72,8 @@ func (a Assignment) Validate() error {
 			return invalid(err, "replica")
 		}
 	}
-	if a.Role != Primary && a.Role != Standby {
-		return invalid(fmt.Errorf("must be %s or %s, not %q", Primary, Standby, a.Role), "role")
+	if err := a.Role.Validate(); err != nil {
+		return invalid(err, "role")
 	}
 	return nil
 }

@@ -1,7 +1,7 @@
 package model
 
-// A SetStatus counts a set's replicas by what they are doing.
-type SetStatus struct {
+// Counts counts replicas by what they are doing.
+type Counts struct {
 	Ready    int `json:"ready"`
 	Starting int `json:"starting"`
 	Stopping int `json:"stopping"`
@@ -10,6 +10,21 @@ type SetStatus struct {
 	// Failing counts the replicas whose handler has failed lately.
 	Failing  int `json:"failing"`
 	Unplaced int `json:"unplaced"`
+}
+
+// Add adds other counts to these.
+func (c *Counts) Add(other Counts) {
+	c.Ready += other.Ready
+	c.Starting += other.Starting
+	c.Stopping += other.Stopping
+	c.Moving += other.Moving
+	c.Failing += other.Failing
+	c.Unplaced += other.Unplaced
+}
+
+// A SetStatus says how a set is doing.
+type SetStatus struct {
+	Counts
 	// Settled means that all that can be assigned is ready, and nothing is moving.
 	Settled bool `json:"settled"`
 	// Reason says what the set waits for.

@@ -3,7 +3,6 @@ package model
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -30,15 +29,16 @@ func (e *FieldError) Unwrap() error { return e.Err }
 
 func invalid(err error, path ...string) error { return &FieldError{Path: path, Err: err} }
 
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:@-]*$`)
-
 // ValidateName checks the name of a worker, set or coordinator. Names become parts of keys.
 func ValidateName(name string) error {
 	if err := validateText(name); err != nil {
 		return err
 	}
-	if !namePattern.MatchString(name) {
-		return fmt.Errorf("%q must start with a letter or digit and hold only letters, digits and . _ - : @", name)
+	for i, r := range name {
+		alphanumeric := r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
+		if !alphanumeric && (i == 0 || !strings.ContainsRune("._-:@", r)) {
+			return fmt.Errorf("%q must start with a letter or digit and hold only letters, digits and . _ - : @", name)
+		}
 	}
 	return nil
 }

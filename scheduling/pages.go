@@ -142,6 +142,13 @@ func (p *Planner) Restore(stored model.Page) bool {
 	return true
 }
 
+// Rewrite makes the next cycle return a page even if it has not changed.
+func (p *Planner) Rewrite(id model.PageID) {
+	if w := p.workers[id.Worker]; w != nil {
+		p.touchPage(w.page(id.Number))
+	}
+}
+
 // Observe takes in a worker's report. One from another incarnation is ignored.
 func (p *Planner) Observe(report model.Report) {
 	w := p.workers[report.Worker]

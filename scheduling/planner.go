@@ -16,14 +16,15 @@ import (
 
 // A Planner holds the cluster's state between cycles. It is not safe for concurrent use.
 type Planner struct {
-	balancer *balance.Balancer
-	workers  map[string]*worker
-	byID     []*worker
-	freeIDs  []balance.Worker
-	sets     map[string]*set
-	joins    joinGate
-	holding  bool // workers wait at the join gate
-	token    model.Token
+	balancer  *balance.Balancer
+	workers   map[string]*worker
+	byID      []*worker
+	freeIDs   []balance.Worker
+	sets      map[string]*set
+	specified int // sets that have a spec
+	joins     joinGate
+	holding   bool // workers wait at the join gate
+	token     model.Token
 
 	// What the next cycle has to look at.
 	fleetChanged bool

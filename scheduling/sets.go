@@ -68,8 +68,12 @@ func (p *Planner) respecify(s *set, spec *model.PartitionSet) {
 		part.index, s.dropped[part.name] = notInSpec, part
 		p.touch(part)
 	}
+	if s.spec != nil {
+		p.specified--
+	}
 	s.spec, s.partitions, s.byName = spec, nil, nil
 	if spec != nil {
+		p.specified++
 		s.partitions = make([]*partition, spec.Partitions.Len())
 		for i := range s.partitions {
 			name := spec.Partitions.Name(i)

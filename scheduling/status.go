@@ -26,10 +26,10 @@ func (t *tally) add(other tally, sign int32) {
 }
 
 func (t *tally) count(c *handoff.Copy) {
-	switch {
-	case !c.Active():
+	switch c.State() {
+	case model.Stopping:
 		t.stopping++
-	case c.Steady():
+	case model.Ready:
 		t.ready++
 	default:
 		t.starting++
@@ -92,10 +92,10 @@ func (p *Planner) flushStatuses() map[string]*model.SetStatus {
 }
 
 func (p *Planner) statusOf(s *set) *model.SetStatus {
-	status := &model.SetStatus{
+	status := &model.SetStatus{Counts: model.Counts{
 		Ready: int(s.tally.ready), Starting: int(s.tally.starting), Stopping: int(s.tally.stopping),
 		Moving: int(s.tally.moving), Failing: int(s.tally.failing),
-	}
+	}}
 	var reasons []string
 	if s.target != nil {
 		if status.Unplaced = s.target.Unplaced(); status.Unplaced > 0 {

@@ -35,10 +35,11 @@ func (p *Planner) PutWorker(spec model.Worker, incarnation model.Incarnation) {
 }
 
 // RemoveWorker says that a worker's lease has gone, so that it holds nothing any more.
-func (p *Planner) RemoveWorker(name string) {
+// It reports whether there was such a worker.
+func (p *Planner) RemoveWorker(name string) bool {
 	w := p.workers[name]
 	if w == nil {
-		return
+		return false
 	}
 	p.exclude(w)
 	for _, page := range w.pages {
@@ -54,6 +55,7 @@ func (p *Planner) RemoveWorker(name string) {
 	delete(p.workers, name)
 	// Grants may name the id as where they are moving to, until the next cycle.
 	p.goneIDs = append(p.goneIDs, w.id)
+	return true
 }
 
 // HasWorker reports whether the planner knows this incarnation of a worker.

@@ -1,0 +1,53 @@
+package lease
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// A Hold is an unbroken stretch of time over which a lease is sure not to have expired.
+// Once it has ended it stays so, even if the lease turns out to be alive.
+type Hold struct {
+	deadline atomic.Pointer[time.Time] // nil once ended
+	timer    *time.Timer
+	ended    chan struct{}
+}
+
+func newHold(deadline time.Time) *Hold {
+	h := &Hold{ended: make(chan struct{})}
+	h.deadline.Store(&deadline)
+	h.timer = time.AfterFunc(time.Until(deadline), h.end)
+	return h
+}
+
+// Valid reads the clock, so that it is right even on the first call after the process was paused.
+func (h *Hold) Valid() bool {
+	deadline := h.deadline.Load()
+	if deadline == nil {
+		return false
+	}
+	// The monotonic clock stands still while the machine is suspended, so the wall clock counts too.
+	if now := time.Now(); now.Before(*deadline) && now.UnixNano() < deadline.UnixNano() {
+		return true
+	}
+	h.end()
+	return false
+}
+
+// Ended is closed when the hold ends.
+func (h *Hold) Ended() <-chan struct{} { return h.ended }
+
+func (h *Hold) extend(deadline time.Time) bool {
+	old := h.deadline.Load()
+	if !h.Valid() || !h.deadline.CompareAndSwap(old, &deadline) {
+		return false
+	}
+	h.timer.Reset(time.Until(deadline))
+	return true
+}
+
+func (h *Hold) end() {
+	if h.deadline.Swap(nil) != nil {
+		close(h.ended)
+	}
+}

@@ -1,0 +1,162 @@
+// Package lease keeps an etcd lease alive, and knows until when it surely lasts.
+//
+// The client's own keep-alive counts from when a reply was received and checks once a second,
+// so it can believe in a lease that etcd has already given up on.
+package lease
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/internal/retry"
+)
+
+// DefaultTTL is long enough to outlast an election in etcd.
+const DefaultTTL = 5 * time.Second
+
+// Config says how to keep a lease.
+type Config struct {
+	Client clientv3.Lease
+	// TTL is rounded up to whole seconds, and etcd may raise it further.
+	TTL    time.Duration
+	Logger hclog.Logger
+	// OnRenewal, if set, is told the earliest that the lease can expire, each time that moves.
+	OnRenewal func(expiry time.Time, ttl time.Duration)
+}
+
+// A Lease is renewed until it is revoked, abandoned or found to have gone.
+type Lease struct {
+	ID  clientv3.LeaseID
+	TTL time.Duration
+
+	config  Config
+	stop    context.CancelFunc
+	stopped chan struct{}
+
+	mu      sync.Mutex
+	hold    *Hold
+	renewed chan struct{}
+}
+
+// Grant gets a lease, trying until the context ends. The lease outlives the context.
+func Grant(ctx context.Context, config Config) (*Lease, error) {
+	l := &Lease{config: config, stopped: make(chan struct{}), renewed: make(chan struct{}, 1)}
+	var sent time.Time
+	err := retry.Do(ctx, config.Logger, "get a lease from etcd", func(ctx context.Context) error {
+		sent = time.Now()
+		granted, err := config.Client.Grant(ctx, int64(math.Ceil(config.TTL.Seconds())))
+		if err == nil {
+			l.ID, l.TTL = granted.ID, time.Duration(granted.TTL)*time.Second
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("get a lease: %w", err)
+	}
+	l.extend(sent)
+	<-l.renewed // the first hold is not a regained one
+	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
+	go l.keep(ctx, sent)
+	return l, nil
+}
+
+// Hold returns the latest stretch of time over which the lease has been sure. It may have ended.
+func (l *Lease) Hold() *Hold {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.hold
+}
+
+// Regained signals that a new Hold has begun, because the lease outlived the last one.
+func (l *Lease) Regained() <-chan struct{} { return l.renewed }
+
+// Gone is closed once the lease is no longer renewed.
+func (l *Lease) Gone() <-chan struct{} { return l.stopped }
+
+// Abandon stops renewing the lease, and leaves it to expire.
+func (l *Lease) Abandon() {
+	l.stop()
+	<-l.stopped
+}
+
+// Revoke ends the lease, and so deletes its keys. If that fails, the lease expires by itself.
+func (l *Lease) Revoke(ctx context.Context) error {
+	l.Abandon()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), retry.AttemptTimeout)
+	defer cancel()
+	if _, err := l.config.Client.Revoke(ctx, l.ID); err != nil && !errors.Is(err, rpctypes.ErrLeaseNotFound) {
+		return fmt.Errorf("revoke the lease: %w", err)
+	}
+	return nil
+}
+
+type answer struct {
+	sent time.Time
+	err  error
+}
+
+// keep renews every fifth of the TTL. While a renewal goes unanswered it sends more beside it,
+// since the next may reach a healthier member, and a slow one may still succeed.
+func (l *Lease) keep(ctx context.Context, last time.Time) {
+	defer close(l.stopped)
+	defer func() { l.Hold().end() }()
+	defer l.stop()
+	answers := make(chan answer)
+	due := time.NewTimer(time.Until(last.Add(l.TTL / 5)))
+	defer due.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-due.C:
+			due.Reset(l.TTL / 15)
+			go l.renew(ctx, answers)
+		case a := <-answers:
+			if errors.Is(a.err, rpctypes.ErrLeaseNotFound) {
+				return
+			}
+			if a.err == nil && a.sent.After(last) {
+				last = a.sent
+				l.extend(last)
+				due.Reset(time.Until(last.Add(l.TTL / 5)))
+			}
+		}
+	}
+}
+
+func (l *Lease) renew(ctx context.Context, answers chan<- answer) {
+	attempt, cancel := context.WithTimeout(ctx, l.TTL*2/5)
+	defer cancel()
+	a := answer{sent: time.Now()}
+	_, a.err = l.config.Client.KeepAliveOnce(attempt, l.ID)
+	select {
+	case answers <- a:
+	case <-ctx.Done():
+	}
+}
+
+// extend counts from when the renewal was sent, which is before etcd began to count.
+func (l *Lease) extend(sent time.Time) {
+	if l.config.OnRenewal != nil {
+		l.config.OnRenewal(sent.Add(l.TTL), l.TTL)
+	}
+	deadline := sent.Add(l.TTL * 4 / 5)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.hold != nil && l.hold.extend(deadline) {
+		return
+	}
+	l.hold = newHold(deadline)
+	select {
+	case l.renewed <- struct{}{}:
+	default:
+	}
+}

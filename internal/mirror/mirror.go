@@ -1,0 +1,107 @@
+// Package mirror keeps a copy of some of etcd's keys in memory, through compactions and lost members.
+package mirror
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+// A Record is a key as etcd holds it.
+type Record struct {
+	Key               string
+	Value             []byte
+	Created, Modified int64
+	Lease             clientv3.LeaseID
+}
+
+// Exists is false for a record that stands for a deleted or missing key.
+func (r Record) Exists() bool { return r.Created != 0 }
+
+// Config says what to mirror.
+type Config struct {
+	Client *clientv3.Client
+	// Key is a prefix, unless Exact is set.
+	Key    string
+	Exact  bool
+	Logger hclog.Logger
+}
+
+// A Mirror always shows the keys as they were at one revision.
+type Mirror struct {
+	config Config
+	stop   context.CancelFunc
+	done   chan struct{}
+
+	loadPatience time.Duration
+
+	mu       sync.Mutex
+	records  map[string]Record
+	revision int64 // 0 until loaded
+	feeds    map[*Feed]struct{}
+}
+
+// Start mirrors keys until the mirror is closed or the context ends.
+func Start(ctx context.Context, config Config) *Mirror {
+	m := &Mirror{config: config, done: make(chan struct{}), records: map[string]Record{}, feeds: map[*Feed]struct{}{}}
+	ctx, m.stop = context.WithCancel(ctx)
+	go m.run(ctx)
+	return m
+}
+
+// Close stops the mirror.
+func (m *Mirror) Close() {
+	m.stop()
+	<-m.done
+}
+
+// Get returns one key's record.
+func (m *Mirror) Get(key string) Record {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.records[key]
+}
+
+// update applies what happened up to a revision, all at once.
+func (m *Mirror) update(revision int64, changes []Record) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.revision = revision
+	for _, r := range changes {
+		Apply(m.records, r)
+	}
+	for feed := range m.feeds {
+		feed.add(changes)
+	}
+}
+
+// Apply makes a change to a map of records.
+func Apply(records map[string]Record, change Record) {
+	if change.Exists() {
+		records[change.Key] = change
+	} else {
+		delete(records, change.Key)
+	}
+}
+
+// differences lists the changes that turn the mirror into what was loaded.
+func (m *Mirror) differences(loaded []Record) (changes []Record) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	present := make(map[string]bool, len(loaded))
+	for _, r := range loaded {
+		present[r.Key] = true
+		if m.records[r.Key].Modified != r.Modified {
+			changes = append(changes, r)
+		}
+	}
+	for key := range m.records {
+		if !present[key] {
+			changes = append(changes, Record{Key: key})
+		}
+	}
+	return changes
+}

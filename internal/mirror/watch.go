@@ -1,0 +1,144 @@
+package mirror
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.etcd.io/etcd/api/v3/mvccpb"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc/metadata"
+
+	"github.com/coordinator/coordinator/internal/retry"
+)
+
+const (
+	// A watch that has been quiet for probeAfter is asked for its progress, and is opened again if it
+	// stays quiet. That finds a frozen member or a dead link however the client was configured.
+	probeAfter  = 3 * time.Second
+	longestLoad = time.Minute
+)
+
+var errSilent = errors.New("the etcd member has gone silent")
+
+func (m *Mirror) run(ctx context.Context) {
+	defer close(m.done)
+	pauses := retry.Pauses()
+	m.loadPatience = retry.AttemptTimeout
+	for {
+		began := time.Now()
+		err := m.follow(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		m.config.Logger.Warn("lost the watch; loading again", "key", m.config.Key, "error", err)
+		if time.Since(began) > probeAfter {
+			pauses.Reset()
+		}
+		retry.Sleep(ctx, pauses.NextBackOff())
+		// Left to itself, gRPC waits up to two minutes before it dials again.
+		if conn := m.config.Client.ActiveConnection(); conn != nil {
+			conn.ResetConnectBackoff()
+		}
+	}
+}
+
+// follow loads the keys and applies their changes until the watch breaks. It watches before it
+// loads, because a watch from a past revision waits up to 100 ms for its first event.
+func (m *Mirror) follow(ctx context.Context) error {
+	// Distinct metadata gets the watch a stream of its own: progress reports are per stream, and
+	// a new stream goes to the next member with a fresh auth token.
+	ctx = metadata.AppendToOutgoingContext(clientv3.WithRequireLeader(ctx), "mirror", rand.Text())
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(retry.AttemptTimeout, func() { cancel(errSilent) })
+	defer silence.Stop()
+
+	watch := m.config.Client.Watch(ctx, m.config.Key, append(m.config.options(), clientv3.WithCreatedNotify())...)
+	if created, open := <-watch; !open || created.Err() != nil {
+		return broken(ctx, created)
+	}
+	silence.Reset(m.loadPatience)
+	loaded, revision, err := Load(ctx, m.config)
+	if err != nil {
+		m.loadPatience = min(2*m.loadPatience, longestLoad) // it may be a large load, not a silent member
+		return err
+	}
+	m.loadPatience = retry.AttemptTimeout
+	m.update(revision, m.differences(loaded))
+
+	probe := time.NewTimer(probeAfter)
+	defer probe.Stop()
+	silence.Reset(probeAfter + retry.AttemptTimeout)
+	for {
+		select {
+		case response, open := <-watch:
+			if !open || response.Err() != nil {
+				return broken(ctx, response)
+			}
+			revision = m.applyEvents(response.Events, revision)
+			probe.Reset(probeAfter)
+			silence.Reset(probeAfter + retry.AttemptTimeout)
+		case <-probe.C:
+			if err := m.config.Client.RequestProgress(ctx); err != nil {
+				return fmt.Errorf("ask for progress: %w", err)
+			}
+		}
+	}
+}
+
+// applyEvents skips those that the mirror has seen, and returns the revision that it is at.
+func (m *Mirror) applyEvents(events []*clientv3.Event, seen int64) int64 {
+	var changes []Record
+	for _, event := range events {
+		if event.Kv.ModRevision > seen {
+			changes = append(changes, recordOf(event.Kv))
+		}
+	}
+	if len(changes) > 0 {
+		seen = changes[len(changes)-1].Modified
+		m.update(seen, changes)
+	}
+	return seen
+}
+
+func broken(ctx context.Context, last clientv3.WatchResponse) error {
+	if err := errors.Join(last.Err(), context.Cause(ctx)); err != nil {
+		return err
+	}
+	return errors.New("the watch was closed")
+}
+
+func (c Config) options() []clientv3.OpOption {
+	if c.Exact {
+		return nil
+	}
+	return []clientv3.OpOption{clientv3.WithPrefix()}
+}
+
+// Load reads the keys once.
+func Load(ctx context.Context, config Config) (records []Record, revision int64, err error) {
+	response, err := config.Client.Get(ctx, config.Key, config.options()...)
+	if err != nil {
+		return nil, 0, fmt.Errorf("read %s: %w", config.Key, err)
+	}
+	return Records(response.Kvs), response.Header.Revision, nil
+}
+
+// Records converts what etcd returned.
+func Records(kvs []*mvccpb.KeyValue) []Record {
+	records := make([]Record, len(kvs))
+	for i, kv := range kvs {
+		records[i] = recordOf(kv)
+	}
+	return records
+}
+
+func recordOf(kv *mvccpb.KeyValue) Record {
+	return Record{
+		Key: string(kv.Key), Value: kv.Value,
+		Created: kv.CreateRevision, Modified: kv.ModRevision, Lease: clientv3.LeaseID(kv.Lease),
+	}
+}
