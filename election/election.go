@@ -19,6 +19,9 @@ import (
 	"github.com/coordinator/coordinator/internal/retry"
 )
 
+// DefaultTTL is the default of Config.TTL.
+const DefaultTTL = lease.DefaultTTL
+
 // ErrDeposed is the cause with which a term ends when it may have lost its place.
 var ErrDeposed = errors.New("no longer the leader")
 
@@ -45,7 +48,7 @@ type Term struct {
 
 // Campaign waits until the candidate leads, or the context ends. The term must be ended with Resign.
 func Campaign(ctx context.Context, config Config) (*Term, error) {
-	config.TTL = cmp.Or(config.TTL, lease.DefaultTTL)
+	config.TTL = cmp.Or(config.TTL, DefaultTTL)
 	if config.Logger == nil {
 		config.Logger = hclog.NewNullLogger()
 	}

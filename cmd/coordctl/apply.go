@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/model/manifest"
+)
+
+func applyCommand() *cli.Command {
+	return &cli.Command{
+		Name: "apply", Usage: "create or change the objects in manifests", ArgsUsage: "-f FILE…",
+		Description: "Checks every document before it writes any, and is safe to repeat.",
+		Flags:       []cli.Flag{fileFlag()}, Action: apply,
+	}
+}
+
+func deleteCommand() *cli.Command {
+	return &cli.Command{Name: "delete", Usage: "delete an object, and stop what it runs", ArgsUsage: "KIND NAME", Action: remove}
+}
+
+type result struct {
+	Kind   manifest.Kind `json:"kind"`
+	Name   string        `json:"name"`
+	Result admin.Outcome `json:"result"`
+}
+
+func printResults(c *cli.Context, results ...result) error {
+	if wantsJSON(c) {
+		return printJSON(results)
+	}
+	for _, r := range results {
+		if _, err := fmt.Printf("partitionset %s %s\n", r.Name, r.Result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func apply(c *cli.Context) error {
+	if c.Args().Present() || !c.IsSet("file") {
+		return usage(c)
+	}
+	m, err := readManifests(c)
+	if err != nil {
+		return err
+	}
+	if err := m.Only("it is for 'coordctl plan'; real workers register themselves", manifest.PartitionSet); err != nil {
+		return command.Usage(err)
+	}
+	if len(m.Documents) == 0 {
+		return command.Usagef("the files hold no objects")
+	}
+	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+		outcomes, err := cluster.Apply(ctx, m.PartitionSets...)
+		var invalid *admin.InvalidError
+		if errors.As(err, &invalid) {
+			return command.Usage(&manifest.Error{Position: m.Documents[invalid.Index].Position, Err: invalid.Err})
+		}
+		results := make([]result, len(outcomes))
+		for i, outcome := range outcomes {
+			results[i] = result{manifest.PartitionSet, m.PartitionSets[i].Name, outcome}
+		}
+		return errors.Join(printResults(c, results...), err)
+	})
+}
+
+func remove(c *cli.Context) error {
+	kind, name, err := target(c, 2)
+	if err != nil {
+		return err
+	}
+	if kind != partitionSets {
+		return command.Usagef("%s cannot be deleted: a worker goes when its process stops, and an assignment with its set", kind)
+	}
+	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+		if err := cluster.DeleteSet(ctx, name); err != nil {
+			return err
+		}
+		return printResults(c, result{manifest.PartitionSet, name, admin.Deleted})
+	})
+}

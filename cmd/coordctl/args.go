@@ -1,0 +1,101 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/internal/suggest"
+	"github.com/coordinator/coordinator/model"
+)
+
+// flagsFirst puts a command line in the one order that urfave/cli reads: the command, all flags, the arguments.
+func flagsFirst(app *cli.App, line []string) []string {
+	var flags, arguments, verbatim []string
+	for i := 1; i < len(line); i++ {
+		switch word := line[i]; {
+		case word == "--":
+			verbatim, i = line[i+1:], len(line)
+		case word == "-" || !strings.HasPrefix(word, "-"):
+			if len(arguments) == 1 && arguments[0] == workerName {
+				verbatim, i = line[i:], len(line) // the command's flags are not ours
+			} else {
+				arguments = append(arguments, word)
+			}
+		case word == "-ojson":
+			flags = append(flags, "-o=json")
+		case !takesValue(app, word):
+			flags = append(flags, word)
+		case i+1 == len(line):
+			return slices.Concat(line[:1], arguments[:min(1, len(arguments))], flags, line[i:]) // reported as lacking its value
+		default:
+			flags = append(flags, word, line[i+1])
+			// -f takes all the files that follow, as a shell's wildcard gives them.
+			for i++; isFileFlag(word) && i+1 < len(line) && len(arguments) > 0 && isFileName(line[i+1]); i++ {
+				flags = append(flags, word, line[i+1])
+			}
+		}
+	}
+	if len(arguments) == 0 || app.Command(arguments[0]) == nil {
+		return slices.Concat(line[:1], arguments, flags)
+	}
+	return slices.Concat(line[:1], arguments[:1], flags, []string{"--"}, arguments[1:], verbatim)
+}
+
+func isFileFlag(word string) bool {
+	return slices.Contains([]string{"f", "file"}, strings.TrimLeft(word, "-"))
+}
+
+func isFileName(word string) bool { return word == "-" || !strings.HasPrefix(word, "-") }
+
+func takesValue(app *cli.App, word string) bool {
+	for _, c := range app.Commands {
+		for _, flag := range c.Flags {
+			if slices.Contains(flag.Names(), strings.TrimLeft(word, "-")) {
+				_, isSwitch := flag.(*cli.BoolFlag)
+				return !isSwitch
+			}
+		}
+	}
+	return false
+}
+
+// A kind is a KIND argument.
+type kind string
+
+const (
+	workers       kind = "workers"
+	partitionSets kind = "partitionsets"
+	assignments   kind = "assignments"
+)
+
+func parseKind(typed string) (kind, error) {
+	known := []string{string(workers), string(partitionSets), string(assignments)}
+	plural := strings.TrimSuffix(strings.ToLower(typed), "s") + "s"
+	if !slices.Contains(known, plural) {
+		return "", command.Usage(suggest.Unknown("kind", typed, known))
+	}
+	return kind(plural), nil
+}
+
+func usage(c *cli.Context) error {
+	return command.Usagef("usage: %s", strings.TrimSpace(c.Command.HelpName+" "+c.Command.ArgsUsage))
+}
+
+// target reads the arguments KIND and NAME, of which there may be as many as one of the counts.
+func target(c *cli.Context, counts ...int) (k kind, name string, err error) {
+	if !slices.Contains(counts, c.NArg()) {
+		return "", "", usage(c)
+	}
+	if c.NArg() > 0 {
+		k, err = parseKind(c.Args().First())
+	}
+	if name = c.Args().Get(1); c.NArg() > 1 && err == nil {
+		if err := model.ValidateName(name); err != nil {
+			return "", "", command.Usagef("NAME %w", err)
+		}
+	}
+	return k, name, err
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/coordination/connect"
+)
+
+func dial(c *cli.Context) (*clientv3.Client, error) {
+	config, err := command.Connection(c)
+	if err != nil {
+		return nil, err
+	}
+	if len(config.Endpoints) == 0 {
+		config.Endpoints = []string{connect.DefaultEndpoint}
+	}
+	return connect.Dial(config, command.Logger(c))
+}
+
+// withCluster connects, and calls use with a context that ends at the command timeout.
+func withCluster(c *cli.Context, use func(context.Context, *admin.Client) error) error {
+	etcd, err := dial(c)
+	if err != nil {
+		return err
+	}
+	defer etcd.Close()
+	if err := connect.Reach(c.Context, etcd, c.Duration("dial-timeout")); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(c.Context, c.Duration("command-timeout"))
+	defer cancel()
+	err = use(ctx, admin.New(etcd, c.String("prefix")))
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%w: etcd at %s did not answer within %v; it may have lost its majority",
+			err, strings.Join(etcd.Endpoints(), ","), c.Duration("command-timeout"))
+	}
+	return err
+}

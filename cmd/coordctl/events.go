@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/coordinator/coordinator/coordination/worker"
+	"github.com/coordinator/coordinator/model"
+)
+
+// Unlike time.RFC3339Nano this keeps trailing zeros, so that times sort as text.
+const eventTime = "2006-01-02T15:04:05.000000000Z07:00"
+
+type event struct {
+	Time  string `json:"time"`
+	Event string `json:"event"`
+	model.Assignment
+	Cause string `json:"cause,omitempty"`
+}
+
+// printEvents is the handler of a worker that has no command.
+func printEvents(ctx context.Context, a *worker.Assignment) error {
+	e := event{Assignment: model.Assignment{
+		Worker: a.Worker, Set: a.Set, Partition: a.Partition, Replica: a.Replica, Role: a.Role(), Token: a.Token(),
+	}}
+	announce := func(what string) error {
+		e.Time, e.Event = time.Now().UTC().Format(eventTime), what
+		return printJSON(e)
+	}
+	changes := a.RoleChanges()
+	if err := announce("start"); err != nil {
+		return err
+	}
+	a.Ready()
+	for {
+		select {
+		case change := <-changes:
+			e.Role, e.Token = change.Role, change.Token
+			if err := announce("role"); err != nil {
+				return err
+			}
+			change.Ack()
+		case <-ctx.Done():
+			e.Cause = context.Cause(ctx).Error()
+			return announce("stop")
+		}
+	}
+}

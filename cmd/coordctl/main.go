@@ -1,0 +1,56 @@
+// Coordctl operates a Coordinator cluster.
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/connect"
+	"github.com/coordinator/coordinator/coordination/process"
+	"github.com/coordinator/coordinator/internal/suggest"
+)
+
+func main() {
+	process.RunHelper()
+	app := &cli.App{
+		Name:        "coordctl",
+		Usage:       "operate a Coordinator cluster",
+		Description: "Flags work before and after arguments.\n\n" + command.ExitStatuses,
+		Commands:    []*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), waitCommand(), planCommand(), workerCommand()},
+		Flags:       globalFlags(),
+	}
+	var names []string
+	for _, c := range app.Commands {
+		c.Flags, c.HideHelpCommand = append(c.Flags, globalFlags()...), true
+		names = append(names, c.Name)
+	}
+	app.Action = func(c *cli.Context) error {
+		if !c.Args().Present() {
+			_ = cli.ShowAppHelp(c)
+			return command.Usagef("no command given")
+		}
+		return command.Usage(suggest.Unknown("command", c.Args().First(), names))
+	}
+	command.Main(app, flagsFirst(app, os.Args))
+}
+
+func globalFlags() []cli.Flag {
+	return append(command.Flags("`URLS` of etcd (default: "+connect.DefaultEndpoint+")", command.Env("endpoints")...),
+		&cli.DurationFlag{
+			Name: "command-timeout", Value: 5 * time.Second, Usage: "`TIME` to wait for etcd's answer",
+			EnvVars: command.Env("command-timeout"), Category: "Connection:", Action: command.Positive("command-timeout"),
+		},
+		&cli.StringFlag{
+			Name: "output", Aliases: []string{"o"}, Value: "table", Usage: "`FORMAT`: table or json",
+			Action: func(_ *cli.Context, format string) error {
+				if format != "table" && format != "json" {
+					return command.Usage(suggest.Unknown("output format", format, []string{"table", "json"}))
+				}
+				return nil
+			},
+		},
+	)
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/model/manifest"
+	"github.com/coordinator/coordinator/scheduling"
+)
+
+func planCommand() *cli.Command {
+	return &cli.Command{
+		Name: "plan", Usage: "show the state that the cluster would settle in, and change nothing", ArgsUsage: "[-f FILE…] [--offline]",
+		Description: "Lays the files' workers and partition sets over the live cluster. With --offline, the files\n" +
+			"are the whole cluster, and an Assignments document may say what runs now.",
+		Flags:  []cli.Flag{fileFlag(), &cli.BoolFlag{Name: "offline", Usage: "take the whole cluster from the files; needs no etcd"}},
+		Action: plan,
+	}
+}
+
+func plan(c *cli.Context) error {
+	if c.Args().Present() {
+		return usage(c)
+	}
+	m, err := readManifests(c)
+	if err != nil {
+		return err
+	}
+	if c.Bool("offline") {
+		return planOffline(c, m)
+	}
+	if err := m.Only("the live cluster says what runs now; add --offline", manifest.Worker, manifest.PartitionSet); err != nil {
+		return command.Usage(err)
+	}
+	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+		p, err := cluster.Plan(ctx, m.Workers, m.PartitionSets)
+		if err != nil {
+			return err
+		}
+		return printPlan(c, p)
+	})
+}
+
+func planOffline(c *cli.Context, m *manifest.Manifest) error {
+	if !c.IsSet("file") {
+		return command.Usagef("--offline needs the cluster in files: add -f FILE")
+	}
+	p, err := scheduling.PlanOffline(m.Workers, m.PartitionSets, m.Assignments)
+	var conflict *scheduling.ConflictError
+	if errors.As(err, &conflict) {
+		return command.Usage(&manifest.Error{Position: m.AssignmentAt[conflict.Index], Field: "items", Err: err})
+	} else if err != nil {
+		return err
+	}
+	return printPlan(c, p)
+}
+
+func printPlan(c *cli.Context, p scheduling.Plan) error {
+	if wantsJSON(c) {
+		return printJSON(p)
+	}
+	if len(p.Assignments) > 0 {
+		if err := plannedTable.print(p.Assignments); err != nil {
+			return err
+		}
+		fmt.Println()
+	}
+	summary := [][]string{{"Placed:", itoa(len(p.Assignments))}, {"Moves:", itoa(p.Moves)}}
+	for _, s := range p.PartitionSets {
+		if s.Unplaced > 0 {
+			summary = append(summary, []string{"Waiting:", s.Name + ": " + s.Reason})
+		}
+	}
+	return printRows(summary)
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/admin"
+)
+
+func statusCommand() *cli.Command {
+	return &cli.Command{Name: "status", Usage: "show the leader, and whatever needs attention", Action: status}
+}
+
+func waitCommand() *cli.Command {
+	return &cli.Command{
+		Name: "wait", Usage: "wait until all that can be assigned is ready, and nothing is moving", ArgsUsage: "[KIND NAME]",
+		Flags:  []cli.Flag{&cli.DurationFlag{Name: "timeout", Usage: "fail after `TIME`", DefaultText: "never", Action: command.Positive("timeout")}},
+		Action: wait,
+	}
+}
+
+const maxWaitingShown = 20
+
+func status(c *cli.Context) error {
+	if c.Args().Present() {
+		return usage(c)
+	}
+	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+		s, err := cluster.Status(ctx)
+		if err != nil {
+			return err
+		}
+		if wantsJSON(c) {
+			return printJSON(s)
+		}
+		r := s.Replicas
+		rows := [][]string{
+			{"Leader:", cmp.Or(s.Leader, "none; no coordinator is running")},
+			{"Standbys:", strings.Join(s.Standbys, ", ")},
+			{"Workers:", itoa(s.Workers)},
+			{"Partition sets:", itoa(s.PartitionSets)},
+			{"Replicas:", fmt.Sprintf("%d ready, %d starting, %d stopping, %d moving, %d failing, %d unplaced",
+				r.Ready, r.Starting, r.Stopping, r.Moving, r.Failing, r.Unplaced)},
+			{"Settled:", map[bool]string{true: "yes", false: "no"}[s.Settled]},
+		}
+		for _, w := range s.Waiting[:min(len(s.Waiting), maxWaitingShown)] {
+			rows = append(rows, []string{"Waiting:", w.Set + ": " + w.Reason})
+		}
+		if more := len(s.Waiting) - maxWaitingShown; more > 0 {
+			rows = append(rows, []string{"Waiting:", itoa(more) + " more; see 'coordctl get partitionsets'"})
+		}
+		for _, p := range s.Problems {
+			rows = append(rows, []string{"Problem:", p.Key + ": " + p.Error})
+		}
+		return printRows(rows)
+	})
+}
+
+func wait(c *cli.Context) error {
+	kind, name, err := target(c, 0, 2)
+	if err != nil {
+		return err
+	}
+	ctx := c.Context
+	if timeout := c.Duration("timeout"); timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("not settled after %v", timeout))
+		defer cancel()
+	}
+	return withCluster(c, func(first context.Context, cluster *admin.Client) error {
+		// An etcd that does not answer at all is an error now, not at the timeout.
+		_, err := cluster.Coordinators(first)
+		switch {
+		case err != nil:
+		case name == "":
+			err = cluster.Wait(ctx)
+		case kind == workers:
+			err = cluster.WaitForWorker(ctx, name)
+		default:
+			err = cluster.WaitForSet(ctx, name)
+		}
+		if err != nil {
+			return err
+		}
+		if wantsJSON(c) {
+			return printJSON(map[string]bool{"settled": true})
+		}
+		_, err = fmt.Println("settled")
+		return err
+	})
+}

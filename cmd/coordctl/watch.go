@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/admin"
+)
+
+// watch prints a list and its changes until it is interrupted.
+func watch[T any](c *cli.Context, source admin.List[T], t table[T]) error {
+	show := (&changes[T]{table: t}).print
+	if wantsJSON(c) {
+		var last string
+		show = func(items []T) error {
+			line, err := json.Marshal(items)
+			if err == nil && string(line) != last {
+				last = string(line)
+				_, err = fmt.Println(last)
+			}
+			return err
+		}
+	}
+	if err := source.Watch(c.Context, command.Logger(c), show); c.Context.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// changes prints the rows of a table that differ from the last time.
+type changes[T any] struct {
+	table  table[T]
+	last   map[string][]string
+	widths []int
+}
+
+func (c *changes[T]) print(items []T) error {
+	var rows [][]string
+	add := func(event string, row []string) { rows = append(rows, slices.Concat([]string{event}, row)) }
+	if c.last == nil {
+		add("EVENT  ", c.table.header)
+		c.widths = make([]int, len(c.table.header))
+	}
+	now := map[string][]string{}
+	for _, row := range c.table.rows(items) {
+		id := strings.Join(row[:c.table.identity], "\x00")
+		if was, existed := c.last[id]; !existed {
+			add("added", row)
+		} else if !slices.Equal(was, row) {
+			add("changed", row)
+		}
+		now[id] = row
+		delete(c.last, id)
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.last)) {
+		add("removed", c.last[id])
+	}
+	c.last = now
+
+	// Later rows line up with earlier ones.
+	for _, row := range rows {
+		for i := range c.widths {
+			c.widths[i] = max(c.widths[i], utf8.RuneCountInString(row[i]))
+			row[i] = fmt.Sprintf("%-*s", c.widths[i], cmp.Or(row[i], "-"))
+		}
+	}
+	return printRows(rows)
+}

@@ -1,0 +1,84 @@
+// Coordinator decides which worker runs what.
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/connect"
+	"github.com/coordinator/coordinator/coordination/embedded"
+	"github.com/coordinator/coordinator/coordination/replica"
+	"github.com/coordinator/coordinator/election"
+	"github.com/coordinator/coordinator/model"
+)
+
+const embeddedCategory = "Embedded etcd:"
+
+func main() {
+	command.Main(&cli.App{
+		Name:  "coordinator",
+		Usage: "decide which worker runs what",
+		Description: "With no flags, runs an embedded etcd on loopback. Give three coordinators --initial-cluster to form\n" +
+			"one etcd cluster, or --endpoints to use an etcd that you already run.\n\n" + command.ExitStatuses,
+		HideHelpCommand: true,
+		Action:          run,
+		// COORD_ENDPOINTS is left to coordctl: a shell that has it set still starts an embedded etcd.
+		Flags: append(command.Flags("`URLS` of an etcd that you already run"),
+			&cli.StringFlag{Name: "name", Usage: "this replica's `NAME`", DefaultText: "default, or with --endpoints the host's name"},
+			&cli.DurationFlag{Name: "ttl", Value: election.DefaultTTL, Usage: "`TIME` after which a dead leader is replaced", Action: command.Positive("ttl")},
+			&cli.StringFlag{Name: "http", Usage: "serve /livez and /readyz at `ADDRESS`"},
+			&cli.StringFlag{Name: "data-dir", Value: "coordinator-data", Usage: "`FOLDER` for etcd's data", Category: embeddedCategory},
+			&cli.StringSliceFlag{
+				Name: "listen-client-urls", Value: cli.NewStringSlice(connect.DefaultEndpoint),
+				Usage: "`URLS` for workers and coordctl", Category: embeddedCategory,
+			},
+			&cli.StringSliceFlag{
+				Name: "listen-peer-urls", Value: cli.NewStringSlice("http://127.0.0.1:2380"),
+				Usage: "`URLS` for other members", Category: embeddedCategory,
+			},
+			&cli.StringFlag{Name: "initial-cluster", Usage: "every member, as `NAME=PEER-URL,…`", Category: embeddedCategory},
+		),
+	}, os.Args)
+}
+
+func run(c *cli.Context) error {
+	if c.Args().Present() {
+		return command.Usagef("unexpected argument %q; see 'coordinator --help'", c.Args().First())
+	}
+	etcd, err := command.Connection(c)
+	if err != nil {
+		return err
+	}
+	config := replica.Config{
+		Name: "default", Prefix: c.String("prefix"), TTL: c.Duration("ttl"), HTTP: c.String("http"),
+		Etcd: etcd, Logger: command.Logger(c),
+		Embedded: embedded.Config{
+			DataDir: c.String("data-dir"), InitialCluster: c.String("initial-cluster"),
+			ListenClientURLs: command.List(c, "listen-client-urls"), ListenPeerURLs: command.List(c, "listen-peer-urls"),
+		},
+	}
+	if len(etcd.Endpoints) > 0 {
+		for _, flag := range []string{"data-dir", "listen-client-urls", "listen-peer-urls", "initial-cluster"} {
+			if c.IsSet(flag) {
+				return command.Usagef("--%s is for the embedded etcd, which --endpoints replaces", flag)
+			}
+		}
+		if host, err := os.Hostname(); err == nil {
+			config.Name = host
+		}
+	}
+	if c.IsSet("name") {
+		config.Name = c.String("name")
+	}
+	if err := model.ValidateName(config.Name); err != nil {
+		return command.Usagef("--name: %w", err)
+	}
+	err = replica.Run(c.Context, config)
+	if errors.Is(err, embedded.ErrConfig) {
+		return command.Usage(err)
+	}
+	return err
+}

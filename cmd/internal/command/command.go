@@ -1,0 +1,83 @@
+// Package command holds what both programs do alike: flags, logging, signals and exit statuses.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/urfave/cli/v2"
+)
+
+// ExitStatuses is for help texts.
+const ExitStatuses = "Exit status: 0 done, 1 failed, 2 wrong usage or an invalid manifest."
+
+type usageError struct{ error }
+
+// Usage marks an error as the caller's mistake, which exits with status 2.
+func Usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usageError{err}
+}
+
+// Usagef is Usage of a new error.
+func Usagef(format string, args ...any) error { return Usage(fmt.Errorf(format, args...)) }
+
+// Main runs an app and exits. The first SIGINT or SIGTERM ends its context, and the second the process.
+func Main(app *cli.App, args []string) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+
+	// Whatever fails before an action runs, such as a bad environment variable, is wrong usage.
+	acted := false
+	prepare := func(action *cli.ActionFunc, onUsageError *cli.OnUsageErrorFunc) {
+		run := *action
+		*action = func(c *cli.Context) error {
+			acted = true
+			return run(c)
+		}
+		*onUsageError = func(c *cli.Context, err error, _ bool) error {
+			return fmt.Errorf("%w; see '%s --help'", err, c.Command.HelpName)
+		}
+	}
+	prepare(&app.Action, &app.OnUsageError)
+	for _, command := range app.Commands {
+		prepare(&command.Action, &command.OnUsageError)
+	}
+	app.ExitErrHandler = func(*cli.Context, error) {}
+	app.DisableSliceFlagSeparator = true
+
+	err := app.RunContext(ctx, args)
+	if err == nil {
+		return
+	}
+	for line := range strings.Lines(err.Error()) {
+		fmt.Fprintf(os.Stderr, "%s: %s\n", app.Name, Printable(strings.TrimSuffix(line, "\n")))
+	}
+	if !acted || errors.As(err, &usageError{}) {
+		os.Exit(2)
+	}
+	os.Exit(1)
+}
+
+// Printable keeps text from steering the terminal, or breaking a table.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// List splits the values of a flag that may be repeated, or have commas.
+func List(c *cli.Context, name string) []string {
+	return strings.FieldsFunc(strings.Join(c.StringSlice(name), ","), func(r rune) bool { return r == ',' || r == ' ' })
+}

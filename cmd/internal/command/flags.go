@@ -1,0 +1,82 @@
+package command
+
+import (
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/coordination/connect"
+	"github.com/coordinator/coordinator/coordination/records"
+)
+
+// Env names the environment variable of a flag.
+func Env(flag string) []string {
+	return []string{"COORD_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))}
+}
+
+// Flags returns the flags for reaching a cluster, as etcdctl spells them, and for logging.
+func Flags(endpointsUsage string, endpointsEnv ...string) []cli.Flag {
+	const category = "Connection:"
+	text := func(name, value, usage string) cli.Flag {
+		return &cli.StringFlag{Name: name, Value: value, Usage: usage, EnvVars: Env(name), Category: category}
+	}
+	return []cli.Flag{
+		&cli.StringSliceFlag{Name: "endpoints", Usage: endpointsUsage, EnvVars: endpointsEnv, Category: category},
+		text("prefix", records.DefaultPrefix, "`PREFIX` of the cluster's keys"),
+		text("cacert", "", "verify etcd with the CA bundle in `FILE`"),
+		text("cert", "", "identify to etcd with the certificate in `FILE`"),
+		text("key", "", "`FILE` with the key of --cert"),
+		text("user", "", "etcd `NAME[:PASSWORD]`"),
+		text("password", "", "`PASSWORD` of --user"),
+		&cli.BoolFlag{
+			Name: "insecure-skip-tls-verify", Usage: "trust any certificate",
+			EnvVars: Env("insecure-skip-tls-verify"), Category: category,
+		},
+		&cli.DurationFlag{
+			Name: "dial-timeout", Value: 2 * time.Second, Usage: "`TIME` to wait for a connection",
+			EnvVars: Env("dial-timeout"), Category: category, Action: Positive("dial-timeout"),
+		},
+		&cli.StringFlag{
+			Name: "log-level", Value: "info", Usage: "`LEVEL`: trace, debug, info, warn, error or off", EnvVars: Env("log-level"),
+			Action: func(_ *cli.Context, level string) error {
+				if hclog.LevelFromString(level) == hclog.NoLevel {
+					return Usagef("--log-level: %q is not one of trace, debug, info, warn, error and off", level)
+				}
+				return nil
+			},
+		},
+	}
+}
+
+// Positive checks a duration flag.
+func Positive(name string) func(*cli.Context, time.Duration) error {
+	return func(_ *cli.Context, d time.Duration) error {
+		if d <= 0 {
+			return Usagef("--%s must be above zero", name)
+		}
+		return nil
+	}
+}
+
+// Connection reads the flags for reaching etcd.
+func Connection(c *cli.Context) (connect.Config, error) {
+	config := connect.Config{
+		Endpoints: List(c, "endpoints"), DialTimeout: c.Duration("dial-timeout"),
+		CACert: c.String("cacert"), Cert: c.String("cert"), Key: c.String("key"), SkipTLSVerify: c.Bool("insecure-skip-tls-verify"),
+		User: c.String("user"), Password: c.String("password"),
+	}
+	if config.Password == "" {
+		config.User, config.Password, _ = strings.Cut(config.User, ":")
+	}
+	if (config.User == "") != (config.Password == "") {
+		return config, Usagef("a user and a password go together: use --user NAME with --password or COORD_PASSWORD")
+	}
+	return config, nil
+}
+
+// Logger logs to standard error at the level chosen.
+func Logger(c *cli.Context) hclog.Logger {
+	return hclog.New(&hclog.LoggerOptions{Name: c.App.Name, Level: hclog.LevelFromString(c.String("log-level"))})
+}

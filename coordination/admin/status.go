@@ -1,0 +1,129 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/election"
+	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/model"
+)
+
+// Status is the cluster at a glance. The counts are as the leader last wrote them.
+type Status struct {
+	// Leader is empty if there is none.
+	Leader        string            `json:"leader"`
+	Standbys      []string          `json:"standbys"`
+	Workers       int               `json:"workers"`
+	PartitionSets int               `json:"partitionSets"`
+	Replicas      model.Counts      `json:"replicas"`
+	Settled       bool              `json:"settled"`
+	Waiting       []Waiting         `json:"waiting"`
+	Problems      []records.Problem `json:"problems"`
+}
+
+// Waiting says what one set waits for.
+type Waiting struct {
+	Set    string `json:"set"`
+	Reason string `json:"reason"`
+	// Settled is true if the set only lacks workers.
+	Settled bool `json:"settled"`
+}
+
+// Status reads the cluster's status.
+func (c *Client) Status(ctx context.Context) (Status, error) {
+	status := Status{Standbys: []string{}, Waiting: []Waiting{}, Problems: []records.Problem{}}
+	names, err := c.Coordinators(ctx)
+	if err != nil {
+		return status, err
+	}
+	if len(names) > 0 {
+		status.Leader, status.Standbys = names[0], names[1:]
+	}
+	found, _, err := c.read(ctx, folder(c.keys.Statuses()))
+	if err != nil {
+		return status, err
+	}
+	var cluster records.ClusterRecord
+	for _, r := range found {
+		if err := status.add(c.keys.Parse(r.Key), r, &cluster); errors.Is(err, records.ErrNewerFormat) {
+			return status, fmt.Errorf("%s: %w", r.Key, err)
+		}
+	}
+	status.Workers, status.PartitionSets = cluster.Workers, cluster.PartitionSets
+	status.Problems = append(status.Problems, cluster.Problems...)
+	if cluster.Settled {
+		status.Settled, err = c.isCurrent(ctx, cluster)
+	}
+	return status, err
+}
+
+func (s *Status) add(key records.Key, r mirror.Record, cluster *records.ClusterRecord) error {
+	if key.Kind == records.ClusterStatus {
+		return records.Decode(r.Value, cluster)
+	}
+	var set records.SetStatusRecord
+	if err := records.Decode(r.Value, &set); err != nil {
+		return err
+	}
+	s.Replicas.Add(set.Counts)
+	if set.Reason != "" {
+		s.Waiting = append(s.Waiting, Waiting{key.Name, set.Reason, set.Settled})
+	}
+	return nil
+}
+
+// isCurrent reports whether a status takes in every change so far to specs and workers.
+// A deletion leaves no revision behind, but it does change the count.
+func (c *Client) isCurrent(ctx context.Context, status records.ClusterRecord) (bool, error) {
+	var (
+		unchanged []clientv3.Cmp
+		counts    []clientv3.Op
+	)
+	for _, kind := range records.Inputs {
+		unchanged = append(unchanged, clientv3.Compare(clientv3.ModRevision(c.keys.Of(kind)), "<", status.Revision+1).WithPrefix())
+		counts = append(counts, clientv3.OpGet(c.keys.Of(kind), clientv3.WithPrefix(), clientv3.WithCountOnly()))
+	}
+	response, err := c.etcd.Txn(ctx).If(unchanged...).Then(counts...).Commit()
+	if err != nil {
+		return false, fmt.Errorf("read from etcd: %w", err)
+	}
+	var inputs int64
+	for _, r := range response.Responses {
+		inputs += r.GetResponseRange().Count
+	}
+	return response.Succeeded && inputs == status.Inputs, nil
+}
+
+// Coordinators names the leader, and then the standbys in turn.
+func (c *Client) Coordinators(ctx context.Context) ([]string, error) {
+	candidates, err := election.Candidates(ctx, c.etcd, c.keys.Of(records.Candidate))
+	names := make([]string, len(candidates))
+	for i, candidate := range candidates {
+		names[i] = nameOf(candidate)
+	}
+	return names, err
+}
+
+func nameOf(candidate election.Candidate) string {
+	record := records.CoordinatorRecord{Name: "unknown"}
+	_ = records.Decode([]byte(candidate.Value), &record) // it stands, whether or not its name can be read
+	return record.Name
+}
+
+// Depose takes a coordinator out of the election. One that is alive stands again, last in line.
+func (c *Client) Depose(ctx context.Context, name string) error {
+	candidates, err := election.Candidates(ctx, c.etcd, c.keys.Of(records.Candidate))
+	for _, candidate := range slices.DeleteFunc(candidates, func(other election.Candidate) bool { return nameOf(other) != name }) {
+		if _, err := c.etcd.Revoke(ctx, candidate.Lease); err != nil && !errors.Is(err, rpctypes.ErrLeaseNotFound) {
+			return fmt.Errorf("depose %q: %w", name, err)
+		}
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/retry"
+)
+
+// Wait returns once the leader has acted on every change so far, all that can be assigned is ready,
+// and nothing is moving. If the context ends first, the error says what the cluster waits for.
+func (c *Client) Wait(ctx context.Context) error {
+	return c.wait(ctx, func(_ context.Context, cluster records.ClusterRecord) (bool, error) { return cluster.Settled, nil })
+}
+
+// WaitForSet is Wait for one set. It waits for a deleted set's replicas to stop.
+func (c *Client) WaitForSet(ctx context.Context, name string) error {
+	specKey, statusKey := c.keys.Named(records.SetSpec, name), c.keys.Named(records.SetStatus, name)
+	existed := false
+	return c.wait(ctx, func(ctx context.Context, _ records.ClusterRecord) (bool, error) {
+		found, _, err := c.read(ctx, clientv3.OpGet(specKey), clientv3.OpGet(statusKey))
+		if err != nil {
+			return false, err
+		}
+		if existed = existed || len(found) > 0; !existed {
+			return false, fmt.Errorf("partition set %q: %w", name, ErrNotFound)
+		}
+		sets := c.partitionSets(found, name)
+		if len(sets) == 0 {
+			return len(found) == 0, nil
+		}
+		if sets[0].Error != "" {
+			return false, &InvalidError{Name: name, Err: errors.New(sets[0].Error)}
+		}
+		return sets[0].Status != nil && sets[0].Status.Settled, nil
+	})
+}
+
+// WaitForWorker waits until a worker has registered, and then as Wait does.
+func (c *Client) WaitForWorker(ctx context.Context, name string) error {
+	registered := false
+	err := c.wait(ctx, func(ctx context.Context, cluster records.ClusterRecord) (bool, error) {
+		found, _, err := c.read(ctx, clientv3.OpGet(c.keys.Named(records.Registration, name)))
+		registered = len(found) > 0 || err != nil && registered
+		return len(found) > 0 && cluster.Settled, err
+	})
+	if err != nil && !registered {
+		return fmt.Errorf("worker %q has not registered: %w", name, err)
+	}
+	return err
+}
+
+// wait looks again each time that the leader writes a status. It asks `done` before it checks that the
+// status is current, so that what `done` reads is no older than the status and no newer than the inputs.
+func (c *Client) wait(ctx context.Context, done func(context.Context, records.ClusterRecord) (bool, error)) error {
+	statuses := mirror.Start(ctx, mirror.Config{Client: c.etcd, Key: c.keys.Statuses(), Logger: hclog.NewNullLogger()})
+	defer statuses.Close()
+	feed := statuses.Follow()
+	for {
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w: %s", context.Cause(ctx), c.whyUnsettled(ctx))
+		case <-feed.Ready():
+			feed.Take()
+		case <-time.After(time.Second): // the last look may have failed
+		}
+		finished, err := c.look(ctx, done)
+		if finished || isFinal(err) {
+			return err
+		}
+	}
+}
+
+func isFinal(err error) bool {
+	return errors.Is(err, ErrNotFound) || errors.As(err, new(*InvalidError)) || errors.Is(err, records.ErrNewerFormat) || retry.Denied(err)
+}
+
+func (c *Client) look(ctx context.Context, done func(context.Context, records.ClusterRecord) (bool, error)) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, retry.AttemptTimeout)
+	defer cancel()
+	key := c.keys.Of(records.ClusterStatus)
+	found, _, err := c.read(ctx, clientv3.OpGet(key))
+	if err != nil {
+		return false, err
+	}
+	var cluster records.ClusterRecord
+	if err := records.Decode(index(found)[key].Value, &cluster); err != nil {
+		return false, err
+	}
+	if finished, err := done(ctx, cluster); !finished || err != nil {
+		return false, err
+	}
+	return c.isCurrent(ctx, cluster)
+}
+
+func (c *Client) whyUnsettled(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	status, err := c.Status(ctx)
+	first := slices.IndexFunc(status.Waiting, func(w Waiting) bool { return !w.Settled })
+	switch {
+	case err != nil:
+		return "etcd does not answer"
+	case status.Leader == "":
+		return "no coordinator is running"
+	case first >= 0:
+		return fmt.Sprintf("set %s: %s", status.Waiting[first].Set, status.Waiting[first].Reason)
+	case status.Settled:
+		return "the cluster is settled"
+	default:
+		return "the leader has not acted on the latest change"
+	}
+}

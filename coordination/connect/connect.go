@@ -1,0 +1,70 @@
+// Package connect makes etcd clients as Coordinator's own programs do, and routes etcd's logs to hclog.
+package connect
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/connectivity"
+)
+
+// DefaultEndpoint is where a coordinator with no flags serves etcd.
+const DefaultEndpoint = "http://127.0.0.1:2379"
+
+// Config holds what etcdctl's connection flags do.
+type Config struct {
+	Endpoints         []string
+	CACert, Cert, Key string
+	SkipTLSVerify     bool
+	User, Password    string
+	DialTimeout       time.Duration
+}
+
+// Dial returns a client. It waits for etcd only if it has to log in.
+func Dial(config Config, log hclog.Logger) (*clientv3.Client, error) {
+	// The client warns of each attempt that fails, and callers report what matters of that.
+	logger := Zap(log.Named("etcd-client"), func() bool { return false })
+	etcd, err := clientv3.NewClientConfig(&clientv3.ConfigSpec{
+		Endpoints: config.Endpoints, DialTimeout: config.DialTimeout,
+		// gRPC pings no more often than this.
+		KeepAliveTime: 10 * time.Second, KeepAliveTimeout: 3 * time.Second,
+		Secure: &clientv3.SecureConfig{
+			Cacert: config.CACert, Cert: config.Cert, Key: config.Key,
+			InsecureTransport: true, InsecureSkipVerify: config.SkipTLSVerify,
+		},
+		Auth: &clientv3.AuthConfig{Username: config.User, Password: config.Password},
+	}, logger)
+	if err != nil {
+		return nil, fmt.Errorf("set up TLS: %w", err)
+	}
+	etcd.Logger = logger
+	redial := backoff.DefaultConfig
+	redial.BaseDelay, redial.MaxDelay = 50*time.Millisecond, time.Second
+	etcd.DialOptions = []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: redial, MinConnectTimeout: 5 * time.Second})}
+	client, err := clientv3.New(*etcd)
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach etcd at %s: %w", strings.Join(config.Endpoints, ","), err)
+	}
+	return client, nil
+}
+
+// Reach waits until the client has a connection, and otherwise says why it has none.
+func Reach(ctx context.Context, client *clientv3.Client, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	conn := client.ActiveConnection()
+	conn.Connect()
+	for state := conn.GetState(); state != connectivity.Ready; state = conn.GetState() {
+		if !conn.WaitForStateChange(ctx, state) {
+			return fmt.Errorf("cannot reach etcd at %s within %v; check that it runs there, and the TLS flags",
+				strings.Join(client.Endpoints(), ","), timeout)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+// Package embedded runs an etcd member inside the process.
+package embedded
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"go.etcd.io/etcd/client/pkg/v3/fileutil"
+	"go.etcd.io/etcd/client/pkg/v3/types"
+	"go.etcd.io/etcd/server/v3/embed"
+	"go.uber.org/zap"
+
+	"github.com/coordinator/coordinator/coordination/connect"
+)
+
+// Config describes a member, with etcd's own names for things.
+type Config struct {
+	Name    string
+	DataDir string
+	// A port of 0 picks a free one, for a member that is alone.
+	ListenClientURLs, ListenPeerURLs []string
+	// InitialCluster is name=peer-url for every member, separated by commas. Empty means alone.
+	InitialCluster string
+	// History is how long old revisions are kept before compaction. The default is a minute.
+	History time.Duration
+	// NoSync makes writes quick and not durable, for tests.
+	NoSync bool
+	Logger hclog.Logger
+}
+
+// ErrConfig marks a Config that cannot be right.
+var ErrConfig = errors.New("invalid etcd settings")
+
+// A Member is a running etcd.
+type Member struct {
+	etcd    *embed.Etcd
+	lock    *fileutil.LockedFile
+	serving atomic.Bool
+}
+
+// Start returns once the member serves, which needs a majority of its cluster.
+func Start(ctx context.Context, config Config) (*Member, error) {
+	m := &Member{}
+	etcd, err := config.forEtcd()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
+	}
+	etcd.ZapLoggerBuilder = embed.NewZapLoggerBuilder(m.logger(config.Logger))
+	if m.lock, err = lock(config.DataDir); err != nil {
+		return nil, err
+	}
+	if m.etcd, err = embed.StartEtcd(etcd); err != nil {
+		return nil, errors.Join(fmt.Errorf("start etcd: %w", err), m.lock.Close())
+	}
+	select {
+	case <-m.etcd.Server.ReadyNotify():
+		m.serving.Store(true)
+		return m, nil
+	case <-m.Stopped():
+		err = errors.New("etcd stopped while it was starting")
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	m.Close()
+	return nil, err
+}
+
+func (c Config) forEtcd() (*embed.Config, error) {
+	clients, err := types.NewURLs(c.ListenClientURLs)
+	if err != nil {
+		return nil, fmt.Errorf("client URLs: %w", err)
+	}
+	peers, err := types.NewURLs(c.ListenPeerURLs)
+	if err != nil {
+		return nil, fmt.Errorf("peer URLs: %w", err)
+	}
+	if slices.ContainsFunc(slices.Concat(clients, peers), func(u url.URL) bool { return u.Scheme != "http" }) {
+		return nil, errors.New("the embedded etcd listens only on http:// URLs")
+	}
+	members := types.URLsMap{c.Name: peers}
+	if c.InitialCluster != "" {
+		if members, err = types.NewURLsMap(c.InitialCluster); err != nil {
+			return nil, fmt.Errorf("initial cluster: %w", err)
+		}
+		if members[c.Name] == nil {
+			return nil, fmt.Errorf("initial cluster: no member is named %q", c.Name)
+		}
+	}
+
+	etcd := embed.NewConfig()
+	etcd.Name, etcd.Dir, etcd.InitialCluster = c.Name, c.DataDir, members.String()
+	etcd.ListenClientUrls, etcd.AdvertiseClientUrls = clients, clients
+	etcd.ListenPeerUrls, etcd.AdvertisePeerUrls = peers, members[c.Name]
+	etcd.AutoCompactionMode, etcd.AutoCompactionRetention = embed.CompactorModePeriodic, cmp.Or(c.History, time.Minute).String()
+	etcd.UnsafeNoFsync = c.NoSync
+	etcd.EnableGRPCGateway = false
+	if len(members) == 1 {
+		// A member that is alone still waits out an election before it serves.
+		etcd.TickMs, etcd.ElectionMs = 20, 100
+	}
+	return etcd, nil
+}
+
+// lock fails at once if the folder is in use. etcd would wait for it in silence.
+func lock(dir string) (*fileutil.LockedFile, error) {
+	if err := os.MkdirAll(dir, fileutil.PrivateDirMode); err != nil {
+		return nil, fmt.Errorf("make the data folder: %w", err)
+	}
+	file, err := fileutil.TryLockFile(filepath.Join(dir, "lock"), os.O_WRONLY|os.O_CREATE, fileutil.PrivateFileMode)
+	if errors.Is(err, fileutil.ErrLocked) {
+		return nil, fmt.Errorf("the data folder %s is in use by another coordinator", dir)
+	}
+	return file, err
+}
+
+// logger passes on etcd's warnings only while the member serves. Starting and stopping always
+// bring some, such as of closed listeners, and a failure to start is returned as an error.
+func (m *Member) logger(log hclog.Logger) *zap.Logger {
+	if log == nil {
+		return zap.NewNop()
+	}
+	return connect.Zap(log.Named("etcd"), m.serving.Load)
+}
+
+// Endpoints are where clients reach the member.
+func (m *Member) Endpoints() (endpoints []string) {
+	for _, listener := range m.etcd.Clients {
+		endpoints = append(endpoints, "http://"+listener.Addr().String())
+	}
+	return endpoints
+}
+
+// Stopped is closed when the member has stopped, for whatever reason.
+func (m *Member) Stopped() <-chan struct{} { return m.etcd.Server.StopNotify() }
+
+// Close hands etcd's leadership to another member, if there is one, and stops.
+func (m *Member) Close() {
+	m.serving.Store(false)
+	// Stopping the server first ends the clients' streams, which Close would wait seconds for.
+	m.etcd.Server.Stop()
+	m.etcd.Close()
+	_ = m.lock.Close() // nothing was written to it
+}

@@ -1,0 +1,127 @@
+package leader
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/coordination/state"
+	"github.com/coordinator/coordinator/internal/batch"
+	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/scheduling"
+)
+
+// An epoch is a run of cycles in which the outcome of every write is known.
+type epoch struct {
+	*coordinator
+	feed    *mirror.Feed
+	state   *state.State
+	results *results
+}
+
+// runEpoch returns only with an error.
+func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence) error {
+	e := epoch{coordinator: c, feed: c.mirror.Follow()}
+	defer e.feed.Close()
+	if err := e.begin(ctx, fence); err != nil {
+		return err
+	}
+	for {
+		if err := e.cycle(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// begin shuts out every earlier write, and waits until the mirror shows all those that landed.
+func (e *epoch) begin(ctx context.Context, fence *batch.Fence) error {
+	if err := fence.Raise(ctx, e.identity); err != nil {
+		return fmt.Errorf("begin an epoch: %w", err)
+	}
+	all, revision, err := e.feed.Reach(ctx, fence.Revision)
+	if err != nil {
+		return err
+	}
+	var stale []string
+	if e.state, stale, err = state.Load(e.keys, all, revision); err != nil {
+		return err
+	}
+	e.state.Logger = e.Logger
+	e.results = newResults(e.keys, fence, all)
+	for _, key := range stale {
+		e.results.remove(key)
+	}
+	return nil
+}
+
+func (e *epoch) cycle(ctx context.Context) error {
+	// 1. Decide, and check the decision.
+	began := time.Now()
+	result, err := e.state.Planner.Cycle(began)
+	if err != nil {
+		return fmt.Errorf("refusing to write an unsafe plan: %w", err)
+	}
+
+	// 2. Commit it.
+	e.stage(result)
+	written, err := e.results.commit(ctx, result.Token)
+	if err != nil {
+		return fmt.Errorf("write the results: %w", err)
+	}
+	if len(result.Pages) > 0 {
+		e.Logger.Debug("wrote grants", "pages", len(result.Pages), "revision", written, "took", time.Since(began))
+	}
+
+	// 3. Wait for something to change, and fold it in. That includes what was just written.
+	if written == 0 {
+		e.await(ctx, result.Wake)
+	}
+	changes, revision, err := e.feed.Reach(ctx, written)
+	if err != nil {
+		return err
+	}
+	for _, key := range e.results.repair(changes) {
+		e.Logger.Warn("someone else wrote a result; putting it right", "key", key)
+	}
+	e.state.Apply(changes, revision)
+	return context.Cause(ctx)
+}
+
+// stage queues the writes in an order in which every prefix is safe. A status comes after what it describes.
+func (e *epoch) stage(result scheduling.Result) {
+	for name, accepted := range e.state.TakeAccepted() {
+		if key := e.keys.Named(records.AcceptedSet, name); accepted == nil {
+			e.results.remove(key)
+		} else {
+			e.results.put(key, records.Encode(accepted))
+		}
+	}
+	for _, page := range result.Pages {
+		if key := e.keys.Page(records.GrantPage, page.PageID); len(page.Grants) == 0 {
+			e.results.remove(key)
+		} else {
+			e.results.put(key, records.EncodePage(page))
+		}
+	}
+	for name, status := range result.Statuses {
+		if key := e.keys.Named(records.SetStatus, name); status == nil {
+			e.results.remove(key)
+		} else {
+			e.results.put(key, records.Encode(&records.SetStatusRecord{SetStatus: *status}))
+		}
+	}
+	e.results.put(e.keys.Of(records.ClusterStatus), records.Encode(e.state.Status(result.Settled)))
+}
+
+func (e *epoch) await(ctx context.Context, wake time.Time) {
+	var due <-chan time.Time
+	if !wake.IsZero() {
+		due = time.After(time.Until(wake))
+	}
+	select {
+	case <-e.feed.Ready():
+	case <-due:
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,90 @@
+// Package leader runs one coordinator: it campaigns, and while it leads it plans and writes the results.
+package leader
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/election"
+	"github.com/coordinator/coordinator/internal/batch"
+	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/retry"
+)
+
+// Config describes one coordinator.
+type Config struct {
+	Client *clientv3.Client
+	Name   string
+	// Prefix is where the cluster's keys are. The default is records.DefaultPrefix.
+	Prefix string
+	// TTL is the election lease. The default is 5 s.
+	TTL    time.Duration
+	Logger hclog.Logger
+}
+
+type coordinator struct {
+	Config
+	keys     records.Keys
+	identity []byte
+	// The mirror runs on standbys too, so that taking over reads nothing from etcd.
+	mirror *mirror.Mirror
+}
+
+// Run coordinates until the context ends, and then resigns.
+func Run(ctx context.Context, config Config) error {
+	if config.Logger == nil {
+		config.Logger = hclog.NewNullLogger()
+	}
+	c := coordinator{Config: config, keys: records.Under(config.Prefix)}
+	c.identity = records.Encode(&records.CoordinatorRecord{Name: config.Name})
+	c.mirror = mirror.Start(ctx, mirror.Config{Client: c.Client, Key: c.keys.Prefix(), Logger: c.Logger})
+	defer c.mirror.Close()
+
+	for {
+		c.Logger.Info("standing by")
+		term, err := election.Campaign(ctx, election.Config{
+			Client: c.Client, Prefix: c.keys.Of(records.Candidate), Value: string(c.identity), TTL: c.TTL, Logger: c.Logger,
+		})
+		if err == nil {
+			c.Logger.Info("leading")
+			err = c.lead(term.Context(), term.Guard()) //nolint:contextcheck // the term's context is derived from ctx
+			if err := term.Resign(); err != nil {
+				c.Logger.Warn("cannot resign; the next leader waits for the lease to expire", "error", err)
+			}
+		}
+		switch {
+		case ctx.Err() != nil:
+			return nil //nolint:nilerr // being told to stop is not a failure
+		case errors.Is(err, election.ErrDeposed), errors.Is(err, batch.ErrNotOwner):
+			c.Logger.Warn("no longer the leader")
+		default:
+			return err
+		}
+	}
+}
+
+// lead runs one epoch after another. Whatever goes wrong in one, the next starts from what etcd holds.
+func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp) error {
+	fence := &batch.Fence{KV: c.Client, Guard: guard, Key: c.keys.Of(records.Epoch)}
+	pauses := retry.Pauses()
+	for {
+		began := time.Now()
+		err := c.runEpoch(ctx, fence)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if errors.Is(err, batch.ErrNotOwner) || errors.Is(err, records.ErrNewerFormat) || retry.Denied(err) {
+			return err
+		}
+		c.Logger.Warn("a cycle failed; starting again from what etcd holds", "error", err)
+		if time.Since(began) > time.Minute {
+			pauses.Reset()
+		}
+		retry.Sleep(ctx, pauses.NextBackOff())
+	}
+}

@@ -1,0 +1,106 @@
+package leader
+
+import (
+	"bytes"
+	"context"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/batch"
+	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/model"
+)
+
+// results writes the leader's keys, and only those that change.
+type results struct {
+	keys  records.Keys
+	fence *batch.Fence
+	// stored is what etcd holds. A key that is not in it, here and in staged, has a nil value.
+	stored map[string][]byte
+	staged []write
+	latest map[string]int // each staged key's last position in staged
+}
+
+type write struct {
+	key   string
+	value []byte
+}
+
+func newResults(keys records.Keys, fence *batch.Fence, all []mirror.Record) *results {
+	r := &results{keys: keys, fence: fence, stored: map[string][]byte{}, latest: map[string]int{}}
+	for _, record := range all {
+		if r.tracks(record.Key) {
+			r.store(record.Key, valueOf(record))
+		}
+	}
+	return r
+}
+
+// tracks leaves out the two results that go with every batch.
+func (r *results) tracks(key string) bool {
+	kind := r.keys.Parse(key).Kind
+	return kind.IsResult() && kind != records.Epoch && kind != records.LastToken
+}
+
+func valueOf(record mirror.Record) []byte {
+	if record.Exists() && record.Value == nil {
+		return []byte{}
+	}
+	return record.Value
+}
+
+func (r *results) store(key string, value []byte) {
+	if value == nil {
+		delete(r.stored, key)
+	} else {
+		r.stored[key] = value
+	}
+}
+
+func (r *results) holds(key string, value []byte) bool {
+	stored, exists := r.stored[key]
+	return exists == (value != nil) && bytes.Equal(stored, value)
+}
+
+func (r *results) put(key string, value []byte) {
+	r.latest[key] = len(r.staged)
+	r.staged = append(r.staged, write{key, value})
+}
+
+func (r *results) remove(key string) { r.put(key, nil) }
+
+// commit writes what is staged, with the last token in every batch.
+// It returns the revision of the last write, or 0 if there was nothing to write.
+func (r *results) commit(ctx context.Context, last model.Token) (revision int64, err error) {
+	var ops []clientv3.Op
+	for i, w := range r.staged {
+		if r.latest[w.key] != i || r.holds(w.key, w.value) {
+			continue
+		}
+		if r.store(w.key, w.value); w.value == nil {
+			ops = append(ops, clientv3.OpDelete(w.key))
+		} else {
+			ops = append(ops, clientv3.OpPut(w.key, string(w.value)))
+		}
+	}
+	r.staged, r.latest = nil, map[string]int{}
+	if len(ops) == 0 {
+		return 0, nil
+	}
+	token := records.Encode(&records.TokenRecord{Last: last})
+	return r.fence.Commit(ctx, ops, clientv3.OpPut(r.keys.Of(records.LastToken), string(token)))
+}
+
+// repair stages the undoing of changes to results that the leader did not make, and returns their keys.
+// The changes must reach at least to its last commit.
+func (r *results) repair(changes []mirror.Record) (keys []string) {
+	for _, change := range changes {
+		if r.tracks(change.Key) && !r.holds(change.Key, valueOf(change)) {
+			r.put(change.Key, r.stored[change.Key])
+			r.store(change.Key, valueOf(change))
+			keys = append(keys, change.Key)
+		}
+	}
+	return keys
+}

@@ -1,0 +1,54 @@
+package records
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// Format is the version of the records that this program reads and writes.
+const Format = 1
+
+// ErrNewerFormat means that a later release wrote a record, so it must not be guessed at.
+var ErrNewerFormat = errors.New("written in a newer format")
+
+// A Header begins every record. Encode fills it in.
+type Header struct {
+	Format int `json:"format"`
+}
+
+func (h *Header) header() *Header { return h }
+
+// A Record is a pointer to one of this package's record types.
+type Record interface{ header() *Header }
+
+// Encode gives a record's value.
+func Encode(r Record) []byte {
+	r.header().Format = Format
+	value, err := json.Marshal(r)
+	if err != nil {
+		panic(err) // records hold nothing that JSON cannot
+	}
+	return value
+}
+
+// Decode reads a value into a record, and checks it.
+func Decode(value []byte, r Record) error {
+	err := json.Unmarshal(value, r)
+	if err != nil {
+		// A newer format need not fit this one's types.
+		_ = json.Unmarshal(value, r.header())
+	}
+	switch format := r.header().Format; {
+	case format > Format:
+		return fmt.Errorf("%w: %d, and this program reads %d", ErrNewerFormat, format, Format)
+	case err != nil:
+		return fmt.Errorf("not a valid record: %w", err)
+	case format != Format:
+		return errors.New(`not a valid record: it has no "format"`)
+	}
+	if checked, ok := r.(interface{ Validate() error }); ok {
+		return checked.Validate()
+	}
+	return nil
+}

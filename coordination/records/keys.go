@@ -1,0 +1,127 @@
+// Package records defines what Coordinator stores in etcd: the keys, and the JSON in them.
+// docs/records.md describes the same for programs in other languages.
+package records
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// DefaultPrefix is where a cluster's keys are, unless it is told otherwise.
+const DefaultPrefix = "/coordinator/"
+
+// A Kind is a kind of record.
+type Kind int
+
+// The kinds are in the order in which a reader that starts afresh needs them.
+const (
+	Unknown Kind = iota
+	Candidate
+	Epoch
+	LastToken
+	AcceptedSet
+	SetSpec
+	Registration
+	GrantPage
+	ReportPage
+	SetStatus
+	ClusterStatus
+)
+
+// A folder ends in a slash; any other path is a single key.
+var paths = [...]string{
+	Candidate:     "election/",
+	SetSpec:       "specs/sets/",
+	Registration:  "workers/",
+	ReportPage:    "reports/",
+	Epoch:         "results/epoch",
+	LastToken:     "results/token",
+	AcceptedSet:   "results/sets/",
+	GrantPage:     "results/grants/",
+	SetStatus:     "results/status/sets/",
+	ClusterStatus: "results/status/cluster",
+}
+
+const maxPages = 1 << 20
+
+// IsResult reports whether only the leader writes this kind.
+func (k Kind) IsResult() bool { return strings.HasPrefix(paths[k], "results/") }
+
+// Inputs are the kinds that say what the cluster should be. ClusterRecord says how far it has read them.
+var Inputs = []Kind{SetSpec, Registration}
+
+// IsInput reports whether a key is in the folder of one of the Inputs.
+func (k Keys) IsInput(key string) bool {
+	return slices.ContainsFunc(Inputs, func(kind Kind) bool { return strings.HasPrefix(key, k.Of(kind)) })
+}
+
+// Keys builds and parses the keys of one cluster.
+type Keys struct{ prefix string }
+
+// Under returns the keys under a prefix. An empty one means DefaultPrefix.
+func Under(prefix string) Keys {
+	return Keys{strings.TrimSuffix(cmp.Or(prefix, DefaultPrefix), "/") + "/"}
+}
+
+// Prefix begins every key.
+func (k Keys) Prefix() string { return k.prefix }
+
+// Of is the key of a kind that has one record, or the folder of a kind that has many.
+func (k Keys) Of(kind Kind) string { return k.prefix + paths[kind] }
+
+// Named is the key of a set's or worker's record.
+func (k Keys) Named(kind Kind, name string) string { return k.Of(kind) + name }
+
+// Pages is the folder of a worker's grants or reports.
+func (k Keys) Pages(kind Kind, worker string) string { return k.Named(kind, worker) + "/" }
+
+// Page is the key of a page of grants, or of its report.
+func (k Keys) Page(kind Kind, id model.PageID) string {
+	return k.Pages(kind, id.Worker) + strconv.Itoa(id.Number)
+}
+
+// Statuses is the folder of the cluster's status and each set's.
+func (k Keys) Statuses() string { return k.prefix + "results/status/" }
+
+// A Key is a parsed key.
+type Key struct {
+	Kind Kind
+	// Name is the set's or worker's.
+	Name string
+	Page int
+}
+
+// PageID names the page of a GrantPage or ReportPage.
+func (k Key) PageID() model.PageID { return model.PageID{Worker: k.Name, Number: k.Page} }
+
+// Parse returns a key of kind Unknown for one that is not in the layout.
+func (k Keys) Parse(key string) Key {
+	path, ours := strings.CutPrefix(key, k.prefix)
+	for kind := Candidate; ours && int(kind) < len(paths); kind++ {
+		name, found := strings.CutPrefix(path, paths[kind])
+		if found && (name == "" || strings.HasSuffix(paths[kind], "/")) {
+			return parseName(kind, name)
+		}
+	}
+	return Key{}
+}
+
+func parseName(kind Kind, name string) Key {
+	key := Key{Kind: kind, Name: name}
+	if kind == GrantPage || kind == ReportPage {
+		var page string
+		key.Name, page, _ = strings.Cut(name, "/")
+		key.Page, _ = strconv.Atoi(page)
+		if strconv.Itoa(key.Page) != page || key.Page < 0 || key.Page >= maxPages {
+			return Key{}
+		}
+	}
+	if strings.HasSuffix(paths[kind], "/") && model.ValidateName(key.Name) != nil {
+		return Key{}
+	}
+	return key
+}

@@ -1,0 +1,92 @@
+package records
+
+import (
+	"fmt"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A CoordinatorRecord names a coordinator, as a Candidate or as the writer of the Epoch.
+type CoordinatorRecord struct {
+	Header
+	Name string `json:"name"`
+}
+
+// A SetRecord is a SetSpec, or with its incarnation an AcceptedSet.
+type SetRecord struct {
+	Header
+	model.PartitionSet
+	Incarnation model.Incarnation `json:"incarnation,omitempty"`
+}
+
+// A WorkerRecord is a Registration.
+type WorkerRecord struct {
+	Header
+	model.Worker
+}
+
+// A TokenRecord is the LastToken.
+type TokenRecord struct {
+	Header
+	Last model.Token `json:"last"`
+}
+
+// Validate checks the record.
+func (r TokenRecord) Validate() error { return validateToken(r.Last) }
+
+func validateToken(token model.Token) error {
+	if token < 0 || token > 1<<62 {
+		return fmt.Errorf("token %d is out of range", token)
+	}
+	return nil
+}
+
+// A SetStatusRecord is a SetStatus.
+type SetStatusRecord struct {
+	Header
+	model.SetStatus
+}
+
+// A ClusterRecord is the ClusterStatus.
+type ClusterRecord struct {
+	Header
+	// The status is up to date if no input was written after Revision, and there are still Inputs of them.
+	Revision int64 `json:"revision"`
+	Inputs   int64 `json:"inputs"`
+
+	Workers       int       `json:"workers"`
+	PartitionSets int       `json:"partitionSets"`
+	Settled       bool      `json:"settled"`
+	Problems      []Problem `json:"problems,omitempty"`
+}
+
+// A Problem is a key that the leader cannot use.
+type Problem struct {
+	Key   string `json:"key"`
+	Error string `json:"error"`
+}
+
+// DecodeSet reads a SetSpec or an AcceptedSet.
+func DecodeSet(key Key, value []byte) (record SetRecord, err error) {
+	if err := Decode(value, &record); err != nil {
+		return record, err
+	}
+	record.PartitionSet = record.WithDefaults()
+	return record, sameName(key, record.Name)
+}
+
+// DecodeWorker reads a Registration.
+func DecodeWorker(key Key, value []byte) (model.Worker, error) {
+	var record WorkerRecord
+	if err := Decode(value, &record); err != nil {
+		return record.Worker, err
+	}
+	return record.Worker, sameName(key, record.Name)
+}
+
+func sameName(key Key, name string) error {
+	if name != key.Name {
+		return fmt.Errorf("name: is %q, but the key says %q", name, key.Name)
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+// Package replica is one coordinator process: its etcd, its part in the election, and its HTTP endpoint.
+package replica
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"golang.org/x/mod/semver"
+
+	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/coordination/connect"
+	"github.com/coordinator/coordinator/coordination/embedded"
+	"github.com/coordinator/coordinator/coordination/leader"
+	"github.com/coordinator/coordinator/internal/retry"
+)
+
+// Before this, an etcd leader that had been deposed could still renew leases, and progress
+// reports could overtake events.
+const oldestEtcd = "3.5.13"
+
+// Config describes a replica.
+type Config struct {
+	Name   string
+	Prefix string
+	TTL    time.Duration
+	// Etcd says how to connect. If it has no endpoints, Embedded is started and used.
+	Etcd     connect.Config
+	Embedded embedded.Config
+	// HTTP is the address of the health checks, or empty for none.
+	HTTP   string
+	Logger hclog.Logger
+}
+
+// Run serves until the context ends. It resigns before its etcd member stops.
+func Run(parent context.Context, config Config) error {
+	ctx, fail := context.WithCancelCause(parent)
+	defer fail(nil)
+	err := run(ctx, fail, config)
+	if parent.Err() != nil {
+		return nil //nolint:nilerr // being told to stop is not a failure
+	}
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	return err
+}
+
+func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error {
+	health, err := serveHealth(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer health.close()
+
+	isEmbedded := len(config.Etcd.Endpoints) == 0
+	if isEmbedded {
+		config.Embedded.Name, config.Embedded.Logger = config.Name, config.Logger
+		config.Logger.Info("starting etcd", "data", config.Embedded.DataDir)
+		member, err := embedded.Start(ctx, config.Embedded)
+		if err != nil {
+			return err
+		}
+		defer member.Close()
+		go func() {
+			<-member.Stopped()
+			fail(errors.New("the embedded etcd has stopped"))
+		}()
+		config.Etcd.Endpoints = member.Endpoints()
+	}
+
+	client, err := connect.Dial(config.Etcd, config.Logger)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	cluster := admin.New(client, config.Prefix)
+	if isEmbedded {
+		// The lock on the data folder shows that an earlier run has ended, so there is no need to wait out its lease.
+		err = retry.Do(ctx, config.Logger, "withdraw an earlier candidacy", func(ctx context.Context) error {
+			return cluster.Depose(ctx, config.Name)
+		})
+	} else {
+		err = checkVersion(ctx, client, config.Logger)
+	}
+	if err != nil {
+		return err
+	}
+
+	config.Logger.Info("ready", "name", config.Name, "endpoints", config.Etcd.Endpoints)
+	health.cluster.Store(cluster)
+	return leader.Run(ctx, leader.Config{Client: client, Name: config.Name, Prefix: config.Prefix, TTL: config.TTL, Logger: config.Logger})
+}
+
+// checkVersion waits until some member answers, and refuses one that is too old.
+func checkVersion(ctx context.Context, client *clientv3.Client, log hclog.Logger) error {
+	var status *clientv3.StatusResponse
+	endpoints, attempts := client.Endpoints(), 0
+	err := retry.Do(ctx, log, "reach etcd", func(ctx context.Context) (err error) {
+		status, err = client.Status(ctx, endpoints[attempts%len(endpoints)])
+		attempts++
+		return err
+	})
+	if err == nil && semver.Compare("v"+status.Version, "v"+oldestEtcd) < 0 {
+		return fmt.Errorf("etcd is version %s, and Coordinator needs %s or later", status.Version, oldestEtcd)
+	}
+	return err
+}

@@ -1,0 +1,107 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling"
+)
+
+type loader struct {
+	*State
+	all map[string]mirror.Record
+	// stale holds the results that describe nothing any more.
+	stale []string
+}
+
+// Load builds the state from all of a cluster's records at one revision. It also returns the keys of
+// results that should be deleted. It fails if a later release has written results.
+func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, stale []string, err error) {
+	l := loader{all: make(map[string]mirror.Record, len(all)), State: &State{
+		Planner: scheduling.New(), Logger: hclog.NewNullLogger(), keys: keys, revision: revision,
+		accepted: map[string]*records.SetRecord{}, problems: map[string]string{}, inputs: map[string]bool{},
+	}}
+	for _, r := range all {
+		mirror.Apply(l.all, r)
+	}
+	for _, r := range sortByKind(keys, all) {
+		if !r.Exists() {
+			continue
+		}
+		if !r.key.Kind.IsResult() {
+			l.apply(r, revision)
+		} else if err := l.restore(r); errors.Is(err, records.ErrNewerFormat) {
+			return nil, nil, fmt.Errorf("%s: %w", r.Key, err)
+		}
+	}
+	l.Planner.Resume()
+	return l.State, l.stale, nil
+}
+
+// restore takes in one result. A damaged one is written again by the first cycle.
+func (l *loader) restore(r record) error {
+	switch r.key.Kind {
+	case records.LastToken:
+		var token records.TokenRecord
+		err := records.Decode(r.Value, &token)
+		if err == nil {
+			l.Planner.RaiseToken(token.Last)
+		}
+		return err
+	case records.AcceptedSet:
+		return l.restoreSet(r)
+	case records.GrantPage:
+		return l.restorePage(r)
+	case records.SetStatus:
+		l.stale = append(l.stale, r.Key)
+	default:
+	}
+	return records.Decode(r.Value, &records.Header{})
+}
+
+// restoreSet falls back on the last good spec if the set's own has been overwritten with a bad one.
+func (l *loader) restoreSet(r record) error {
+	l.stale = append(l.stale, r.Key)
+	accepted, err := records.DecodeSet(r.key, r.Value)
+	if spec := l.all[l.keys.Named(records.SetSpec, r.key.Name)]; err == nil && spec.Exists() {
+		if _, err := records.DecodeSet(r.key, spec.Value); err != nil {
+			l.Planner.PutSet(accepted.PartitionSet, accepted.Incarnation)
+			l.accepted[accepted.Name] = &accepted
+		}
+	}
+	return err
+}
+
+func (l *loader) restorePage(r record) error {
+	page, err := records.DecodePage(r.key, r.Value)
+	if err != nil {
+		page = l.pageFromReport(r.key)
+	}
+	// A worker whose registration has been damaged still holds what it was granted.
+	registration := l.all[l.keys.Named(records.Registration, page.Worker)]
+	if registration.Exists() && page.Incarnation == model.Incarnation(registration.Created) &&
+		!l.Planner.HasWorker(page.Worker, page.Incarnation) {
+		l.Planner.PutWorker(model.Worker{Name: page.Worker}, page.Incarnation)
+	}
+	if !l.Planner.Restore(page) {
+		l.stale = append(l.stale, r.Key)
+	} else if err != nil {
+		l.Planner.Rewrite(page.PageID)
+	}
+	return err
+}
+
+// pageFromReport stands in for a damaged page with what its worker says that it runs.
+func (l *loader) pageFromReport(key records.Key) model.Page {
+	report, _ := records.DecodeReport(key, l.all[l.keys.Page(records.ReportPage, key.PageID())].Value)
+	page := model.Page{PageID: key.PageID(), Incarnation: report.Incarnation}
+	for _, h := range report.Holdings {
+		page.Grants = append(page.Grants, model.Grant{Terms: h.Terms, Partition: h.Partition})
+	}
+	return page
+}

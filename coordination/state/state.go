@@ -1,0 +1,162 @@
+// Package state folds etcd's records into a planner. The leader and coordctl read them the same way.
+package state
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/go-hclog"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling"
+)
+
+// A State is a planner that is up to date with the records. A record that cannot be used
+// becomes a problem, and whatever it describes stays as it was.
+type State struct {
+	Planner *scheduling.Planner
+	// Logger hears of each change that Apply makes.
+	Logger hclog.Logger
+
+	keys     records.Keys
+	accepted map[string]*records.SetRecord // changed since TakeAccepted
+	problems map[string]string
+	inputs   map[string]bool
+	revision int64 // at which the inputs last changed
+}
+
+// Apply takes in changes to specs, registrations and reports, up to a revision. It ignores results.
+func (s *State) Apply(changes []mirror.Record, revision int64) {
+	for _, r := range sortByKind(s.keys, changes) {
+		if !r.key.Kind.IsResult() {
+			s.apply(r, revision)
+		}
+	}
+}
+
+func (s *State) apply(r record, revision int64) {
+	var err error
+	switch r.key.Kind {
+	case records.SetSpec:
+		err = s.applySet(r)
+	case records.Registration:
+		err = s.applyWorker(r)
+	case records.ReportPage:
+		err = s.applyReport(r)
+	case records.Unknown:
+		if r.Exists() {
+			err = errors.New("not a key that Coordinator uses")
+		}
+	default:
+	}
+	s.note(r, err)
+
+	if s.keys.IsInput(r.Key) {
+		if s.revision = revision; r.Exists() {
+			s.inputs[r.Key] = true
+		} else {
+			delete(s.inputs, r.Key)
+		}
+	}
+}
+
+func (s *State) note(r record, err error) {
+	if err == nil {
+		delete(s.problems, r.Key)
+		return
+	}
+	s.Logger.Warn("ignoring a record", "key", hclog.Quote(r.Key), "error", err)
+	s.problems[r.Key] = fmt.Sprintf("%.*s", records.MaxErrorLength, err)
+}
+
+func (s *State) applySet(r record) error {
+	if !r.Exists() {
+		s.Logger.Info("partition set deleted", "set", r.key.Name)
+		s.Planner.RemoveSet(r.key.Name)
+		s.accepted[r.key.Name] = nil
+		return nil
+	}
+	set, err := records.DecodeSet(r.key, r.Value)
+	if err != nil {
+		return err
+	}
+	s.Logger.Info("partition set applied", "set", set.Name, "partitions", set.Partitions.Len(), "replicas", set.Replicas)
+	set.Incarnation = model.Incarnation(r.Created)
+	s.Planner.PutSet(set.PartitionSet, set.Incarnation)
+	s.accepted[set.Name] = &set
+	return nil
+}
+
+func (s *State) applyWorker(r record) error {
+	name, incarnation := r.key.Name, model.Incarnation(r.Created)
+	known := s.Planner.HasWorker(name, incarnation)
+	if !known && s.Planner.RemoveWorker(name) {
+		s.Logger.Info("worker gone", "worker", name)
+	}
+	if !r.Exists() {
+		return nil
+	}
+	worker, err := records.DecodeWorker(r.key, r.Value)
+	if err != nil {
+		return err
+	}
+	if r.Lease == clientv3.NoLease {
+		return errors.New("a registration must be on the worker's lease")
+	}
+	if worker.Leaving {
+		s.Logger.Info("worker leaving", "worker", name)
+	} else if !known {
+		s.Logger.Info("worker joined", "worker", name)
+	}
+	s.Planner.PutWorker(worker, incarnation)
+	return nil
+}
+
+func (s *State) applyReport(r record) error {
+	if !r.Exists() {
+		return nil
+	}
+	report, err := records.DecodeReport(r.key, r.Value)
+	if err == nil {
+		s.Planner.Observe(report)
+	}
+	return err
+}
+
+// TakeAccepted returns the sets whose last good spec may have changed. A nil one has been deleted.
+func (s *State) TakeAccepted() map[string]*records.SetRecord {
+	accepted := s.accepted
+	s.accepted = map[string]*records.SetRecord{}
+	return accepted
+}
+
+const maxProblems = 20
+
+// Status describes the cluster as of the last change to its inputs.
+func (s *State) Status(settled bool) *records.ClusterRecord {
+	status := &records.ClusterRecord{Revision: s.revision, Inputs: int64(len(s.inputs)), Settled: settled}
+	status.Workers, status.PartitionSets = s.Planner.Size()
+	for _, key := range slices.Sorted(maps.Keys(s.problems))[:min(len(s.problems), maxProblems)] {
+		status.Problems = append(status.Problems, records.Problem{Key: fmt.Sprintf("%.1024s", key), Error: s.problems[key]})
+	}
+	return status
+}
+
+type record struct {
+	mirror.Record
+	key records.Key
+}
+
+func sortByKind(keys records.Keys, raw []mirror.Record) []record {
+	parsed := make([]record, len(raw))
+	for i, r := range raw {
+		parsed[i] = record{r, keys.Parse(r.Key)}
+	}
+	slices.SortStableFunc(parsed, func(x, y record) int { return int(x.key.Kind - y.key.Kind) })
+	return parsed
+}

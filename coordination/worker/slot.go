@@ -1,0 +1,178 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/model"
+)
+
+const (
+	firstRetry   = 100 * time.Millisecond
+	longestRetry = 30 * time.Second
+	// A handler's last error is reported until it has been ready for this long,
+	// so that one which keeps failing is not made primary between its failures.
+	probation = 10 * time.Second
+)
+
+// A slot is one partition on this worker. It runs at most one handler at a time.
+type slot struct {
+	*slots
+	page    *page
+	grant   model.Grant
+	running *Assignment
+	// lost is the highest token that the slot held when the lease was in doubt. It is never run again.
+	lost model.Token
+	// reported is what the next report says, or has an empty State if it says nothing.
+	reported model.Holding
+
+	failure   string
+	pauses    *backoff.ExponentialBackOff
+	pausing   bool
+	probation *time.Timer
+}
+
+// change runs an update under the lock, and acts on it.
+func (s *slot) change(update func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	update()
+	if s.byID[s.grant.ID()] == s {
+		s.reconcile()
+	}
+}
+
+// reconcile starts, stops or tells the handler as the grant requires, and notes what there is to report.
+func (s *slot) reconcile() {
+	cause := s.stopCause()
+	switch {
+	case s.running == nil && cause != nil:
+		s.release(s)
+		return
+	case s.running == nil:
+		if hold := s.lease.Hold(); !s.pausing && s.grant.Token > s.lost && hold.Valid() {
+			s.start(&Assignment{slot: s, hold: hold})
+		}
+	case !s.running.Held():
+		s.lost = max(s.lost, s.running.Token(), s.running.offered)
+		s.running.stop(ErrLeaseLost)
+	case cause != nil:
+		s.running.stop(cause)
+	default:
+		s.running.follow(s.grant.Terms)
+	}
+	s.watchProbation()
+
+	holding := s.holding()
+	// That a new replica is starting is no news, and its Ready usually follows at once.
+	news := holding != s.reported && (s.reported.State != "" || holding.State != model.Starting || s.grant.Demoted)
+	if s.reported = holding; news {
+		s.touch(s.page)
+	}
+}
+
+func (s *slot) stopCause() error {
+	switch {
+	case s.closing != nil:
+		return s.closing
+	case s.grant.Withdrawn == 0:
+		return nil
+	case s.grant.Deleted:
+		return ErrDeleted
+	case s.leaving:
+		return ErrShutdown
+	default:
+		return ErrMoved
+	}
+}
+
+func (s *slot) holding() model.Holding {
+	h := model.Holding{Terms: s.grant.Terms, Partition: s.grant.Partition, State: model.Starting, Error: s.failure}
+	a := s.running
+	if a != nil {
+		h.Terms, h.FollowsRoles = *a.terms.Load(), a.changes != nil
+	}
+	switch {
+	case a == nil && s.grant.Token <= s.lost:
+		h.State = model.Lost
+	case a == nil && s.pausing:
+		h.State = model.Failed
+	case a != nil && a.stopping:
+		h.State = model.Stopping
+	case a != nil && a.ready:
+		h.State = model.Ready
+	}
+	return h
+}
+
+func (s *slot) start(a *Assignment) {
+	terms := s.grant.Terms
+	a.Worker, a.Set, a.Partition, a.Replica = s.worker, terms.Set, s.grant.Partition, terms.Replica
+	a.terms.Store(&terms)
+	var ctx context.Context
+	ctx, a.cancel = context.WithCancelCause(s.base)
+	s.running = a
+
+	go func() {
+		err := errors.New("the handler's goroutine exited")
+		defer func() {
+			if panicked := recover(); panicked != nil {
+				err = fmt.Errorf("panic: %v", panicked)
+				s.logger(a).Error("the handler panicked", "error", err, "stack", string(debug.Stack()))
+			}
+			s.change(func() { s.returned(ctx, a, err) })
+		}()
+		err = s.handler(ctx, a)
+	}()
+}
+
+func (s *slot) returned(ctx context.Context, a *Assignment, err error) {
+	switch {
+	case !a.Held():
+		s.lost = max(s.lost, a.Token(), a.offered)
+	case !a.stopping:
+		s.fail(a, err)
+	case err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, context.Cause(ctx)):
+		s.logger(a).Warn("the handler failed while stopping", "error", err)
+	}
+	a.revoked.Store(true)
+	a.cancel(nil)
+	s.running = nil
+}
+
+func (s *slot) fail(a *Assignment, err error) {
+	if err == nil {
+		err = errors.New("the handler returned while it was still assigned")
+	}
+	if s.pauses == nil {
+		s.pauses = backoff.NewExponentialBackOff()
+		s.pauses.InitialInterval, s.pauses.MaxInterval, s.pauses.Multiplier = firstRetry, longestRetry, 2
+		s.pauses.Reset()
+	}
+	pause := s.pauses.NextBackOff()
+	s.logger(a).Warn("the handler failed", "error", err, "retry_in", pause.Round(time.Millisecond))
+	s.failure, s.pausing = fmt.Sprintf("%.*s", records.MaxErrorLength, err), true
+	time.AfterFunc(pause, func() { s.change(func() { s.pausing = false }) })
+}
+
+// watchProbation forgets a failure once the handler has stayed ready for long enough.
+func (s *slot) watchProbation() {
+	recovering := s.pauses != nil && s.running != nil && s.running.ready
+	if !recovering && s.probation != nil {
+		s.probation.Stop()
+		s.probation = nil
+	} else if recovering && s.probation == nil {
+		s.probation = time.AfterFunc(probation, func() { s.change(func() { s.failure, s.pauses = "", nil }) })
+	}
+}
+
+func (s *slot) logger(a *Assignment) hclog.Logger {
+	return s.log.With("set", a.Set, "partition", a.Partition)
+}

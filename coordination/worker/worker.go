@@ -1,0 +1,100 @@
+// Package worker makes a Go program a worker: it runs a function for each replica that it is assigned.
+//
+//	err := worker.Run(ctx, worker.Config{Client: etcd, Name: "w1"}, func(ctx context.Context, a *worker.Assignment) error {
+//		// load a.Partition, then:
+//		a.Ready()
+//		<-ctx.Done()
+//		return nil
+//	})
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/internal/lease"
+	"github.com/coordinator/coordinator/model"
+)
+
+// Defaults of Config.
+const (
+	DefaultTTL             = lease.DefaultTTL
+	DefaultHandoverTimeout = 20 * time.Second
+	DefaultStopTimeout     = 10 * time.Second
+)
+
+// Config describes a worker. Only Client and Name are required.
+type Config struct {
+	Client *clientv3.Client
+	// Name is the worker's in the cluster. While another process has it, Run waits.
+	Name     string
+	Labels   map[string]string
+	Capacity model.Resources
+	// Prefix is where the cluster's keys are. The default is /coordinator/.
+	Prefix string
+
+	// TTL is how long after its last renewal the worker's replicas go to others.
+	// It is rounded up to whole seconds, and etcd may raise it.
+	TTL time.Duration
+	// HandoverTimeout is how long an exiting worker goes on serving while others take its replicas.
+	HandoverTimeout time.Duration
+	// StopTimeout is how long it then waits for the handlers that are left to return.
+	StopTimeout time.Duration
+
+	Logger hclog.Logger
+	// OnRenewal, if set, is told the earliest that the lease can expire, each time that moves,
+	// before any handler relies on it. It is for arming a watchdog, and must be quick.
+	OnRenewal func(expiry time.Time, ttl time.Duration)
+}
+
+// A Handler runs one replica until its context ends; returning releases the replica.
+// One that returns sooner, or panics, has failed, and is called again after a growing pause.
+type Handler func(ctx context.Context, a *Assignment) error
+
+// Run works until the context ends. It then hands its replicas over, leaves the cluster and returns nil.
+// It rides out the loss of etcd or of its lease, and fails only on a bad Config, on being denied
+// access to etcd, or when handlers outlast StopTimeout.
+func Run(ctx context.Context, config Config, handler Handler) error {
+	if err := config.complete(handler); err != nil {
+		return fmt.Errorf("worker %q: %w", config.Name, err)
+	}
+	for ctx.Err() == nil {
+		s, err := join(ctx, config, handler)
+		if err == nil {
+			err = s.run(ctx)
+		} else if ctx.Err() != nil || errors.Is(err, ErrLeaseLost) {
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("worker %q: %w", config.Name, err)
+		}
+	}
+	return nil
+}
+
+func (c *Config) complete(handler Handler) error {
+	if c.Client == nil || handler == nil {
+		return errors.New("a client and a handler are required")
+	}
+	if min(c.TTL, c.HandoverTimeout, c.StopTimeout) < 0 {
+		return errors.New("a TTL or timeout is negative")
+	}
+	c.TTL = cmp.Or(c.TTL, DefaultTTL)
+	c.HandoverTimeout = cmp.Or(c.HandoverTimeout, DefaultHandoverTimeout)
+	c.StopTimeout = cmp.Or(c.StopTimeout, DefaultStopTimeout)
+	if c.Logger == nil {
+		c.Logger = hclog.New(&hclog.LoggerOptions{Name: "worker", Level: hclog.Warn})
+	}
+	c.Logger = c.Logger.With("worker", c.Name)
+	return c.spec().Validate()
+}
+
+func (c *Config) spec() model.Worker {
+	return model.Worker{Name: c.Name, Labels: c.Labels, Capacity: c.Capacity}
+}
