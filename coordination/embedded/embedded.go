@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -42,9 +43,10 @@ var ErrConfig = errors.New("invalid etcd settings")
 
 // A Member is a running etcd.
 type Member struct {
-	etcd    *embed.Etcd
-	lock    *fileutil.LockedFile
-	serving atomic.Bool
+	etcd *embed.Etcd
+	lock *fileutil.LockedFile
+	// heeded is when etcd's warnings begin to count, or nil while it starts and stops.
+	heeded atomic.Pointer[time.Time]
 }
 
 // Start returns once the member serves, which needs a majority of its cluster.
@@ -58,12 +60,12 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 	if m.lock, err = lock(config.DataDir); err != nil {
 		return nil, err
 	}
-	if m.etcd, err = embed.StartEtcd(etcd); err != nil {
+	if err := m.start(etcd); err != nil {
 		return nil, errors.Join(fmt.Errorf("start etcd: %w", err), m.lock.Close())
 	}
 	select {
 	case <-m.etcd.Server.ReadyNotify():
-		m.serving.Store(true)
+		m.heeded.Store(new(time.Now().Add(time.Second)))
 		return m, nil
 	case <-m.Stopped():
 		err = errors.New("etcd stopped while it was starting")
@@ -72,6 +74,22 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 	}
 	m.Close()
 	return nil, err
+}
+
+// start gives a member that is alone quick timing, since even it waits out an election before it serves.
+func (m *Member) start(config *embed.Config) (err error) {
+	if !strings.Contains(config.InitialCluster, ",") {
+		alone := *config
+		alone.TickMs, alone.ElectionMs = 20, 100
+		// The data folder has the last word on who the members are.
+		if m.etcd, err = embed.StartEtcd(&alone); err != nil || len(m.etcd.Server.Cluster().Members()) == 1 {
+			return err
+		}
+		m.etcd.Server.HardStop()
+		m.etcd.Close()
+	}
+	m.etcd, err = embed.StartEtcd(config)
+	return err
 }
 
 func (c Config) forEtcd() (*embed.Config, error) {
@@ -103,10 +121,6 @@ func (c Config) forEtcd() (*embed.Config, error) {
 	etcd.AutoCompactionMode, etcd.AutoCompactionRetention = embed.CompactorModePeriodic, cmp.Or(c.History, time.Minute).String()
 	etcd.UnsafeNoFsync = c.NoSync
 	etcd.EnableGRPCGateway = false
-	if len(members) == 1 {
-		// A member that is alone still waits out an election before it serves.
-		etcd.TickMs, etcd.ElectionMs = 20, 100
-	}
 	return etcd, nil
 }
 
@@ -128,7 +142,10 @@ func (m *Member) logger(log hclog.Logger) *zap.Logger {
 	if log == nil {
 		return zap.NewNop()
 	}
-	return connect.Zap(log.Named("etcd"), m.serving.Load)
+	return connect.Zap(log.Named("etcd"), func() bool {
+		from := m.heeded.Load()
+		return from != nil && time.Now().After(*from)
+	})
 }
 
 // Endpoints are where clients reach the member.
@@ -144,7 +161,7 @@ func (m *Member) Stopped() <-chan struct{} { return m.etcd.Server.StopNotify() }
 
 // Close hands etcd's leadership to another member, if there is one, and stops.
 func (m *Member) Close() {
-	m.serving.Store(false)
+	m.heeded.Store(nil)
 	// Stopping the server first ends the clients' streams, which Close would wait seconds for.
 	m.etcd.Server.Stop()
 	m.etcd.Close()

@@ -46,7 +46,7 @@ func startWatchdog(self string, log hclog.Logger) (*watchdog, error) {
 
 // spawn starts the process and tells it what its predecessor knew.
 func (w *watchdog) spawn() (process *exec.Cmd, err error) {
-	process = &exec.Cmd{Path: w.self, Args: []string{os.Args[0], watchdogArg}, Stderr: os.Stderr}
+	process = &exec.Cmd{Path: w.self, Args: []string{os.Args[0], watchdogArg}, Env: []string{}, Stderr: os.Stderr}
 	// In a session of its own, it misses the signals that a terminal sends to the worker.
 	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	orders, err := process.StdinPipe()

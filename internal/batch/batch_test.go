@@ -1,0 +1,48 @@
+package batch_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/coordtest"
+	"github.com/coordinator/coordinator/internal/batch"
+)
+
+func TestFence(t *testing.T) {
+	etcd, ctx := coordtest.StartEtcd(t).Client, t.Context()
+	owner, err := etcd.Put(ctx, "owner", "")
+	require.NoError(t, err)
+	fence := batch.Fence{KV: etcd, Key: "fence", Guard: clientv3.Compare(clientv3.CreateRevision("owner"), "=", owner.Header.Revision)}
+	require.NoError(t, fence.Raise(ctx, nil))
+
+	t.Run("batches fit etcd's limits", func(t *testing.T) {
+		writes := []clientv3.Op{clientv3.OpPut("k/largest", strings.Repeat("x", batch.MaxBytes))}
+		for i := range 600 {
+			writes = append(writes, clientv3.OpPut(fmt.Sprint("k/", i), strings.Repeat("x", i/300*30_000)))
+		}
+		_, err := fence.Commit(ctx, writes, clientv3.OpPut("each", ""))
+		require.NoError(t, err)
+		stored, err := etcd.Get(ctx, "k/", clientv3.WithPrefix(), clientv3.WithCountOnly())
+		require.NoError(t, err)
+		require.EqualValues(t, len(writes), stored.Count)
+	})
+
+	t.Run("a late batch is refused once the fence is raised", func(t *testing.T) {
+		late := fence
+		require.NoError(t, fence.Raise(ctx, nil))
+		_, err := late.Commit(ctx, []clientv3.Op{clientv3.OpPut("late", "")})
+		require.ErrorIs(t, err, batch.ErrFenced)
+	})
+
+	t.Run("nothing is written once the guard fails", func(t *testing.T) {
+		_, err := etcd.Delete(ctx, "owner")
+		require.NoError(t, err)
+		_, err = fence.Commit(ctx, []clientv3.Op{clientv3.OpPut("late", "")})
+		require.ErrorIs(t, err, batch.ErrFenced)
+		require.ErrorIs(t, fence.Raise(ctx, nil), batch.ErrNotOwner)
+	})
+}
