@@ -39,7 +39,7 @@ func (p *Planner) Plan() Plan {
 			setPlan.Reason = p.whyUnplaced(s)
 		}
 		plan.PartitionSets = append(plan.PartitionSets, setPlan)
-		plan.Assignments = slices.Grow(plan.Assignments, s.spec.TotalReplicas()-setPlan.Unplaced)
+		plan.Assignments = slices.Grow(plan.Assignments, s.target.Wanted()-setPlan.Unplaced)
 		for _, part := range s.partitions {
 			p.planPartition(&plan, part)
 		}

@@ -57,7 +57,7 @@ func TestB3TooFewWorkers(t *testing.T) {
 
 	two := plan(t, names("w", 2), none, s)
 	require.Len(t, two.Assignments, 8)
-	require.Contains(t, two.PartitionSets[0].Reason, "it takes 3 workers and there are 2")
+	require.Contains(t, two.PartitionSets[0].Reason, "needs as many workers, and the cluster has 2")
 
 	three := plan(t, names("w", 3), two, s)
 	require.Len(t, three.Assignments, 12)
@@ -155,5 +155,5 @@ func ExamplePlanOffline() {
 	fmt.Println(plan.PartitionSets[0].Reason)
 	// Output:
 	// 4 placed
-	// 2 replicas are unplaced: each of a partition's replicas needs its own worker, so it takes 3 workers and there are 2
+	// 2 of 6 replicas unplaced: a partition of 3 replicas needs as many workers, and the cluster has 2
 }

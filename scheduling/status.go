@@ -115,12 +115,12 @@ func (p *Planner) statusOf(s *set) *model.SetStatus {
 }
 
 func (p *Planner) whyUnplaced(s *set) string {
-	workers := p.balancer.Workers()
-	if workers == 0 {
-		return fmt.Sprintf("%d replicas are unplaced: there is no worker to take them", s.target.Unplaced())
+	unplaced := fmt.Sprintf("%d of %d replicas unplaced", s.target.Unplaced(), s.target.Wanted())
+	if p.balancer.Workers() == 0 {
+		return unplaced + ": there is no worker"
 	}
-	return fmt.Sprintf("%d replicas are unplaced: each of a partition's replicas needs its own worker, "+
-		"so it takes %d workers and there are %d", s.target.Unplaced(), s.target.Widest(), workers)
+	return fmt.Sprintf("%s: a partition of %d replicas needs as many workers, and the cluster has %d",
+		unplaced, s.target.Widest(), p.balancer.Workers())
 }
 
 // example picks the partition that most deserves a look: a failing one, or else one that is not settled.

@@ -39,8 +39,7 @@ func withCluster(c *cli.Context, use func(context.Context, *admin.Client) error)
 	defer cancel()
 	err = use(ctx, admin.New(etcd, c.String("prefix")))
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("%w: etcd at %s did not answer within %v; it may have lost its majority",
-			err, strings.Join(etcd.Endpoints(), ","), c.Duration("command-timeout"))
+		return fmt.Errorf("gave up on etcd at %s after %v: %w", strings.Join(etcd.Endpoints(), ","), c.Duration("command-timeout"), err)
 	}
 	return err
 }

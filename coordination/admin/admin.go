@@ -11,6 +11,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -96,7 +97,7 @@ func (c *Client) write(ctx context.Context, specs []spec) ([]Outcome, error) {
 		reads[i] = clientv3.OpGet(s.key)
 	}
 	for {
-		stored, _, err := c.read(ctx, reads...)
+		stored, err := c.read(ctx, reads...)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +118,7 @@ func (c *Client) write(ctx context.Context, specs []spec) ([]Outcome, error) {
 		if len(puts) == 0 {
 			return outcomes, nil
 		}
-		response, err := c.etcd.Txn(ctx).If(guards...).Then(puts...).Commit()
+		response, err := c.commit(ctx, guards, puts...)
 		if err != nil || response.Succeeded {
 			return outcomes, err
 		}
@@ -137,9 +138,13 @@ func outcomeOf(old mirror.Record, s spec) Outcome {
 
 // DeleteSet deletes a set. Its replicas then stop.
 func (c *Client) DeleteSet(ctx context.Context, name string) error {
-	response, err := c.etcd.Delete(ctx, c.keys.Named(records.SetSpec, name))
-	if err == nil && response.Deleted == 0 {
+	key := c.keys.Named(records.SetSpec, name)
+	found, err := c.read(ctx, clientv3.OpGet(key))
+	if err == nil && len(found) == 0 {
 		err = ErrNotFound
+	} else if err == nil {
+		// An attempt that lands late must not delete a set that has been created since.
+		_, err = c.commit(ctx, []clientv3.Cmp{clientv3.Compare(clientv3.CreateRevision(key), "=", found[0].Created)}, clientv3.OpDelete(key))
 	}
 	if err != nil {
 		return fmt.Errorf("delete partition set %q: %w", name, err)
@@ -147,16 +152,25 @@ func (c *Client) DeleteSet(ctx context.Context, name string) error {
 	return nil
 }
 
+// commit tries until etcd answers, so the guards must make it safe for the writes to be sent twice.
+func (c *Client) commit(ctx context.Context, guards []clientv3.Cmp, ops ...clientv3.Op) (response *clientv3.TxnResponse, err error) {
+	err = retry.Do(ctx, nil, "", func(ctx context.Context) (err error) {
+		response, err = c.etcd.Txn(ctx).If(guards...).Then(ops...).Commit()
+		return err
+	})
+	return response, err
+}
+
 // read makes several reads at one revision.
-func (c *Client) read(ctx context.Context, reads ...clientv3.Op) (found []mirror.Record, revision int64, err error) {
-	response, err := c.etcd.Txn(ctx).Then(reads...).Commit()
+func (c *Client) read(ctx context.Context, reads ...clientv3.Op) (found []mirror.Record, err error) {
+	response, err := c.commit(ctx, nil, reads...)
 	if err != nil {
-		return nil, 0, fmt.Errorf("read from etcd: %w", err)
+		return nil, fmt.Errorf("read from etcd: %w", err)
 	}
 	for _, r := range response.Responses {
 		found = append(found, mirror.Records(r.GetResponseRange().Kvs)...)
 	}
-	return found, response.Header.Revision, nil
+	return found, nil
 }
 
 func index(found []mirror.Record) map[string]mirror.Record {

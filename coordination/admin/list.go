@@ -27,7 +27,7 @@ type List[T any] struct {
 
 // Get reads the list.
 func (l List[T]) Get(ctx context.Context) ([]T, error) {
-	found, _, err := l.client.read(ctx, l.reads...)
+	found, err := l.client.read(ctx, l.reads...)
 	if err != nil {
 		return nil, err
 	}

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/election"
+	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"
 )
@@ -46,7 +46,7 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	if len(names) > 0 {
 		status.Leader, status.Standbys = names[0], names[1:]
 	}
-	found, _, err := c.read(ctx, folder(c.keys.Statuses()))
+	found, err := c.read(ctx, folder(c.keys.Statuses()))
 	if err != nil {
 		return status, err
 	}
@@ -90,7 +90,7 @@ func (c *Client) isCurrent(ctx context.Context, status records.ClusterRecord) (b
 		unchanged = append(unchanged, clientv3.Compare(clientv3.ModRevision(c.keys.Of(kind)), "<", status.Revision+1).WithPrefix())
 		counts = append(counts, clientv3.OpGet(c.keys.Of(kind), clientv3.WithPrefix(), clientv3.WithCountOnly()))
 	}
-	response, err := c.etcd.Txn(ctx).If(unchanged...).Then(counts...).Commit()
+	response, err := c.commit(ctx, unchanged, counts...)
 	if err != nil {
 		return false, fmt.Errorf("read from etcd: %w", err)
 	}
@@ -121,7 +121,7 @@ func nameOf(candidate election.Candidate) string {
 func (c *Client) Depose(ctx context.Context, name string) error {
 	candidates, err := election.Candidates(ctx, c.etcd, c.keys.Of(records.Candidate))
 	for _, candidate := range slices.DeleteFunc(candidates, func(other election.Candidate) bool { return nameOf(other) != name }) {
-		if _, err := c.etcd.Revoke(ctx, candidate.Lease); err != nil && !errors.Is(err, rpctypes.ErrLeaseNotFound) {
+		if err := lease.Revoke(ctx, c.etcd, candidate.Lease); err != nil {
 			return fmt.Errorf("depose %q: %w", name, err)
 		}
 	}

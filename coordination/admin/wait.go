@@ -12,7 +12,6 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
-	"github.com/coordinator/coordinator/internal/retry"
 )
 
 // Wait returns once the leader has acted on every change so far, all that can be assigned is ready,
@@ -26,7 +25,7 @@ func (c *Client) WaitForSet(ctx context.Context, name string) error {
 	specKey, statusKey := c.keys.Named(records.SetSpec, name), c.keys.Named(records.SetStatus, name)
 	existed := false
 	return c.wait(ctx, func(ctx context.Context, _ records.ClusterRecord) (bool, error) {
-		found, _, err := c.read(ctx, clientv3.OpGet(specKey), clientv3.OpGet(statusKey))
+		found, err := c.read(ctx, clientv3.OpGet(specKey), clientv3.OpGet(statusKey))
 		if err != nil {
 			return false, err
 		}
@@ -48,7 +47,7 @@ func (c *Client) WaitForSet(ctx context.Context, name string) error {
 func (c *Client) WaitForWorker(ctx context.Context, name string) error {
 	registered := false
 	err := c.wait(ctx, func(ctx context.Context, cluster records.ClusterRecord) (bool, error) {
-		found, _, err := c.read(ctx, clientv3.OpGet(c.keys.Named(records.Registration, name)))
+		found, err := c.read(ctx, clientv3.OpGet(c.keys.Named(records.Registration, name)))
 		registered = len(found) > 0 || err != nil && registered
 		return len(found) > 0 && cluster.Settled, err
 	})
@@ -65,35 +64,29 @@ func (c *Client) wait(ctx context.Context, done func(context.Context, records.Cl
 	defer statuses.Close()
 	feed := statuses.Follow()
 	for {
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %s", context.Cause(ctx), c.whyUnsettled(ctx))
-		case <-feed.Ready():
-			feed.Take()
-		case <-time.After(time.Second): // the last look may have failed
+		_, _, err := feed.Next(ctx)
+		finished := false
+		if err == nil {
+			finished, err = c.look(ctx, done)
 		}
-		finished, err := c.look(ctx, done)
-		if finished || isFinal(err) {
+		if !finished && ctx.Err() != nil {
+			return fmt.Errorf("%w: %s", context.Cause(ctx), c.whyUnsettled(ctx))
+		} else if finished || err != nil {
 			return err
 		}
 	}
 }
 
-func isFinal(err error) bool {
-	return errors.Is(err, ErrNotFound) || errors.As(err, new(*InvalidError)) || errors.Is(err, records.ErrNewerFormat) || retry.Denied(err)
-}
-
 func (c *Client) look(ctx context.Context, done func(context.Context, records.ClusterRecord) (bool, error)) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, retry.AttemptTimeout)
-	defer cancel()
 	key := c.keys.Of(records.ClusterStatus)
-	found, _, err := c.read(ctx, clientv3.OpGet(key))
+	found, err := c.read(ctx, clientv3.OpGet(key))
 	if err != nil {
 		return false, err
 	}
+	// One that is missing or damaged reads as unsettled and out of date, until a leader writes it.
 	var cluster records.ClusterRecord
-	if err := records.Decode(index(found)[key].Value, &cluster); err != nil {
-		return false, err
+	if err := records.Decode(index(found)[key].Value, &cluster); errors.Is(err, records.ErrNewerFormat) {
+		return false, fmt.Errorf("%s: %w", key, err)
 	}
 	if finished, err := done(ctx, cluster); !finished || err != nil {
 		return false, err

@@ -12,7 +12,7 @@ import (
 	"github.com/coordinator/coordinator/scheduling"
 )
 
-// An epoch is a run of cycles in which the outcome of every write is known.
+// An epoch is a run of cycles from one reading of etcd.
 type epoch struct {
 	*coordinator
 	feed    *mirror.Feed
@@ -36,7 +36,7 @@ func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence) error {
 
 // begin shuts out every earlier write, and waits until the mirror shows all those that landed.
 func (e *epoch) begin(ctx context.Context, fence *batch.Fence) error {
-	if err := fence.Raise(ctx, e.identity); err != nil {
+	if err := fence.Raise(ctx); err != nil {
 		return fmt.Errorf("begin an epoch: %w", err)
 	}
 	all, revision, err := e.feed.Reach(ctx, fence.Revision)

@@ -30,7 +30,7 @@ type Config struct {
 type coordinator struct {
 	Config
 	keys     records.Keys
-	identity []byte
+	identity string
 	// The mirror runs on standbys too, so that taking over reads nothing from etcd.
 	mirror *mirror.Mirror
 }
@@ -41,14 +41,14 @@ func Run(ctx context.Context, config Config) error {
 		config.Logger = hclog.NewNullLogger()
 	}
 	c := coordinator{Config: config, keys: records.Under(config.Prefix)}
-	c.identity = records.Encode(&records.CoordinatorRecord{Name: config.Name})
+	c.identity = string(records.Encode(&records.CoordinatorRecord{Name: config.Name}))
 	c.mirror = mirror.Start(ctx, mirror.Config{Client: c.Client, Key: c.keys.Prefix(), Logger: c.Logger})
 	defer c.mirror.Close()
 
 	for {
 		c.Logger.Info("standing by")
 		term, err := election.Campaign(ctx, election.Config{
-			Client: c.Client, Prefix: c.keys.Of(records.Candidate), Value: string(c.identity), TTL: c.TTL, Logger: c.Logger,
+			Client: c.Client, Prefix: c.keys.Of(records.Candidate), Value: c.identity, TTL: c.TTL, Logger: c.Logger,
 		})
 		if err == nil {
 			c.Logger.Info("leading")
@@ -70,7 +70,7 @@ func Run(ctx context.Context, config Config) error {
 
 // lead runs one epoch after another. Whatever goes wrong in one, the next starts from what etcd holds.
 func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp) error {
-	fence := &batch.Fence{KV: c.Client, Guard: guard, Key: c.keys.Of(records.Epoch)}
+	fence := &batch.Fence{KV: c.Client, Guard: guard, Put: clientv3.OpPut(c.keys.Of(records.Epoch), c.identity), Logger: c.Logger}
 	pauses := retry.Pauses()
 	for {
 		began := time.Now()

@@ -153,6 +153,23 @@ func TestWriteOfUnknownOutcomeIsNotGrantedTwice(t *testing.T) {
 	f.eventually(func() bool { return f.get("results/epoch").Kvs[0].ModRevision > epoch })
 }
 
+func TestWorkGoesOnPastASilentMember(t *testing.T) {
+	t.Parallel()
+	c := coordtest.StartEtcd(t)
+	silent := testproxy.Start(t, c.Endpoints[0])
+	f := &fixture{Cluster: c, t: t}
+	c.StartCoordinator(leader.Config{Name: "c", TTL: time.Hour, Client: c.Connect(c.Endpoints[0], silent.URL)})
+	c.StartWorkerWith(worker.Config{Name: "w", TTL: time.Hour, Client: c.Connect(c.Endpoints[0], silent.URL)}, f.serve)
+	c.Wait()
+
+	// The clients send every other call to it.
+	silent.Freeze()
+	defer silent.Mend()
+	c.Apply("{kind: PartitionSet, name: s, partitions: 3}")
+	require.Len(t, c.Wait(), 3)
+	require.EqualValues(t, 3, f.starts.Load())
+}
+
 func TestH13GarbageIsReportedAndStopsNothing(t *testing.T) {
 	for path, garbage := range map[string]string{
 		"specs/sets/orders": `{"format":1,"name":"orders","partitions":-4}`,

@@ -80,9 +80,7 @@ func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error
 	cluster := admin.New(client, config.Prefix)
 	if isEmbedded {
 		// The lock on the data folder shows that an earlier run has ended, so there is no need to wait out its lease.
-		err = retry.Do(ctx, config.Logger, "withdraw an earlier candidacy", func(ctx context.Context) error {
-			return cluster.Depose(ctx, config.Name)
-		})
+		err = cluster.Depose(ctx, config.Name)
 	} else {
 		err = checkVersion(ctx, client, config.Logger)
 	}

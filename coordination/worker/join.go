@@ -56,16 +56,21 @@ func (s *session) register(ctx context.Context) error {
 // claimName registers unless the name is taken, and reads back who has it.
 // It also reads the grants, so that a worker which may not is refused before it is given any.
 func (s *session) claimName(ctx context.Context) error {
-	value := records.Encode(&records.WorkerRecord{Worker: s.spec()})
 	response, err := s.Client.Txn(ctx).
 		If(clientv3.Compare(clientv3.CreateRevision(s.key), "=", 0)).
 		Then(clientv3.OpGet(s.keys.Pages(records.GrantPage, s.Name), clientv3.WithPrefix(), clientv3.WithCountOnly()),
-			clientv3.OpPut(s.key, string(value), clientv3.WithLease(s.lease.ID)), clientv3.OpGet(s.key)).
+			s.putRegistration(false), clientv3.OpGet(s.key)).
 		Else(clientv3.OpGet(s.key)).Commit()
 	if err == nil {
 		s.registration = mirror.Records(response.Responses[len(response.Responses)-1].GetResponseRange().Kvs)[0]
 	}
 	return err
+}
+
+func (s *session) putRegistration(leaving bool) clientv3.Op {
+	record := records.WorkerRecord{Worker: s.spec()}
+	record.Leaving = leaving
+	return clientv3.OpPut(s.key, string(records.Encode(&record)), clientv3.WithLease(s.lease.ID))
 }
 
 func (s *session) awaitName(ctx context.Context) error {

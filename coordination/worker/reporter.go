@@ -9,21 +9,19 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/batch"
-	"github.com/coordinator/coordinator/internal/retry"
 )
 
 // A reporter makes all of a session's writes. The registration is their fence,
 // so a report that timed out cannot land on top of a later one.
 type reporter struct {
 	*session
-	fence   batch.Fence
-	leave   chan struct{}
-	leaving bool
+	fence batch.Fence
+	leave chan struct{}
 }
 
 func newReporter(s *session) *reporter {
 	return &reporter{session: s, leave: make(chan struct{}, 1), fence: batch.Fence{
-		KV: s.Client, Key: s.key, Revision: s.registration.Modified,
+		KV: s.Client, Put: s.putRegistration(false), Revision: s.registration.Modified, Logger: s.Logger,
 		Guard: clientv3.Compare(clientv3.CreateRevision(s.key), "=", s.registration.Created),
 	}}
 }
@@ -42,8 +40,8 @@ func (r *reporter) run(ctx context.Context) error {
 		case <-r.slots.unreported:
 			err = r.report(ctx, false)
 		case <-r.leave:
-			r.leaving = true
-			err = r.reregister(ctx)
+			r.fence.Put = r.putRegistration(true)
+			err = r.fence.Raise(ctx)
 		case <-feed.Ready():
 			// Someone else has deleted or overwritten the registration.
 			feed.Take()
@@ -51,35 +49,17 @@ func (r *reporter) run(ctx context.Context) error {
 				err = batch.ErrFenced
 			}
 		}
-		if err := r.recover(ctx, err); err != nil {
-			return err
+		for errors.Is(err, batch.ErrFenced) {
+			if err = r.fence.Raise(ctx); err == nil {
+				err = r.report(ctx, true)
+			}
 		}
-	}
-}
-
-// recover writes everything again, behind a new fence, until that succeeds or the session is over.
-func (r *reporter) recover(ctx context.Context, err error) error {
-	for pauses := retry.Pauses(); err != nil && ctx.Err() == nil; {
-		switch {
-		case errors.Is(err, batch.ErrNotOwner):
+		if errors.Is(err, batch.ErrNotOwner) {
 			return ErrLeaseLost
-		case retry.Denied(err):
+		} else if err != nil {
 			return fmt.Errorf("report: %w", err)
-		case !errors.Is(err, batch.ErrFenced):
-			r.Logger.Warn("cannot report; trying again", "error", err)
-			retry.Sleep(ctx, pauses.NextBackOff())
-		}
-		if err = r.reregister(ctx); err == nil {
-			err = r.report(ctx, true)
 		}
 	}
-	return nil
-}
-
-func (r *reporter) reregister(ctx context.Context) error {
-	record := records.WorkerRecord{Worker: r.spec()}
-	record.Leaving = r.leaving
-	return r.fence.Raise(ctx, records.Encode(&record), clientv3.WithLease(r.lease.ID))
 }
 
 func (r *reporter) report(ctx context.Context, all bool) error {

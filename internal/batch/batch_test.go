@@ -16,8 +16,8 @@ func TestFence(t *testing.T) {
 	etcd, ctx := coordtest.StartEtcd(t).Client, t.Context()
 	owner, err := etcd.Put(ctx, "owner", "")
 	require.NoError(t, err)
-	fence := batch.Fence{KV: etcd, Key: "fence", Guard: clientv3.Compare(clientv3.CreateRevision("owner"), "=", owner.Header.Revision)}
-	require.NoError(t, fence.Raise(ctx, nil))
+	fence := batch.Fence{KV: etcd, Put: clientv3.OpPut("fence", ""), Guard: clientv3.Compare(clientv3.CreateRevision("owner"), "=", owner.Header.Revision)}
+	require.NoError(t, fence.Raise(ctx))
 
 	t.Run("batches fit etcd's limits", func(t *testing.T) {
 		writes := []clientv3.Op{clientv3.OpPut("k/largest", strings.Repeat("x", batch.MaxBytes))}
@@ -33,7 +33,7 @@ func TestFence(t *testing.T) {
 
 	t.Run("a late batch is refused once the fence is raised", func(t *testing.T) {
 		late := fence
-		require.NoError(t, fence.Raise(ctx, nil))
+		require.NoError(t, fence.Raise(ctx))
 		_, err := late.Commit(ctx, []clientv3.Op{clientv3.OpPut("late", "")})
 		require.ErrorIs(t, err, batch.ErrFenced)
 	})
@@ -43,6 +43,6 @@ func TestFence(t *testing.T) {
 		require.NoError(t, err)
 		_, err = fence.Commit(ctx, []clientv3.Op{clientv3.OpPut("late", "")})
 		require.ErrorIs(t, err, batch.ErrFenced)
-		require.ErrorIs(t, fence.Raise(ctx, nil), batch.ErrNotOwner)
+		require.ErrorIs(t, fence.Raise(ctx), batch.ErrNotOwner)
 	})
 }

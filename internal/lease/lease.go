@@ -92,7 +92,18 @@ func (l *Lease) Revoke(ctx context.Context) error {
 	l.Abandon()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), retry.AttemptTimeout)
 	defer cancel()
-	if _, err := l.config.Client.Revoke(ctx, l.ID); err != nil && !errors.Is(err, rpctypes.ErrLeaseNotFound) {
+	return Revoke(ctx, l.config.Client, l.ID)
+}
+
+// Revoke ends any lease, trying until the context ends. One that has gone already is no error.
+func Revoke(ctx context.Context, client clientv3.Lease, id clientv3.LeaseID) error {
+	err := retry.Do(ctx, nil, "", func(ctx context.Context) error {
+		if _, err := client.Revoke(ctx, id); !errors.Is(err, rpctypes.ErrLeaseNotFound) {
+			return err
+		}
+		return nil
+	})
+	if err != nil {
 		return fmt.Errorf("revoke the lease: %w", err)
 	}
 	return nil

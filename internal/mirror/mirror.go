@@ -4,7 +4,6 @@ package mirror
 import (
 	"context"
 	"sync"
-	"time"
 
 	"github.com/hashicorp/go-hclog"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -35,8 +34,6 @@ type Mirror struct {
 	config Config
 	stop   context.CancelFunc
 	done   chan struct{}
-
-	loadPatience time.Duration
 
 	mu       sync.Mutex
 	records  map[string]Record

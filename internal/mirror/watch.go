@@ -14,19 +14,15 @@ import (
 	"github.com/coordinator/coordinator/internal/retry"
 )
 
-const (
-	// A watch that has been quiet for probeAfter is asked for its progress, and is opened again if it
-	// stays quiet. That finds a frozen member or a dead link however the client was configured.
-	probeAfter  = 3 * time.Second
-	longestLoad = time.Minute
-)
+// A watch that has been quiet for this long is asked for its progress, and is opened again if it
+// stays quiet. That finds a frozen member or a dead link however the client was configured.
+const probeAfter = 3 * time.Second
 
 var errSilent = errors.New("the etcd member has gone silent")
 
 func (m *Mirror) run(ctx context.Context) {
 	defer close(m.done)
 	pauses := retry.Pauses()
-	m.loadPatience = retry.AttemptTimeout
 	for {
 		began := time.Now()
 		err := m.follow(ctx)
@@ -60,13 +56,11 @@ func (m *Mirror) follow(ctx context.Context) error {
 	if created, open := <-watch; !open || created.Err() != nil {
 		return broken(ctx, created)
 	}
-	silence.Reset(m.loadPatience)
+	silence.Stop()
 	loaded, revision, err := Load(ctx, m.config)
 	if err != nil {
-		m.loadPatience = min(2*m.loadPatience, longestLoad) // it may be a large load, not a silent member
 		return err
 	}
-	m.loadPatience = retry.AttemptTimeout
 	m.update(revision, m.differences(loaded))
 
 	probe := time.NewTimer(probeAfter)
@@ -118,9 +112,13 @@ func (c Config) options() []clientv3.OpOption {
 	return []clientv3.OpOption{clientv3.WithPrefix()}
 }
 
-// Load reads the keys once.
+// Load reads the keys, trying until the context ends.
 func Load(ctx context.Context, config Config) (records []Record, revision int64, err error) {
-	response, err := config.Client.Get(ctx, config.Key, config.options()...)
+	var response *clientv3.GetResponse
+	err = retry.Do(ctx, config.Logger, "read from etcd", func(ctx context.Context) (err error) {
+		response, err = config.Client.Get(ctx, config.Key, config.options()...)
+		return err
+	})
 	if err != nil {
 		return nil, 0, fmt.Errorf("read %s: %w", config.Key, err)
 	}

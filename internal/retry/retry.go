@@ -4,11 +4,13 @@ package retry
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/hashicorp/go-hclog"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc/codes"
 )
 
@@ -22,20 +24,37 @@ func Pauses() *backoff.ExponentialBackOff {
 	return pauses
 }
 
-// Do calls attempt, with a deadline, until it succeeds, the context ends, or etcd denies it access.
+// Do calls attempt until it succeeds, the context ends, or etcd denies it access. The client sends
+// each call to the next member, so this gets past one that is frozen or cut off from the others.
+// A nil log keeps quiet.
 func Do(ctx context.Context, log hclog.Logger, action string, attempt func(context.Context) error) error {
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		ctx, cancel := context.WithTimeout(ctx, AttemptTimeout)
-		defer cancel()
-		err := attempt(ctx)
-		if Denied(err) {
-			err = backoff.Permanent(err)
+	pauses := Pauses()
+	for failures, timeouts := 0, 0; ; failures++ {
+		// Repeated timeouts may mean a large answer, and not a silent member.
+		err := try(ctx, AttemptTimeout<<min(timeouts/2, 5), attempt)
+		if err == nil || Denied(err) {
+			return err
 		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(Pauses()), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, _ time.Duration) {
-		log.Warn("cannot "+action+"; trying again", "error", err)
-	}))
-	return err
+		if errors.Is(err, context.DeadlineExceeded) {
+			timeouts++
+		}
+		if passing := failures == 0 && errors.Is(err, rpctypes.ErrNoLeader); log != nil && !passing && ctx.Err() == nil {
+			log.Warn("cannot "+action+"; trying again", "error", err)
+		}
+		if !Sleep(ctx, pauses.NextBackOff()) {
+			if errors.Is(err, ctx.Err()) {
+				return context.Cause(ctx)
+			}
+			return fmt.Errorf("%w (%w)", context.Cause(ctx), err)
+		}
+	}
+}
+
+func try(ctx context.Context, timeout time.Duration, attempt func(context.Context) error) error {
+	// A member that has no leader then refuses at once, where it would hang.
+	ctx, cancel := context.WithTimeout(clientv3.WithRequireLeader(ctx), timeout)
+	defer cancel()
+	return attempt(ctx)
 }
 
 // Denied reports whether etcd refused a call for want of a user or a permission.

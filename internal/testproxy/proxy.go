@@ -16,7 +16,6 @@ type Proxy struct {
 
 	target string
 	mu     sync.Mutex
-	thawed *sync.Cond
 	links  map[*link]bool
 	// held keeps back what clients send, and what the target answers.
 	held    [2]bool
@@ -26,6 +25,7 @@ type Proxy struct {
 type link struct {
 	ends     [2]net.Conn
 	greeting []byte
+	unsent   [2][]byte
 }
 
 const (
@@ -41,7 +41,6 @@ func Start(tb testing.TB, target string) *Proxy {
 		tb.Fatal(err)
 	}
 	p := &Proxy{URL: "http://" + listener.Addr().String(), target: strings.TrimPrefix(target, "http://"), links: map[*link]bool{}}
-	p.thawed = sync.NewCond(&p.mu)
 	tb.Cleanup(func() {
 		_ = listener.Close()
 		p.Cut()
@@ -86,8 +85,8 @@ func (p *Proxy) set(held [2]bool, refused func([]byte) bool) {
 		if refused != nil && refused(l.greeting) {
 			l.close()
 		}
+		p.flush(l)
 	}
-	p.thawed.Broadcast()
 }
 
 func (l *link) close() {
@@ -121,21 +120,39 @@ func (p *Proxy) serve(client net.Conn) {
 	p.mu.Unlock()
 }
 
+// forward reads on while the link is held, so that Holds can see what waits.
 func (p *Proxy) forward(l *link, from int, data []byte) {
-	defer l.close()
 	for buffer := make([]byte, 32<<10); ; {
 		p.mu.Lock()
-		for p.held[from] {
-			p.thawed.Wait()
-		}
+		l.unsent[from] = append(l.unsent[from], data...)
+		p.flush(l)
 		p.mu.Unlock()
-		if _, err := l.ends[1-from].Write(data); err != nil {
-			return
-		}
 		n, err := l.ends[from].Read(buffer)
 		if err != nil {
+			l.close()
 			return
 		}
 		data = buffer[:n]
 	}
+}
+
+func (p *Proxy) flush(l *link) {
+	for from, data := range l.unsent {
+		if !p.held[from] && len(data) > 0 {
+			_, _ = l.ends[1-from].Write(data) // the reader of that end sees that it has closed
+			l.unsent[from] = nil
+		}
+	}
+}
+
+// Holds reports whether a request with some text in it is being held back.
+func (p *Proxy) Holds(text string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for l := range p.links {
+		if bytes.Contains(l.unsent[fromClient], []byte(text)) {
+			return true
+		}
+	}
+	return false
 }

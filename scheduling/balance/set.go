@@ -62,6 +62,9 @@ func (s *Set) Seats(partition int) []Worker {
 // Primary is the holder that should be the partition's primary, or Nobody.
 func (s *Set) Primary(partition int) Worker { return s.primaries.holder[partition] }
 
+// Wanted counts the replicas that the set asks for.
+func (s *Set) Wanted() int { return int(s.replicas.wanted) }
+
 // Unplaced counts the replicas that have no worker.
 func (s *Set) Unplaced() int { return int(s.replicas.wanted - s.replicas.total) }
 
