@@ -1,0 +1,28 @@
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_VERSION)
+
+.PHONY: build demo test lint bench tools
+
+build:
+	go build -o bin/ ./cmd/...
+
+demo: build
+	@PATH="$(CURDIR)/bin:$$PATH" examples/wordcount/demo.sh
+
+# Most tests wait on timers and other processes, so more can run at once than there are cores.
+test:
+	go test -race -parallel 4 ./...
+
+lint: $(GOLANGCI_LINT)
+	go vet ./...
+	$(GOLANGCI_LINT) run
+	cd bench && go vet ./... && $(GOLANGCI_LINT) run
+
+bench:
+	cd bench && go test -run '^$$' -bench . -benchtime 1x -timeout 20m
+
+tools: $(GOLANGCI_LINT)
+
+$(GOLANGCI_LINT):
+	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	mv bin/golangci-lint $@

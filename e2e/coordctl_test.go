@@ -1,0 +1,145 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/coordinator/coordinator/e2e/harness"
+	"github.com/coordinator/coordinator/internal/testproxy"
+	"github.com/coordinator/coordinator/scheduling"
+)
+
+func file(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func TestApplyGetAndDelete(t *testing.T) {
+	t.Parallel()
+	c := harness.StartCluster(t, oneCoordinator)
+	a := file(t, "a,1.yaml", "kind: PartitionSet\nname: a\npartitions: 2\n")
+	b := file(t, "b.json", `[{"kind": "PartitionSet", "name": "b", "partitions": ["eu", {"name": "us", "replicas": 2}]}]`)
+
+	bad := c.Try("kind: PartitionSet\nname: c\npartitions: 1\nreplcas: 2\n", "apply", "-f", a, "-f", "-")
+	require.Equal(t, harness.Result{Status: 2, Stderr: "coordctl: standard input:4: replcas: unknown field \"replcas\"; did you mean \"replicas\"?\n"}, bad)
+	require.Equal(t, "[]\n", c.Run("", "get", "partitionsets", "-o", "json"), "a bad apply wrote something")
+
+	require.Equal(t, "partitionset a created\npartitionset b created\n", c.Run("", "apply", "-f", a, b))
+	require.Equal(t, "partitionset a changed\npartitionset b unchanged\n", c.Run("{kind: PartitionSet, name: a, partitions: 1}", "apply", "-f", "-", b))
+
+	c.StartWorker("w", "-f", file(t, "w.yaml", "{kind: Worker, name: x, labels: {zone: a}}"), "--label", "rack=r1", "--capacity", "memory=4Gi")
+	c.Run("", "wait", "worker", "w")
+	require.Equal(t, ""+
+		"NAME  STATE  REPLICAS  PRIMARIES  LABELS          CAPACITY\n"+
+		"w     live   3         3          rack=r1,zone=a  memory=4Gi\n", c.Run("", "get", "worker"))
+	require.JSONEq(t, `[{"name": "a", "partitions": 1, "replicas": 1,
+		"status": {"ready": 1, "starting": 0, "stopping": 0, "moving": 0, "failing": 0, "unplaced": 0, "settled": true}}]`,
+		c.Run("", "-o", "json", "get", "partitionset", "a"))
+	require.Contains(t, c.Run("", "status"), "Waiting:         b: 1 of 3 replicas unplaced")
+	require.Contains(t, c.Run("", "status", "-o", "json"), `"leader":"c0"`)
+
+	require.Equal(t, "partitionset a deleted\n", c.Run("", "delete", "partitionset", "a"))
+	for _, args := range [][]string{{"delete", "partitionset", "a"}, {"get", "partitionset", "a"}, {"get", "worker", "a"}, {"wait", "partitionset", "x"}} {
+		result := c.Try("", args...)
+		require.Equal(t, 1, result.Status)
+		require.Contains(t, result.Stderr, "not found")
+	}
+}
+
+func TestGetWatchFollowsChanges(t *testing.T) {
+	t.Parallel()
+	c := harness.StartCluster(t, oneCoordinator)
+	table := harness.Start(t, "table", "coordctl", "get", "assignments", "--watch", "--endpoints", c.Endpoints[0])
+	lists := harness.Start(t, "json", "coordctl", "get", "workers", "--watch", "-o", "json", "--endpoints", c.Endpoints[0])
+	await := func(p *harness.Process, text string) {
+		harness.Eventually(t, p.Name+" prints "+text, func() bool { return strings.Contains(p.Output(), text) })
+	}
+	await(lists, "[]\n")
+	c.Apply("s", 1, 1)
+	w := c.StartWorker("w")
+	await(table, "ready")
+	await(lists, `[{"name":"w","replicas":1,"primaries":1}]`+"\n")
+	w.Stop()
+	await(table, "removed  s")
+	table.Stop()
+}
+
+func TestPlanOfflineFeedsOnItsOwnOutput(t *testing.T) {
+	t.Parallel()
+	plan := func(workers int, running string) (p scheduling.Plan, items string) {
+		cluster := file(t, "cluster.yaml", fmt.Sprintf("- {kind: Worker, name: w, count: %d}\n- {kind: PartitionSet, name: s, partitions: 10}", workers))
+		result := harness.Coordctl(t, `{"kind": "Assignments", "name": "now", "items": `+running+"}", "plan", "-f", cluster, "-f", "-", "--offline", "-o", "json")
+		require.Zero(t, result.Status, result.Stderr)
+		require.NoError(t, json.Unmarshal([]byte(result.Stdout), &p))
+		data, err := json.Marshal(p.Assignments)
+		require.NoError(t, err)
+		return p, string(data)
+	}
+	none, running := plan(0, "[]")
+	require.Equal(t, 10, none.PartitionSets[0].Unplaced)
+	_, running = plan(1, running)
+	two, running := plan(2, running)
+	require.Equal(t, 5, two.Moves)
+	again, _ := plan(2, running)
+	require.Zero(t, again.Moves)
+}
+
+func TestLivePlanChangesNothing(t *testing.T) {
+	t.Parallel()
+	c := harness.StartCluster(t, oneCoordinator)
+	startWorkers(c, 1)
+	c.Apply("s", 10, 1)
+	before := c.Settle(1)
+	require.Contains(t, c.Run("", "plan"), "Moves:   0")
+	require.Contains(t, c.Run("{kind: Worker, name: more}", "plan", "-f", "-"), "Moves:   5")
+	require.Equal(t, before, c.Settle(1))
+}
+
+func TestUnreachableEtcdIsAOneLineError(t *testing.T) {
+	t.Parallel()
+	link := testproxy.Start(t, harness.FreeAddress())
+	for _, args := range [][]string{{"status"}, {"wait"}, {"get", "workers", "--watch"}, {"plan"}} {
+		result := harness.Coordctl(t, "", append(args, "--endpoints", link.URL, "--dial-timeout", "300ms")...)
+		require.Equal(t, 1, result.Status)
+		require.Regexp(t, `^coordctl: cannot reach etcd at \S+ [^\n]*\n$`, result.Stderr)
+	}
+}
+
+func TestWrongUsageExitsWith2(t *testing.T) {
+	t.Parallel()
+	for line, want := range map[string]string{
+		"stauts":                          `did you mean "status"?`,
+		"get":                             "usage: coordctl get KIND [NAME]",
+		"get wokers":                      `did you mean "workers"?`,
+		"get workers -o yml":              "unknown output format",
+		"get workers --wach":              "flag provided but not defined",
+		"get workers a/b":                 "NAME",
+		"apply":                           "usage: coordctl apply",
+		"apply -f":                        "flag needs an argument",
+		"apply -f missing.yaml":           "missing.yaml",
+		"apply -f -":                      "Worker cannot be used here",
+		"delete worker w":                 "cannot be deleted",
+		"wait --timeout soon":             "invalid value",
+		"plan --offline":                  "add -f FILE",
+		"status --user ana":               "password",
+		"worker":                          "usage: coordctl worker",
+		"worker --name w --label zone":    "is not KEY=VALUE",
+		"worker --name w --capacity m=4x": "not an amount",
+		"worker --name w -- no-such-one":  "no-such-one",
+	} {
+		// Should one of these be accepted, it meets a port that nothing listens on.
+		args := append([]string{"--endpoints", harness.FreeAddress()}, strings.Fields(line)...)
+		result := harness.Coordctl(t, "{kind: Worker, name: w}", args...)
+		require.Equal(t, 2, result.Status, line)
+		require.Contains(t, result.Stderr, want, line)
+		require.Empty(t, result.Stdout, line)
+	}
+}

@@ -1,0 +1,64 @@
+// Package harness runs the built programs as separate processes on loopback, for tests and benchmarks.
+package harness
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync/atomic"
+	"testing"
+)
+
+var bin string
+
+// Main builds coordinator, coordctl and a stock etcd, and runs the tests. Call it from TestMain.
+// If the tests have the race detector, so do the programs.
+func Main(m *testing.M) {
+	var err error
+	if bin, err = os.MkdirTemp("", "coordinator-e2e"); err == nil {
+		err = build()
+	}
+	status := 1
+	if err == nil {
+		status = m.Run()
+	} else {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	_ = os.RemoveAll(bin)
+	os.Exit(status)
+}
+
+func build() error {
+	_, here, _, _ := runtime.Caller(0)
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	for name, pkg := range map[string]string{"coordinator": "./cmd/coordinator", "coordctl": "./cmd/coordctl", "etcd": "go.etcd.io/etcd/server/v3"} {
+		cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", Program(name), pkg)
+		cmd.Dir = filepath.Join(filepath.Dir(here), "..", "..")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("build %s: %w\n%s", name, err, out)
+		}
+	}
+	return nil
+}
+
+// Program is the path of a built program.
+func Program(name string) string { return filepath.Join(bin, name) }
+
+var portsTaken atomic.Int32
+
+// FreeAddress picks a port below those that systems give to outgoing connections,
+// so that it is still free when a process comes to listen on it.
+func FreeAddress() string {
+	for {
+		address := fmt.Sprint("127.0.0.1:", 20000+(os.Getpid()*500+int(portsTaken.Add(1)))%12000)
+		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
+			return address
+		}
+	}
+}
