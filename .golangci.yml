@@ -3,7 +3,6 @@ linters:
   enable:
     - bodyclose
     - containedctx
-    - contextcheck
     - copyloopvar
     - errorlint
     - exhaustive

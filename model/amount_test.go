@@ -13,7 +13,12 @@ func TestAmounts(t *testing.T) {
 		typed, printed string
 		thousandths    model.Amount
 	}{
-		{"2", "2", 2000}, {"0.5", "500m", 500}, {"1m", "1m", 1}, {"4Gi", "4Gi", 4000 << 30}, {"1e3", "1k", 1e6}, {"0", "0", 0},
+		{"2", "2", 2000},
+		{"0.5", "500m", 500},
+		{"1m", "1m", 1},
+		{"4Gi", "4Gi", 4000 << 30},
+		{"1e3", "1k", 1e6},
+		{"0", "0", 0},
 		{"8Pi", "8Pi", 8000 << 50},
 	} {
 		amount, err := model.ParseAmount(test.typed)

@@ -58,8 +58,7 @@ func apply(c *cli.Context) error {
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
 		outcomes, err := cluster.Apply(ctx, m.PartitionSets...)
-		var invalid *admin.InvalidError
-		if errors.As(err, &invalid) {
+		if invalid, ok := errors.AsType[*admin.InvalidError](err); ok {
 			return command.Usage(&manifest.Error{Position: m.Documents[invalid.Index].Position, Err: invalid.Err})
 		}
 		results := make([]result, len(outcomes))

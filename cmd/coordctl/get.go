@@ -51,7 +51,7 @@ func list[T any](ctx context.Context, c *cli.Context, source admin.List[T], t ta
 	case err != nil:
 		return err
 	case c.Bool("watch"):
-		return watch(c, source, t) //nolint:contextcheck // it outlasts the command timeout
+		return watch(c, source, t)
 	case len(items) == 0 && name != "":
 		return fmt.Errorf("%s %q: %w", c.Args().First(), name, admin.ErrNotFound)
 	case wantsJSON(c):

@@ -51,8 +51,7 @@ func planOffline(c *cli.Context, m *manifest.Manifest) error {
 		return command.Usagef("--offline needs the cluster in files: add -f FILE")
 	}
 	p, err := scheduling.PlanOffline(m.Workers, m.PartitionSets, m.Assignments)
-	var conflict *scheduling.ConflictError
-	if errors.As(err, &conflict) {
+	if conflict, ok := errors.AsType[*scheduling.ConflictError](err); ok {
 		return command.Usage(&manifest.Error{Position: m.AssignmentAt[conflict.Index], Field: "items", Err: err})
 	} else if err != nil {
 		return err

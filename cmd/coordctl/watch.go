@@ -29,7 +29,7 @@ func watch[T any](c *cli.Context, source admin.List[T], t table[T]) error {
 			return err
 		}
 	}
-	if err := source.Watch(c.Context, command.Logger(c), show); c.Context.Err() == nil {
+	if err := source.Watch(c.Context, command.Logger(c), show); c.Err() == nil {
 		return err
 	}
 	return nil

@@ -52,14 +52,14 @@ func Run(ctx context.Context, config Config) error {
 		})
 		if err == nil {
 			c.Logger.Info("leading")
-			err = c.lead(term.Context(), term.Guard()) //nolint:contextcheck // the term's context is derived from ctx
+			err = c.lead(term.Context(), term.Guard())
 			if err := term.Resign(); err != nil {
 				c.Logger.Warn("cannot resign; the next leader waits for the lease to expire", "error", err)
 			}
 		}
 		switch {
 		case ctx.Err() != nil:
-			return nil //nolint:nilerr // being told to stop is not a failure
+			return nil
 		case errors.Is(err, election.ErrDeposed), errors.Is(err, batch.ErrNotOwner):
 			c.Logger.Warn("no longer the leader")
 		default:

@@ -37,6 +37,7 @@ func (s *Supervisor) spawn(a *worker.Assignment) (*child, error) {
 	}
 	defer null.Close()
 
+	//nolint:gosec // the command is from the worker's own command line
 	group, err := syscall.ForkExec(s.self, slices.Concat([]string{os.Args[0], gateArg, s.path}, s.config.Command), &syscall.ProcAttr{
 		Env: slices.Concat(s.environ, []string{
 			"COORD_WORKER=" + a.Worker,

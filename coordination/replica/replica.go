@@ -41,7 +41,7 @@ func Run(parent context.Context, config Config) error {
 	defer fail(nil)
 	err := run(ctx, fail, config)
 	if parent.Err() != nil {
-		return nil //nolint:nilerr // being told to stop is not a failure
+		return nil
 	}
 	if cause := context.Cause(ctx); cause != nil {
 		return cause

@@ -189,6 +189,7 @@ func (f *flow) round(t *flowTable, w Worker, change int32) {
 }
 
 func (f *flow) canTake(t *flowTable, w Worker) bool { return f.surplus(t, w) < 0 || f.canRoundUp(t, w) }
+
 func (f *flow) canGive(t *flowTable, w Worker) bool {
 	return f.surplus(t, w) > 0 || f.canRoundDown(t, w)
 }

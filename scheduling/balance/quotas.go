@@ -26,8 +26,8 @@ func (f *flow) roundQuotas() {
 	}
 }
 
-// roundUp gives up to n extras to the neediest workers, and returns how many it gave.
-func (f *flow) roundUp(t *flowTable, needy *ranking, n int) int {
+// roundUp gives up to n extras to the neediest workers.
+func (f *flow) roundUp(t *flowTable, needy *ranking, n int) {
 	var chosen []int32
 	for at, w := range needy.neediest(rand.NewPCG(t.set.seed, uint64(len(t.under)))) {
 		if len(chosen) == n || !f.workerCanTake(w) {
@@ -45,7 +45,6 @@ func (f *flow) roundUp(t *flowTable, needy *ranking, n int) int {
 	for _, at := range slices.Backward(chosen) {
 		needy.meet(at)
 	}
-	return len(chosen)
 }
 
 // roundDown takes up to n extras from the fullest workers.
