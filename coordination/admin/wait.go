@@ -47,6 +47,9 @@ func (c *Client) WaitForSet(ctx context.Context, name string) error {
 func (c *Client) WaitForWorker(ctx context.Context, name string) error {
 	registered := false
 	err := c.wait(ctx, func(ctx context.Context, cluster records.ClusterRecord) (bool, error) {
+		if registered && !cluster.Settled {
+			return false, nil
+		}
 		found, err := c.read(ctx, clientv3.OpGet(c.keys.Named(records.Registration, name)))
 		registered = len(found) > 0 || err != nil && registered
 		return len(found) > 0 && cluster.Settled, err
@@ -57,9 +60,11 @@ func (c *Client) WaitForWorker(ctx context.Context, name string) error {
 	return err
 }
 
+type condition func(context.Context, records.ClusterRecord) (bool, error)
+
 // wait looks again each time that the leader writes a status. It asks `done` before it checks that the
 // status is current, so that what `done` reads is no older than the status and no newer than the inputs.
-func (c *Client) wait(ctx context.Context, done func(context.Context, records.ClusterRecord) (bool, error)) error {
+func (c *Client) wait(ctx context.Context, done condition) error {
 	statuses := mirror.Start(ctx, mirror.Config{Client: c.etcd, Key: c.keys.Statuses(), Logger: hclog.NewNullLogger()})
 	defer statuses.Close()
 	feed := statuses.Follow()
@@ -67,7 +72,7 @@ func (c *Client) wait(ctx context.Context, done func(context.Context, records.Cl
 		_, _, err := feed.Next(ctx)
 		finished := false
 		if err == nil {
-			finished, err = c.look(ctx, done)
+			finished, err = c.look(ctx, statuses.Get(c.keys.Of(records.ClusterStatus)), done)
 		}
 		if !finished && ctx.Err() != nil {
 			return fmt.Errorf("%w: %s", context.Cause(ctx), c.whyUnsettled(ctx))
@@ -77,16 +82,11 @@ func (c *Client) wait(ctx context.Context, done func(context.Context, records.Cl
 	}
 }
 
-func (c *Client) look(ctx context.Context, done func(context.Context, records.ClusterRecord) (bool, error)) (bool, error) {
-	key := c.keys.Of(records.ClusterStatus)
-	found, err := c.read(ctx, clientv3.OpGet(key))
-	if err != nil {
-		return false, err
-	}
+func (c *Client) look(ctx context.Context, status mirror.Record, done condition) (bool, error) {
 	// One that is missing or damaged reads as unsettled and out of date, until a leader writes it.
 	var cluster records.ClusterRecord
-	if err := records.Decode(index(found)[key].Value, &cluster); errors.Is(err, records.ErrNewerFormat) {
-		return false, fmt.Errorf("%s: %w", key, err)
+	if err := records.Decode(status.Value, &cluster); errors.Is(err, records.ErrNewerFormat) {
+		return false, fmt.Errorf("%s: %w", status.Key, err)
 	}
 	if finished, err := done(ctx, cluster); !finished || err != nil {
 		return false, err

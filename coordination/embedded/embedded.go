@@ -82,7 +82,7 @@ func (m *Member) start(config *embed.Config) (err error) {
 		alone := *config
 		alone.TickMs, alone.ElectionMs = 20, 100
 		// The data folder has the last word on who the members are.
-		if m.etcd, err = embed.StartEtcd(&alone); err != nil || len(m.etcd.Server.Cluster().Members()) == 1 {
+		if m.etcd, err = embed.StartEtcd(&alone); err != nil || len(m.etcd.Server.Cluster().Members()) <= 1 {
 			return err
 		}
 		m.etcd.Server.HardStop()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/coordinator/coordinator/model"
 )
@@ -40,14 +41,17 @@ func group[Item comparable, Group any](items []Item, partition func(*Item) *stri
 		shared     []Item
 		partitions [][]string
 		index      = map[Item]int{}
+		at         int
 	)
 	for _, item := range items {
 		name := *partition(&item)
 		*partition(&item) = ""
-		at, found := index[item]
-		if !found {
-			at, index[item] = len(shared), len(shared)
-			shared, partitions = append(shared, item), append(partitions, nil)
+		if len(shared) == 0 || shared[at] != item {
+			var found bool
+			if at, found = index[item]; !found {
+				at, index[item] = len(shared), len(shared)
+				shared, partitions = append(shared, item), append(partitions, nil)
+			}
 		}
 		partitions[at] = append(partitions[at], name)
 	}
@@ -85,6 +89,7 @@ func DecodePage(key Key, value []byte) (model.Page, error) {
 		if err := validateTerms(g.Terms); err != nil {
 			return model.Page{}, err
 		}
+		page.Grants = slices.Grow(page.Grants, len(g.Partitions))
 		for _, g.Partition = range g.Partitions {
 			page.Grants = append(page.Grants, g.Grant)
 		}
@@ -109,6 +114,7 @@ func DecodeReport(key Key, value []byte) (model.Report, error) {
 		if len(h.Error) > MaxErrorLength {
 			h.Error = fmt.Sprintf("%.*s", MaxErrorLength, h.Error)
 		}
+		report.Holdings = slices.Grow(report.Holdings, len(h.Partitions))
 		for _, h.Partition = range h.Partitions {
 			report.Holdings = append(report.Holdings, h.Holding)
 		}

@@ -58,16 +58,16 @@ func (a *Assignment) Token() model.Token { return a.terms.Load().Token }
 func (a *Assignment) Held() bool { return !a.revoked.Load() && a.hold.Valid() }
 
 // Ready says that the replica can serve, and so that the one it replaces can stop.
-func (a *Assignment) Ready() { a.slot.change(func() { a.ready = true }) }
+func (a *Assignment) Ready() { a.slot.changeSoon(func() { a.ready = true }) }
 
 // NotReady withdraws Ready, for instance while the replica lags.
-func (a *Assignment) NotReady() { a.slot.change(func() { a.ready = false }) }
+func (a *Assignment) NotReady() { a.slot.changeSoon(func() { a.ready = false }) }
 
 // RoleChanges says that the handler follows changes of role, and returns them. Call it before Ready.
 // A handler that never calls it is restarted in its new role instead.
 func (a *Assignment) RoleChanges() <-chan RoleChange {
 	var changes chan RoleChange
-	a.slot.change(func() {
+	a.slot.changeSoon(func() {
 		if a.changes == nil {
 			a.changes = make(chan RoleChange, 1)
 		}
@@ -89,7 +89,7 @@ type RoleChange struct {
 // until a primary has acknowledged becoming a standby.
 func (c RoleChange) Ack() {
 	a := c.assignment
-	a.slot.change(func() {
+	a.slot.changeSoon(func() {
 		if a.offered == c.terms.Token {
 			a.terms.Store(&c.terms)
 			a.offered = 0

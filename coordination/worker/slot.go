@@ -27,11 +27,14 @@ type slot struct {
 	*slots
 	page    *page
 	grant   model.Grant
+	applied int // the last call of apply that found its grant
 	running *Assignment
 	// lost is the highest token that the slot held when the lease was in doubt. It is never run again.
 	lost model.Token
 	// reported is what the next report says, or has an empty State if it says nothing.
 	reported model.Holding
+	stirred  bool // it is in toReconcile
+	released bool
 
 	failure   string
 	pauses    *backoff.ExponentialBackOff
@@ -44,8 +47,19 @@ func (s *slot) change(update func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	update()
-	if s.byID[s.grant.ID()] == s {
-		s.reconcile()
+	s.reconcile()
+}
+
+// changeSoon leaves acting on the update to the next report. Handlers call it, and so their
+// goroutines, of which there may be hundreds of thousands, keep their stacks small.
+func (s *slot) changeSoon(update func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	update()
+	if !s.stirred {
+		s.stirred = true
+		s.toReconcile = append(s.toReconcile, s)
+		signal(s.unreported)
 	}
 }
 
@@ -53,6 +67,8 @@ func (s *slot) change(update func()) {
 func (s *slot) reconcile() {
 	cause := s.stopCause()
 	switch {
+	case s.released:
+		return
 	case s.running == nil && cause != nil:
 		s.release(s)
 		return
@@ -75,6 +91,15 @@ func (s *slot) reconcile() {
 	news := holding != s.reported && (s.reported.State != "" || holding.State != model.Starting || s.grant.Demoted)
 	if s.reported = holding; news {
 		s.touch(s.page)
+	}
+}
+
+// revoke is for a grant that vanished without being released. The leader does that only when it
+// thinks that the worker has gone, so another may hold the replica already.
+func (s *slot) revoke() {
+	s.grant.Withdrawn = s.grant.Token
+	if s.running != nil {
+		s.running.revoked.Store(true)
 	}
 }
 

@@ -20,12 +20,14 @@ type slots struct {
 	// unreported signals that there are reports to write, and emptied that no slot may be left.
 	unreported, emptied chan struct{}
 
-	mu      sync.Mutex
-	byID    map[model.PartitionID]*slot
-	pages   map[int]*page
-	dirty   map[*page]bool
-	leaving bool
-	closing error // why every handler has to stop
+	mu          sync.Mutex
+	byID        map[model.PartitionID]*slot
+	pages       map[int]*page
+	dirty       map[*page]bool
+	toReconcile []*slot
+	applied     int // counts calls of apply
+	leaving     bool
+	closing     error // why every handler has to stop
 }
 
 type page struct {
@@ -53,47 +55,53 @@ func signal(event chan struct{}) {
 func (ss *slots) apply(pages []model.Page) {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
-	granted := map[*slot]bool{}
+	ss.applied++
+	var changed []*slot
 	for _, stored := range pages {
 		pg := ss.pages[stored.Number]
 		if pg == nil {
-			pg = &page{number: stored.Number, slots: map[*slot]bool{}}
+			pg = &page{number: stored.Number, slots: make(map[*slot]bool, len(stored.Grants))}
 			ss.pages[pg.number] = pg
 		}
 		if pg.seen = stored.Token; pg.seen == 0 {
 			ss.touch(pg)
 		}
 		for _, g := range stored.Grants {
-			granted[ss.accept(pg, g)] = true
+			s := ss.slotOn(pg, g.ID())
+			if s.applied = ss.applied; s.grant != g {
+				s.grant, changed = g, append(changed, s)
+			}
 		}
 	}
 	for _, stored := range pages {
 		for s := range ss.pages[stored.Number].slots {
-			// The leader drops a grant without waiting for its release only if it thinks that the worker has gone.
-			if !granted[s] {
-				s.grant.Withdrawn = s.grant.Token
-				if s.running != nil {
-					s.running.revoked.Store(true)
-				}
+			if s.applied != ss.applied {
+				s.revoke()
+				changed = append(changed, s)
 			}
-			s.reconcile()
 		}
+	}
+	for _, s := range changed {
+		s.reconcile()
 	}
 }
 
-func (ss *slots) accept(pg *page, g model.Grant) *slot {
-	s := ss.byID[g.ID()]
+func (ss *slots) slotOn(pg *page, id model.PartitionID) *slot {
+	s := ss.byID[id]
 	if s == nil {
 		s = &slot{slots: ss}
-		ss.byID[g.ID()] = s
-	} else {
+		ss.byID[id] = s
+	} else if s.page != pg {
 		delete(s.page.slots, s)
 	}
-	s.page, s.grant, pg.slots[s] = pg, g, true
+	if s.page != pg {
+		s.page, pg.slots[s] = pg, true
+	}
 	return s
 }
 
 func (ss *slots) release(s *slot) {
+	s.released = true
 	delete(ss.byID, s.grant.ID())
 	delete(s.page.slots, s)
 	ss.touch(s.page)
@@ -127,6 +135,11 @@ func (ss *slots) len() int {
 func (ss *slots) takeReports(all bool) []model.Report {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
+	for _, s := range ss.toReconcile {
+		s.stirred = false
+		s.reconcile()
+	}
+	ss.toReconcile = nil
 	if all {
 		for _, pg := range ss.pages {
 			ss.dirty[pg] = true
