@@ -10,8 +10,10 @@ demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" examples/wordcount/demo.sh
 
 # Most tests wait on timers and other processes, so more can run at once than there are cores.
+# The end-to-end tests have short leases, so they run apart from the solvers' tests and the compiler.
 test:
-	go test -race -parallel 4 ./...
+	go test -race -parallel 4 $$(go list ./... | grep -v /e2e)
+	go test -race -parallel 4 ./e2e/...
 
 lint: $(GOLANGCI_LINT)
 	go vet ./...

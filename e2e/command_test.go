@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -71,6 +71,9 @@ func TestFailingCommandIsRunAgainAndItsErrorShown(t *testing.T) {
 // stubborn ignores SIGTERM, and so does the grandchild that does its work.
 const stubborn = `trap '' TERM; (while :; do note tick; sleep 0.02; done) & wait`
 
+// daemon does its work in an orphan that has left the command's process group and session.
+const daemon = `(setsid sh -c 'trap "" TERM; while :; do echo "$COORD_WORKER 0 tick" >> notes; sleep 0.02; done' &); idle`
+
 // requireAloneOnceStarted fails if the first worker's command ran after the second's had begun.
 func requireAloneOnceStarted(t *testing.T, s script, second string) {
 	t.Helper()
@@ -81,50 +84,55 @@ func requireAloneOnceStarted(t *testing.T, s script, second string) {
 }
 
 func TestNoCommandOutlivesTheLease(t *testing.T) {
-	for name, harm := range map[string]func(*testing.T, *harness.Worker){
-		"worker stopped": func(_ *testing.T, w *harness.Worker) { w.Stop() },
-		"worker killed":  func(_ *testing.T, w *harness.Worker) { w.Kill() },
-		"worker frozen":  func(_ *testing.T, w *harness.Worker) { w.Signal(syscall.SIGSTOP) },
-		"watchdog killed and worker frozen": func(t *testing.T, w *harness.Worker) {
-			old := watchdogOf(t, w)
-			require.NoError(t, syscall.Kill(old, syscall.SIGKILL))
-			harness.Eventually(t, "there is a new watchdog", func() bool { return watchdogOf(t, w) != old })
-			time.Sleep(200 * time.Millisecond) // it is told of the commands just after it starts
-			w.Signal(syscall.SIGSTOP)
-		},
+	for name, harm := range map[string]func(*harness.Worker){
+		"stopped": (*harness.Worker).Stop,
+		"killed":  (*harness.Worker).Kill,
+		"frozen":  func(w *harness.Worker) { w.Signal(syscall.SIGSTOP) },
 	} {
-		t.Run(name, func(t *testing.T) {
-			c := startSingle(t)
-			s := newScript(t, stubborn)
-			args := append([]string{"--ttl", shortTTL, "--stop-timeout", "200ms"}, s.command()...)
-			first := c.StartWorker("first", args...)
-			s.await("first 0 tick")
-			c.StartWorker("second", args...)
-			c.Settle(2)
-			harm(t, first)
-			requireAloneOnceStarted(t, s, "second")
-		})
+		for kind, body := range map[string]string{"grandchild": stubborn, "daemon": daemon} {
+			t.Run(kind+" of a worker that is "+name, func(t *testing.T) {
+				if body == daemon && runtime.GOOS != "linux" {
+					t.Skip("daemons are followed only on Linux")
+				}
+				c := startSingle(t)
+				s := newScript(t, body)
+				args := append([]string{"--ttl", shortTTL, "--stop-timeout", "200ms"}, s.command()...)
+				first := c.StartWorker("first", args...)
+				s.await("first 0 tick")
+				c.StartWorker("second", args...)
+				c.Settle(2)
+				harm(first)
+				requireAloneOnceStarted(t, s, "second")
+			})
+		}
 	}
 }
 
-func watchdogOf(t *testing.T, w *harness.Worker) (pid int) {
-	t.Helper()
-	harness.Eventually(t, "the worker has a watchdog", func() bool {
-		lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", w.PID()))
-		if len(lists) == 0 {
-			t.Skip("this system does not list a process's children in /proc")
-		}
-		for _, list := range lists {
-			children, _ := os.ReadFile(list)
-			for child := range strings.FieldsSeq(string(children)) {
-				if line, _ := os.ReadFile("/proc/" + child + "/cmdline"); strings.HasSuffix(string(line), "worker-watchdog\x00") {
-					pid, _ = strconv.Atoi(child)
-				}
-			}
-		}
-		return pid != 0
-	})
-	return pid
+func TestCommandEndsWithItsWatchdogAndIsRunAgain(t *testing.T) {
+	c := startSingle(t)
+	s := newScript(t, `
+		mkdir ran 2>/dev/null || { while :; do note again; sleep 0.02; done; }
+		(while :; do note first; sleep 0.02; done) &
+		sleep 0.3; kill -KILL $PPID; wait`)
+	c.StartWorker("w", s.command()...)
+	s.await("w 0 again")
+	time.Sleep(300 * time.Millisecond)
+	_, since, _ := strings.Cut(strings.Join(s.notes(), "\n"), "again")
+	require.NotContains(t, since, "first")
+}
+
+func TestCommandThatCannotRunDisplacesNothing(t *testing.T) {
+	t.Parallel()
+	c := harness.StartCluster(t, oneCoordinator)
+	startWorkers(c, 2)
+	c.Settle(2)
+	c.Apply("s", 6, 2)
+	c.Settle(2)
+	began, program := time.Now(), file(t, "broken", "#!/no/such/shell\n")
+	require.NoError(t, os.Chmod(program, 0o700))
+	c.StartWorker("broken", "--", program).AwaitLog("cannot run the command: no such file")
+	require.Equal(t, 1, c.Try("", "wait", "--timeout", "1s").Status)
+	require.Empty(t, c.History().Since(began))
 }
 
 func TestH3PausedWorkerStopsOnWakingAndRejoins(t *testing.T) {

@@ -139,7 +139,6 @@ func (c *cluster) failOver() {
 	for _, name := range c.workerNames() {
 		c.planner.PutWorker(c.workers[name].spec, c.workers[name].incarnation)
 	}
-	c.planner.Resume()
 	for _, id := range sortedPages(c.pages) {
 		if !c.planner.Restore(c.pages[id]) {
 			delete(c.pages, id)
@@ -148,6 +147,7 @@ func (c *cluster) failOver() {
 	for _, id := range sortedPages(c.reports) {
 		c.planner.Observe(c.reports[id])
 	}
+	c.planner.Resume()
 }
 
 func (c *cluster) workerNames() []string { return slices.Sorted(maps.Keys(c.workers)) }

@@ -87,6 +87,21 @@ func TestSourceKeepsItsReplicasWhenTheTargetDies(t *testing.T) {
 	require.Equal(t, before, c.running())
 }
 
+func TestSourceOutlastsATargetThatKeepsFailing(t *testing.T) {
+	c := settledCluster(t, 2, true, set("s", 6, 2))
+	c.join("flapping")
+	c.cycle(always)
+	flapping := c.workers["flapping"]
+	c.work(flapping, always)
+	for _, r := range flapping.running {
+		r.State, r.Error = model.Ready, "exit status 3"
+	}
+	c.report(flapping)
+	c.cycle(always)
+	require.Empty(t, c.result.Pages)
+	require.False(t, c.result.Settled)
+}
+
 func TestHandlersThatMustRestartAreNotRestartedToEvenOutPrimaries(t *testing.T) {
 	for followsRoles, want := range map[bool][]int{true: {3, 3}, false: {6}} {
 		c := settledCluster(t, 1, followsRoles, set("s", 6, 2))

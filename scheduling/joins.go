@@ -76,9 +76,3 @@ func (p *Planner) admitAll() {
 	}
 	p.joins.heldSince = time.Time{}
 }
-
-// Resume tells a planner that it has taken over a running cluster, whose workers are not a burst of joins.
-func (p *Planner) Resume() {
-	p.admitAll()
-	p.joins.arrived = false
-}

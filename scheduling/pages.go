@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
 )
 
@@ -109,43 +108,10 @@ func (p *Planner) grant(part *partition, c *handoff.Copy) model.Grant {
 	}
 }
 
-// Restore takes in a page that an earlier leader wrote, once sets and workers have been put.
-// It reports false if the page's worker has gone.
-func (p *Planner) Restore(stored model.Page) bool {
-	p.RaiseToken(stored.Token)
-	if !p.HasWorker(stored.Worker, stored.Incarnation) {
-		return false
-	}
-	w := p.workers[stored.Worker]
-	pg := w.page(stored.Number)
-	for _, g := range stored.Grants {
-		p.RaiseToken(g.Token)
-		s := p.set(g.Set)
-		p.makeStale(s)
-		part := s.partition(g.Partition)
-		if handoff.On(part.copies, w.id) != nil {
-			continue
-		}
-		grant := handoff.Grant{
-			Set: g.SetIncarnation, Token: g.Token, Withdrawn: g.Withdrawn, Replica: int32(g.Replica),
-			MovingTo: balance.Nobody, Primary: g.Role == model.Primary, Demoted: g.Demoted, Deleted: g.Deleted,
-		}
-		if successor := p.workers[g.MovingTo]; successor != nil {
-			grant.MovingTo = successor.id
-		} else if g.MovingTo != "" {
-			p.touchPage(pg)
-		}
-		part.copies = append(part.copies, handoff.Copy{Grant: grant, Worker: w.id, Page: pg.number})
-		pg.add(part)
-		p.touch(part)
-	}
-	return true
-}
-
-// Rewrite makes the next cycle return a page even if it has not changed.
+// Rewrite makes the next cycle return a page even if it has not changed. Its worker then reports again.
 func (p *Planner) Rewrite(id model.PageID) {
-	if w := p.workers[id.Worker]; w != nil {
-		p.touchPage(w.page(id.Number))
+	if w := p.workers[id.Worker]; w != nil && id.Number < len(w.pages) {
+		p.touchPage(w.pages[id.Number])
 	}
 }
 

@@ -28,6 +28,9 @@ func (c *cluster) disturb() {
 		c.deleteSet(setName)
 	case event == 10:
 		c.cycle(often)
+		if !often() {
+			clear(c.reports)
+		}
 		c.failOver()
 	case event == 11 && w != nil:
 		for _, r := range w.running {
@@ -103,6 +106,9 @@ func TestVoluntaryMovesNeverLowerReadyReplicas(t *testing.T) {
 					c.leave(staying[0])
 					staying = staying[1:]
 				case event == 2:
+					if step%2 == 0 {
+						clear(c.reports)
+					}
 					c.failOver()
 				case event < 15:
 					c.now = c.now.Add(300 * time.Millisecond)

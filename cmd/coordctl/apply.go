@@ -53,9 +53,6 @@ func apply(c *cli.Context) error {
 	if err := m.Only("it is for 'coordctl plan'; real workers register themselves", manifest.PartitionSet); err != nil {
 		return command.Usage(err)
 	}
-	if len(m.Documents) == 0 {
-		return command.Usagef("the files hold no objects")
-	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
 		outcomes, err := cluster.Apply(ctx, m.PartitionSets...)
 		if invalid, ok := errors.AsType[*admin.InvalidError](err); ok {

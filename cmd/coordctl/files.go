@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"io"
 	"os"
 
@@ -17,17 +18,20 @@ func fileFlag() cli.Flag {
 func readManifests(c *cli.Context) (*manifest.Manifest, error) {
 	var files []manifest.File
 	for _, name := range c.StringSlice("file") {
-		file, err := readFile(name)
+		file, err := readFile(c.Context, name)
 		if err != nil {
 			return nil, command.Usage(err)
 		}
 		files = append(files, file)
 	}
 	m, err := manifest.Parse(files...)
+	if err == nil && len(files) > 0 && len(m.Documents) == 0 {
+		return nil, command.Usagef("%s holds no objects", files[0].Name)
+	}
 	return m, command.Usage(err)
 }
 
-func readFile(name string) (file manifest.File, err error) {
+func readFile(ctx context.Context, name string) (file manifest.File, err error) {
 	input := os.Stdin
 	if file.Name = "standard input"; name != "-" {
 		if input, err = os.Open(name); err != nil { //nolint:gosec // the user chose the file
@@ -36,6 +40,19 @@ func readFile(name string) (file manifest.File, err error) {
 		defer input.Close()
 		file.Name = name
 	}
-	file.Data, err = io.ReadAll(io.LimitReader(input, manifest.MaxFileBytes+1))
-	return file, err
+	// A read from a terminal cannot be interrupted, so it is left behind.
+	read := make(chan error, 1)
+	var data []byte
+	go func() {
+		var err error
+		data, err = io.ReadAll(io.LimitReader(input, manifest.MaxFileBytes+1))
+		read <- err
+	}()
+	select {
+	case err = <-read:
+		file.Data = data
+		return file, err
+	case <-ctx.Done():
+		return file, context.Cause(ctx)
+	}
 }

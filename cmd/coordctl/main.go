@@ -14,7 +14,7 @@ import (
 )
 
 func main() {
-	process.RunHelper()
+	process.RunWatchdog()
 	app := &cli.App{
 		Name:        "coordctl",
 		Usage:       "operate a Coordinator cluster",

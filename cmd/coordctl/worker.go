@@ -56,7 +56,7 @@ func runWorker(c *cli.Context) error {
 	}
 	handler := worker.Handler(printEvents)
 	if c.Args().Present() {
-		supervisor, err := process.Start(process.Config{
+		supervisor, err := process.New(process.Config{
 			Command: c.Args().Slice(), WaitReady: c.Bool("wait-ready"), FollowRoles: c.Bool("follow-roles"),
 			StopTimeout: c.Duration("stop-timeout"), Logger: config.Logger,
 		})
@@ -65,7 +65,6 @@ func runWorker(c *cli.Context) error {
 		} else if err != nil {
 			return err
 		}
-		defer supervisor.Close()
 		handler, config.OnRenewal = supervisor.Handle, supervisor.OnRenewal
 	}
 	if config.Client, err = dial(c); err != nil {

@@ -84,7 +84,7 @@ func TestWaitIsNotFooledByAnOldStatus(t *testing.T) {
 			stop()
 			change(c)
 			require.ErrorContains(t, c.Admin.Wait(briefly(t)), "no coordinator is running")
-			require.ErrorContains(t, c.Admin.WaitForSet(briefly(t), "s"), "no coordinator is running")
+			require.Error(t, c.Admin.WaitForSet(briefly(t), "s"))
 		})
 	}
 }

@@ -20,21 +20,15 @@ func (c *Client) Wait(ctx context.Context) error {
 	return c.wait(ctx, func(_ context.Context, cluster records.ClusterRecord) (bool, error) { return cluster.Settled, nil })
 }
 
-// WaitForSet is Wait for one set. It waits for a deleted set's replicas to stop.
+// WaitForSet is Wait for one set, which must exist.
 func (c *Client) WaitForSet(ctx context.Context, name string) error {
-	specKey, statusKey := c.keys.Named(records.SetSpec, name), c.keys.Named(records.SetStatus, name)
-	existed := false
 	return c.wait(ctx, func(ctx context.Context, _ records.ClusterRecord) (bool, error) {
-		found, err := c.read(ctx, clientv3.OpGet(specKey), clientv3.OpGet(statusKey))
+		sets, err := c.PartitionSets(name).Get(ctx)
 		if err != nil {
 			return false, err
 		}
-		if existed = existed || len(found) > 0; !existed {
-			return false, fmt.Errorf("partition set %q: %w", name, ErrNotFound)
-		}
-		sets := c.partitionSets(found, name)
 		if len(sets) == 0 {
-			return len(found) == 0, nil
+			return false, fmt.Errorf("partition set %q: %w", name, ErrNotFound)
 		}
 		if sets[0].Error != "" {
 			return false, &InvalidError{Name: name, Err: errors.New(sets[0].Error)}

@@ -127,7 +127,7 @@ func TestSetCreatedAgainWithoutALeaderIsRestarted(t *testing.T) {
 func TestTokensRiseAboveTheStoredOneWhateverTheClockSays(t *testing.T) {
 	f := settle(t, plain)
 	f.stopLeader()
-	const farAhead = model.Token(1 << 61)
+	const farAhead = model.Token(1 << 52)
 	f.put("results/token", fmt.Sprintf(`{"format":1,"last":%d}`, farAhead))
 	f.takeOver()
 	f.Apply("{kind: PartitionSet, name: a, partitions: 1}")
@@ -198,7 +198,7 @@ func TestH13GarbageIsReportedAndStopsNothing(t *testing.T) {
 }
 
 func TestDamagedRecordsArePutRight(t *testing.T) {
-	for _, path := range []string{"results/grants/a/0", "results/sets/orders", "results/status/sets/orders", "workers/a"} {
+	for _, path := range []string{"results/grants/a/0", "results/sets/orders", "results/status/sets/orders", "workers/a", "reports/a/0"} {
 		for _, whileLeading := range []bool{true, false} {
 			t.Run(fmt.Sprint(path, " ", whileLeading), func(t *testing.T) {
 				f := settle(t, plain)
@@ -214,6 +214,15 @@ func TestDamagedRecordsArePutRight(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestLostReportsAreAskedForAgain(t *testing.T) {
+	f := settle(t, plain)
+	f.stopLeader()
+	_, err := f.Client.Delete(t.Context(), records.DefaultPrefix+"reports/", clientv3.WithPrefix())
+	require.NoError(t, err)
+	f.takeOver()
+	f.requireUndisturbed()
 }
 
 func TestResultsOfANewerFormatAreRefused(t *testing.T) {

@@ -1,44 +1,47 @@
 package process
 
 import (
-	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
-	"strings"
 	"syscall"
-	"time"
 
 	"github.com/coordinator/coordinator/coordination/worker"
 )
 
-// controlFD is the command's end of the socket on which it talks to the worker.
-const controlFD = 3
+// The watchdog gets both of these sockets, and passes the first on to the command.
+const (
+	controlFD  = 3
+	watchdogFD = 4
+)
 
-// A child is one run of the command, and all that it starts.
+// A child is one run of the command, with its watchdog.
 type child struct {
-	group   int
-	control *os.File
-	said    chan string
-	exited  chan syscall.WaitStatus // the command itself
-	gone    chan struct{}           // the whole group
+	process  *exec.Cmd
+	control  *line
+	watchdog *line
+	// group is the command's process group, from when it has started until it has gone.
+	group int
 }
 
 func (s *Supervisor) spawn(a *worker.Assignment) (*child, error) {
-	ours, theirs, err := socketPair()
+	control, commandEnd, err := newLine()
 	if err != nil {
 		return nil, err
 	}
-	defer theirs.Close()
-	null, err := os.Open(os.DevNull)
+	defer commandEnd.Close()
+	watchdog, watchdogEnd, err := newLine()
 	if err != nil {
-		return nil, errors.Join(err, ours.Close())
+		control.close()
+		return nil, err
 	}
-	defer null.Close()
+	defer watchdogEnd.Close()
 
-	//nolint:gosec // the command is from the worker's own command line
-	group, err := syscall.ForkExec(s.self, slices.Concat([]string{os.Args[0], gateArg, s.path}, s.config.Command), &syscall.ProcAttr{
+	c := &child{control: control, watchdog: watchdog, process: &exec.Cmd{
+		Path: s.self, Args: slices.Concat([]string{os.Args[0], watchdogArg, s.path}, s.config.Command),
 		Env: slices.Concat(s.environ, []string{
 			"COORD_WORKER=" + a.Worker,
 			"COORD_SET=" + a.Set,
@@ -46,88 +49,56 @@ func (s *Supervisor) spawn(a *worker.Assignment) (*child, error) {
 			fmt.Sprint("COORD_REPLICA=", a.Replica),
 			fmt.Sprint("COORD_ROLE=", a.Role()),
 			fmt.Sprint("COORD_TOKEN=", a.Token()),
-			fmt.Sprint("COORD_FD=", controlFD),
 		}),
-		Files: []uintptr{null.Fd(), os.Stdout.Fd(), os.Stderr.Fd(), controlFD: theirs.Fd()},
-		Sys:   childAttributes(),
-	})
-	if err != nil {
-		return nil, errors.Join(err, ours.Close())
+		Stdout: os.Stdout, Stderr: os.Stderr, ExtraFiles: []*os.File{commandEnd, watchdogEnd},
+		// In a session of its own, it misses the signals that a terminal sends to the worker.
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}}
+	if err := c.process.Start(); err != nil {
+		control.close()
+		watchdog.close()
+		return nil, err
 	}
-	c := &child{
-		group: group, control: ours,
-		said: make(chan string), exited: make(chan syscall.WaitStatus, 1), gone: make(chan struct{}),
-	}
-	go c.listen()
-	go c.reap()
 	return c, nil
 }
 
-func socketPair() (ours, theirs *os.File, err error) {
-	// No other command may be forked before these are marked to close on exec.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	if err != nil {
-		return nil, nil, fmt.Errorf("make a socket: %w", err)
-	}
-	syscall.CloseOnExec(fds[0])
-	syscall.CloseOnExec(fds[1])
-	_ = syscall.SetNonblock(fds[0], true) // so that Close interrupts a read; it cannot fail on a new socket
-	return os.NewFile(uintptr(fds[0]), "control"), os.NewFile(uintptr(fds[1]), "control"), nil
-}
-
-func (c *child) openGate() { c.tell("") }
-
-// tell can fail only if the command has gone or closed its end, and then the line has no reader anyway.
-func (c *child) tell(line string) { _, _ = c.control.WriteString(line + "\n") }
-
-func (c *child) listen() {
-	for lines := bufio.NewScanner(c.control); lines.Scan(); {
-		select {
-		case c.said <- strings.TrimSpace(lines.Text()):
-		case <-c.gone:
-			return
-		}
-	}
-}
-
-func (c *child) reap() {
-	defer close(c.gone)
-	for {
-		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-c.group, &status, 0, nil)
-		switch {
-		case pid == c.group:
-			c.exited <- status
-		case !errors.Is(err, syscall.ECHILD):
-		case syscall.Kill(-c.group, 0) != nil:
-			return
-		default:
-			time.Sleep(10 * time.Millisecond) // the rest of the group are not our children, so cannot be waited for
-		}
-	}
-}
-
-// stop returns once the group has gone, and reports whether that took SIGKILL.
-func (c *child) stop(patience time.Duration) (killed bool) {
-	c.signal(syscall.SIGTERM)
-	select {
-	case <-c.gone:
-		return false
-	case <-time.After(patience):
-		c.signal(syscall.SIGKILL)
-		<-c.gone
-		return true
-	}
-}
-
-func (c *child) signal(signal syscall.Signal) {
-	select {
-	case <-c.gone: // its id may be another's by now
+// hear takes in a line from the watchdog, and returns why the command ended if it says that.
+func (c *child) hear(text string) (started bool, ended error) {
+	switch word, number := parseMessage(text); word {
+	case saysStarted:
+		c.group = int(number)
+		return true, nil
+	case saysFailed:
+		return false, fmt.Errorf("cannot run the command: %w", syscall.Errno(number))
+	case saysExited:
+		return false, exitError(syscall.WaitStatus(number))
+	case saysGone:
+		c.group = 0
 	default:
-		_ = syscall.Kill(-c.group, signal)
+	}
+	return false, nil
+}
+
+func exitError(status syscall.WaitStatus) error {
+	switch {
+	case status.Signaled():
+		return fmt.Errorf("the command ended on a signal: %v", status.Signal())
+	case status.ExitStatus() != 0:
+		return fmt.Errorf("the command exited with status %d", status.ExitStatus())
+	default:
+		return errors.New("the command exited while it was still assigned")
 	}
 }
 
-func (c *child) close() { _ = c.control.Close() }
+// finish cleans up once the watchdog has closed its socket. It has left the command running only if it was killed.
+func (c *child) finish(ended error) error {
+	if c.group != 0 {
+		_ = syscall.Kill(-c.group, syscall.SIGKILL) // it may have gone with the watchdog
+	}
+	c.control.close()
+	c.watchdog.close()
+	if err := c.process.Wait(); err != nil {
+		return cmp.Or(ended, fmt.Errorf("the command's watchdog ended: %w", err))
+	}
+	return ended
+}

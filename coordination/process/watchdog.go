@@ -1,120 +1,135 @@
 package process
 
 import (
-	"fmt"
-	"io"
+	"cmp"
+	"errors"
 	"os"
-	"os/exec"
-	"sync"
+	"os/signal"
 	"syscall"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
+	"golang.org/x/sys/unix"
 )
 
-// An order is the first word of a line to the watchdog. A number follows.
-type order string
+// A Supervisor runs its own program again with this as the first argument, then the command's path and arguments.
+const watchdogArg = "worker-watchdog"
 
-const (
-	orderDeadline order = "deadline" // nanoseconds on the system's monotonic clock
-	orderGuard    order = "guard"    // a process group
-	orderRelease  order = "release"
-)
+// RunWatchdog does not return if this process was started by a Supervisor.
+func RunWatchdog() {
+	if len(os.Args) < 4 || os.Args[1] != watchdogArg {
+		return
+	}
+	// A service manager may signal every process at once. Unlike ignoring, this is not inherited by the command.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	w := watchdog{worker: openLine(watchdogFD), gone: make(chan struct{})}
+	w.obey(<-w.worker.heard)
+	if w.deadline > sharedClock() && w.start(os.Args[2], os.Args[3:]) {
+		w.watch()
+		w.worker.say(saysGone, 0)
+	}
+	os.Exit(0)
+}
 
-// A watchdog is this process's end of the watchdog process, which it starts again if it dies.
+// A watchdog is the parent of one command. It ends the command and all that it has started
+// when it is told to, when its deadline passes, and when the worker dies.
 type watchdog struct {
-	self string
-	log  hclog.Logger
-	done chan struct{}
-
-	mu       sync.Mutex
-	orders   io.WriteCloser
-	deadline time.Duration
-	groups   map[int]bool
-	closed   bool
+	worker  *line
+	command int
+	gone    chan struct{}
+	// Both are by sharedClock. The second is 0 until the command has been told to stop.
+	deadline, stopDeadline time.Duration
 }
 
-func startWatchdog(self string, log hclog.Logger) (*watchdog, error) {
-	w := &watchdog{self: self, log: log, done: make(chan struct{}), groups: map[int]bool{}}
-	process, err := w.spawn()
+func (w *watchdog) start(path string, args []string) bool {
+	err := adoptOrphans()
+	if err == nil {
+		//nolint:gosec // the command is from the worker's own command line
+		w.command, err = syscall.ForkExec(path, args, &syscall.ProcAttr{
+			Env: os.Environ(), Files: []uintptr{0, 1, 2, controlFD}, Sys: commandAttributes(),
+		})
+	}
 	if err != nil {
-		return nil, fmt.Errorf("start the watchdog: %w", err)
+		errno, _ := errors.AsType[syscall.Errno](err)
+		w.worker.say(saysFailed, int64(errno))
+		return false
 	}
-	go w.keep(process)
-	return w, nil
+	_ = syscall.Close(controlFD)
+	w.worker.say(saysStarted, int64(w.command))
+	go w.reap()
+	return true
 }
 
-// spawn starts the process and tells it what its predecessor knew.
-func (w *watchdog) spawn() (process *exec.Cmd, err error) {
-	process = &exec.Cmd{Path: w.self, Args: []string{os.Args[0], watchdogArg}, Env: []string{}, Stderr: os.Stderr}
-	// In a session of its own, it misses the signals that a terminal sends to the worker.
-	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	orders, err := process.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := process.Start(); err != nil {
-		return nil, err
-	}
-	w.orders = orders
-	w.send(orderDeadline, int64(w.deadline))
-	for group := range w.groups {
-		w.send(orderGuard, int64(group))
-	}
-	return process, nil
-}
-
-func (w *watchdog) keep(process *exec.Cmd) {
-	defer close(w.done)
-	for process != nil {
-		process = w.replace(process.Wait())
+func (w *watchdog) obey(text string) {
+	switch word, number := parseMessage(text); word {
+	case orderDeadline:
+		w.deadline = time.Duration(number)
+	case orderStop:
+		w.stopDeadline = sharedClock() + time.Duration(number)
+		w.signal(syscall.SIGTERM)
+	default:
 	}
 }
 
-// replace holds the lock until there is a watchdog again, so no command starts and no renewal counts meanwhile.
-func (w *watchdog) replace(exit error) *exec.Cmd {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for !w.closed {
-		w.log.Warn("there is no watchdog; starting one", "error", exit)
-		var process *exec.Cmd
-		if process, exit = w.spawn(); exit == nil {
-			return process
+func (w *watchdog) watch() {
+	for orders := w.worker.heard; orders != nil; {
+		left := min(w.deadline, cmp.Or(w.stopDeadline, w.deadline)) - sharedClock()
+		if left <= 0 {
+			break
 		}
-		time.Sleep(time.Second)
+		select {
+		case <-w.gone:
+			return
+		case text, open := <-orders:
+			if w.obey(text); !open {
+				orders = nil
+			}
+		case <-time.After(min(left, time.Second)): // timers stand still while the machine is suspended
+		}
 	}
-	return nil
+	// Again and again, since a process may fork just as it is killed.
+	for {
+		w.signal(syscall.SIGKILL)
+		select {
+		case <-w.gone:
+			return
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
 }
 
-// send can fail only if the process has died, and its successor is told everything.
-func (w *watchdog) send(o order, n int64) { _, _ = fmt.Fprintln(w.orders, o, n) }
-
-func (w *watchdog) setDeadline(deadline time.Time) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	// The shared clock is read first, so a pause between the two readings makes the deadline early.
-	w.deadline = monotonic() + time.Until(deadline)
-	w.send(orderDeadline, int64(w.deadline))
+// signal reaches the command's process group, and its descendants that have left the group.
+func (w *watchdog) signal(signal syscall.Signal) {
+	others := descendants(os.Getpid())
+	_ = syscall.Kill(-w.command, signal) // any of these may have gone already
+	for _, pid := range others {
+		if group, err := syscall.Getpgid(pid); err == nil && group != w.command {
+			_ = syscall.Kill(pid, signal)
+		}
+	}
 }
 
-func (w *watchdog) guard(group int) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.groups[group] = true
-	w.send(orderGuard, int64(group))
+func (w *watchdog) reap() {
+	defer close(w.gone)
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		switch {
+		case pid == w.command:
+			w.worker.say(saysExited, int64(status))
+		case !errors.Is(err, syscall.ECHILD):
+		case syscall.Kill(-w.command, 0) != nil:
+			return
+		default:
+			time.Sleep(10 * time.Millisecond) // where orphans cannot be adopted, they cannot be waited for
+		}
+	}
 }
 
-func (w *watchdog) release(group int) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	delete(w.groups, group)
-	w.send(orderRelease, int64(group))
-}
-
-func (w *watchdog) close() {
-	w.mu.Lock()
-	w.closed = true
-	_ = w.orders.Close()
-	w.mu.Unlock()
-	<-w.done
+// sharedClock reads a steady clock that all processes share. Go's own starts afresh in each.
+func sharedClock() time.Duration {
+	var now unix.Timespec
+	if err := unix.ClockGettime(clockWithSuspend, &now); err != nil {
+		panic(err) // every supported system has this clock
+	}
+	return time.Duration(now.Nano())
 }

@@ -94,7 +94,7 @@ func DecodePage(key Key, value []byte) (model.Page, error) {
 			page.Grants = append(page.Grants, g.Grant)
 		}
 	}
-	return page, cmp.Or(validateToken(page.Token), validateIncarnation(page.Incarnation))
+	return page, cmp.Or(validateToken(page.Token, maxToken), validateIncarnation(page.Incarnation))
 }
 
 // MaxErrorLength is the most characters of a handler's error that a report carries.
@@ -126,7 +126,7 @@ func validateTerms(terms model.Terms) error {
 	if terms.Replica < 0 || terms.Replica >= model.MaxReplicasPerPartition {
 		return fmt.Errorf("replica %d is out of range", terms.Replica)
 	}
-	return cmp.Or(terms.Role.Validate(), model.ValidateName(terms.Set), validateToken(terms.Token))
+	return cmp.Or(terms.Role.Validate(), model.ValidateName(terms.Set), validateToken(terms.Token, maxToken))
 }
 
 func validateState(state model.State) error {

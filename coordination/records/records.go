@@ -31,11 +31,13 @@ type TokenRecord struct {
 	Last model.Token `json:"last"`
 }
 
-// Validate checks the record.
-func (r TokenRecord) Validate() error { return validateToken(r.Last) }
+// Validate leaves room for tokens to go on rising.
+func (r TokenRecord) Validate() error { return validateToken(r.Last, maxToken/2) }
 
-func validateToken(token model.Token) error {
-	if token < 0 || token > 1<<62 {
+const maxToken = 1 << 62
+
+func validateToken(token, most model.Token) error {
+	if token < 0 || token > most {
 		return fmt.Errorf("token %d is out of range", token)
 	}
 	return nil

@@ -118,12 +118,14 @@ func (s *State) applyWorker(r record) error {
 }
 
 func (s *State) applyReport(r record) error {
-	if !r.Exists() {
-		return nil
-	}
 	report, err := records.DecodeReport(r.key, r.Value)
 	if err == nil {
 		s.Planner.Observe(report)
+		return nil
+	}
+	s.Planner.Rewrite(r.key.PageID())
+	if !r.Exists() {
+		return nil
 	}
 	return err
 }

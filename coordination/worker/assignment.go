@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/model"
@@ -38,6 +39,7 @@ type Assignment struct {
 	cancel  context.CancelCauseFunc
 	terms   atomic.Pointer[model.Terms]
 	revoked atomic.Bool
+	started time.Time
 
 	// Guarded by the slots' lock.
 	ready    bool
@@ -86,7 +88,8 @@ type RoleChange struct {
 }
 
 // Ack says that the handler now acts in the new role. No other worker becomes primary
-// until a primary has acknowledged becoming a standby.
+// until a primary has acknowledged becoming a standby. A handler that takes longer than the
+// worker's StopTimeout is restarted.
 func (c RoleChange) Ack() {
 	a := c.assignment
 	a.slot.changeSoon(func() {
@@ -114,7 +117,20 @@ func (a *Assignment) follow(granted model.Terms) {
 	case a.changes == nil:
 		a.stop(ErrRestart)
 	default:
-		a.offered = granted.Token
-		a.changes <- RoleChange{Role: granted.Role, Token: granted.Token, assignment: a, terms: granted}
+		a.offer(granted)
 	}
+}
+
+// offer restarts the handler if it does not answer, since its partition may have no primary meanwhile.
+func (a *Assignment) offer(terms model.Terms) {
+	a.offered = terms.Token
+	a.changes <- RoleChange{Role: terms.Role, Token: terms.Token, assignment: a, terms: terms}
+	time.AfterFunc(a.slot.ackTimeout, func() {
+		a.slot.change(func() {
+			if a.offered == terms.Token && a.slot.running == a && !a.stopping {
+				a.slot.logger(a).Warn("the handler has not acknowledged its new role; restarting it", "role", terms.Role)
+				a.stop(ErrRestart)
+			}
+		})
+	})
 }

@@ -46,7 +46,11 @@ func (s *session) register(ctx context.Context) error {
 		if err != nil || s.registration.Lease == s.lease.ID {
 			return err
 		}
-		s.Logger.Warn("the name is taken by another process; waiting until it has gone", "key", s.key)
+		if s.registration.Lease == clientv3.NoLease {
+			s.Logger.Warn("the name is taken by a key that has no lease; waiting until it is deleted", "key", s.key)
+		} else {
+			s.Logger.Warn("the name is taken by another process; waiting until it has gone", "key", s.key)
+		}
 		if err := s.awaitName(ctx); err != nil {
 			return err
 		}

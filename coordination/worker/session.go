@@ -154,13 +154,19 @@ func (s *session) stopHandlers(ctx, exit context.Context) error {
 		s.lease.Abandon() // nothing follows the lease any more
 	}
 	s.slots.changeAll(func() { s.slots.closing = cause })
-	if s.awaitEmpty(exit, nil) {
-		return nil
+	for {
+		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.StopTimeout)
+		emptied := s.awaitEmpty(patience, nil)
+		cancel()
+		if emptied {
+			return nil
+		}
+		stuck := s.slots.example()
+		err := fmt.Errorf("%d handlers did not return within %v of being told to stop, such as for partition %q of set %q",
+			s.slots.len(), s.StopTimeout, stuck.Partition, stuck.Set)
+		if exit.Err() != nil {
+			return err
+		}
+		s.Logger.Warn("cannot join again yet", "error", err)
 	}
-	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.StopTimeout)
-	defer cancel()
-	if !s.awaitEmpty(patience, nil) {
-		return fmt.Errorf("%d handlers did not return within %v of being told to stop", s.slots.len(), s.StopTimeout)
-	}
-	return nil
 }

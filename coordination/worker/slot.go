@@ -7,19 +7,9 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/model"
-)
-
-const (
-	firstRetry   = 100 * time.Millisecond
-	longestRetry = 30 * time.Second
-	// A handler's last error is reported until it has been ready for this long,
-	// so that one which keeps failing is not made primary between its failures.
-	probation = 10 * time.Second
 )
 
 // A slot is one partition on this worker. It runs at most one handler at a time.
@@ -31,15 +21,12 @@ type slot struct {
 	running *Assignment
 	// lost is the highest token that the slot held when the lease was in doubt. It is never run again.
 	lost model.Token
-	// reported is what the next report says, or has an empty State if it says nothing.
+	// reported is what the next report says.
 	reported model.Holding
 	stirred  bool // it is in toReconcile
 	released bool
 
-	failure   string
-	pauses    *backoff.ExponentialBackOff
-	pausing   bool
-	probation *time.Timer
+	failures failures
 }
 
 // change runs an update under the lock, and acts on it.
@@ -73,7 +60,7 @@ func (s *slot) reconcile() {
 		s.release(s)
 		return
 	case s.running == nil:
-		if hold := s.lease.Hold(); !s.pausing && s.grant.Token > s.lost && hold.Valid() {
+		if hold := s.lease.Hold(); !s.failures.pausing && s.grant.Token > s.lost && hold.Valid() {
 			s.start(&Assignment{slot: s, hold: hold})
 		}
 	case !s.running.Held():
@@ -86,10 +73,8 @@ func (s *slot) reconcile() {
 	}
 	s.watchProbation()
 
-	holding := s.holding()
-	// That a new replica is starting is no news, and its Ready usually follows at once.
-	news := holding != s.reported && (s.reported.State != "" || holding.State != model.Starting || s.grant.Demoted)
-	if s.reported = holding; news {
+	if holding := s.holding(); holding != s.reported {
+		s.reported = holding
 		s.touch(s.page)
 	}
 }
@@ -119,7 +104,7 @@ func (s *slot) stopCause() error {
 }
 
 func (s *slot) holding() model.Holding {
-	h := model.Holding{Terms: s.grant.Terms, Partition: s.grant.Partition, State: model.Starting, Error: s.failure}
+	h := model.Holding{Terms: s.grant.Terms, Partition: s.grant.Partition, State: model.Starting, Error: s.failures.last}
 	a := s.running
 	if a != nil {
 		h.Terms, h.FollowsRoles = *a.terms.Load(), a.changes != nil
@@ -127,7 +112,7 @@ func (s *slot) holding() model.Holding {
 	switch {
 	case a == nil && s.grant.Token <= s.lost:
 		h.State = model.Lost
-	case a == nil && s.pausing:
+	case a == nil && s.failures.pausing:
 		h.State = model.Failed
 	case a != nil && a.stopping:
 		h.State = model.Stopping
@@ -143,7 +128,7 @@ func (s *slot) start(a *Assignment) {
 	a.terms.Store(&terms)
 	var ctx context.Context
 	ctx, a.cancel = context.WithCancelCause(s.base)
-	s.running = a
+	s.running, a.started = a, time.Now()
 
 	go func() {
 		err := errors.New("the handler's goroutine exited")
@@ -170,32 +155,6 @@ func (s *slot) returned(ctx context.Context, a *Assignment, err error) {
 	a.revoked.Store(true)
 	a.cancel(nil)
 	s.running = nil
-}
-
-func (s *slot) fail(a *Assignment, err error) {
-	if err == nil {
-		err = errors.New("the handler returned while it was still assigned")
-	}
-	if s.pauses == nil {
-		s.pauses = backoff.NewExponentialBackOff()
-		s.pauses.InitialInterval, s.pauses.MaxInterval, s.pauses.Multiplier = firstRetry, longestRetry, 2
-		s.pauses.Reset()
-	}
-	pause := s.pauses.NextBackOff()
-	s.logger(a).Warn("the handler failed", "error", err, "retry_in", pause.Round(time.Millisecond))
-	s.failure, s.pausing = fmt.Sprintf("%.*s", records.MaxErrorLength, err), true
-	time.AfterFunc(pause, func() { s.change(func() { s.pausing = false }) })
-}
-
-// watchProbation forgets a failure once the handler has stayed ready for long enough.
-func (s *slot) watchProbation() {
-	recovering := s.pauses != nil && s.running != nil && s.running.ready
-	if !recovering && s.probation != nil {
-		s.probation.Stop()
-		s.probation = nil
-	} else if recovering && s.probation == nil {
-		s.probation = time.AfterFunc(probation, func() { s.change(func() { s.failure, s.pauses = "", nil }) })
-	}
 }
 
 func (s *slot) logger(a *Assignment) hclog.Logger {

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -17,6 +18,8 @@ type slots struct {
 	base    context.Context //nolint:containedctx // handlers inherit its values, and outlive its end
 	lease   *lease.Lease
 	log     hclog.Logger
+	// ackTimeout is how long a handler has to acknowledge a change of role.
+	ackTimeout time.Duration
 	// unreported signals that there are reports to write, and emptied that no slot may be left.
 	unreported, emptied chan struct{}
 
@@ -38,7 +41,7 @@ type page struct {
 
 func newSlots(ctx context.Context, config Config, handler Handler, l *lease.Lease) *slots {
 	return &slots{
-		worker: config.Name, handler: handler, base: context.WithoutCancel(ctx), lease: l, log: config.Logger,
+		worker: config.Name, handler: handler, base: context.WithoutCancel(ctx), lease: l, log: config.Logger, ackTimeout: config.StopTimeout,
 		unreported: make(chan struct{}, 1), emptied: make(chan struct{}, 1),
 		byID: map[model.PartitionID]*slot{}, pages: map[int]*page{}, dirty: map[*page]bool{},
 	}
@@ -63,9 +66,8 @@ func (ss *slots) apply(pages []model.Page) {
 			pg = &page{number: stored.Number, slots: make(map[*slot]bool, len(stored.Grants))}
 			ss.pages[pg.number] = pg
 		}
-		if pg.seen = stored.Token; pg.seen == 0 {
-			ss.touch(pg)
-		}
+		pg.seen = stored.Token
+		ss.touch(pg)
 		for _, g := range stored.Grants {
 			s := ss.slotOn(pg, g.ID())
 			if s.applied = ss.applied; s.grant != g {
@@ -129,6 +131,16 @@ func (ss *slots) len() int {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
 	return len(ss.byID)
+}
+
+// example names one of the slots that are left.
+func (ss *slots) example() (id model.PartitionID) {
+	ss.mu.Lock()
+	defer ss.mu.Unlock()
+	for id = range ss.byID {
+		break
+	}
+	return id
 }
 
 // takeReports returns the reports that have changed, or all of them. One whose page is gone has seen nothing.

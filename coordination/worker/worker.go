@@ -45,6 +45,7 @@ type Config struct {
 	// HandoverTimeout is how long an exiting worker goes on serving while others take its replicas.
 	HandoverTimeout time.Duration
 	// StopTimeout is how long it then waits for the handlers that are left to return.
+	// It is also how long a handler has to acknowledge a change of role.
 	StopTimeout time.Duration
 
 	Logger hclog.Logger

@@ -145,6 +145,21 @@ func TestHandlerThatIgnoresRolesIsRestartedAsPrimary(t *testing.T) {
 	require.False(t, standby.Held())
 }
 
+func TestHandlerThatNeverAcknowledgesIsRestarted(t *testing.T) {
+	c := start(t, paired)
+	stop := c.StartWorker("first", serve)
+	c.Wait()
+	handler, runs := observed(func(ctx context.Context, a *worker.Assignment) error {
+		a.RoleChanges()
+		return serve(ctx, a)
+	})
+	c.StartWorkerWith(worker.Config{Name: "deaf", StopTimeout: 2 * time.Second}, handler)
+	standby := receive(t, runs)
+	stop()
+	require.ErrorIs(t, receive(t, standby.stopped), worker.ErrRestart)
+	require.Equal(t, worker.Primary, receive(t, runs).Role())
+}
+
 func TestExitWaitsUntilTheReplacementIsReady(t *testing.T) {
 	c := start(t, paired)
 	handler, runs := observed(serve)

@@ -3,6 +3,7 @@ package harness
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -50,13 +51,16 @@ func build() error {
 // Program is the path of a built program.
 func Program(name string) string { return filepath.Join(bin, name) }
 
-var portsTaken atomic.Int32
+var (
+	firstPort  = rand.Int32N(12000)
+	portsTaken atomic.Int32
+)
 
 // FreeAddress picks a port below those that systems give to outgoing connections,
 // so that it is still free when a process comes to listen on it.
 func FreeAddress() string {
 	for {
-		address := fmt.Sprint("127.0.0.1:", 20000+(os.Getpid()*500+int(portsTaken.Add(1)))%12000)
+		address := fmt.Sprint("127.0.0.1:", 20000+(firstPort+portsTaken.Add(1))%12000)
 		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
 			return address
 		}

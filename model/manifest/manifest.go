@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
@@ -110,12 +108,12 @@ func (m *Manifest) parseFile(file File) (errs []error) {
 		return []error{&Error{Position: Position{File: file.Name}, Err: fmt.Errorf("is larger than the limit of %d MiB", MaxFileBytes>>20)}}
 	}
 	source := &source{name: file.Name, budget: 4*len(file.Data) + 1_000_000}
-	for decoder := yaml.NewDecoder(bytes.NewReader(file.Data)); len(errs) < maxErrors; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(withYAMLEscapes(file.Data))); len(errs) < maxErrors; {
 		var root yaml.Node
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return append(errs, syntaxError(file.Name, err))
+			return append(errs, syntaxError(file, err))
 		}
 		documents := root.Content
 		if len(documents) == 1 && documents[0].Kind == yaml.SequenceNode {
@@ -128,14 +126,6 @@ func (m *Manifest) parseFile(file File) (errs []error) {
 		}
 	}
 	return errs
-}
-
-var syntaxMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-
-func syntaxError(file string, err error) error {
-	parts := syntaxMessage.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1])
-	return &Error{Position: Position{file, line}, Err: fmt.Errorf("not valid YAML or JSON: %s", parts[2])}
 }
 
 // Only returns an error for the first document that is of none of the kinds, with the reason given.

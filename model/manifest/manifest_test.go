@@ -60,6 +60,12 @@ func TestEveryWayOfWritingItReadsTheSame(t *testing.T) {
 	}
 }
 
+func TestEveryJSONEscapeIsRead(t *testing.T) {
+	m, err := parse(`{"kind": "PartitionSet", "name": "s", "partitions": ["a\/b", "\ud83d\ude00", "c\\/d", "\u00e9"]}`)
+	require.NoError(t, err)
+	require.Equal(t, []model.Partition{{Name: "a/b"}, {Name: "😀"}, {Name: `c\/d`}, {Name: "é"}}, m.PartitionSets[0].Partitions.Named)
+}
+
 func TestErrorsNameTheLineFieldAndCause(t *testing.T) {
 	const set = "kind: PartitionSet\nname: s\n"
 	for text, want := range map[string]string{
@@ -78,6 +84,7 @@ func TestErrorsNameTheLineFieldAndCause(t *testing.T) {
 		set + "partitions: [a":       `not valid YAML or JSON`,
 		"kind: PartitonSet\nname: s": `f.yaml:1: kind: unknown kind "PartitonSet"; did you mean "PartitionSet"?`,
 		"Kind: Worker":               `f.yaml:1: Kind: unknown field "Kind"; did you mean "kind"?`,
+		set + "partitions:\n\t- a":   `f.yaml:4: not valid YAML or JSON: found character that cannot start any token, at or after "\t- a"`,
 		"name: s":                    `f.yaml:1: kind: is required`,
 		"just words":                 `f.yaml:1: must be a mapping of fields to values`,
 		"kind: Worker\nname: a/b":    `f.yaml:2: name: "a/b" must start with a letter or digit`,

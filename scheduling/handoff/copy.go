@@ -35,6 +35,8 @@ type Sighting struct {
 	Failed       bool
 	Lost         bool
 	FollowsRoles bool
+	// Unknown means that the grant is from an earlier leader, and no report of it has been read yet.
+	Unknown bool
 	// Released means that the worker has seen the withdrawal, and its handler has returned.
 	Released bool
 }

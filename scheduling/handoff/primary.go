@@ -18,8 +18,7 @@ func (s *step) handOverPrimary() {
 		return
 	}
 	heir := On(s.copies, s.Primary)
-	if heir != primary && s.steady(s.Primary) && heir.FollowsRoles && heir.Error == "" &&
-		primary.FollowsRoles && primary.Steady() {
+	if heir != primary && s.steady(s.Primary) && heir.FollowsRoles && primary.FollowsRoles && primary.Steady() {
 		s.demote(primary)
 	}
 }

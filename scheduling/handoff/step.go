@@ -109,6 +109,9 @@ func (s *step) retire() {
 
 // canGo reports whether a copy that has no seat is no longer needed.
 func (s *step) canGo(c *Copy) bool {
+	if s.anyUnknown() {
+		return false
+	}
 	if !c.Ready {
 		// A primary may be restarting for its role. Replacing it now would restart a second replica.
 		return !c.Primary || c.Error != "" || !s.anyServing()
@@ -131,7 +134,7 @@ func (s *step) canGo(c *Copy) bool {
 func (s *step) renumber() {
 	for number, w := range s.Seats {
 		c := On(s.copies, w)
-		if c != nil && c.Active() && c.Replica != int32(number) && !c.Demoted && (!c.Ready || s.canRestart(c)) {
+		if c != nil && c.Active() && c.Replica != int32(number) && !c.Demoted && !s.anyUnknown() && (!c.Ready || s.canRestart(c)) {
 			c.Replica, c.Token = int32(number), s.token
 		}
 	}
@@ -145,14 +148,18 @@ func (s *step) canRestart(c *Copy) bool {
 	})
 }
 
+func (s *step) anyUnknown() bool {
+	return slices.ContainsFunc(s.copies, func(c Copy) bool { return c.Unknown })
+}
+
 func (s *step) anyServing() bool {
 	return slices.ContainsFunc(s.copies, func(c Copy) bool { return c.Serving() })
 }
 
-// steady reports whether a seated worker's copy is ready under its seat's number.
+// steady reports whether a seated worker's copy is ready under its seat's number, and has not failed lately.
 func (s *step) steady(w balance.Worker) bool {
 	c := On(s.copies, w)
-	return c != nil && c.Steady() && int(c.Replica) < len(s.Seats) && s.Seats[c.Replica] == w
+	return c != nil && c.Steady() && c.Error == "" && int(c.Replica) < len(s.Seats) && s.Seats[c.Replica] == w
 }
 
 func (s *step) seatsFilled() int {

@@ -1,0 +1,41 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+	"unicode/utf8"
+)
+
+// jsonEscape matches each escape that JSON has and the YAML parser lacks, and the backslash that could hide one.
+var jsonEscape = regexp.MustCompile(`\\[\\/]|\\u[dD][89abAB]..\\u[dD]...`)
+
+// withYAMLEscapes makes all of JSON readable as YAML, line for line.
+func withYAMLEscapes(data []byte) []byte {
+	if !bytes.ContainsRune(data, '\\') || !json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+		return data
+	}
+	return jsonEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
+		var text string
+		_ = json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &text) // it is from valid JSON
+		quoted := strconv.QuoteToASCII(text)
+		return []byte(quoted[1 : len(quoted)-1])
+	})
+}
+
+var syntaxMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+
+// syntaxError quotes the line, which shows up tabs and look-alike spaces.
+func syntaxError(file File, err error) error {
+	parts := syntaxMessage.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1])
+	cause, number := parts[2], 0
+	for text := range bytes.Lines(file.Data) {
+		if number++; number == line && utf8.Valid(file.Data) {
+			cause += fmt.Sprintf(", at or after %.60q", bytes.TrimRight(text, "\r\n"))
+		}
+	}
+	return &Error{Position: Position{file.Name, line}, Err: fmt.Errorf("not valid YAML or JSON: %s", cause)}
+}
