@@ -21,6 +21,7 @@ lint: $(GOLANGCI_LINT)
 	cd bench && go vet ./... && $(GOLANGCI_LINT) run
 
 bench:
+	go test -run '^$$' -bench . -benchtime 5x ./scheduling/balance
 	cd bench && go test -run '^$$' -bench . -benchtime 1x -timeout 20m
 
 tools: $(GOLANGCI_LINT)

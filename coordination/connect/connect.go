@@ -49,7 +49,7 @@ func Dial(config Config, log hclog.Logger) (*clientv3.Client, error) {
 	etcd.DialOptions = []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: redial, MinConnectTimeout: 5 * time.Second})}
 	client, err := clientv3.New(*etcd)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach etcd at %s: %w", strings.Join(config.Endpoints, ","), err)
+		return nil, fmt.Errorf("connect to etcd at %s: %w", strings.Join(config.Endpoints, ","), err)
 	}
 	return client, nil
 }

@@ -80,7 +80,7 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 func (m *Member) start(config *embed.Config) (err error) {
 	if !strings.Contains(config.InitialCluster, ",") {
 		alone := *config
-		alone.TickMs, alone.ElectionMs = 20, 100
+		alone.TickMs, alone.ElectionMs = 50, 250
 		// The data folder has the last word on who the members are.
 		if m.etcd, err = embed.StartEtcd(&alone); err != nil || len(m.etcd.Server.Cluster().Members()) <= 1 {
 			return err
