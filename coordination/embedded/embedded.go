@@ -159,6 +159,17 @@ func (m *Member) Endpoints() (endpoints []string) {
 // Stopped is closed when the member has stopped, for whatever reason.
 func (m *Member) Stopped() <-chan struct{} { return m.etcd.Server.StopNotify() }
 
+// StepDown hands etcd's leadership to another member, if this one has it, and waits a moment for that.
+// Writes that are under way meanwhile may be lost.
+func (m *Member) StepDown() {
+	done := make(chan error, 1)
+	go func() { done <- m.etcd.Server.TryLeadershipTransferOnShutdown() }()
+	select {
+	case <-done: // Close tries again if it failed
+	case <-time.After(time.Second):
+	}
+}
+
 // Close hands etcd's leadership to another member, if there is one, and stops.
 func (m *Member) Close() {
 	m.heeded.Store(nil)

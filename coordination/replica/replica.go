@@ -70,6 +70,8 @@ func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error
 			fail(errors.New("the embedded etcd has stopped"))
 		}()
 		config.Etcd.Endpoints = member.Endpoints()
+		// etcd's leadership moves before ours does, or the next leader's first write could be lost with it.
+		ctx = endAfter(ctx, member.StepDown)
 	}
 
 	client, err := connect.Dial(config.Etcd, config.Logger)
@@ -91,6 +93,16 @@ func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error
 	config.Logger.Info("ready", "name", config.Name, "endpoints", config.Etcd.Endpoints)
 	health.cluster.Store(cluster)
 	return leader.Run(ctx, leader.Config{Client: client, Name: config.Name, Prefix: config.Prefix, TTL: config.TTL, Logger: config.Logger})
+}
+
+// endAfter returns a context that ends when another has, and a function has then run.
+func endAfter(first context.Context, then func()) context.Context {
+	ctx, end := context.WithCancel(context.WithoutCancel(first))
+	context.AfterFunc(first, func() {
+		then()
+		end()
+	})
+	return ctx
 }
 
 // checkVersion waits until some member answers, and refuses one that is too old.

@@ -163,24 +163,35 @@ func (t *table) resumeAt(w Worker, seat int32) {
 	c.head = seat
 }
 
+// A cursor is a place in a cell's ring, and how many seats are left from there.
+type cursor struct{ seat, left int32 }
+
+// ring returns the start of a worker's seats. Each solve first sees them highest first, whatever order they came in.
+func (t *table) ring(w Worker) cursor {
+	if t.cells.get(w).count == 0 {
+		return cursor{}
+	}
+	c := t.cells.at(w)
+	if c.shuffled && c.sorted != t.layer.fleet.solves {
+		t.sortCell(c)
+	}
+	c.sorted = t.layer.fleet.solves
+	return cursor{c.head, c.count}
+}
+
+// advance returns the seat at a cursor, and moves past it.
+func (t *table) advance(c *cursor) (seat int32) {
+	seat, c.seat, c.left = c.seat, t.next[c.seat], c.left-1
+	return seat
+}
+
 // seatsOf yields a worker's seats. The caller may empty the seat that it is given.
-// Each solve first sees them highest first, whatever order they came in.
 func (t *table) seatsOf(w Worker) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
-		if t.cells.get(w).count == 0 {
-			return
-		}
-		c := t.cells.at(w)
-		if c.shuffled && c.sorted != t.layer.fleet.solves {
-			t.sortCell(c)
-		}
-		c.sorted = t.layer.fleet.solves
-		for seat, left := c.head, c.count; left > 0; left-- {
-			next := t.next[seat]
-			if !yield(seat) {
+		for c := t.ring(w); c.left > 0; {
+			if !yield(t.advance(&c)) {
 				return
 			}
-			seat = next
 		}
 	}
 }

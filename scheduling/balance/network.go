@@ -106,13 +106,32 @@ func (s *search) indexTables() {
 	}
 }
 
+// A visit is a node whose arcs are to be followed. Of a cell's, it is those from a cursor on.
+type visit struct {
+	node
+	seats cursor
+}
+
+func (s *search) visit(n node) visit {
+	if n.kind() != isCell {
+		return visit{node: n}
+	}
+	t := s.tables[n.table()]
+	c := t.cells.get(n.worker())
+	if t.among != nil && t.among.widest == 1 || t.pinned && (c.solve != s.solves || !c.gained) {
+		return visit{node: n} // none of its primaries can go anywhere else
+	}
+	return visit{n, t.ring(n.worker())}
+}
+
 // arcs yields where one more unit can go from a node, and at what cost, except onward.
-func (s *search) arcs(n node, yield func(to node, cost int64) bool) {
-	switch n.kind() {
+// For a cell it stops after a few seats, and leaves the rest in the visit.
+func (s *search) arcs(v *visit, yield func(to node, cost int64) bool) {
+	switch n := v.node; n.kind() {
 	case isPartition:
 		s.partitionArcs(n, yield)
 	case isCell:
-		s.cellArcs(s.tables[n.table()], n.worker(), yield)
+		s.tables[n.table()].cellArcs(n.worker(), &v.seats, yield)
 	case isWorker:
 		s.workerArcs(n.worker(), yield)
 	default:
@@ -164,14 +183,11 @@ func (s *search) partitionArcs(n node, yield func(node, int64) bool) {
 	s.unoffered[class] = left
 }
 
-func (s *search) cellArcs(t *flowTable, w Worker, yield func(node, int64) bool) {
-	if t.among != nil && t.among.widest == 1 {
-		return // no primary has anywhere else to go
-	}
-	if c := t.cells.get(w); t.pinned && (c.solve != s.solves || !c.gained) {
-		return
-	}
-	for seat := range t.seatsOf(w) {
+const seatsPerTurn = 32
+
+func (t *flowTable) cellArcs(w Worker, seats *cursor, yield func(node, int64) bool) {
+	for range min(seats.left, seatsPerTurn) {
+		seat := t.advance(seats)
 		p := t.partition[seat]
 		cost := t.seatCost(p, w)
 		if (cost > 0 || !t.pinned) && !yield(partitionNode(t, p), -cost) {

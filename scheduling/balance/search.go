@@ -14,6 +14,7 @@ type search struct {
 
 	// One walk from a surplus.
 	walks     uint32
+	queue     []visit
 	reached   []node
 	unoffered map[priceClass][]Worker
 }
@@ -63,21 +64,23 @@ func (s *search) drain(source node) {
 }
 
 // walk follows tight arcs, breadth first. If it finds a shortfall, that is the last node reached.
+// Cells take turns, so that a large one which leads nowhere is not searched to its end every time.
 func (s *search) walk(source node) (found bool) {
 	s.walks++
-	s.reached, s.unoffered = s.reached[:0], map[priceClass][]Worker{}
+	s.reached, s.queue, s.unoffered = s.reached[:0], s.queue[:0], map[priceClass][]Worker{}
 	found = s.reach(source, source)
-	for i := 0; i < len(s.reached) && !found; i++ {
-		if from := s.reached[i]; from.kind() != isPartition {
-			found = s.expand(from)
+	for i := 0; i < len(s.queue) && !found; i++ {
+		v := s.queue[i]
+		if found = s.expand(&v); v.seats.left > 0 {
+			s.queue = append(s.queue, v)
 		}
 	}
 	return found
 }
 
-func (s *search) expand(from node) (found bool) {
-	price := s.price(from)
-	s.arcs(from, func(to node, cost int64) bool {
+func (s *search) expand(v *visit) (found bool) {
+	from, price := v.node, s.price(v.node)
+	s.arcs(v, func(to node, cost int64) bool {
 		found = !s.seen(to) && cost+price == s.price(to) && s.reach(from, to)
 		return !found
 	})
@@ -94,8 +97,9 @@ func (s *search) reach(from, n node) (found bool) {
 	case s.excess(n) < 0:
 		return true
 	case n.kind() == isPartition:
-		return s.expand(n)
+		return s.expand(&visit{node: n})
 	}
+	s.queue = append(s.queue, s.visit(n))
 	to, cost, ok := s.onward(n)
 	return ok && !s.seen(to) && cost+s.price(n) == s.price(to) && s.reach(n, to)
 }
@@ -115,7 +119,10 @@ func (s *search) reprice() {
 	}
 	for _, from := range s.reached {
 		price = s.price(from)
-		s.arcs(from, consider)
+		v := s.visit(from)
+		for s.arcs(&v, consider); v.seats.left > 0 && least > moveCost; {
+			s.arcs(&v, consider)
+		}
 		if to, cost, ok := s.onward(from); ok {
 			consider(to, cost)
 		}
