@@ -100,20 +100,26 @@ func (c *cluster) deleteSet(name string) {
 	c.planner.RemoveSet(name)
 }
 
-// cycle runs the planner and stores the pages that land.
+// cycle runs the planner as the leader does, and stores the pages that land.
 func (c *cluster) cycle(lands func() bool) {
-	var err error
+	promotions, err := c.planner.Failover(c.now)
+	require.NoError(c.t, err)
+	c.store(promotions, always) // the leader goes on only if they do
 	c.result, err = c.planner.Cycle(c.now)
 	require.NoError(c.t, err)
+	c.store(c.result.Grants, lands)
+}
+
+func (c *cluster) store(grants scheduling.Grants, lands func() bool) {
 	latest := map[model.PageID]model.Page{}
-	for _, page := range c.result.Pages {
+	for _, page := range grants.Pages {
 		latest[page.PageID] = page
 	}
 	for _, id := range sortedPages(latest) {
 		if !lands() {
 			continue
 		}
-		c.token, c.pages[id] = c.result.Token, latest[id]
+		c.token, c.pages[id] = grants.Token, latest[id]
 		c.writes++
 		if len(latest[id].Grants) == 0 {
 			delete(c.pages, id)

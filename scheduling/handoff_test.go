@@ -41,23 +41,27 @@ func TestLastWorkerIsReleasedWhenItLeaves(t *testing.T) {
 	}
 }
 
-func TestReadyStandbyIsPromotedInTheFirstCycle(t *testing.T) {
+func TestReadyStandbysArePromotedBeforeBalancing(t *testing.T) {
 	for _, followsRoles := range []bool{true, false} {
-		c := settledCluster(t, 4, followsRoles, set("s", 16, 2))
-		ready := c.running()
+		c := settledCluster(t, 4, followsRoles, set("s", 120, 3))
 		c.kill("w0")
-		c.cycle(always)
+		promotions, err := c.planner.Failover(c.now)
+		require.NoError(t, err)
+		c.store(promotions, always)
 
-		primaries := 0
+		primaries := map[string]int{}
 		for _, page := range c.pages {
 			for _, g := range page.Grants {
+				require.NotNil(t, c.workers[page.Worker].running[g.ID()], "a replica was started")
 				if g.Role == model.Primary {
-					primaries++
-					require.NotNil(t, c.workers[page.Worker].running[g.ID()], "promoted an empty replica: %v", ready)
+					primaries[page.Worker]++
 				}
 			}
 		}
-		require.Equal(t, 16, primaries)
+		require.Equal(t, 120, primaries["w1"]+primaries["w2"]+primaries["w3"])
+		for _, n := range primaries {
+			require.InDelta(t, 40, n, 1)
+		}
 	}
 }
 

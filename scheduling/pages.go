@@ -84,8 +84,8 @@ func (p *Planner) repage(part *partition, before []handoff.Copy) {
 	}
 }
 
-// flushPages returns the pages that changed. Where a worker has been replaced, the new one's page comes later.
-func (p *Planner) flushPages(token model.Token) []model.Page {
+// flushGrants returns the pages that changed. Where a worker has been replaced, the new one's page comes later.
+func (p *Planner) flushGrants(token model.Token) Grants {
 	pages := make([]model.Page, len(p.dirtyPages))
 	for i, pg := range take(&p.dirtyPages) {
 		w := pg.worker
@@ -98,7 +98,10 @@ func (p *Planner) flushPages(token model.Token) []model.Page {
 			pages[i].Grants[j] = p.grant(part, handoff.On(part.copies, w.id))
 		}
 	}
-	return pages
+	if len(pages) > 0 {
+		p.token = token
+	}
+	return Grants{Token: p.token, Pages: pages}
 }
 
 func (p *Planner) grant(part *partition, c *handoff.Copy) model.Grant {

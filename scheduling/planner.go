@@ -5,7 +5,6 @@
 package scheduling
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/coordinator/coordinator/model"
@@ -31,6 +30,7 @@ type Planner struct {
 	staleSets    []*set
 	dirtySets    []*set
 	dirty        []*partition
+	orphans      []*partition // have lost their primary, and have a ready standby
 	dirtyPages   []*page
 	goneIDs      []balance.Worker
 	unsettled    int // sets
@@ -48,12 +48,17 @@ func New() *Planner {
 	return p
 }
 
-// A Result is what one cycle decided. Each page is safe to write whether or not the others are.
-type Result struct {
+// Grants are pages to write. Each is safe to write whether or not the others are.
+type Grants struct {
 	// Token is the highest token granted so far. It must be stored with every page.
 	Token model.Token
 	// Pages have changed. One without grants is to be deleted.
 	Pages []model.Page
+}
+
+// A Result is what one cycle decided.
+type Result struct {
+	Grants
 	// Statuses may have changed. A nil one belongs to a set that is gone.
 	Statuses map[string]*model.SetStatus
 	// Settled means that every set is.
@@ -75,25 +80,27 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	p.retarget()
 
 	// 3. Take each handoff a step toward it, and check the step.
-	// Tokens follow the clock so that they still rise if etcd is restored from a backup.
-	token := max(p.token+1, model.Token(now.UnixMicro()))
+	token := p.nextToken(now)
 	for _, part := range take(&p.dirty) {
 		if err := p.step(part, token); err != nil {
-			return Result{}, fmt.Errorf("partition %q of set %q: %w", part.name, part.set.name, err)
+			return Result{}, err
 		}
 	}
+	p.orphans = nil
 	p.freeIDs = append(p.freeIDs, take(&p.goneIDs)...)
 
 	// 4. Hand back what changed.
-	result := Result{Wake: wake, Pages: p.flushPages(token), Statuses: p.flushStatuses()}
-	if len(result.Pages) > 0 {
-		p.token = token
-	}
+	result := Result{Wake: wake, Grants: p.flushGrants(token), Statuses: p.flushStatuses()}
 	if p.balancer.Pending() {
 		result.Wake = now // the steps showed that some primaries cannot go where the target has them
 	}
-	result.Token, result.Settled = p.token, p.unsettled == 0 && !p.balancer.Pending()
+	result.Settled = p.unsettled == 0 && !p.balancer.Pending()
 	return result, nil
+}
+
+// nextToken follows the clock, so that tokens still rise if etcd is restored from a backup.
+func (p *Planner) nextToken(now time.Time) model.Token {
+	return max(p.token+1, model.Token(now.UnixMicro()))
 }
 
 // retarget brings the balancer up to date, and marks the partitions whose target has changed.

@@ -1,6 +1,7 @@
 package scheduling
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
@@ -18,34 +19,43 @@ func (p *Planner) targetOf(part *partition) handoff.Target {
 	return target
 }
 
-// step advances one partition's handoff, and keeps pages and tallies in line with it.
+// step advances one partition's handoff, and counts where that leaves it.
 func (p *Planner) step(part *partition, token model.Token) error {
 	part.dirty = false
 	target := p.targetOf(part)
-	p.before = append(p.before[:0], part.copies...)
 	if part.copies == nil {
 		part.copies = make([]handoff.Copy, 0, min(len(target.Seats), p.balancer.Workers()))
 	}
-	part.copies = handoff.Step(part.copies, target, token)
-	if err := p.check(part, target); err != nil {
+	if err := p.advance(part, target, token, handoff.Step); err != nil {
 		return err
 	}
-	p.repage(part, p.before)
 	part.retally(handoff.Settled(part.copies, target))
-	p.acceptPrimary(part, target)
-
+	if part.set.tally.roleBound > 0 {
+		p.acceptPrimary(part, target) // it cannot be moved without a restart
+	}
 	if part.index == notInSpec && len(part.copies) == 0 {
 		delete(part.set.dropped, part.name)
 	}
 	return nil
 }
 
-// acceptPrimary tells the balancer of a primary that is not where it wanted, and cannot be moved
-// there without a restart.
+type move func([]handoff.Copy, handoff.Target, model.Token) []handoff.Copy
+
+// advance changes a partition's grants, checks the change, and brings the pages in line with it.
+func (p *Planner) advance(part *partition, target handoff.Target, token model.Token, move move) error {
+	p.before = append(p.before[:0], part.copies...)
+	part.copies = move(part.copies, target, token)
+	if err := p.check(part, target); err != nil {
+		return fmt.Errorf("partition %q of set %q: %w", part.name, part.set.name, err)
+	}
+	p.repage(part, p.before)
+	return nil
+}
+
+// acceptPrimary tells the balancer of a primary that is not where it wanted.
 func (p *Planner) acceptPrimary(part *partition, target handoff.Target) {
 	primary := handoff.Primary(part.copies)
-	if primary != nil && primary.Worker != target.Primary && part.set.tally.roleBound > 0 &&
-		slices.Contains(target.Seats, primary.Worker) {
+	if primary != nil && primary.Worker != target.Primary && slices.Contains(target.Seats, primary.Worker) {
 		part.set.target.Lead(int(part.index), primary.Worker)
 	}
 }

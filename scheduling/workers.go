@@ -44,7 +44,11 @@ func (p *Planner) RemoveWorker(name string) bool {
 	p.exclude(w)
 	for _, page := range w.pages {
 		for _, part := range page.partitions {
+			led := handoff.On(part.copies, w.id).Primary
 			part.copies = slices.DeleteFunc(part.copies, func(c handoff.Copy) bool { return c.Worker == w.id })
+			if led && handoff.AnyServing(part.copies) {
+				p.orphans = append(p.orphans, part)
+			}
 			p.touch(part)
 		}
 		if page.dirty || len(page.partitions) > 0 {

@@ -162,10 +162,13 @@ func (m *Member) Stopped() <-chan struct{} { return m.etcd.Server.StopNotify() }
 // StepDown hands etcd's leadership to another member, if this one has it, and waits a moment for that.
 // Writes that are under way meanwhile may be lost.
 func (m *Member) StepDown() {
-	done := make(chan error, 1)
-	go func() { done <- m.etcd.Server.TryLeadershipTransferOnShutdown() }()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_ = m.etcd.Server.TryTransferLeadershipOnShutdown() // Close tries again
+	}()
 	select {
-	case <-done: // Close tries again if it failed
+	case <-done:
 	case <-time.After(time.Second):
 	}
 }

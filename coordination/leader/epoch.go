@@ -9,6 +9,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling"
 )
 
@@ -56,20 +57,31 @@ func (e *epoch) begin(ctx context.Context, fence *batch.Fence) error {
 }
 
 func (e *epoch) cycle(ctx context.Context) error {
-	// 1. Decide, and check the decision.
+	// 1. Replace dead primaries, before anything that could take a while.
+	promotions, err := e.state.Planner.Failover(time.Now())
+	if err != nil {
+		return fmt.Errorf("refusing to write an unsafe promotion: %w", err)
+	}
+	var written int64
+	if len(promotions.Pages) > 0 {
+		e.stagePages(promotions.Pages)
+		if written, err = e.results.commit(ctx, promotions.Token); err != nil {
+			return err
+		}
+	}
+
+	// 2. Decide the rest, check it, and commit it.
 	began := time.Now()
 	result, err := e.state.Planner.Cycle(began)
 	if err != nil {
 		return fmt.Errorf("refusing to write an unsafe plan: %w", err)
 	}
-
-	// 2. Commit it.
 	e.stage(result)
-	written, err := e.results.commit(ctx, result.Token)
+	last, err := e.results.commit(ctx, result.Token)
 	if err != nil {
-		return fmt.Errorf("write the results: %w", err)
+		return err
 	}
-	if len(result.Pages) > 0 {
+	if written = max(written, last); len(result.Pages) > 0 {
 		e.Logger.Debug("wrote grants", "pages", len(result.Pages), "revision", written, "took", time.Since(began))
 	}
 
@@ -97,13 +109,7 @@ func (e *epoch) stage(result scheduling.Result) {
 			e.results.put(key, records.Encode(accepted))
 		}
 	}
-	for _, page := range result.Pages {
-		if key := e.keys.Page(records.GrantPage, page.PageID); len(page.Grants) == 0 {
-			e.results.remove(key)
-		} else {
-			e.results.put(key, records.EncodePage(page))
-		}
-	}
+	e.stagePages(result.Pages)
 	for name, status := range result.Statuses {
 		if key := e.keys.Named(records.SetStatus, name); status == nil {
 			e.results.remove(key)
@@ -112,6 +118,16 @@ func (e *epoch) stage(result scheduling.Result) {
 		}
 	}
 	e.results.put(e.keys.Of(records.ClusterStatus), records.Encode(e.state.Status(result.Settled)))
+}
+
+func (e *epoch) stagePages(pages []model.Page) {
+	for _, page := range pages {
+		if key := e.keys.Page(records.GrantPage, page.PageID); len(page.Grants) == 0 {
+			e.results.remove(key)
+		} else {
+			e.results.put(key, records.EncodePage(page))
+		}
+	}
 }
 
 func (e *epoch) await(ctx context.Context, wake time.Time) {

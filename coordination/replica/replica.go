@@ -40,13 +40,14 @@ func Run(parent context.Context, config Config) error {
 	ctx, fail := context.WithCancelCause(parent)
 	defer fail(nil)
 	err := run(ctx, fail, config)
-	if parent.Err() != nil {
+	switch {
+	case parent.Err() != nil:
 		return nil
+	case err == nil || errors.Is(err, context.Canceled):
+		return context.Cause(ctx)
+	default:
+		return err
 	}
-	if cause := context.Cause(ctx); cause != nil {
-		return cause
-	}
-	return err
 }
 
 func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error {

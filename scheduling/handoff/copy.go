@@ -1,6 +1,8 @@
 package handoff
 
 import (
+	"slices"
+
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
 )
@@ -98,6 +100,11 @@ func On(copies []Copy, w balance.Worker) *Copy {
 		}
 	}
 	return nil
+}
+
+// AnyServing reports whether some copy is.
+func AnyServing(copies []Copy) bool {
+	return slices.ContainsFunc(copies, func(c Copy) bool { return c.Serving() })
 }
 
 // Primary returns the copy that is meant to be primary now, or nil.

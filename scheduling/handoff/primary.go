@@ -1,6 +1,19 @@
 package handoff
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// Promote is the part of Step that fills a vacant primary role. It needs no up-to-date target.
+func Promote(copies []Copy, target Target, token model.Token) []Copy {
+	s := newStep(copies, target, token)
+	if AnyServing(s.copies) {
+		s.fillPrimary()
+	}
+	return s.copies
+}
 
 func (s *step) demote(c *Copy) {
 	c.Primary, c.Demoted, c.Token = false, true, s.token
@@ -13,7 +26,7 @@ func (s *step) handOverPrimary() {
 	if primary == nil {
 		return
 	}
-	if primary.Failed && primary.Acknowledged() && s.anyServing() {
+	if primary.Failed && primary.Acknowledged() && AnyServing(s.copies) {
 		s.demote(primary)
 		return
 	}

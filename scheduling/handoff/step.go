@@ -31,11 +31,14 @@ type step struct {
 	token  model.Token
 }
 
+func newStep(copies []Copy, target Target, token model.Token) step {
+	return step{target, slices.DeleteFunc(copies, func(c Copy) bool { return c.Released }), token}
+}
+
 // Step makes every change that is safe now, in place, and returns the copies.
 // The token must be above all that were granted before.
 func Step(copies []Copy, target Target, token model.Token) []Copy {
-	s := step{Target: target, token: token}
-	s.copies = slices.DeleteFunc(copies, func(c Copy) bool { return c.Released })
+	s := newStep(copies, target, token)
 	s.absorbReports()
 	s.start()
 	s.retire()
@@ -114,7 +117,7 @@ func (s *step) canGo(c *Copy) bool {
 	}
 	if !c.Ready {
 		// A primary may be restarting for its role. Replacing it now would restart a second replica.
-		return !c.Primary || c.Error != "" || !s.anyServing()
+		return !c.Primary || c.Error != "" || !AnyServing(s.copies)
 	}
 	if len(s.Seats) == 1 {
 		if successor := On(s.copies, s.Seats[0]); successor == nil || !successor.Active() {
@@ -150,10 +153,6 @@ func (s *step) canRestart(c *Copy) bool {
 
 func (s *step) anyUnknown() bool {
 	return slices.ContainsFunc(s.copies, func(c Copy) bool { return c.Unknown })
-}
-
-func (s *step) anyServing() bool {
-	return slices.ContainsFunc(s.copies, func(c Copy) bool { return c.Serving() })
 }
 
 // steady reports whether a seated worker's copy is ready under its seat's number, and has not failed lately.
