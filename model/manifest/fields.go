@@ -27,11 +27,13 @@ var ignored = field{read: func(value) error { return nil }}
 
 func required(f field) field { return field{read: f.read, required: true} }
 
+func (f fields) with(more fields) fields {
+	maps.Copy(more, f)
+	return more
+}
+
 // object reads a mapping that has only the known fields. One that is left empty counts as left out.
-func (v value) object(known fields, more ...fields) error {
-	for _, other := range more {
-		maps.Copy(known, other)
-	}
+func (v value) object(known fields) error {
 	entries, err := v.entries()
 	if err != nil {
 		return err
@@ -45,12 +47,12 @@ func (v value) object(known fields, more ...fields) error {
 			if err := f.read(entry); err != nil {
 				return err
 			}
-			known[entry.key] = field{}
 		}
 	}
 	missing := ""
 	for name, f := range known {
-		if f.required && (missing == "" || name < missing) {
+		given := func(entry value) bool { return entry.key == name && !entry.isNull() }
+		if f.required && !slices.ContainsFunc(entries, given) && (missing == "" || name < missing) {
 			missing = name
 		}
 	}

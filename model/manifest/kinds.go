@@ -31,7 +31,7 @@ func (m *Manifest) parseDocument(v value) error {
 	case PartitionSet:
 		err = m.parseSet(v, &d, common)
 	case Assignments:
-		err = v.object(common, fields{"items": each(m.parseAssignment)})
+		err = v.object(common.with(fields{"items": m.assignments()}))
 	}
 	m.Documents = append(m.Documents, d)
 	return err
@@ -76,11 +76,11 @@ func (m *Manifest) parseWorker(v value, d *Document, common fields) error {
 	var w model.Worker
 	const single = -1
 	count := single
-	err := v.object(common, fields{
+	err := v.object(common.with(fields{
 		"count":    whole(&count, 0, MaxWorkers),
 		"labels":   mapping(&w.Labels, text),
 		"capacity": mapping(&w.Capacity, amount),
-	})
+	}))
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func replicas(into *int) field { return whole(into, 1, model.MaxReplicasPerParti
 
 func (m *Manifest) parseSet(v value, d *Document, common fields) error {
 	var s model.PartitionSet
-	if err := v.object(common, fields{"partitions": required(partitions(&s.Partitions)), "replicas": replicas(&s.Replicas)}); err != nil {
+	if err := v.object(common.with(fields{"partitions": required(partitions(&s.Partitions)), "replicas": replicas(&s.Replicas)})); err != nil {
 		return err
 	}
 	s.Name = d.Name
@@ -147,9 +147,9 @@ func partitions(into *model.Partitions) field {
 	}}
 }
 
-func (m *Manifest) parseAssignment(v value) error {
-	a := model.Assignment{Replica: model.AnyReplica, Role: model.Standby}
-	err := v.object(fields{
+func (m *Manifest) assignments() field {
+	var a model.Assignment
+	known := fields{
 		"worker":    required(text(&a.Worker)),
 		"set":       required(text(&a.Set)),
 		"partition": required(text(&a.Partition)),
@@ -157,10 +157,13 @@ func (m *Manifest) parseAssignment(v value) error {
 		"role":      text(&a.Role),
 		// Live assignments have these too.
 		"token": ignored, "state": ignored, "movingTo": ignored, "error": ignored,
-	})
-	if err != nil {
-		return err
 	}
-	m.Assignments, m.AssignmentAt = append(m.Assignments, a), append(m.AssignmentAt, v.position())
-	return v.check(a.Validate())
+	return each(func(v value) error {
+		a = model.Assignment{Replica: model.AnyReplica, Role: model.Standby}
+		if err := v.object(known); err != nil {
+			return err
+		}
+		m.Assignments, m.AssignmentAt = append(m.Assignments, a), append(m.AssignmentAt, v.position())
+		return v.check(a.Validate())
+	})
 }

@@ -113,7 +113,7 @@ const maxMerges = 16
 
 // entries lists a mapping's own entries, and then those that it merges in with <<.
 func (v value) entries() ([]value, error) {
-	var entries []value
+	entries := make([]value, 0, len(v.node.Content)/2)
 	seen := map[string]*yaml.Node{} // the mapping that each key came from
 	for queue, i := []*yaml.Node{v.node}, 0; i < len(queue); i++ {
 		mapping := resolve(queue[i])
