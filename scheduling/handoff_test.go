@@ -1,6 +1,7 @@
 package scheduling_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -104,6 +105,24 @@ func TestSourceOutlastsATargetThatKeepsFailing(t *testing.T) {
 	c.cycle(always)
 	require.Empty(t, c.result.Pages)
 	require.False(t, c.result.Settled)
+}
+
+func TestLeavingPrimaryThatIsNotReadyIsStillReplaced(t *testing.T) {
+	for _, workers := range []int{2, 3} {
+		c := settledCluster(t, workers, false, set("s", 1, 2))
+		running := c.running()
+		primary := c.workers[running[slices.IndexFunc(running, isPrimary)].Worker]
+		lag := func() {
+			for _, r := range primary.running {
+				r.State = model.Starting
+			}
+			c.report(primary)
+		}
+		lag()
+		c.leave(primary.spec.Name)
+		c.settle(lag)
+		require.Empty(t, primary.running)
+	}
 }
 
 func TestHandlersThatMustRestartAreNotRestartedToEvenOutPrimaries(t *testing.T) {

@@ -269,7 +269,7 @@ func TestFailedPrimaryGivesWayToItsStandby(t *testing.T) {
 	c.StartWorker("second", handler)
 	require.Equal(t, worker.Standby, receive(t, runs).Role())
 	c.Wait()
-	close(broken)
+	broken <- struct{}{}
 	require.Equal(t, worker.Primary, receive(t, runs).Role())
 }
 

@@ -115,9 +115,9 @@ func (s *step) canGo(c *Copy) bool {
 	if s.anyUnknown() {
 		return false
 	}
-	if !c.Ready {
-		// A primary may be restarting for its role. Replacing it now would restart a second replica.
-		return !c.Primary || c.Error != "" || !AnyServing(s.copies)
+	// A primary that is not ready may be restarting for its role, and replacing it would restart a second replica.
+	if !c.Ready && (!c.Primary || c.Error != "" || !AnyServing(s.copies)) {
+		return true
 	}
 	if len(s.Seats) == 1 {
 		if successor := On(s.copies, s.Seats[0]); successor == nil || !successor.Active() {
@@ -143,11 +143,12 @@ func (s *step) renumber() {
 	}
 }
 
-// canRestart reports whether a copy would be the only one that is starting.
+// canRestart reports whether a copy would be the only seated one that is starting.
 func (s *step) canRestart(c *Copy) bool {
 	return !slices.ContainsFunc(s.copies, func(other Copy) bool {
 		promotionDue := other.Demoted || other.Primary && !other.Active()
-		return other.Worker != c.Worker && (promotionDue || other.Active() && !other.Steady() && other.Error == "")
+		starting := other.Active() && !other.Steady() && other.Error == "" && slices.Contains(s.Seats, other.Worker)
+		return other.Worker != c.Worker && (promotionDue || starting)
 	})
 }
 
