@@ -9,9 +9,11 @@ import (
 // Failover promotes ready standbys in place of the primaries of workers that have gone, and does no more.
 // Cycle would do so too, but only after balancing, which takes a while on a large cluster.
 func (p *Planner) Failover(now time.Time) (Grants, error) {
+	if len(p.orphans) == 0 {
+		return Grants{}, nil
+	}
 	token := p.nextToken(now)
-	orphans := take(&p.orphans)
-	for _, part := range orphans {
+	for _, part := range take(&p.orphans) {
 		if part.set.stale || part.index == notInSpec {
 			continue
 		}
@@ -20,9 +22,6 @@ func (p *Planner) Failover(now time.Time) (Grants, error) {
 			return Grants{}, err
 		}
 		p.acceptPrimary(part, target)
-	}
-	if len(orphans) == 0 {
-		return Grants{}, nil
 	}
 	return p.flushGrants(token), nil
 }

@@ -35,13 +35,20 @@ func get(c *cli.Context) error {
 		case partitionSets:
 			return list(ctx, c, cluster.PartitionSets(name), setTable, name)
 		default:
-			// A set may exist and have none.
-			if sets, err := cluster.PartitionSets(name).Get(ctx); name != "" && err == nil && len(sets) > 0 {
-				return list(ctx, c, cluster.Assignments(name), assignmentTable, "")
-			}
-			return list(ctx, c, cluster.Assignments(name), assignmentTable, name)
+			return listAssignments(ctx, c, cluster, name)
 		}
 	})
+}
+
+func listAssignments(ctx context.Context, c *cli.Context, cluster *admin.Client, set string) error {
+	mustFind := set
+	if set != "" {
+		// A set may exist and have none.
+		if sets, err := cluster.PartitionSets(set).Get(ctx); err == nil && len(sets) > 0 {
+			mustFind = ""
+		}
+	}
+	return list(ctx, c, cluster.Assignments(set), assignmentTable, mustFind)
 }
 
 // list prints a list, or watches it. If it is for a name, it must not be empty.

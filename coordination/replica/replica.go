@@ -18,8 +18,7 @@ import (
 	"github.com/coordinator/coordinator/internal/retry"
 )
 
-// Before this, an etcd leader that had been deposed could still renew leases, and progress
-// reports could overtake events.
+// Before this, an etcd leader that had been deposed could still renew leases.
 const oldestEtcd = "3.5.13"
 
 // Config describes a replica.

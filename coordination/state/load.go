@@ -15,12 +15,12 @@ import (
 type loader struct {
 	*State
 	all map[string]mirror.Record
-	// stale holds the results that describe nothing any more.
+	// stale holds the results to delete unless the first cycle writes them again.
 	stale []string
 }
 
 // Load builds the state from all of a cluster's records at one revision. It also returns the keys of
-// results that should be deleted. It fails if a later release has written results.
+// results to delete unless the first cycle writes them again. It fails if a later release has written results.
 func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, stale []string, err error) {
 	l := loader{all: make(map[string]mirror.Record, len(all)), State: &State{
 		Planner: scheduling.New(), Logger: hclog.NewNullLogger(), keys: keys, revision: revision,

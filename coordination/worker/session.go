@@ -148,9 +148,9 @@ func (s *session) stopHandlers(ctx, exit context.Context) error {
 	cause := ErrShutdown
 	if errors.Is(context.Cause(ctx), ErrLeaseLost) {
 		s.Logger.Warn("the lease has gone; stopping every replica")
-		s.lease.Abandon()
 		cause = ErrLeaseLost
-	} else if ctx.Err() != nil {
+	}
+	if ctx.Err() != nil {
 		s.lease.Abandon() // nothing follows the lease any more
 	}
 	s.slots.changeAll(func() { s.slots.closing = cause })

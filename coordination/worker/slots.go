@@ -90,15 +90,16 @@ func (ss *slots) apply(pages []model.Page) {
 
 func (ss *slots) slotOn(pg *page, id model.PartitionID) *slot {
 	s := ss.byID[id]
-	if s == nil {
+	switch {
+	case s == nil:
 		s = &slot{slots: ss}
 		ss.byID[id] = s
-	} else if s.page != pg {
+	case s.page == pg:
+		return s
+	default:
 		delete(s.page.slots, s)
 	}
-	if s.page != pg {
-		s.page, pg.slots[s] = pg, true
-	}
+	s.page, pg.slots[s] = pg, true
 	return s
 }
 

@@ -81,9 +81,6 @@ func (p *Process) Restart() *Process {
 	return Start(p.tb, p.Name, filepath.Base(p.cmd.Path), p.cmd.Args[1:]...)
 }
 
-// PID is the process's id.
-func (p *Process) PID() int { return p.cmd.Process.Pid }
-
 // Signal does nothing if the process has ended.
 func (p *Process) Signal(signal syscall.Signal) { _ = p.cmd.Process.Signal(signal) }
 

@@ -41,14 +41,14 @@ type Lease struct {
 	stop    context.CancelFunc
 	stopped chan struct{}
 
-	mu      sync.Mutex
-	hold    *Hold
-	renewed chan struct{}
+	mu       sync.Mutex
+	hold     *Hold
+	regained chan struct{}
 }
 
 // Grant gets a lease, trying until the context ends. The lease outlives the context.
 func Grant(ctx context.Context, config Config) (*Lease, error) {
-	l := &Lease{config: config, stopped: make(chan struct{}), renewed: make(chan struct{}, 1)}
+	l := &Lease{config: config, stopped: make(chan struct{}), regained: make(chan struct{}, 1)}
 	var sent time.Time
 	err := retry.Do(ctx, config.Logger, "get a lease from etcd", func(ctx context.Context) error {
 		sent = time.Now()
@@ -62,7 +62,7 @@ func Grant(ctx context.Context, config Config) (*Lease, error) {
 		return nil, fmt.Errorf("get a lease: %w", err)
 	}
 	l.extend(sent)
-	<-l.renewed // the first hold is not a regained one
+	<-l.regained // the first hold is not a regained one
 	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go l.keep(ctx, sent)
 	return l, nil
@@ -76,7 +76,7 @@ func (l *Lease) Hold() *Hold {
 }
 
 // Regained signals that a new Hold has begun, because the lease outlived the last one.
-func (l *Lease) Regained() <-chan struct{} { return l.renewed }
+func (l *Lease) Regained() <-chan struct{} { return l.regained }
 
 // Gone is closed once the lease is no longer renewed.
 func (l *Lease) Gone() <-chan struct{} { return l.stopped }
@@ -167,7 +167,7 @@ func (l *Lease) extend(sent time.Time) {
 	}
 	l.hold = newHold(deadline)
 	select {
-	case l.renewed <- struct{}{}:
+	case l.regained <- struct{}{}:
 	default:
 	}
 }
