@@ -57,6 +57,15 @@ func TestCommandSaysWhenItIsReadyAndFollowsRoles(t *testing.T) {
 	require.Equal(t, []string{"first 0 start primary", "second 0 start standby", "first 0 standby", "second 0 primary"}, s.notes())
 }
 
+func TestCommandCanWithdrawReady(t *testing.T) {
+	c := startSingle(t)
+	s := newScript(t, `echo ready >&3; until [ -e lagging ]; do sleep 0.05; done; echo unready >&3; idle`)
+	c.StartWorker("w", append([]string{"--wait-ready"}, s.command()...)...)
+	c.Settle(1)
+	s.touch("lagging")
+	harness.Eventually(t, "it is starting again", func() bool { return strings.Contains(c.Run("", "get", "assignments"), "starting") })
+}
+
 func TestFailingCommandIsRunAgainAndItsErrorShown(t *testing.T) {
 	c := startSingle(t)
 	s := newScript(t, `[ -e mended ] || exit 3; note start; idle`)

@@ -205,6 +205,14 @@ func TestEverythingSurvivesARestartOfTheOnlyCoordinator(t *testing.T) {
 	}
 }
 
+func TestEtcdLogsThroughTheCoordinatorsLogger(t *testing.T) {
+	t.Parallel()
+	c := harness.StartCluster(t, harness.Options{Coordinators: 1, Flags: []string{"--log-level", "debug"}})
+	log := c.Coordinators[0].Log()
+	require.Contains(t, log, "[DEBUG] coordinator.etcd: ready to serve client requests")
+	require.NotContains(t, log, `{"level":`, "etcd wrote through a logger of its own")
+}
+
 func TestCoordinatorIsNotReadyWithoutEtcd(t *testing.T) {
 	t.Parallel()
 	address, link := harness.FreeAddress(), testproxy.Start(t, harness.FreeAddress())

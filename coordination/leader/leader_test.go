@@ -100,6 +100,34 @@ func TestFailoverMovesNothing(t *testing.T) {
 	require.Equal(t, fmt.Sprint(grants), fmt.Sprint(f.get("results/grants/").Kvs))
 }
 
+// loadCounter counts the reads of the whole cluster that have been answered.
+type loadCounter struct {
+	clientv3.KV
+	loads atomic.Int32
+}
+
+func (c *loadCounter) Get(ctx context.Context, key string, options ...clientv3.OpOption) (*clientv3.GetResponse, error) {
+	response, err := c.KV.Get(ctx, key, options...)
+	if err == nil && key == records.DefaultPrefix {
+		c.loads.Add(1)
+	}
+	return response, err
+}
+
+func TestStandbyTakesOverFromItsWarmMirror(t *testing.T) {
+	f := settle(t, plain)
+	etcd := f.Connect(f.Endpoints...)
+	counter := &loadCounter{KV: etcd.KV}
+	etcd.KV = counter
+	f.StartCoordinator(leader.Config{Name: "standby", Client: etcd})
+	f.eventually(func() bool { return counter.loads.Load() == 1 })
+
+	f.stopLeader()
+	f.Apply("{kind: PartitionSet, name: other, partitions: 1}")
+	require.Len(t, f.Wait(), len(f.settled)+1)
+	require.EqualValues(t, 1, counter.loads.Load())
+}
+
 func TestDeletedSetLeavesNothingBehind(t *testing.T) {
 	f := settle(t, plain)
 	require.NoError(t, f.Admin.DeleteSet(t.Context(), "orders"))
