@@ -54,6 +54,9 @@ type Assignment struct {
 	MovingTo  string `json:"movingTo,omitempty"`
 	// Error is why the handler last failed, until it has run well for a while.
 	Error string `json:"error,omitempty"`
+	Stuck bool   `json:"stuck,omitempty"`
+	// Load is the one that the handler reports.
+	Load float64 `json:"load,omitempty"`
 }
 
 // Validate returns a *FieldError for the first invalid field.

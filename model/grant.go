@@ -27,6 +27,14 @@ type Grant struct {
 	Deleted bool `json:"deleted,omitempty"`
 	// MovingTo is the worker that takes this replica's place.
 	MovingTo string `json:"movingTo,omitempty"`
+	// Parked marks a withdrawn replica that is kept for its worker, which is expected back.
+	Parked bool `json:"parked,omitempty"`
+	// Voluntary marks a replica that counts against maxMoving until it is first ready.
+	Voluntary bool `json:"voluntary,omitempty"`
+	// KeepServing lets the handler run on while the lease is in doubt. It may change under the same token.
+	KeepServing bool `json:"keepServing,omitempty"`
+	// Params change only with the token, and the handler is then restarted.
+	Params Params `json:"params,omitzero"`
 }
 
 // A Holding is a worker's word on one replica: the terms that it runs under, and how it is doing.
@@ -37,7 +45,16 @@ type Holding struct {
 	// FollowsRoles is set if the handler can change role without a restart.
 	FollowsRoles bool   `json:"followsRoles,omitempty"`
 	Error        string `json:"error,omitempty"`
+	// Failures counts the handler's failures since Error was last empty, up to PersistentFailures.
+	Failures int `json:"failures,omitempty"`
+	// Stuck marks a handler that was told to stop long ago, and has not.
+	Stuck bool `json:"stuck,omitempty"`
+	// Load is what the handler says that the replica weighs, or zero if it has not said.
+	Load float64 `json:"load,omitempty"`
 }
+
+// PersistentFailures is how often a handler may fail before its replica is tried on another worker.
+const PersistentFailures = 5
 
 // ID names the grant's partition.
 func (g Grant) ID() PartitionID { return PartitionID{g.Set, g.Partition} }

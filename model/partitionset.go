@@ -1,124 +1,123 @@
 package model
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
+	"math"
+	"slices"
+	"time"
+)
+
+// Defaults of a PartitionSet.
+const (
+	DefaultMoveTimeout   = Duration(10 * time.Minute)
+	DefaultLoadTolerance = 0.05
+	DefaultLoadCoolDown  = Duration(30 * time.Second)
 )
 
 // A PartitionSet is a group of long-lived partitions, each with one primary and any number of standbys.
+// A field that is zero has its default.
 type PartitionSet struct {
 	Name       string     `json:"name"`
 	Partitions Partitions `json:"partitions"`
-	// Replicas counts the primary and the standbys of each partition. Zero means 1.
+	// Replicas counts the primary and the standbys of each partition. The default is 1.
 	Replicas int `json:"replicas"`
+
+	Selector Selector `json:"selector,omitempty"`
+	Pool     string   `json:"pool,omitempty"`
+	// Spread is a label over whose values each partition's replicas are as even as can be.
+	Spread string `json:"spread,omitempty"`
+	// Resources are what each replica takes of its worker's capacity.
+	Resources Resources `json:"resources,omitempty"`
+	Params    Params    `json:"params,omitzero"`
+
+	// Grace is how long a vanished worker's replicas wait for it to come back.
+	Grace Duration `json:"grace,omitempty"`
+	// MaxMoving is how many voluntary moves and restarts may be under way. The default is a tenth of the replicas.
+	MaxMoving int `json:"maxMoving,omitempty"`
+	// MoveTimeout is how long a move's target has to become ready.
+	MoveTimeout Duration `json:"moveTimeout,omitempty"`
+	// WarmUp moves a partition of one replica by way of a standby.
+	WarmUp bool `json:"warmUp,omitempty"`
+	// KeepServing lets handlers run on while etcd is unreachable, so a partition may have two primaries.
+	KeepServing bool `json:"keepServing,omitempty"`
+	// RequireState promotes only a replica that is ready, or whose worker has the partition on disk.
+	RequireState bool `json:"requireState,omitempty"`
+
+	// LoadTolerance is how far a worker's load may be from its share, as a fraction, before anything moves.
+	LoadTolerance float64 `json:"loadTolerance,omitempty"`
+	// LoadCoolDown is the least time between two looks at reported loads.
+	LoadCoolDown Duration `json:"loadCoolDown,omitempty"`
 }
 
-// Partitions is either a Count of partitions named "0", "1" and so on, or a list of Named ones.
-type Partitions struct {
-	Count int
-	Named []Partition
-}
+// A Selector gives, for each label that a worker must have, the values that will do.
+type Selector map[string][]string
 
-// A Partition is one named partition of a set.
-type Partition struct {
-	Name string `json:"name"`
-	// Replicas overrides the set's, unless it is zero.
-	Replicas int `json:"replicas,omitempty"`
-}
-
-// Len is the number of partitions.
-func (p Partitions) Len() int { return p.Count + len(p.Named) }
-
-// Name is the name of the i-th partition.
-func (p Partitions) Name(i int) string {
-	if len(p.Named) > 0 {
-		return p.Named[i].Name
+// Matches reports whether labels pass.
+func (s Selector) Matches(labels map[string]string) bool {
+	for name, values := range s {
+		if value, has := labels[name]; !has || !slices.Contains(values, value) {
+			return false
+		}
 	}
-	return strconv.Itoa(i)
+	return true
 }
 
-// MarshalJSON writes a number or a list, as manifests do.
-func (p Partitions) MarshalJSON() ([]byte, error) {
-	if len(p.Named) > 0 {
-		return json.Marshal(p.Named)
-	}
-	return json.Marshal(p.Count)
+func (s Selector) validate() error {
+	return validateEntries("selector", s, MaxLabels, func(_ string, values []string) (err error) {
+		if len(values) == 0 {
+			return errors.New("lists no value, so no worker could match")
+		}
+		for i := 0; i < len(values) && err == nil; i++ {
+			err = validateOptionalText(values[i])
+		}
+		return err
+	})
 }
 
-// UnmarshalJSON reads what MarshalJSON writes.
-func (p *Partitions) UnmarshalJSON(data []byte) error {
-	*p = Partitions{}
-	if bytes.HasPrefix(data, []byte("[")) {
-		return json.Unmarshal(data, &p.Named)
-	}
-	return json.Unmarshal(data, &p.Count)
-}
-
-// WithDefaults fills in what was left out, so that equal sets are stored alike.
+// WithDefaults fills in the replicas, so that equal sets are stored alike.
 func (s PartitionSet) WithDefaults() PartitionSet {
 	s.Replicas = cmp.Or(s.Replicas, 1)
 	return s
 }
 
-// ReplicasOf is the number of replicas that the i-th partition asks for.
-func (s PartitionSet) ReplicasOf(i int) int {
-	if named := s.Partitions.Named; len(named) > 0 && named[i].Replicas > 0 {
-		return named[i].Replicas
-	}
-	return max(s.Replicas, 1)
-}
+// PoolName is the set's pool, with the default filled in.
+func (s PartitionSet) PoolName() string { return cmp.Or(s.Pool, DefaultPool) }
 
-// TotalReplicas is the number of replicas that the whole set asks for.
+// ReplicasOf is the number of replicas that one of the set's partitions asks for.
+func (s PartitionSet) ReplicasOf(p Partition) int { return cmp.Or(p.Replicas, s.Replicas, 1) }
+
+// TotalReplicas is the number of replicas that the partitions in the spec ask for.
 func (s PartitionSet) TotalReplicas() int {
 	total := s.Partitions.Count * max(s.Replicas, 1)
-	for i := range s.Partitions.Named {
-		total += s.ReplicasOf(i)
+	for _, p := range s.Partitions.Named {
+		total += s.ReplicasOf(p)
 	}
 	return total
 }
 
 // Validate returns a *FieldError for the first invalid field.
 func (s PartitionSet) Validate() error {
-	if err := ValidateName(s.Name); err != nil {
-		return invalid(err, "name")
-	}
-	if err := validateReplicas(s.Replicas); err != nil {
-		return invalid(err, "replicas")
-	}
-	if err := s.Partitions.validate(); err != nil {
-		return err
-	}
-	if total := s.TotalReplicas(); total > MaxReplicasPerSet {
+	err := cmp.Or(
+		invalid(ValidateName(s.Name), "name"),
+		invalid(validateReplicas(s.Replicas), "replicas"),
+		s.Partitions.validate(),
+		s.Selector.validate(),
+		invalid(ValidateName(s.PoolName()), "pool"),
+		invalid(validateOptionalText(s.Spread), "spread"),
+		s.Resources.validate("resources"),
+		s.Params.validate(),
+		invalid(s.Grace.validate(), "grace"),
+		invalid(validateRange(s.MaxMoving, 0, math.MaxInt32), "maxMoving"),
+		invalid(s.MoveTimeout.validate(), "moveTimeout"),
+		invalid(validateNumber(s.LoadTolerance, 0, 1), "loadTolerance"),
+		invalid(s.LoadCoolDown.validate(), "loadCoolDown"),
+	)
+	if total := s.TotalReplicas(); err == nil && total > MaxReplicasPerSet {
 		return invalid(fmt.Errorf("come to %d replicas; the limit for a set is %d", total, MaxReplicasPerSet), "partitions")
 	}
-	return nil
-}
-
-func (p Partitions) validate() error {
-	if p.Count != 0 && len(p.Named) > 0 {
-		return invalid(errors.New("must be a count or a list, not both"), "partitions")
-	}
-	if err := validateRange(p.Count, 0, MaxReplicasPerSet); err != nil {
-		return invalid(err, "partitions")
-	}
-	seen := make(map[string]bool, len(p.Named))
-	for i, partition := range p.Named {
-		if err := validateText(partition.Name); err != nil {
-			return invalid(err, "partitions", strconv.Itoa(i), "name")
-		}
-		if seen[partition.Name] {
-			return invalid(fmt.Errorf("%q is listed twice", partition.Name), "partitions", strconv.Itoa(i), "name")
-		}
-		seen[partition.Name] = true
-		if err := validateReplicas(partition.Replicas); err != nil {
-			return invalid(err, "partitions", strconv.Itoa(i), "replicas")
-		}
-	}
-	return nil
+	return err
 }
 
 func validateReplicas(replicas int) error {

@@ -10,6 +10,10 @@ type Counts struct {
 	// Failing counts the replicas whose handler has failed lately.
 	Failing  int `json:"failing"`
 	Unplaced int `json:"unplaced"`
+	// Stuck counts the stopping replicas whose handler will not return.
+	Stuck int `json:"stuck"`
+	// Parked counts the replicas that wait for their worker to come back.
+	Parked int `json:"parked"`
 }
 
 // Add adds other counts to these.
@@ -20,10 +24,15 @@ func (c *Counts) Add(other Counts) {
 	c.Moving += other.Moving
 	c.Failing += other.Failing
 	c.Unplaced += other.Unplaced
+	c.Stuck += other.Stuck
+	c.Parked += other.Parked
 }
 
 // A SetStatus says how a set is doing.
 type SetStatus struct {
+	// Partitions and Replicas are what the set asks for, with the partitions that were added singly.
+	Partitions int `json:"partitions"`
+	Replicas   int `json:"replicas"`
 	Counts
 	// Settled means that all that can be assigned is ready, and nothing is moving.
 	Settled bool `json:"settled"`

@@ -3,7 +3,10 @@ package model
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -15,6 +18,13 @@ const (
 	MaxResources            = 128
 	MaxReplicasPerPartition = 1000
 	MaxReplicasPerSet       = 5_000_000
+	MinWeight               = 0.01
+	MaxWeight               = 1000
+	MaxLoad                 = 1e18
+	MaxDuration             = Duration(365 * 24 * time.Hour)
+	MaxOnDiskBytes          = 1 << 20
+	// MaxParamsBytes is for a set, and again for each partition. A page of grants must hold both, 250 times.
+	MaxParamsBytes = 2048
 )
 
 // A FieldError says which field of an object is invalid.
@@ -27,7 +37,16 @@ type FieldError struct {
 func (e *FieldError) Error() string { return strings.Join(e.Path, ".") + ": " + e.Err.Error() }
 func (e *FieldError) Unwrap() error { return e.Err }
 
-func invalid(err error, path ...string) error { return &FieldError{Path: path, Err: err} }
+// invalid places an error, if there is one, under a field.
+func invalid(err error, path ...string) error {
+	if err == nil {
+		return nil
+	}
+	if inner, ok := errors.AsType[*FieldError](err); ok {
+		return &FieldError{Path: slices.Concat(path, inner.Path), Err: inner.Err}
+	}
+	return &FieldError{Path: slices.Clone(path), Err: err}
+}
 
 // ValidateName checks the name of a worker, set or coordinator. Names become parts of keys.
 func ValidateName(name string) error {
@@ -59,6 +78,35 @@ func validateText(text string) error {
 func validateRange(n, least, most int) error {
 	if n < least || n > most {
 		return fmt.Errorf("must be from %d to %d, not %d", least, most, n)
+	}
+	return nil
+}
+
+func validateNumber(n, least, most float64) error {
+	if n >= least && n <= most {
+		return nil
+	}
+	return fmt.Errorf("must be from %v to %v, not %v", least, most, n)
+}
+
+func validateOptionalText(text string) error {
+	if text == "" {
+		return nil
+	}
+	return validateText(text)
+}
+
+func validateEntries[V string | []string | Amount](field string, entries map[string]V, most int, validate func(string, V) error) error {
+	if len(entries) > most {
+		return invalid(fmt.Errorf("has %d entries; the limit is %d", len(entries), most), field)
+	}
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		if err := validateText(key); err != nil {
+			return invalid(fmt.Errorf("a key %w", err), field)
+		}
+		if err := validate(key, entries[key]); err != nil {
+			return invalid(err, field, key)
+		}
 	}
 	return nil
 }

@@ -1,57 +1,128 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"math"
+	"path"
 	"slices"
+	"strconv"
+	"strings"
 )
+
+// DefaultPool is the pool of a worker or set that names none.
+const DefaultPool = "default"
 
 // A Worker is a process that holds a lease and runs what it is assigned.
 type Worker struct {
-	Name     string            `json:"name"`
+	Name string `json:"name"`
+	// Address is where clients reach it. Only workers that have one are in routes.
+	Address  string            `json:"address,omitempty"`
 	Labels   map[string]string `json:"labels,omitempty"`
+	Pool     string            `json:"pool,omitempty"`
 	Capacity Resources         `json:"capacity,omitempty"`
+	// Weight is its share of each set, to a thousandth. Zero means 1.
+	Weight float64 `json:"weight,omitempty"`
+	// MaxReplicas counts over all sets. Nil means no limit.
+	MaxReplicas *int `json:"maxReplicas,omitempty"`
+	// MaxMoving is how many replicas may be on their way to it at once. Zero means no limit.
+	MaxMoving int     `json:"maxMoving,omitempty"`
+	Accepts   Accepts `json:"accepts,omitzero"`
+	// OnDisk lists, by set, the partitions whose state it has.
+	OnDisk map[string][]string `json:"onDisk,omitempty"`
+
+	// Cordoned keeps new replicas off it, and Draining also moves away those that it has.
+	Cordoned bool `json:"cordoned,omitempty"`
+	Draining bool `json:"draining,omitempty"`
 	// Leaving marks a worker that is handing its work over before it exits.
 	Leaving bool `json:"leaving,omitempty"`
+	// Restarting marks a leaving worker that means to come back, so that sets with a grace wait for it.
+	Restarting bool `json:"restarting,omitempty"`
 }
+
+// Accepts limits what a worker is given. The zero value accepts everything.
+type Accepts struct {
+	// Sets are names, in which * stands for any text. Nil accepts every set, and an empty list none.
+	Sets []string `json:"sets,omitzero"`
+	Jobs *bool    `json:"jobs,omitempty"`
+}
+
+// Set reports whether a set is accepted.
+func (a Accepts) Set(name string) bool {
+	return a.Sets == nil || slices.ContainsFunc(a.Sets, func(pattern string) bool { return MatchName(pattern, name) })
+}
+
+// MatchName reports whether a name fits a pattern of Accepts.
+func MatchName(pattern, name string) bool {
+	matches, _ := path.Match(pattern, name) // * is the only special character that a valid pattern can hold
+	return matches
+}
+
+// PoolName is the worker's pool, with the default filled in.
+func (w Worker) PoolName() string { return cmp.Or(w.Pool, DefaultPool) }
+
+// Share is the worker's weight, with the default filled in.
+func (w Worker) Share() Amount { return Amount(math.Round(cmp.Or(w.Weight, 1) * 1000)) }
 
 // Validate returns a *FieldError for the first invalid field.
 func (w Worker) Validate() error {
-	if err := ValidateName(w.Name); err != nil {
-		return invalid(err, "name")
+	var maxReplicas int
+	if w.MaxReplicas != nil {
+		maxReplicas = *w.MaxReplicas
 	}
-	if err := validateEntries("labels", w.Labels, MaxLabels, validateLabelValue); err != nil {
-		return err
-	}
-	return validateEntries("capacity", w.Capacity, MaxResources, validateAmount)
+	return cmp.Or(
+		invalid(ValidateName(w.Name), "name"),
+		invalid(validateOptionalText(w.Address), "address"),
+		validateEntries("labels", w.Labels, MaxLabels, func(_, value string) error { return validateOptionalText(value) }),
+		invalid(ValidateName(w.PoolName()), "pool"),
+		w.Capacity.validate("capacity"),
+		invalid(validateNumber(cmp.Or(w.Weight, 1), MinWeight, MaxWeight), "weight"),
+		invalid(validateRange(maxReplicas, 0, math.MaxInt32), "maxReplicas"),
+		invalid(validateRange(w.MaxMoving, 0, math.MaxInt32), "maxMoving"),
+		w.Accepts.validate(),
+		validateOnDisk(w.OnDisk),
+	)
 }
 
-func validateLabelValue(value string) error {
-	if value == "" {
+func (a Accepts) validate() error {
+	if len(a.Sets) > MaxLabels {
+		return invalid(fmt.Errorf("has %d entries; the limit is %d", len(a.Sets), MaxLabels), "accepts", "sets")
+	}
+	for i, pattern := range a.Sets {
+		if ValidateName(strings.ReplaceAll(pattern, "*", "x")) != nil {
+			return invalid(fmt.Errorf("%.64q is not a set's name, in which * may stand for any text", pattern), "accepts", "sets", strconv.Itoa(i))
+		}
+	}
+	return nil
+}
+
+func validateOnDisk(onDisk map[string][]string) error {
+	bytes := 0
+	for _, set := range slices.Sorted(maps.Keys(onDisk)) {
+		if err := ValidateName(set); err != nil {
+			return invalid(fmt.Errorf("a set's name %w", err), "onDisk")
+		}
+		bytes += len(set) + len(`"":[],`)
+		for i, partition := range onDisk[set] {
+			if err := ValidatePartitionName(partition); err != nil {
+				return invalid(err, "onDisk", set, strconv.Itoa(i))
+			}
+			bytes += len(partition) + len(`"",`)
+		}
+	}
+	if bytes > MaxOnDiskBytes {
+		return invalid(fmt.Errorf("takes %d bytes to store; the limit is %d", bytes, MaxOnDiskBytes), "onDisk")
+	}
+	return nil
+}
+
+func (r Resources) validate(field string) error {
+	return validateEntries(field, r, MaxResources, func(_ string, amount Amount) error {
+		if amount < 0 {
+			return errors.New("must not be negative")
+		}
 		return nil
-	}
-	return validateText(value)
-}
-
-func validateAmount(amount Amount) error {
-	if amount < 0 {
-		return errors.New("must not be negative")
-	}
-	return nil
-}
-
-func validateEntries[V string | Amount](field string, entries map[string]V, most int, validate func(V) error) error {
-	if len(entries) > most {
-		return invalid(fmt.Errorf("has %d entries; the limit is %d", len(entries), most), field)
-	}
-	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		if err := validateText(key); err != nil {
-			return invalid(fmt.Errorf("a key %w", err), field)
-		}
-		if err := validate(entries[key]); err != nil {
-			return invalid(err, field, key)
-		}
-	}
-	return nil
+	})
 }

@@ -76,7 +76,7 @@ func (p *Planner) respecify(s *set, spec *model.PartitionSet) {
 		p.specified++
 		s.partitions = make([]*partition, spec.Partitions.Len())
 		for i := range s.partitions {
-			name := spec.Partitions.Name(i)
+			name := spec.Partitions.At(i).Name
 			part := s.dropped[name]
 			if part == nil {
 				part = &partition{set: s, name: name}
@@ -138,7 +138,7 @@ func (p *Planner) reseat(s *set) {
 	}
 	partitions := make([]balance.Partition, len(s.partitions))
 	for i, part := range s.partitions {
-		partitions[i] = p.seatsOf(part, s.spec.ReplicasOf(i))
+		partitions[i] = p.seatsOf(part, s.spec.ReplicasOf(s.spec.Partitions.At(i)))
 	}
 	s.target = p.balancer.AddSet(s.name, partitions)
 	s.keepRoles()

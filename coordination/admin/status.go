@@ -86,9 +86,9 @@ func (c *Client) isCurrent(ctx context.Context, status records.ClusterRecord) (b
 		unchanged []clientv3.Cmp
 		counts    []clientv3.Op
 	)
-	for _, kind := range records.Inputs {
-		unchanged = append(unchanged, clientv3.Compare(clientv3.ModRevision(c.keys.Of(kind)), "<", status.Revision+1).WithPrefix())
-		counts = append(counts, clientv3.OpGet(c.keys.Of(kind), clientv3.WithPrefix(), clientv3.WithCountOnly()))
+	for _, folder := range c.keys.Inputs() {
+		unchanged = append(unchanged, clientv3.Compare(clientv3.ModRevision(folder), "<", status.Revision+1).WithPrefix())
+		counts = append(counts, clientv3.OpGet(folder, clientv3.WithPrefix(), clientv3.WithCountOnly()))
 	}
 	response, err := c.commit(ctx, unchanged, counts...)
 	if err != nil {

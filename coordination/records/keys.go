@@ -25,9 +25,19 @@ const (
 	LastToken
 	AcceptedSet
 	SetSpec
+	PartitionSpec
+	Pin
+	// Promotion lets a partition of a set with requireState start without any. Its value is a bare Header.
+	Promotion
+	// Pause stops voluntary moves while it exists. Its value is a bare Header.
+	Pause
+	Restriction
+	Eviction
 	Registration
+	KnownWorker
 	GrantPage
 	ReportPage
+	RoutePage
 	SetStatus
 	ClusterStatus
 )
@@ -36,7 +46,15 @@ const (
 var paths = [...]string{
 	Candidate:     "election/",
 	SetSpec:       "specs/sets/",
+	PartitionSpec: "specs/partitions/",
+	Pin:           "specs/pins/",
+	Promotion:     "specs/promotions/",
+	Pause:         "specs/pause",
+	Restriction:   "specs/workers/",
+	Eviction:      "specs/evictions/",
 	Registration:  "workers/",
+	KnownWorker:   "results/workers/",
+	RoutePage:     "results/routes/",
 	ReportPage:    "reports/",
 	Epoch:         "results/epoch",
 	LastToken:     "results/token",
@@ -51,13 +69,17 @@ const maxPages = 1 << 20
 // IsResult reports whether only the leader writes this kind.
 func (k Kind) IsResult() bool { return strings.HasPrefix(paths[k], "results/") }
 
-// Inputs are the kinds that say what the cluster should be. ClusterRecord says how far it has read them.
-var Inputs = []Kind{SetSpec, Registration}
+// Inputs are the folders that say what the cluster should be. ClusterRecord says how far it has read them.
+func (k Keys) Inputs() [2]string { return [...]string{k.prefix + "specs/", k.Of(Registration)} }
 
-// IsInput reports whether a key is in the folder of one of the Inputs.
+// IsInput reports whether a key is in one of the Inputs.
 func (k Keys) IsInput(key string) bool {
-	return slices.ContainsFunc(Inputs, func(kind Kind) bool { return strings.HasPrefix(key, k.Of(kind)) })
+	inputs := k.Inputs()
+	return slices.ContainsFunc(inputs[:], func(folder string) bool { return strings.HasPrefix(key, folder) })
 }
+
+// PerPartition are the kinds that have a key for each of some of a set's partitions. They are deleted with the set.
+var PerPartition = []Kind{PartitionSpec, Pin, Promotion}
 
 // Keys builds and parses the keys of one cluster.
 type Keys struct{ prefix string }
@@ -76,8 +98,18 @@ func (k Keys) Of(kind Kind) string { return k.prefix + paths[kind] }
 // Named is the key of a set's or worker's record.
 func (k Keys) Named(kind Kind, name string) string { return k.Of(kind) + name }
 
-// Pages is the folder of a worker's grants or reports.
-func (k Keys) Pages(kind Kind, worker string) string { return k.Named(kind, worker) + "/" }
+// Pages is the folder of a worker's grants or reports, or of a set's routes or PerPartition keys.
+func (k Keys) Pages(kind Kind, name string) string { return k.Named(kind, name) + "/" }
+
+// Partition is the key of a PerPartition record. The partition's name ends the key, as it is.
+func (k Keys) Partition(kind Kind, id model.PartitionID) string {
+	return k.Pages(kind, id.Set) + id.Partition
+}
+
+// Routes is the key of a page of routes.
+func (k Keys) Routes(id model.RoutePageID) string {
+	return k.Pages(RoutePage, id.Set) + strconv.Itoa(id.Number)
+}
 
 // Page is the key of a page of grants, or of its report.
 func (k Keys) Page(kind Kind, id model.PageID) string {
@@ -91,8 +123,14 @@ func (k Keys) Statuses() string { return k.prefix + "results/status/" }
 type Key struct {
 	Kind Kind
 	// Name is the set's or worker's.
-	Name string
-	Page int
+	Name      string
+	Page      int
+	Partition string
+}
+
+// PartitionID names the partition of a PerPartition key.
+func (k Key) PartitionID() model.PartitionID {
+	return model.PartitionID{Set: k.Name, Partition: k.Partition}
 }
 
 // PageID names the page of a GrantPage or ReportPage.
@@ -112,7 +150,12 @@ func (k Keys) Parse(key string) Key {
 
 func parseName(kind Kind, name string) Key {
 	key := Key{Kind: kind, Name: name}
-	if kind == GrantPage || kind == ReportPage {
+	if slices.Contains(PerPartition, kind) {
+		if key.Name, key.Partition, _ = strings.Cut(name, "/"); model.ValidatePartitionName(key.Partition) != nil {
+			return Key{}
+		}
+	}
+	if kind == GrantPage || kind == ReportPage || kind == RoutePage {
 		var page string
 		key.Name, page, _ = strings.Cut(name, "/")
 		key.Page, _ = strconv.Atoi(page)

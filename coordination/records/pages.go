@@ -108,7 +108,7 @@ func DecodeReport(key Key, value []byte) (model.Report, error) {
 	}
 	report := model.Report{PageID: key.PageID(), Incarnation: record.Incarnation, Seen: record.Seen}
 	for _, h := range record.Holdings {
-		if err := cmp.Or(validateTerms(h.Terms), validateState(h.State)); err != nil {
+		if err := cmp.Or(validateTerms(h.Terms), validateState(h.State), model.ValidateLoad(h.Load)); err != nil {
 			return model.Report{}, err
 		}
 		if len(h.Error) > MaxErrorLength {

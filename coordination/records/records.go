@@ -56,10 +56,13 @@ type ClusterRecord struct {
 	Revision int64 `json:"revision"`
 	Inputs   int64 `json:"inputs"`
 
-	Workers       int       `json:"workers"`
-	PartitionSets int       `json:"partitionSets"`
-	Settled       bool      `json:"settled"`
-	Problems      []Problem `json:"problems,omitempty"`
+	Workers       int  `json:"workers"`
+	PartitionSets int  `json:"partitionSets"`
+	Settled       bool `json:"settled"`
+	Paused        bool `json:"paused,omitempty"`
+	// Recovering means that many workers vanished at once, and their replicas are being made again a few at a time.
+	Recovering bool      `json:"recovering,omitempty"`
+	Problems   []Problem `json:"problems,omitempty"`
 }
 
 // A Problem is a key that the leader cannot use.
@@ -74,7 +77,7 @@ func DecodeSet(key Key, value []byte) (record SetRecord, err error) {
 		return record, err
 	}
 	record.PartitionSet = record.WithDefaults()
-	return record, sameName(key, record.Name)
+	return record, sameName(key.Name, record.Name)
 }
 
 // DecodeWorker reads a Registration.
@@ -83,12 +86,12 @@ func DecodeWorker(key Key, value []byte) (model.Worker, error) {
 	if err := Decode(value, &record); err != nil {
 		return record.Worker, err
 	}
-	return record.Worker, sameName(key, record.Name)
+	return record.Worker, sameName(key.Name, record.Name)
 }
 
-func sameName(key Key, name string) error {
-	if name != key.Name {
-		return fmt.Errorf("name: is %q, but the key says %q", name, key.Name)
+func sameName(inKey, name string) error {
+	if name != inKey {
+		return fmt.Errorf("name: is %q, but the key says %q", name, inKey)
 	}
 	return nil
 }

@@ -1,0 +1,17 @@
+package model
+
+// A Restriction is what an operator has said of a worker. It goes by name, and so outlasts a restart.
+type Restriction struct {
+	Cordoned bool `json:"cordoned,omitempty"`
+	Draining bool `json:"draining,omitempty"`
+}
+
+// An Eviction says that an operator is about to revoke a worker's lease. The worker may go on
+// believing in the lease for one TTL, so what it held is given to nobody for that long.
+type Eviction struct {
+	Incarnation Incarnation `json:"incarnation"`
+	TTL         Duration    `json:"ttl"`
+}
+
+// Validate returns a *FieldError if the TTL is out of range.
+func (e Eviction) Validate() error { return invalid(e.TTL.validate(), "ttl") }

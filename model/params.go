@@ -1,0 +1,99 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+	"unique"
+)
+
+// Params are text that a set hands to its handlers. They never change, and can be compared with ==.
+// The zero value is empty.
+type Params struct{ encoded unique.Handle[string] }
+
+// NewParams copies a map.
+func NewParams(values map[string]string) Params {
+	if len(values) == 0 {
+		return Params{}
+	}
+	encoded, _ := json.Marshal(values) // text always encodes, and in key order
+	return Params{unique.Make(string(encoded))}
+}
+
+// IsZero reports whether there are none.
+func (p Params) IsZero() bool { return p == Params{} }
+
+// Map returns a copy, or nil if there are none.
+func (p Params) Map() (values map[string]string) {
+	if !p.IsZero() {
+		_ = json.Unmarshal([]byte(p.encoded.Value()), &values) // NewParams wrote it
+	}
+	return values
+}
+
+// Bytes is the size as stored.
+func (p Params) Bytes() int {
+	if p.IsZero() {
+		return 0
+	}
+	return len(p.encoded.Value())
+}
+
+// With lays other params over these.
+func (p Params) With(over Params) Params {
+	if over.IsZero() {
+		return p
+	} else if p.IsZero() {
+		return over
+	}
+	values := p.Map()
+	maps.Copy(values, over.Map())
+	return NewParams(values)
+}
+
+// MarshalJSON writes an object.
+func (p Params) MarshalJSON() ([]byte, error) {
+	if p.IsZero() {
+		return []byte("{}"), nil
+	}
+	return []byte(p.encoded.Value()), nil
+}
+
+// UnmarshalJSON reads an object of strings.
+func (p *Params) UnmarshalJSON(data []byte) error {
+	var values map[string]string
+	err := json.Unmarshal(data, &values)
+	*p = NewParams(values)
+	return err
+}
+
+// ParamVariable is the environment variable that a command finds a param in.
+func ParamVariable(name string) string {
+	return "COORD_PARAM_" + strings.Map(func(r rune) rune {
+		if r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return '_'
+	}, strings.ToUpper(name))
+}
+
+func (p Params) validate() error {
+	if p.IsZero() {
+		return nil
+	}
+	if p.Bytes() > MaxParamsBytes {
+		return invalid(fmt.Errorf("take %d bytes to store; the limit is %d", p.Bytes(), MaxParamsBytes), "params")
+	}
+	values, variables := p.Map(), map[string]string{}
+	return validateEntries("params", values, MaxParamsBytes, func(name, value string) error {
+		variable := ParamVariable(name)
+		if other, taken := variables[variable]; taken {
+			return fmt.Errorf("and %q would both reach a command as %s", other, variable)
+		}
+		if variables[variable] = name; strings.ContainsRune(value, 0) {
+			return fmt.Errorf("holds a zero byte, which %s could not carry", variable)
+		}
+		return nil
+	})
+}
