@@ -31,8 +31,14 @@ func workerCommand() *cli.Command {
 			"With no command, holds its assignments and prints a JSON line for each event.",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "name", Usage: "the worker's `NAME`"},
+			&cli.StringFlag{Name: "address", Usage: "the `ADDRESS` at which clients reach it"},
 			&cli.StringSliceFlag{Name: "label", Usage: "a label, as `KEY=VALUE`"},
 			&cli.StringSliceFlag{Name: "capacity", Usage: "a resource, as `NAME=AMOUNT`"},
+			&cli.StringFlag{Name: "pool", Value: model.DefaultPool, Usage: "the `POOL` that it is in"},
+			&cli.Float64Flag{Name: "weight", Value: 1, Usage: "its share of each set, as a `NUMBER`"},
+			&cli.IntFlag{Name: "max-replicas", DefaultText: "no limit", Usage: "the most replicas that it takes, as a `COUNT` over all sets"},
+			&cli.IntFlag{Name: "max-moving", DefaultText: "no limit", Usage: "the most replicas on their way to it at once, as a `COUNT`"},
+			&cli.StringSliceFlag{Name: "accept-set", DefaultText: "every set", Usage: "a set that it takes, as a `NAME` in which * stands for any text"},
 			fileFlag(),
 			duration("ttl", worker.DefaultTTL, "`TIME` after which a dead worker's replicas go to others"),
 			duration("handover-timeout", worker.DefaultHandoverTimeout, "`TIME` to go on serving after SIGTERM while others take over"),
@@ -50,7 +56,9 @@ func runWorker(c *cli.Context) error {
 		return err
 	}
 	config := worker.Config{
-		Name: spec.Name, Labels: spec.Labels, Capacity: spec.Capacity, Prefix: c.String("prefix"), Logger: command.Logger(c),
+		Name: spec.Name, Address: spec.Address, Labels: spec.Labels, Pool: spec.Pool, Capacity: spec.Capacity, Weight: spec.Weight,
+		MaxReplicas: spec.MaxReplicas, MaxMoving: spec.MaxMoving, Accepts: spec.Accepts, Cordoned: spec.Cordoned, Draining: spec.Draining,
+		Prefix: c.String("prefix"), Logger: command.Logger(c),
 		TTL: c.Duration("ttl"), HandoverTimeout: c.Duration("handover-timeout"),
 		StopTimeout: c.Duration("stop-timeout") + time.Second, // for SIGKILL to take effect
 	}
@@ -76,43 +84,69 @@ func runWorker(c *cli.Context) error {
 
 // workerSpec lays the flags over the manifest, if there is one.
 func workerSpec(c *cli.Context) (model.Worker, error) {
-	spec := model.Worker{Labels: map[string]string{}, Capacity: model.Resources{}}
-	m, err := readManifests(c)
+	spec, err := workerInFile(c)
 	if err != nil {
 		return spec, err
-	}
-	if c.IsSet("file") {
-		if err := m.Only("a worker's file holds one Worker", manifest.Worker); err != nil {
-			return spec, command.Usage(err)
-		}
-		if len(m.Workers) != 1 {
-			return spec, command.Usagef("a worker's file holds one Worker, not %d", len(m.Workers))
-		}
-		spec.Name = m.Workers[0].Name
-		maps.Copy(spec.Labels, m.Workers[0].Labels)
-		maps.Copy(spec.Capacity, m.Workers[0].Capacity)
 	}
 	if spec.Name = cmp.Or(c.String("name"), spec.Name); spec.Name == "" {
 		return spec, usage(c)
 	}
+	override(c, "address", &spec.Address, c.String)
+	override(c, "pool", &spec.Pool, c.String)
+	override(c, "weight", &spec.Weight, c.Float64)
+	override(c, "max-moving", &spec.MaxMoving, c.Int)
+	override(c, "max-replicas", &spec.MaxReplicas, func(flag string) *int { return new(c.Int(flag)) })
+	override(c, "accept-set", &spec.Accepts.Sets, func(flag string) []string { return listed(c, flag) })
+	if c.Float64("weight") == 0 { // which the model would take for 1
+		return spec, command.Usagef("--weight: must be from %v to %v, not 0", model.MinWeight, model.MaxWeight)
+	}
 	return spec, command.Usage(cmp.Or(
-		readPairs(c, "label", spec.Labels, func(value string) (string, error) { return value, nil }),
-		readPairs(c, "capacity", spec.Capacity, model.ParseAmount),
+		readPairs(c, "label", &spec.Labels, func(value string) (string, error) { return value, nil }),
+		readPairs(c, "capacity", &spec.Capacity, model.ParseAmount),
 		spec.Validate(),
 	))
 }
 
-func readPairs[V string | model.Amount](c *cli.Context, flag string, into map[string]V, parse func(string) (V, error)) (err error) {
+func workerInFile(c *cli.Context) (model.Worker, error) {
+	m, err := readManifests(c)
+	if err != nil || !c.IsSet("file") {
+		return model.Worker{}, err
+	}
+	if err := m.Only("a worker's file holds one Worker", manifest.Worker); err != nil {
+		return model.Worker{}, command.Usage(err)
+	}
+	if len(m.Workers) != 1 {
+		return model.Worker{}, command.Usagef("a worker's file holds one Worker, not %d", len(m.Workers))
+	}
+	return m.Workers[0], nil
+}
+
+func override[V string | int | float64 | *int | []string](c *cli.Context, flag string, field *V, read func(flag string) V) {
+	if c.IsSet(flag) {
+		*field = read(flag)
+	}
+}
+
+// listed gives the values of a flag that may be repeated, or hold several between commas.
+func listed(c *cli.Context, flag string) (values []string) {
 	for _, list := range c.StringSlice(flag) {
-		for pair := range strings.SplitSeq(list, ",") {
-			key, value, found := strings.Cut(pair, "=")
-			if !found {
-				return fmt.Errorf("--%s: %q is not KEY=VALUE", flag, pair)
-			}
-			if into[key], err = parse(value); err != nil {
-				return fmt.Errorf("--%s %s: %w", flag, key, err)
-			}
+		values = append(values, strings.Split(list, ",")...)
+	}
+	return values
+}
+
+func readPairs[M ~map[string]V, V string | model.Amount](c *cli.Context, flag string, field *M, parse func(string) (V, error)) (err error) {
+	pairs := M{}
+	maps.Copy(pairs, *field)
+	for _, pair := range listed(c, flag) {
+		key, value, found := strings.Cut(pair, "=")
+		if !found {
+			return fmt.Errorf("--%s: %q is not KEY=VALUE", flag, pair)
+		}
+		if pairs[key], err = parse(value); err != nil {
+			return fmt.Errorf("--%s %s: %w", flag, key, err)
 		}
 	}
+	*field = pairs
 	return nil
 }

@@ -33,9 +33,22 @@ const (
 type Config struct {
 	Client *clientv3.Client
 	// Name is the worker's in the cluster. While another process has it, Run waits.
-	Name     string
+	Name string
+	// Address is where clients reach the worker. Routers know only workers that have one.
+	Address  string
 	Labels   map[string]string
+	Pool     string
 	Capacity model.Resources
+	// Weight is its share of each set. The default is 1.
+	Weight float64
+	// MaxReplicas counts over all sets. Nil means no limit.
+	MaxReplicas *int
+	// MaxMoving is how many replicas may be on their way to it at once. Zero means no limit.
+	MaxMoving int
+	Accepts   model.Accepts
+	// Cordoned and Draining are as if an operator had said so, but last as long as Run does.
+	Cordoned, Draining bool
+
 	// Prefix is where the cluster's keys are. The default is /coordinator/.
 	Prefix string
 
@@ -97,5 +110,8 @@ func (c *Config) complete(handler Handler) error {
 }
 
 func (c *Config) spec() model.Worker {
-	return model.Worker{Name: c.Name, Labels: c.Labels, Capacity: c.Capacity}
+	return model.Worker{
+		Name: c.Name, Address: c.Address, Labels: c.Labels, Pool: c.Pool, Capacity: c.Capacity, Weight: c.Weight,
+		MaxReplicas: c.MaxReplicas, MaxMoving: c.MaxMoving, Accepts: c.Accepts, Cordoned: c.Cordoned, Draining: c.Draining,
+	}
 }
