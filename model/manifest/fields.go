@@ -1,13 +1,8 @@
 package manifest
 
 import (
-	"errors"
-	"fmt"
 	"maps"
-	"math"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
@@ -62,49 +57,51 @@ func (v value) object(known fields) error {
 	return nil
 }
 
-// scalar passes a value on as it was typed, so that 1 and yes are text where text is wanted.
-func scalar(parse func(typed string) error) field {
+func each(read func(value) error) field { return children(value.items, read) }
+
+func nested(known fields) field {
+	return field{read: func(v value) error { return v.object(known) }}
+}
+
+// optional leaves a pointer nil unless the field is given.
+func optional[T bool | int](into **T, of func(*T) field) field {
+	return field{read: func(v value) error {
+		*into = new(T)
+		return of(*into).read(v)
+	}}
+}
+
+// texts reads a list. An empty one is not nil, since it says something else than none at all.
+func texts(into *[]string) field {
+	return field{read: func(v value) error {
+		*into = []string{}
+		return each(func(item value) error {
+			*into = append(*into, "")
+			return text(&(*into)[len(*into)-1]).read(item)
+		}).read(v)
+	}}
+}
+
+func textOrTexts(into *[]string) field {
 	return field{read: func(v value) error {
 		if v.node.Kind != yaml.ScalarNode {
-			return v.fail(errors.New("must be a single value, not a list or mapping"))
+			return texts(into).read(v)
 		}
-		if err := parse(v.node.Value); err != nil {
-			return v.fail(err)
-		}
+		*into = []string{v.node.Value}
 		return nil
 	}}
 }
 
-func text[T ~string](into *T) field {
-	return scalar(func(typed string) error {
-		*into = T(typed)
-		return nil
-	})
+func params(into *model.Params) field {
+	return field{read: func(v value) error {
+		var values map[string]string
+		err := mapping(&values, text).read(v)
+		*into = model.NewParams(values)
+		return err
+	}}
 }
 
-func amount(into *model.Amount) field {
-	return scalar(func(typed string) error { return into.UnmarshalText([]byte(typed)) })
-}
-
-func whole(into *int, least, most int) field {
-	return scalar(func(typed string) error {
-		n, err := strconv.ParseFloat(typed, 64)
-		if err != nil || n != math.Trunc(n) || n < float64(least) || n > float64(most) {
-			return fmt.Errorf("must be a whole number from %d to %d, not %.32q", least, most, typed)
-		}
-		if thousandsOrFraction.MatchString(typed) {
-			return fmt.Errorf("%q could mean %v or %v; write it without the dot", typed, n, n*1000)
-		}
-		*into = int(n)
-		return nil
-	})
-}
-
-var thousandsOrFraction = regexp.MustCompile(`^[1-9]\d{0,2}\.000$`)
-
-func each(read func(value) error) field { return children(value.items, read) }
-
-func mapping[M ~map[string]V, V string | model.Amount](into *M, of func(*V) field) field {
+func mapping[M ~map[string]V, V string | []string | model.Amount](into *M, of func(*V) field) field {
 	return children(value.entries, func(entry value) error {
 		if *into == nil {
 			*into = M{}

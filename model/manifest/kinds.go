@@ -3,7 +3,6 @@ package manifest
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -72,21 +71,37 @@ func (m *Manifest) declare(v value, kind Kind, name string) error {
 	return nil
 }
 
+func workerFields(w *model.Worker) fields {
+	return fields{
+		"address":     text(&w.Address),
+		"labels":      mapping(&w.Labels, text),
+		"pool":        text(&w.Pool),
+		"capacity":    mapping(&w.Capacity, amount),
+		"weight":      nonZero(&w.Weight, number, "to keep replicas off a worker, drain it or give it maxReplicas: 0"),
+		"maxReplicas": optional(&w.MaxReplicas, count),
+		"maxMoving":   nonZero(&w.MaxMoving, count, "leave it out for no limit, or cordon the worker to keep new replicas off it"),
+		"accepts":     nested(fields{"sets": textOrTexts(&w.Accepts.Sets), "jobs": optional(&w.Accepts.Jobs, boolean)}),
+		"onDisk":      mapping(&w.OnDisk, texts),
+		"cordoned":    boolean(&w.Cordoned),
+		"draining":    boolean(&w.Draining),
+	}
+}
+
 func (m *Manifest) parseWorker(v value, d *Document, common fields) error {
 	var w model.Worker
 	const single = -1
-	count := single
-	err := v.object(common.with(fields{
-		"count":    whole(&count, 0, MaxWorkers),
-		"labels":   mapping(&w.Labels, text),
-		"capacity": mapping(&w.Capacity, amount),
-	}))
-	if err != nil {
+	alike := single
+	common["count"] = whole(&alike, 0, MaxWorkers)
+	if err := v.object(common.with(workerFields(&w))); err != nil {
+		return err
+	}
+	w.Name = d.Name
+	if err := v.check(w.Validate()); err != nil {
 		return err
 	}
 	names := []string{d.Name}
-	if count != single {
-		names = make([]string, count)
+	if alike != single {
+		names = make([]string, alike)
 		for i := range names {
 			names[i] = fmt.Sprint(d.Name, "-", i)
 		}
@@ -95,8 +110,8 @@ func (m *Manifest) parseWorker(v value, d *Document, common fields) error {
 		return v.at("count").fail(fmt.Errorf("brings the workers above the limit of %d", MaxWorkers))
 	}
 	for _, w.Name = range names {
-		if err := v.check(w.Validate()); err != nil {
-			return err
+		if err := model.ValidateName(w.Name); err != nil {
+			return v.at("name").fail(err)
 		}
 		if err := m.declare(v, Worker, w.Name); err != nil {
 			return err
@@ -108,9 +123,29 @@ func (m *Manifest) parseWorker(v value, d *Document, common fields) error {
 
 func replicas(into *int) field { return whole(into, 1, model.MaxReplicasPerPartition) }
 
+func setFields(s *model.PartitionSet) fields {
+	return fields{
+		"partitions":    required(partitions(&s.Partitions)),
+		"replicas":      replicas(&s.Replicas),
+		"selector":      mapping(&s.Selector, textOrTexts),
+		"pool":          text(&s.Pool),
+		"spread":        text(&s.Spread),
+		"resources":     mapping(&s.Resources, amount),
+		"params":        params(&s.Params),
+		"grace":         duration(&s.Grace),
+		"maxMoving":     nonZero(&s.MaxMoving, count, "to stop voluntary moves, run 'coordctl pause'"),
+		"moveTimeout":   nonZero(&s.MoveTimeout, duration, "to give a move all the time that it needs, write a long one such as 24h"),
+		"warmUp":        boolean(&s.WarmUp),
+		"keepServing":   boolean(&s.KeepServing),
+		"requireState":  boolean(&s.RequireState),
+		"loadTolerance": nonZero(&s.LoadTolerance, number, "for the closest balance, write a small one such as 0.001"),
+		"loadCoolDown":  nonZero(&s.LoadCoolDown, duration, "to follow loads closely, write a short one such as 1s"),
+	}
+}
+
 func (m *Manifest) parseSet(v value, d *Document, common fields) error {
 	var s model.PartitionSet
-	if err := v.object(common.with(fields{"partitions": required(partitions(&s.Partitions)), "replicas": replicas(&s.Replicas)})); err != nil {
+	if err := v.object(common.with(setFields(&s))); err != nil {
 		return err
 	}
 	s.Name = d.Name
@@ -128,7 +163,10 @@ func partitions(into *model.Partitions) field {
 	named := each(func(v value) (err error) {
 		var p model.Partition
 		if v.node.Kind == yaml.MappingNode {
-			err = v.object(fields{"name": required(text(&p.Name)), "replicas": replicas(&p.Replicas)})
+			err = v.object(fields{
+				"name": required(text(&p.Name)), "replicas": replicas(&p.Replicas),
+				"load": load(&p.Load), "params": params(&p.Params), "pin": text(&p.Pin),
+			})
 		} else {
 			err = text(&p.Name).read(v)
 		}
@@ -153,10 +191,10 @@ func (m *Manifest) assignments() field {
 		"worker":    required(text(&a.Worker)),
 		"set":       required(text(&a.Set)),
 		"partition": required(text(&a.Partition)),
-		"replica":   whole(&a.Replica, 0, math.MaxInt32),
+		"replica":   count(&a.Replica),
 		"role":      text(&a.Role),
 		// Live assignments have these too.
-		"token": ignored, "state": ignored, "movingTo": ignored, "error": ignored,
+		"token": ignored, "state": ignored, "movingTo": ignored, "error": ignored, "stuck": ignored, "load": ignored,
 	}
 	return each(func(v value) error {
 		a = model.Assignment{Replica: model.AnyReplica, Role: model.Standby}

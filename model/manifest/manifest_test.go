@@ -70,7 +70,7 @@ func TestErrorsNameTheLineFieldAndCause(t *testing.T) {
 	const set = "kind: PartitionSet\nname: s\n"
 	for text, want := range map[string]string{
 		set + "partitions: 4\nreplcas: 2":                    `f.yaml:4: replcas: unknown field "replcas"; did you mean "replicas"?`,
-		set + "partitions: 4\ncolour: red":                   `f.yaml:4: colour: unknown field "colour"; expected one of kind, name, partitions, replicas`,
+		set + "partitions: 4\ncolour: red":                   `f.yaml:4: colour: unknown field "colour"; expected one of grace, keepServing, kind,`,
 		set + "partitions:\n- a\n- naame: b":                 `f.yaml:5: partitions[1].naame: unknown field "naame"; did you mean "name"?`,
 		set + "partitions:\n- a\n- a":                        `f.yaml:5: partitions[1]: "a" is listed twice`,
 		set + "partitions: [\"a\\e[2J\"]":                    `f.yaml:3: partitions[0]: "a\x1b[2J" must be UTF-8 without control characters`,
