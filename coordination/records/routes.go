@@ -1,6 +1,8 @@
 package records
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/coordinator/coordinator/model"
@@ -18,6 +20,36 @@ type routeEntry struct {
 	// If there is a token, the first of the replicas is primary.
 	Token    model.Token `json:"token,omitempty"`
 	Replicas []int       `json:"replicas"`
+}
+
+// Validate checks everything that DecodeRoutes and a client rely on.
+func (r routeRecord) Validate() error {
+	for _, e := range r.Workers {
+		if e.Address == "" {
+			return fmt.Errorf("worker %.32q has no address", e.Worker)
+		}
+		if err := (model.Worker{Name: e.Worker, Address: e.Address}).Validate(); err != nil {
+			return fmt.Errorf("worker %.32q: %w", e.Worker, err)
+		}
+	}
+	for _, entry := range r.Routes {
+		if err := entry.validate(len(r.Workers)); err != nil {
+			return fmt.Errorf("partition %.32q: %w", entry.Partition, err)
+		}
+	}
+	return nil
+}
+
+func (e routeEntry) validate(workers int) error {
+	if len(e.Replicas) == 0 {
+		return errors.New("lists no replica")
+	}
+	for _, at := range e.Replicas {
+		if at < 0 || at >= workers {
+			return fmt.Errorf("worker %d is not in the page's list", at)
+		}
+	}
+	return cmp.Or(model.ValidatePartitionName(e.Partition), validateToken(e.Token, maxToken))
 }
 
 // EncodeRoutes gives the value of a RoutePage.
@@ -56,12 +88,9 @@ func DecodeRoutes(key Key, value []byte) (model.RoutePage, error) {
 	for i, entry := range record.Routes {
 		route := model.Route{Partition: entry.Partition}
 		for j, at := range entry.Replicas {
-			switch {
-			case at < 0 || at >= len(record.Workers):
-				return model.RoutePage{}, fmt.Errorf("worker %d is not in the page's list", at)
-			case j == 0 && entry.Token != 0:
+			if j == 0 && entry.Token != 0 {
 				route.Primary, route.Token = record.Workers[at], entry.Token
-			default:
+			} else {
 				route.Standbys = append(route.Standbys, record.Workers[at])
 			}
 		}
