@@ -92,6 +92,7 @@ func TestWhatPackagesLink(t *testing.T) {
 	const server = "go.etcd.io/etcd/server"
 	banned := map[string][]string{
 		"coordination/worker": {server, module + "model/manifest", module + "scheduling"},
+		"coordination/router": {server, module + "model/manifest", module + "scheduling"},
 		"coordination/admin":  {server},
 		"cmd/coordctl":        {server},
 		"election":            {server},
