@@ -17,7 +17,7 @@ import (
 
 var bin string
 
-// Main builds coordinator, coordctl and a stock etcd, and runs the tests. Call it from TestMain.
+// Main builds coordinator, coordctl, the kv example and a stock etcd, and runs the tests. Call it from TestMain.
 // If the tests have the race detector, so do the programs.
 func Main(m *testing.M) {
 	var err error
@@ -38,7 +38,9 @@ func build() error {
 	_, here, _, _ := runtime.Caller(0)
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	for name, pkg := range map[string]string{"coordinator": "./cmd/coordinator", "coordctl": "./cmd/coordctl", "etcd": "go.etcd.io/etcd/server/v3"} {
+	for name, pkg := range map[string]string{
+		"coordinator": "./cmd/coordinator", "coordctl": "./cmd/coordctl", "kv": "./examples/kv", "etcd": "go.etcd.io/etcd/server/v3",
+	} {
 		cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", Program(name), pkg)
 		cmd.Dir = filepath.Join(filepath.Dir(here), "..", "..")
 		if out, err := cmd.CombinedOutput(); err != nil {
