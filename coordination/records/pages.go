@@ -9,18 +9,66 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-// Pages list partitions in groups that share everything else, which most do.
-
-type grantRecord struct {
+// A GrantRecord is a GrantPage as it is stored. Reading it in groups is cheaper than DecodePage.
+type GrantRecord struct {
 	Header
 	Incarnation model.Incarnation `json:"incarnation"`
 	Token       model.Token       `json:"token"`
-	Grants      []grantGroup      `json:"grants"`
+	Grants      []GrantGroup      `json:"grants"`
 }
 
-type grantGroup struct {
+// A GrantGroup is the grants that are equal but for their partition.
+type GrantGroup struct {
 	model.Grant
 	Partitions []string `json:"partitions"`
+}
+
+// Validate checks the page and the terms of its grants.
+func (r *GrantRecord) Validate() error {
+	for i := range r.Grants {
+		if err := validateTerms(r.Grants[i].Terms); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(validateToken(r.Token, maxToken), validateIncarnation(r.Incarnation))
+}
+
+// Len is the number of grants.
+func (r *GrantRecord) Len() (grants int) {
+	for i := range r.Grants {
+		grants += len(r.Grants[i].Partitions)
+	}
+	return grants
+}
+
+// EncodePage gives the value of a GrantPage.
+func EncodePage(page model.Page) []byte {
+	groups := newGrouping[model.Grant](len(page.Grants))
+	for _, g := range page.Grants {
+		g.Partition = ""
+		groups.add(&g)
+	}
+	record := GrantRecord{Incarnation: page.Incarnation, Token: page.Token, Grants: make([]GrantGroup, len(groups.shared))}
+	for at, partitions := range column(&groups, func(i int) string { return page.Grants[i].Partition }) {
+		record.Grants[at] = GrantGroup{groups.shared[at], partitions}
+	}
+	return Encode(&record)
+}
+
+// DecodePage reads a GrantPage.
+func DecodePage(key Key, value []byte) (model.Page, error) {
+	var record GrantRecord
+	if err := Decode(value, &record); err != nil {
+		return model.Page{}, err
+	}
+	page := model.Page{PageID: key.PageID(), Incarnation: record.Incarnation, Token: record.Token}
+	page.Grants = slices.Grow(page.Grants, record.Len())
+	for _, g := range record.Grants {
+		for _, g.Partition = range g.Partitions {
+			page.Grants = append(page.Grants, g.Grant)
+		}
+	}
+	return page, nil
 }
 
 type reportRecord struct {
@@ -33,68 +81,28 @@ type reportRecord struct {
 type holdingGroup struct {
 	model.Holding
 	Partitions []string `json:"partitions"`
-}
-
-// group collects the items that are equal but for their partition.
-func group[Item comparable, Group any](items []Item, partition func(*Item) *string, join func(Item, []string) Group) []Group {
-	var (
-		shared     []Item
-		partitions [][]string
-		index      = map[Item]int{}
-		at         int
-	)
-	for _, item := range items {
-		name := *partition(&item)
-		*partition(&item) = ""
-		if len(shared) == 0 || shared[at] != item {
-			var found bool
-			if at, found = index[item]; !found {
-				at, index[item] = len(shared), len(shared)
-				shared, partitions = append(shared, item), append(partitions, nil)
-			}
-		}
-		partitions[at] = append(partitions[at], name)
-	}
-	groups := make([]Group, len(shared))
-	for i := range groups {
-		groups[i] = join(shared[i], partitions[i])
-	}
-	return groups
-}
-
-// EncodePage gives the value of a GrantPage.
-func EncodePage(page model.Page) []byte {
-	return Encode(&grantRecord{Incarnation: page.Incarnation, Token: page.Token, Grants: group(page.Grants,
-		func(g *model.Grant) *string { return &g.Partition },
-		func(g model.Grant, partitions []string) grantGroup { return grantGroup{g, partitions} },
-	)})
+	// Loads has one for each partition, in place of the group's. No two are alike, so they would split every group.
+	Loads []float64 `json:"loads,omitempty"`
 }
 
 // EncodeReport gives the value of a ReportPage.
 func EncodeReport(report model.Report) []byte {
-	return Encode(&reportRecord{Incarnation: report.Incarnation, Seen: report.Seen, Holdings: group(report.Holdings,
-		func(h *model.Holding) *string { return &h.Partition },
-		func(h model.Holding, partitions []string) holdingGroup { return holdingGroup{h, partitions} },
-	)})
-}
-
-// DecodePage reads a GrantPage.
-func DecodePage(key Key, value []byte) (model.Page, error) {
-	var record grantRecord
-	if err := Decode(value, &record); err != nil {
-		return model.Page{}, err
+	groups, loaded := newGrouping[model.Holding](len(report.Holdings)), false
+	for _, h := range report.Holdings {
+		loaded = loaded || h.Load != 0
+		h.Partition, h.Load = "", 0
+		groups.add(&h)
 	}
-	page := model.Page{PageID: key.PageID(), Incarnation: record.Incarnation, Token: record.Token}
-	for _, g := range record.Grants {
-		if err := validateTerms(g.Terms); err != nil {
-			return model.Page{}, err
-		}
-		page.Grants = slices.Grow(page.Grants, len(g.Partitions))
-		for _, g.Partition = range g.Partitions {
-			page.Grants = append(page.Grants, g.Grant)
+	record := reportRecord{Incarnation: report.Incarnation, Seen: report.Seen, Holdings: make([]holdingGroup, len(groups.shared))}
+	for at, partitions := range column(&groups, func(i int) string { return report.Holdings[i].Partition }) {
+		record.Holdings[at] = holdingGroup{Holding: groups.shared[at], Partitions: partitions}
+	}
+	if loaded {
+		for at, loads := range column(&groups, func(i int) float64 { return report.Holdings[i].Load }) {
+			record.Holdings[at].Loads = loads
 		}
 	}
-	return page, cmp.Or(validateToken(page.Token, maxToken), validateIncarnation(page.Incarnation))
+	return Encode(&record)
 }
 
 // MaxErrorLength is the most characters of a handler's error that a report carries.
@@ -106,20 +114,41 @@ func DecodeReport(key Key, value []byte) (model.Report, error) {
 	if err := Decode(value, &record); err != nil {
 		return model.Report{}, err
 	}
-	report := model.Report{PageID: key.PageID(), Incarnation: record.Incarnation, Seen: record.Seen}
-	for _, h := range record.Holdings {
-		if err := cmp.Or(validateTerms(h.Terms), validateState(h.State), model.ValidateLoad(h.Load)); err != nil {
+	holdings := 0
+	for i := range record.Holdings {
+		if err := record.Holdings[i].validate(); err != nil {
 			return model.Report{}, err
 		}
+		holdings += len(record.Holdings[i].Partitions)
+	}
+	report := model.Report{PageID: key.PageID(), Incarnation: record.Incarnation, Seen: record.Seen}
+	report.Holdings = slices.Grow(report.Holdings, holdings)
+	for _, h := range record.Holdings {
 		if len(h.Error) > MaxErrorLength {
 			h.Error = fmt.Sprintf("%.*s", MaxErrorLength, h.Error)
 		}
-		report.Holdings = slices.Grow(report.Holdings, len(h.Partitions))
-		for _, h.Partition = range h.Partitions {
+		for i, partition := range h.Partitions {
+			if h.Partition = partition; len(h.Loads) > 0 {
+				h.Load = h.Loads[i]
+			}
 			report.Holdings = append(report.Holdings, h.Holding)
 		}
 	}
 	return report, validateIncarnation(report.Incarnation)
+}
+
+func (h *holdingGroup) validate() error {
+	if len(h.Loads) > 0 && len(h.Loads) != len(h.Partitions) {
+		return fmt.Errorf("there are %d loads for %d partitions", len(h.Loads), len(h.Partitions))
+	}
+	err := model.ValidateLoad(h.Load)
+	for _, load := range h.Loads {
+		err = cmp.Or(err, model.ValidateLoad(load))
+	}
+	if err != nil {
+		return fmt.Errorf("a load %w", err)
+	}
+	return cmp.Or(validateTerms(h.Terms), validateState(h.State))
 }
 
 func validateTerms(terms model.Terms) error {

@@ -1,0 +1,64 @@
+package records
+
+// Pages list partitions in groups that share everything else, which most do.
+
+// Up to this many groups, comparing with each is quicker than hashing.
+const fewGroups = 8
+
+// A grouping sorts items into groups of equal ones, in the order in which they first appear.
+type grouping[Item comparable] struct {
+	shared []Item
+	sizes  []int
+	index  map[Item]int // of the groups after the first few
+	// groupOf has an entry for each item.
+	groupOf []int32
+}
+
+func newGrouping[Item comparable](items int) grouping[Item] {
+	return grouping[Item]{groupOf: make([]int32, 0, items)}
+}
+
+func (g *grouping[Item]) add(item *Item) {
+	at := g.find(item)
+	if at == len(g.shared) {
+		g.shared, g.sizes = append(g.shared, *item), append(g.sizes, 0)
+	}
+	g.sizes[at]++
+	g.groupOf = append(g.groupOf, int32(at))
+}
+
+// find gives the number of an item's group, or the next number if it has none.
+func (g *grouping[Item]) find(item *Item) int {
+	if n := len(g.groupOf); n > 0 && g.shared[g.groupOf[n-1]] == *item {
+		return int(g.groupOf[n-1])
+	}
+	for at := range min(len(g.shared), fewGroups) {
+		if g.shared[at] == *item {
+			return at
+		}
+	}
+	if len(g.shared) < fewGroups {
+		return len(g.shared)
+	}
+	at, found := g.index[*item]
+	if !found {
+		if g.index == nil {
+			g.index = map[Item]int{}
+		}
+		at = len(g.shared)
+		g.index[*item] = at
+	}
+	return at
+}
+
+// column lists one value of each item, by group. The lists share one allocation.
+func column[Item comparable, Value string | float64](g *grouping[Item], valueOf func(item int) Value) [][]Value {
+	free, lists := make([]Value, len(g.groupOf)), make([][]Value, len(g.sizes))
+	for at, size := range g.sizes {
+		lists[at], free = free[:0:size], free[size:]
+	}
+	for item, at := range g.groupOf {
+		lists[at] = append(lists[at], valueOf(item))
+	}
+	return lists
+}
