@@ -15,12 +15,13 @@ type event struct {
 	Time  string `json:"time"`
 	Event string `json:"event"`
 	model.Assignment
-	Cause string `json:"cause,omitempty"`
+	Params map[string]string `json:"params,omitempty"`
+	Cause  string            `json:"cause,omitempty"`
 }
 
 // printEvents is the handler of a worker that has no command.
 func printEvents(ctx context.Context, a *worker.Assignment) error {
-	e := event{Assignment: model.Assignment{
+	e := event{Params: a.Params, Assignment: model.Assignment{
 		Worker: a.Worker, Set: a.Set, Partition: a.Partition, Replica: a.Replica, Role: a.Role(), Token: a.Token(),
 	}}
 	announce := func(what string) error {

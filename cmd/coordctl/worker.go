@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,11 +15,18 @@ import (
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/process"
 	"github.com/coordinator/coordinator/coordination/worker"
+	"github.com/coordinator/coordinator/internal/suggest"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 )
 
 const workerName = "worker"
+
+// The values of --on-exit.
+const (
+	exitRestart = "restart"
+	exitLeave   = "leave"
+)
 
 func workerCommand() *cli.Command {
 	duration := func(name string, value time.Duration, usage string) cli.Flag {
@@ -27,7 +35,7 @@ func workerCommand() *cli.Command {
 	return &cli.Command{
 		Name: workerName, Usage: "make any program a worker", ArgsUsage: "--name NAME [-- COMMAND…]",
 		Description: "Runs COMMAND once for each assignment, described by COORD_SET, COORD_PARTITION, COORD_REPLICA,\n" +
-			"COORD_ROLE and COORD_TOKEN, and sends it SIGTERM when the assignment ends.\n" +
+			"COORD_ROLE, COORD_TOKEN and COORD_PARAM_*, and sends it SIGTERM when the assignment ends.\n" +
 			"With no command, holds its assignments and prints a JSON line for each event.",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "name", Usage: "the worker's `NAME`"},
@@ -40,6 +48,8 @@ func workerCommand() *cli.Command {
 			&cli.IntFlag{Name: "max-moving", DefaultText: "no limit", Usage: "the most replicas on their way to it at once, as a `COUNT`"},
 			&cli.StringSliceFlag{Name: "accept-set", DefaultText: "every set", Usage: "a set that it takes, as a `NAME` in which * stands for any text"},
 			fileFlag(),
+			&cli.StringFlag{Name: "state-dir", Usage: "a `DIR` with a folder SET/PARTITION for each partition's state; those that are not empty come back to it first"},
+			&cli.StringFlag{Name: "on-exit", Value: exitRestart, Usage: "`HOW` it exits: restart, so that sets with a grace wait for it, or leave"},
 			duration("ttl", worker.DefaultTTL, "`TIME` after which a dead worker's replicas go to others"),
 			duration("handover-timeout", worker.DefaultHandoverTimeout, "`TIME` to go on serving after SIGTERM while others take over"),
 			duration("stop-timeout", worker.DefaultStopTimeout, "`TIME` from a command's SIGTERM to its SIGKILL"),
@@ -55,18 +65,29 @@ func runWorker(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	onExit, exits := c.String("on-exit"), []string{exitRestart, exitLeave}
+	if !slices.Contains(exits, onExit) {
+		return command.Usagef("--on-exit: %w", suggest.Unknown("value", onExit, exits))
+	}
 	config := worker.Config{
 		Name: spec.Name, Address: spec.Address, Labels: spec.Labels, Pool: spec.Pool, Capacity: spec.Capacity, Weight: spec.Weight,
 		MaxReplicas: spec.MaxReplicas, MaxMoving: spec.MaxMoving, Accepts: spec.Accepts, Cordoned: spec.Cordoned, Draining: spec.Draining,
 		Prefix: c.String("prefix"), Logger: command.Logger(c),
-		TTL: c.Duration("ttl"), HandoverTimeout: c.Duration("handover-timeout"),
+		TTL: c.Duration("ttl"), HandoverTimeout: c.Duration("handover-timeout"), LeaveOnExit: onExit == exitLeave,
 		StopTimeout: c.Duration("stop-timeout") + time.Second, // for SIGKILL to take effect
+	}
+	var stateDir *process.StateDir
+	if c.IsSet("state-dir") {
+		if stateDir, err = process.OpenStateDir(c.String("state-dir"), config.Logger); err != nil {
+			return command.Usagef("--state-dir: %w", err)
+		}
+		config.OnDisk = stateDir.OnDisk
 	}
 	handler := worker.Handler(printEvents)
 	if c.Args().Present() {
 		supervisor, err := process.New(process.Config{
 			Command: c.Args().Slice(), WaitReady: c.Bool("wait-ready"), FollowRoles: c.Bool("follow-roles"),
-			StopTimeout: c.Duration("stop-timeout"), Logger: config.Logger,
+			StopTimeout: c.Duration("stop-timeout"), StateDir: stateDir, Logger: config.Logger,
 		})
 		if errors.As(err, new(*exec.Error)) {
 			return command.Usage(err)

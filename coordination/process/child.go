@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
 	"syscall"
 
 	"github.com/coordinator/coordinator/coordination/worker"
+	"github.com/coordinator/coordinator/model"
 )
 
 // The watchdog gets both of these sockets, and passes the first on to the command.
@@ -27,7 +29,7 @@ type child struct {
 	group int
 }
 
-func (s *Supervisor) spawn(a *worker.Assignment) (*child, error) {
+func (s *Supervisor) spawn(environ []string) (*child, error) {
 	control, commandEnd, err := newLine()
 	if err != nil {
 		return nil, err
@@ -42,14 +44,7 @@ func (s *Supervisor) spawn(a *worker.Assignment) (*child, error) {
 
 	c := &child{control: control, watchdog: watchdog, process: &exec.Cmd{
 		Path: s.self, Args: slices.Concat([]string{os.Args[0], watchdogArg, s.path}, s.config.Command),
-		Env: slices.Concat(s.environ, []string{
-			"COORD_WORKER=" + a.Worker,
-			"COORD_SET=" + a.Set,
-			"COORD_PARTITION=" + a.Partition,
-			fmt.Sprint("COORD_REPLICA=", a.Replica),
-			fmt.Sprint("COORD_ROLE=", a.Role()),
-			fmt.Sprint("COORD_TOKEN=", a.Token()),
-		}),
+		Env:    slices.Concat(s.environ, environ),
 		Stdout: os.Stdout, Stderr: os.Stderr, ExtraFiles: []*os.File{commandEnd, watchdogEnd},
 		// In a session of its own, it misses the signals that a terminal sends to the worker.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
@@ -60,6 +55,26 @@ func (s *Supervisor) spawn(a *worker.Assignment) (*child, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// describe gives the variables that tell a command of its assignment.
+func (s *Supervisor) describe(a *worker.Assignment) ([]string, error) {
+	environ := []string{
+		"COORD_WORKER=" + a.Worker,
+		"COORD_SET=" + a.Set,
+		"COORD_PARTITION=" + a.Partition,
+		fmt.Sprint("COORD_REPLICA=", a.Replica),
+		fmt.Sprint("COORD_ROLE=", a.Role()),
+		fmt.Sprint("COORD_TOKEN=", a.Token()),
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Params)) {
+		environ = append(environ, model.ParamVariable(name)+"="+a.Params[name])
+	}
+	if s.config.StateDir == nil {
+		return environ, nil
+	}
+	folder, err := s.config.StateDir.prepare(a.Set, a.Partition)
+	return append(environ, "COORD_STATE_DIR="+folder), err
 }
 
 // hear takes in a line from the watchdog, and returns why the command ended if it says that.

@@ -2,6 +2,9 @@ package process
 
 import (
 	"context"
+	"math"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -21,6 +24,7 @@ type run struct {
 	roleChanges <-chan worker.RoleChange
 	ack         func()
 	told        *renewal // the last that the watchdog knows of
+	modeChanged <-chan struct{}
 	ready       <-chan time.Time
 	stopping    bool
 }
@@ -33,8 +37,9 @@ func (r *run) attend(ctx context.Context) (failure error) {
 			stop = nil
 			r.stop()
 		case <-r.told.replaced:
-			r.told = r.renewal.Load()
-			r.watchdog.say(orderDeadline, int64(r.told.deadline))
+			r.watchdog.say(orderDeadline, r.deadline())
+		case <-r.modeChanged:
+			r.watchdog.say(orderDeadline, r.deadline())
 		case <-r.ready:
 			r.assignment.Ready()
 		case change := <-r.roleChanges:
@@ -55,6 +60,16 @@ func (r *run) attend(ctx context.Context) (failure error) {
 			}
 		}
 	}
+}
+
+// deadline is the one to tell the watchdog now. It also notes what would change it.
+func (r *run) deadline() int64 {
+	var keepsServing bool
+	r.told = r.renewal.Load()
+	if keepsServing, r.modeChanged = r.assignment.KeepsServing(); keepsServing {
+		return math.MaxInt64
+	}
+	return int64(r.told.deadline)
 }
 
 func (r *run) follow(text string) (failure error) {
@@ -80,7 +95,12 @@ func (r *run) obey(said string) {
 	case "ack":
 		r.ack()
 	default:
-		r.config.Logger.Warn("the command said something other than ready, unready or ack", "said", hclog.Quote(said))
+		number, isLoad := strings.CutPrefix(said, "load ")
+		if load, err := strconv.ParseFloat(strings.TrimSpace(number), 64); isLoad && err == nil {
+			r.assignment.ReportLoad(load)
+		} else {
+			r.config.Logger.Warn("the command said something other than ready, unready, ack or load NUMBER", "said", hclog.Quote(said))
+		}
 	}
 }
 

@@ -2,6 +2,7 @@
 //
 // No command outlives the worker's lease. Each runs under a watchdog process, which kills it and all
 // that it has started if this process dies, or stops saying that the lease has been renewed.
+// The command of a set that keeps serving is killed only if this process dies.
 package process
 
 import (
@@ -28,7 +29,9 @@ type Config struct {
 	FollowRoles bool
 	// StopTimeout is the time from SIGTERM to SIGKILL.
 	StopTimeout time.Duration
-	Logger      hclog.Logger
+	// StateDir, if set, gives each command a folder for its partition.
+	StateDir *StateDir
+	Logger   hclog.Logger
 }
 
 // A Supervisor runs commands. The program must call RunWatchdog first thing in main.
@@ -75,17 +78,20 @@ func (s *Supervisor) OnRenewal(expiry time.Time, ttl time.Duration) {
 
 // Handle is a worker.Handler. It returns once the command and all that it started have gone.
 func (s *Supervisor) Handle(ctx context.Context, a *worker.Assignment) error {
-	r := run{Supervisor: s, assignment: a, told: s.renewal.Load(), ack: func() {}}
+	r := run{Supervisor: s, assignment: a, ack: func() {}}
 	if s.config.FollowRoles {
 		r.roleChanges = a.RoleChanges()
 	}
-	var err error
-	if r.child, err = s.spawn(a); err != nil {
+	environ, err := s.describe(a)
+	if err != nil {
+		return err
+	}
+	if r.child, err = s.spawn(environ); err != nil {
 		return fmt.Errorf("start a watchdog: %w", err)
 	}
 	// The watchdog starts the command only on being given a deadline that has not passed.
-	if a.Held() {
-		r.watchdog.say(orderDeadline, int64(r.told.deadline))
+	if deadline := r.deadline(); a.Held() {
+		r.watchdog.say(orderDeadline, deadline)
 	} else {
 		r.watchdog.say(orderDeadline, 0)
 	}

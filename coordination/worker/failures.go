@@ -9,6 +9,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/model"
 )
 
 const (
@@ -22,6 +23,7 @@ const (
 // failures is how a slot's handler has failed lately.
 type failures struct {
 	last      string
+	count     int // since last was empty
 	pauses    *backoff.ExponentialBackOff
 	pause     time.Duration
 	pausing   bool
@@ -32,7 +34,11 @@ func (s *slot) fail(a *Assignment, err error) {
 	if err == nil {
 		err = errors.New("the handler returned while it was still assigned")
 	}
-	f := &s.failures
+	if s.failures == nil {
+		s.failures = &failures{}
+	}
+	f := s.failures
+	f.count = min(f.count+1, model.PersistentFailures)
 	if f.pauses == nil || time.Since(a.started) > 2*longestRetry {
 		f.pauses = backoff.NewExponentialBackOff()
 		f.pauses.InitialInterval, f.pauses.MaxInterval, f.pauses.Multiplier = firstRetry, longestRetry, 2
@@ -43,14 +49,19 @@ func (s *slot) fail(a *Assignment, err error) {
 	time.AfterFunc(f.pause, func() { s.change(func() { f.pausing = false }) })
 }
 
+func (s *slot) pausing() bool { return s.failures != nil && s.failures.pausing }
+
 // watchProbation forgets a failure once the handler has stayed ready for long enough.
 func (s *slot) watchProbation() {
-	f := &s.failures
+	f := s.failures
+	if f == nil {
+		return
+	}
 	recovering := f.last != "" && s.running != nil && s.running.ready
 	if !recovering && f.probation != nil {
 		f.probation.Stop()
 		f.probation = nil
 	} else if recovering && f.probation == nil {
-		f.probation = time.AfterFunc(probation+f.pause, func() { s.change(func() { f.last = "" }) })
+		f.probation = time.AfterFunc(probation+f.pause, func() { s.change(func() { f.last, f.count = "", 0 }) })
 	}
 }

@@ -14,12 +14,12 @@ import (
 )
 
 // join registers a new incarnation of the worker, once its name is free.
-func join(ctx context.Context, config Config, handler Handler) (*session, error) {
+func join(ctx context.Context, config Config, self *self, handler Handler) (*session, error) {
 	l, err := lease.Grant(ctx, lease.Config{Client: config.Client, TTL: config.TTL, Logger: config.Logger, OnRenewal: config.OnRenewal})
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Config: config, keys: records.Under(config.Prefix), lease: l, slots: newSlots(ctx, config, handler, l)}
+	s := &session{Config: config, keys: records.Under(config.Prefix), lease: l, self: self, slots: newSlots(ctx, config, handler, l)}
 	s.key = s.keys.Named(records.Registration, config.Name)
 
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -42,6 +42,8 @@ func join(ctx context.Context, config Config, handler Handler) (*session, error)
 
 func (s *session) register(ctx context.Context) error {
 	for {
+		s.askDisk() // a process that had the name may have left more there
+		drain(s.self.changed)
 		err := retry.Do(ctx, s.Logger, "register", s.claimName)
 		if err != nil || s.registration.Lease == s.lease.ID {
 			return err
@@ -63,7 +65,7 @@ func (s *session) claimName(ctx context.Context) error {
 	response, err := s.Client.Txn(ctx).
 		If(clientv3.Compare(clientv3.CreateRevision(s.key), "=", 0)).
 		Then(clientv3.OpGet(s.keys.Pages(records.GrantPage, s.Name), clientv3.WithPrefix(), clientv3.WithCountOnly()),
-			s.putRegistration(false), clientv3.OpGet(s.key)).
+			s.putRegistration(), clientv3.OpGet(s.key)).
 		Else(clientv3.OpGet(s.key)).Commit()
 	if err == nil {
 		s.registration = mirror.Records(response.Responses[len(response.Responses)-1].GetResponseRange().Kvs)[0]
@@ -71,10 +73,8 @@ func (s *session) claimName(ctx context.Context) error {
 	return err
 }
 
-func (s *session) putRegistration(leaving bool) clientv3.Op {
-	record := records.WorkerRecord{Worker: s.spec()}
-	record.Leaving = leaving
-	return clientv3.OpPut(s.key, string(records.Encode(&record)), clientv3.WithLease(s.lease.ID))
+func (s *session) putRegistration() clientv3.Op {
+	return clientv3.OpPut(s.key, s.self.registration(), clientv3.WithLease(s.lease.ID))
 }
 
 func (s *session) awaitName(ctx context.Context) error {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/batch"
+	"github.com/coordinator/coordinator/model"
 )
 
 // A reporter makes all of a session's writes. The registration is their fence,
@@ -16,17 +18,14 @@ import (
 type reporter struct {
 	*session
 	fence batch.Fence
-	leave chan struct{}
 }
 
 func newReporter(s *session) *reporter {
-	return &reporter{session: s, leave: make(chan struct{}, 1), fence: batch.Fence{
-		KV: s.Client, Put: s.putRegistration(false), Revision: s.registration.Modified, Logger: s.Logger,
+	return &reporter{session: s, fence: batch.Fence{
+		KV: s.Client, Put: s.putRegistration(), Revision: s.registration.Modified, Logger: s.Logger,
 		Guard: clientv3.Compare(clientv3.CreateRevision(s.key), "=", s.registration.Created),
 	}}
 }
-
-func (r *reporter) announceLeaving() { signal(r.leave) }
 
 func (r *reporter) run(ctx context.Context) error {
 	own := r.mirror(ctx, r.key, true)
@@ -38,9 +37,10 @@ func (r *reporter) run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-r.slots.unreported:
+			runtime.Gosched() // handlers that are about to answer go first, so that one report does for two
 			err = r.report(ctx, false)
-		case <-r.leave:
-			r.fence.Put = r.putRegistration(true)
+		case <-r.self.changed:
+			r.fence.Put = r.putRegistration()
 			err = r.fence.Raise(ctx)
 		case <-feed.Ready():
 			// Someone else has deleted or overwritten the registration.
@@ -64,14 +64,14 @@ func (r *reporter) run(ctx context.Context) error {
 
 func (r *reporter) report(ctx context.Context, all bool) error {
 	var writes []clientv3.Op
-	for _, report := range r.slots.takeReports(all) {
+	r.slots.takeReports(all, func(report model.Report) {
 		report.Incarnation = r.incarnation()
 		if key := r.keys.Page(records.ReportPage, report.PageID); report.Seen == 0 {
 			writes = append(writes, clientv3.OpDelete(key))
 		} else {
 			writes = append(writes, clientv3.OpPut(key, string(records.EncodeReport(report)), clientv3.WithLease(r.lease.ID)))
 		}
-	}
+	})
 	_, err := r.fence.Commit(ctx, writes)
 	return err
 }

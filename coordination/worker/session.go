@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/coordinator/coordinator/coordination/records"
@@ -22,6 +23,7 @@ type session struct {
 	registration mirror.Record
 	lease        *lease.Lease
 	slots        *slots
+	self         *self
 }
 
 // run works until the registration has gone or the worker has left. All handlers have returned unless it fails.
@@ -29,27 +31,22 @@ func (s *session) run(exit context.Context) error {
 	// The session outlives the caller's context by as long as the handover takes.
 	ctx, end := context.WithCancelCause(context.WithoutCancel(exit))
 	defer end(nil)
-	reporter := newReporter(s)
-	done := make(chan struct{}, 2)
-	for _, task := range []func(context.Context) error{s.followGrants, reporter.run} {
-		go func() {
-			end(task(ctx))
-			done <- struct{}{}
-		}()
+	var tasks sync.WaitGroup
+	for _, task := range []func(context.Context) error{s.followGrants, newReporter(s).run, s.followDisk} {
+		tasks.Go(func() { end(task(ctx)) })
 	}
 
 	select {
 	case <-ctx.Done():
 	case <-exit.Done():
 		s.slots.changeAll(func() { s.slots.leaving = true })
-		reporter.announceLeaving()
+		s.self.announceExit(!s.LeaveOnExit && !errors.Is(context.Cause(exit), ErrLeaving))
 		s.awaitHandover(ctx)
 	}
 	err := s.stopHandlers(ctx, exit)
 	fault := context.Cause(ctx)
 	end(nil)
-	<-done
-	<-done
+	tasks.Wait()
 
 	if err != nil {
 		s.lease.Abandon() // others take over when it expires, and Held is false from now
@@ -77,7 +74,7 @@ func (s *session) followGrants(ctx context.Context) error {
 			changes, _ := feed.Take()
 			s.slots.apply(s.decodePages(changes))
 		case <-doubted:
-			s.Logger.Warn("cannot renew the lease in time; stopping every replica")
+			s.Logger.Warn("cannot renew the lease in time; stopping every replica, but for sets that keep serving")
 			doubted = nil
 			s.slots.changeAll(func() {})
 		case <-s.lease.Regained():
@@ -89,15 +86,16 @@ func (s *session) followGrants(ctx context.Context) error {
 	}
 }
 
-func (s *session) decodePages(changes []mirror.Record) (pages []model.Page) {
+func (s *session) decodePages(changes []mirror.Record) (pages []storedPage) {
 	for _, r := range changes {
 		key := s.keys.Parse(r.Key)
 		if key.Kind != records.GrantPage {
 			continue
 		}
+		page := storedPage{number: key.Page}
 		if !r.Exists() {
-			pages = append(pages, model.Page{PageID: key.PageID()})
-		} else if page, err := records.DecodePage(key, r.Value); err != nil {
+			pages = append(pages, page)
+		} else if err := records.Decode(r.Value, &page.GrantRecord); err != nil {
 			s.Logger.Warn("ignoring a page of grants", "key", r.Key, "error", err)
 		} else if page.Incarnation == s.incarnation() {
 			pages = append(pages, page)

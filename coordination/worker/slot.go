@@ -9,30 +9,39 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/model"
 )
 
 // A slot is one partition on this worker. It runs at most one handler at a time.
+//
+// A process may have hundreds of thousands, so slots share their grants and holdings,
+// which leave the partition out and never change.
 type slot struct {
 	*slots
-	page    *page
-	grant   model.Grant
-	applied int // the last call of apply that found its grant
-	running *Assignment
+	partition string
+	page      *page
+	grant     *model.Grant
+	applied   int // the last call of apply that found its grant
+	running   *Assignment
 	// lost is the highest token that the slot held when the lease was in doubt. It is never run again.
 	lost model.Token
-	// reported is what the next report says.
-	reported model.Holding
-	stirred  bool // it is in toReconcile
+	// reported and load are what the next report says. The load outlasts a restart of the handler.
+	reported *model.Holding
+	load     float64
+	failures *failures // nil until there is one
+	stirred  bool      // it is in toReconcile
 	released bool
+}
 
-	failures failures
+func (s *slot) id() model.PartitionID {
+	return model.PartitionID{Set: s.grant.Set, Partition: s.partition}
 }
 
 // change runs an update under the lock, and acts on it.
 func (s *slot) change(update func()) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlock()
 	update()
 	s.reconcile()
 }
@@ -50,9 +59,23 @@ func (s *slot) changeSoon(update func()) {
 	}
 }
 
+// regrant gives the slot another grant. What befell other work says nothing of this.
+func (s *slot) regrant(g *model.Grant) {
+	if s.grant != nil && !sameWork(s.grant, g) {
+		s.failures = nil
+		if s.grant.SetIncarnation != g.SetIncarnation {
+			s.load = 0
+		}
+	}
+	s.grant = g
+}
+
 // reconcile starts, stops or tells the handler as the grant requires, and notes what there is to report.
 func (s *slot) reconcile() {
-	cause := s.stopCause()
+	cause, hold := s.stopCause(), s.hold()
+	if s.running != nil {
+		s.running.restOn(hold)
+	}
 	switch {
 	case s.released:
 		return
@@ -60,8 +83,8 @@ func (s *slot) reconcile() {
 		s.release(s)
 		return
 	case s.running == nil:
-		if hold := s.lease.Hold(); !s.failures.pausing && s.grant.Token > s.lost && hold.Valid() {
-			s.start(&Assignment{slot: s, hold: hold})
+		if !s.pausing() && s.grant.Token > s.lost && hold.Valid() {
+			s.start(hold)
 		}
 	case !s.running.Held():
 		s.lost = max(s.lost, s.running.Token(), s.running.offered)
@@ -69,22 +92,32 @@ func (s *slot) reconcile() {
 	case cause != nil:
 		s.running.stop(cause)
 	default:
-		s.running.follow(s.grant.Terms)
+		s.running.follow(s.grant)
 	}
 	s.watchProbation()
 
-	if holding := s.holding(); holding != s.reported {
-		s.reported = holding
+	if holding := s.holding(); s.reported == nil || holding != *s.reported {
+		s.reported = s.share(&holding)
 		s.touch(s.page)
 	}
+}
+
+// hold is what the right to run rests on.
+func (s *slot) hold() *lease.Hold {
+	if s.grant.KeepServing {
+		return s.lease.Life()
+	}
+	return s.lease.Hold()
 }
 
 // revoke is for a grant that vanished without being released. The leader does that only when it
 // thinks that the worker has gone, so another may hold the replica already.
 func (s *slot) revoke() {
-	s.grant.Withdrawn = s.grant.Token
+	withdrawn := *s.grant
+	withdrawn.Withdrawn = withdrawn.Token
+	s.grant = &withdrawn
 	if s.running != nil {
-		s.running.revoked.Store(true)
+		s.running.hold.Store(nil)
 	}
 }
 
@@ -104,17 +137,20 @@ func (s *slot) stopCause() error {
 }
 
 func (s *slot) holding() model.Holding {
-	h := model.Holding{Terms: s.grant.Terms, Partition: s.grant.Partition, State: model.Starting, Error: s.failures.last}
+	h := model.Holding{Terms: s.grant.Terms, State: model.Starting}
+	if s.failures != nil {
+		h.Error, h.Failures = s.failures.last, s.failures.count
+	}
 	a := s.running
 	if a != nil {
-		h.Terms, h.FollowsRoles = *a.terms.Load(), a.changes != nil
+		h.Terms, h.FollowsRoles, h.Stuck = a.grant.Load().Terms, a.changes != nil, a.stuck
 	}
 	switch {
 	case a == nil && s.grant.Token <= s.lost:
 		h.State = model.Lost
-	case a == nil && s.failures.pausing:
+	case a == nil && s.pausing():
 		h.State = model.Failed
-	case a != nil && a.stopping:
+	case a != nil && a.stopping != nil:
 		h.State = model.Stopping
 	case a != nil && a.ready:
 		h.State = model.Ready
@@ -122,39 +158,48 @@ func (s *slot) holding() model.Holding {
 	return h
 }
 
-func (s *slot) start(a *Assignment) {
-	terms := s.grant.Terms
-	a.Worker, a.Set, a.Partition, a.Replica = s.worker, terms.Set, s.grant.Partition, terms.Replica
-	a.terms.Store(&terms)
+func (s *slot) start(hold *lease.Hold) {
+	a := &Assignment{
+		Worker: s.worker, Set: s.grant.Set, Partition: s.partition, Replica: s.grant.Replica, Params: s.copyParams(s.grant.Params),
+		slot: s, started: time.Now(),
+	}
+	a.hold.Store(hold)
+	a.grant.Store(s.grant)
 	var ctx context.Context
 	ctx, a.cancel = context.WithCancelCause(s.base)
-	s.running, a.started = a, time.Now()
+	s.running, s.toLaunch = a, append(s.toLaunch, func() { s.call(ctx, a) })
+}
 
-	go func() {
-		err := errors.New("the handler's goroutine exited")
-		defer func() {
-			if panicked := recover(); panicked != nil {
-				err = fmt.Errorf("panic: %v", panicked)
-				s.logger(a).Error("the handler panicked", "error", err, "stack", string(debug.Stack()))
-			}
-			s.change(func() { s.returned(ctx, a, err) })
-		}()
-		err = s.handler(ctx, a)
+var errGoexit = errors.New("the handler's goroutine exited")
+
+func (s *slot) call(ctx context.Context, a *Assignment) {
+	err := errGoexit
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			err = fmt.Errorf("panic: %v", panicked)
+			s.logger(a).Error("the handler panicked", "error", err, "stack", string(debug.Stack()))
+		}
+		s.change(func() { s.returned(ctx, a, err) })
 	}()
+	err = s.handler(ctx, a)
 }
 
 func (s *slot) returned(ctx context.Context, a *Assignment, err error) {
 	switch {
 	case !a.Held():
 		s.lost = max(s.lost, a.Token(), a.offered)
-	case !a.stopping:
+	case a.stopping == nil:
 		s.fail(a, err)
 	case err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, context.Cause(ctx)):
 		s.logger(a).Warn("the handler failed while stopping", "error", err)
 	}
-	a.revoked.Store(true)
+	if a.stopping != nil {
+		a.stopping.Stop()
+	}
+	a.hold.Store(nil)
 	a.cancel(nil)
 	s.running = nil
+	signal(s.handlerReturned)
 }
 
 func (s *slot) logger(a *Assignment) hclog.Logger {

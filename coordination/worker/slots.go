@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"time"
 
@@ -18,32 +19,35 @@ type slots struct {
 	base    context.Context //nolint:containedctx // handlers inherit its values, and outlive its end
 	lease   *lease.Lease
 	log     hclog.Logger
-	// ackTimeout is how long a handler has to acknowledge a change of role.
-	ackTimeout time.Duration
+	// stopTimeout is how long a handler has to return, or to acknowledge a change of role.
+	stopTimeout time.Duration
 	// unreported signals that there are reports to write, and emptied that no slot may be left.
-	unreported, emptied chan struct{}
+	unreported, emptied, handlerReturned chan struct{}
 
 	mu          sync.Mutex
 	byID        map[model.PartitionID]*slot
 	pages       map[int]*page
-	dirty       map[*page]bool
+	dirty       []*page
 	toReconcile []*slot
+	toLaunch    []func()
+	toSample    []*Assignment
 	applied     int // counts calls of apply
 	leaving     bool
 	closing     error // why every handler has to stop
-}
 
-type page struct {
-	number int
-	seen   model.Token // 0 once the page has been deleted
-	slots  map[*slot]bool
+	// Slots change in runs that are alike, so each of these is likely to be wanted again.
+	lastHolding *model.Holding
+	lastParams  model.Params
+	lastValues  map[string]string
+	// holdings is where each report is put together.
+	holdings []model.Holding
 }
 
 func newSlots(ctx context.Context, config Config, handler Handler, l *lease.Lease) *slots {
 	return &slots{
-		worker: config.Name, handler: handler, base: context.WithoutCancel(ctx), lease: l, log: config.Logger, ackTimeout: config.StopTimeout,
-		unreported: make(chan struct{}, 1), emptied: make(chan struct{}, 1),
-		byID: map[model.PartitionID]*slot{}, pages: map[int]*page{}, dirty: map[*page]bool{},
+		worker: config.Name, handler: handler, base: context.WithoutCancel(ctx), lease: l, log: config.Logger, stopTimeout: config.StopTimeout,
+		unreported: make(chan struct{}, 1), emptied: make(chan struct{}, 1), handlerReturned: make(chan struct{}, 1),
+		pages: map[int]*page{},
 	}
 }
 
@@ -54,74 +58,50 @@ func signal(event chan struct{}) {
 	}
 }
 
-// apply takes in the pages of one revision, whole. A deleted page has no token and no grants.
-func (ss *slots) apply(pages []model.Page) {
-	ss.mu.Lock()
-	defer ss.mu.Unlock()
-	ss.applied++
-	var changed []*slot
-	for _, stored := range pages {
-		pg := ss.pages[stored.Number]
-		if pg == nil {
-			pg = &page{number: stored.Number, slots: make(map[*slot]bool, len(stored.Grants))}
-			ss.pages[pg.number] = pg
-		}
-		pg.seen = stored.Token
-		ss.touch(pg)
-		for _, g := range stored.Grants {
-			s := ss.slotOn(pg, g.ID())
-			if s.applied = ss.applied; s.grant != g {
-				s.grant, changed = g, append(changed, s)
-			}
-		}
-	}
-	for _, stored := range pages {
-		for s := range ss.pages[stored.Number].slots {
-			if s.applied != ss.applied {
-				s.revoke()
-				changed = append(changed, s)
-			}
-		}
-	}
-	for _, s := range changed {
-		s.reconcile()
+func drain(event chan struct{}) {
+	select {
+	case <-event:
+	default:
 	}
 }
 
-func (ss *slots) slotOn(pg *page, id model.PartitionID) *slot {
-	s := ss.byID[id]
-	switch {
-	case s == nil:
-		s = &slot{slots: ss}
-		ss.byID[id] = s
-	case s.page == pg:
-		return s
-	default:
-		delete(s.page.slots, s)
+// unlock ends any use of the lock that reconciles. Handlers start only now, or they would queue for it.
+func (ss *slots) unlock() {
+	calls := ss.toLaunch
+	ss.toLaunch = nil
+	ss.mu.Unlock()
+	for _, call := range calls {
+		go call()
 	}
-	s.page, pg.slots[s] = pg, true
-	return s
+}
+
+func (ss *slots) share(h *model.Holding) *model.Holding {
+	if ss.lastHolding == nil || *ss.lastHolding != *h {
+		ss.lastHolding = new(*h)
+	}
+	return ss.lastHolding
+}
+
+func (ss *slots) copyParams(params model.Params) map[string]string {
+	if params != ss.lastParams {
+		ss.lastParams, ss.lastValues = params, params.Map()
+	}
+	return maps.Clone(ss.lastValues)
 }
 
 func (ss *slots) release(s *slot) {
 	s.released = true
-	delete(ss.byID, s.grant.ID())
-	delete(s.page.slots, s)
+	delete(ss.byID, s.id())
 	ss.touch(s.page)
 	if len(ss.byID) == 0 {
 		signal(ss.emptied)
 	}
 }
 
-func (ss *slots) touch(pg *page) {
-	ss.dirty[pg] = true
-	signal(ss.unreported)
-}
-
 // changeAll runs an update under the lock, and then lets every slot act on it.
 func (ss *slots) changeAll(update func()) {
 	ss.mu.Lock()
-	defer ss.mu.Unlock()
+	defer ss.unlock()
 	update()
 	for _, s := range ss.byID {
 		s.reconcile()
@@ -142,31 +122,4 @@ func (ss *slots) example() (id model.PartitionID) {
 		break
 	}
 	return id
-}
-
-// takeReports returns the reports that have changed, or all of them. One whose page is gone has seen nothing.
-func (ss *slots) takeReports(all bool) []model.Report {
-	ss.mu.Lock()
-	defer ss.mu.Unlock()
-	for _, s := range ss.toReconcile {
-		s.stirred = false
-		s.reconcile()
-	}
-	ss.toReconcile = nil
-	if all {
-		for _, pg := range ss.pages {
-			ss.dirty[pg] = true
-		}
-	}
-	reports := make([]model.Report, 0, len(ss.dirty))
-	for pg := range ss.dirty {
-		report := model.Report{PageID: model.PageID{Worker: ss.worker, Number: pg.number}, Seen: pg.seen}
-		report.Holdings = make([]model.Holding, 0, len(pg.slots))
-		for s := range pg.slots {
-			report.Holdings = append(report.Holdings, s.reported)
-		}
-		reports = append(reports, report)
-	}
-	clear(ss.dirty)
-	return reports
 }

@@ -29,6 +29,10 @@ const (
 	DefaultStopTimeout     = 10 * time.Second
 )
 
+// ErrLeaving, as the cause of the end of Run's context, says that the worker is not coming back.
+// Otherwise it exits as restarting, and sets that have a grace keep its replicas for it.
+var ErrLeaving = errors.New("leaving for good")
+
 // Config describes a worker. Only Client and Name are required.
 type Config struct {
 	Client *clientv3.Client
@@ -48,6 +52,9 @@ type Config struct {
 	Accepts   model.Accepts
 	// Cordoned and Draining are as if an operator had said so, but last as long as Run does.
 	Cordoned, Draining bool
+	// OnDisk, if set, lists by set the partitions whose state the worker has, so that they go back to it first.
+	// It is called before each registration, soon after handlers return, and twice a minute; never twice at once.
+	OnDisk func() map[string][]string
 
 	// Prefix is where the cluster's keys are. The default is /coordinator/.
 	Prefix string
@@ -58,8 +65,10 @@ type Config struct {
 	// HandoverTimeout is how long an exiting worker goes on serving while others take its replicas.
 	HandoverTimeout time.Duration
 	// StopTimeout is how long it then waits for the handlers that are left to return.
-	// It is also how long a handler has to acknowledge a change of role.
+	// It is also how long a handler has to acknowledge a change of role, and to return before it is shown as stuck.
 	StopTimeout time.Duration
+	// LeaveOnExit makes every exit one for good, as ErrLeaving does.
+	LeaveOnExit bool
 
 	Logger hclog.Logger
 	// OnRenewal, if set, is told the earliest that the lease can expire, each time that moves,
@@ -75,18 +84,29 @@ type Handler func(ctx context.Context, a *Assignment) error
 // It rides out the loss of etcd or of its lease, and fails only on a bad Config, on being denied
 // access to etcd, or when handlers outlast StopTimeout.
 func Run(ctx context.Context, config Config, handler Handler) error {
-	if err := config.complete(handler); err != nil {
+	if err := work(ctx, config, handler); err != nil {
 		return fmt.Errorf("worker %q: %w", config.Name, err)
 	}
+	return nil
+}
+
+func work(ctx context.Context, config Config, handler Handler) error {
+	if err := config.complete(handler); err != nil {
+		return err
+	}
+	self := &self{worker: config.spec(), onDisk: config.OnDisk, changed: make(chan struct{}, 1)}
+	if err := self.readDisk(); err != nil {
+		return err
+	}
 	for ctx.Err() == nil {
-		s, err := join(ctx, config, handler)
+		s, err := join(ctx, config, self, handler)
 		if err == nil {
 			err = s.run(ctx)
 		} else if ctx.Err() != nil || errors.Is(err, ErrLeaseLost) {
 			continue
 		}
 		if err != nil {
-			return fmt.Errorf("worker %q: %w", config.Name, err)
+			return err
 		}
 	}
 	return nil

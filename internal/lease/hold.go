@@ -8,7 +8,7 @@ import (
 // A Hold is an unbroken stretch of time over which a lease is sure not to have expired.
 // Once it has ended it stays so, even if the lease turns out to be alive.
 type Hold struct {
-	deadline atomic.Pointer[time.Time] // nil once ended
+	deadline atomic.Pointer[time.Time] // nil once ended, and zero if there is none
 	timer    *time.Timer
 	ended    chan struct{}
 }
@@ -20,11 +20,20 @@ func newHold(deadline time.Time) *Hold {
 	return h
 }
 
+// untimedHold lasts until it is ended, whatever the clock says.
+func untimedHold() *Hold {
+	h := &Hold{ended: make(chan struct{})}
+	h.deadline.Store(&time.Time{})
+	return h
+}
+
 // Valid reads the clock, so that it is right even on the first call after the process was paused.
 func (h *Hold) Valid() bool {
 	deadline := h.deadline.Load()
 	if deadline == nil {
 		return false
+	} else if deadline.IsZero() {
+		return true
 	}
 	// The monotonic clock stands still while the machine is suspended, so the wall clock counts too.
 	if now := time.Now(); now.Before(*deadline) && now.UnixNano() < deadline.UnixNano() {

@@ -40,6 +40,7 @@ type Lease struct {
 	config  Config
 	stop    context.CancelFunc
 	stopped chan struct{}
+	life    *Hold
 
 	mu       sync.Mutex
 	hold     *Hold
@@ -48,7 +49,7 @@ type Lease struct {
 
 // Grant gets a lease, trying until the context ends. The lease outlives the context.
 func Grant(ctx context.Context, config Config) (*Lease, error) {
-	l := &Lease{config: config, stopped: make(chan struct{}), regained: make(chan struct{}, 1)}
+	l := &Lease{config: config, stopped: make(chan struct{}), life: untimedHold(), regained: make(chan struct{}, 1)}
 	var sent time.Time
 	err := retry.Do(ctx, config.Logger, "get a lease from etcd", func(ctx context.Context) error {
 		sent = time.Now()
@@ -74,6 +75,10 @@ func (l *Lease) Hold() *Hold {
 	defer l.mu.Unlock()
 	return l.hold
 }
+
+// Life is a Hold that lasts through any doubt, until the lease is no longer renewed.
+// The lease may have expired long before that.
+func (l *Lease) Life() *Hold { return l.life }
 
 // Regained signals that a new Hold has begun, because the lease outlived the last one.
 func (l *Lease) Regained() <-chan struct{} { return l.regained }
@@ -118,6 +123,7 @@ type answer struct {
 // since the next may reach a healthier member, and a slow one may still succeed.
 func (l *Lease) keep(ctx context.Context, last time.Time) {
 	defer close(l.stopped)
+	defer l.life.end()
 	defer func() { l.Hold().end() }()
 	defer l.stop()
 	answers := make(chan answer)
