@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/e2e/harness"
+	"github.com/coordinator/coordinator/internal/testproxy"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -162,4 +165,156 @@ func TestH3PausedWorkerStopsOnWakingAndRejoins(t *testing.T) {
 	other.Stop()
 	require.Equal(t, "paused", c.Settle(1)[0].Worker)
 	require.NoError(t, checkTokensRise(c.History()))
+}
+
+// stored waits until a key holds some text, and returns its value.
+func stored(t *testing.T, c *harness.Cluster, key, text string) (value string) {
+	t.Helper()
+	etcd := c.Connect(c.Endpoints...)
+	harness.Eventually(t, key+" holds "+text, func() bool {
+		if got, err := etcd.Get(t.Context(), records.DefaultPrefix+key); err == nil && len(got.Kvs) == 1 {
+			value = string(got.Kvs[0].Value)
+		}
+		return strings.Contains(value, text)
+	})
+	return value
+}
+
+func TestWorkerRegistersItsFileUnderItsFlags(t *testing.T) {
+	t.Parallel()
+	c := harness.StartCluster(t, oneCoordinator)
+	manifest := file(t, "w.yaml", `{kind: Worker, name: w, address: "a:1", pool: gpu, weight: 2, maxReplicas: 9, maxMoving: 3,
+  labels: {zone: a}, accepts: {sets: [orders], jobs: false}, cordoned: true, draining: true}`)
+	c.StartWorker("filed", "-f", manifest)
+	require.JSONEq(t, `{"format":1,"name":"filed","address":"a:1","pool":"gpu","weight":2,"maxReplicas":9,"maxMoving":3,
+		"labels":{"zone":"a"},"accepts":{"sets":["orders"],"jobs":false},"cordoned":true,"draining":true}`, stored(t, c, "workers/filed", "filed"))
+
+	c.StartWorker("flagged", "-f", manifest, "--address", "b:2", "--pool", "cpu", "--weight", "0.5", "--max-replicas", "0",
+		"--max-moving", "1", "--label", "rack=r", "--accept-set", "a,b", "--accept-set", "tenant-*")
+	require.JSONEq(t, `{"format":1,"name":"flagged","address":"b:2","pool":"cpu","weight":0.5,"maxReplicas":0,"maxMoving":1,
+		"labels":{"zone":"a","rack":"r"},"accepts":{"sets":["a","b","tenant-*"],"jobs":false},"cordoned":true,"draining":true}`,
+		stored(t, c, "workers/flagged", "flagged"))
+}
+
+func TestWorkerRefusesBadFlags(t *testing.T) {
+	t.Parallel()
+	for flag, want := range map[string]string{
+		"--weight=0":                       "--weight: must be from 0.01",
+		"--weight=NaN":                     "weight: must be from 0.01",
+		"--max-replicas=-1":                "maxReplicas: must be from 0",
+		"--accept-set=a/b":                 "is not a set's name",
+		"--on-exit=leav":                   `--on-exit: unknown value "leav"`,
+		"--state-dir=" + file(t, "f", "x"): "not a directory",
+	} {
+		result := harness.Coordctl(t, "", "worker", "--name", "w", "--endpoints", harness.FreeAddress(), flag)
+		require.Equal(t, 2, result.Status, flag)
+		require.Contains(t, result.Stderr, want)
+	}
+}
+
+func TestWorkerExitsAsItsFlagSays(t *testing.T) {
+	for onExit, restarting := range map[string]bool{"restart": true, "leave": false} {
+		t.Run(onExit, func(t *testing.T) {
+			c := startSingle(t)
+			s := newScript(t, `trap '' TERM; note start; until [ -e done ]; do sleep 0.05; done`)
+			w := c.StartWorker("w", append([]string{"--on-exit", onExit}, s.command()...)...)
+			s.await("w 0 start")
+			w.Signal(syscall.SIGTERM)
+			require.Equal(t, restarting, strings.Contains(stored(t, c, "workers/w", "leaving"), "restarting"))
+			s.touch("done")
+			require.Zero(t, w.Wait())
+		})
+	}
+}
+
+func TestCommandReportsItsLoadAndKeepsItsState(t *testing.T) {
+	t.Parallel()
+	c := harness.StartCluster(t, oneCoordinator)
+	c.Run("{kind: PartitionSet, name: s, partitions: [../a]}", "apply", "-f", "-")
+	s := newScript(t, `echo load nan >&3; echo load much >&3; echo load 12.5 >&3; touch "$COORD_STATE_DIR/data"; idle`)
+	state := t.TempDir()
+	first := c.StartWorker("w", append([]string{"--state-dir", state}, s.command()...)...)
+	stored(t, c, "reports/w/0", `"loads":[12.5]`)
+	first.AwaitLog("load much")
+	harness.Eventually(t, "the state is written", func() bool {
+		_, err := os.Stat(filepath.Join(state, "s", "%2E.%2Fa", "data"))
+		return err == nil
+	})
+	first.Stop()
+	c.StartWorker("next", "--state-dir", state)
+	stored(t, c, "workers/next", `"onDisk":{"s":["../a"]}`)
+}
+
+// startLeaderless starts a worker behind a link that can be cut. The test writes its one grant, in place of a leader.
+func startLeaderless(t *testing.T, args ...string) (w *harness.Worker, link *testproxy.Proxy, grant func(model.Grant)) {
+	t.Helper()
+	t.Parallel()
+	c := harness.StartCluster(t, harness.Options{Coordinators: 1, SeparateEtcd: true})
+	c.Coordinators[0].Stop()
+	link = testproxy.Start(t, c.Endpoints[0])
+	w = c.StartWorker("w", append([]string{"--endpoints", link.URL, "--ttl", shortTTL}, args...)...)
+	stored(t, c, "workers/w", "name")
+	etcd, keys := c.Connect(c.Endpoints...), records.Under("")
+	registration, err := etcd.Get(t.Context(), keys.Named(records.Registration, "w"))
+	require.NoError(t, err)
+	page := model.Page{PageID: model.PageID{Worker: "w"}, Incarnation: model.Incarnation(registration.Kvs[0].CreateRevision)}
+	return w, link, func(g model.Grant) {
+		g.Set, g.Partition, g.Role = "s", "0", model.Primary
+		page.Token, page.Grants = page.Token+1, []model.Grant{g}
+		_, err := etcd.Put(t.Context(), keys.Page(records.GrantPage, page.PageID), string(records.EncodePage(page)))
+		require.NoError(t, err)
+		stored(t, c, "reports/w/0", fmt.Sprint(`"seen":`, page.Token))
+	}
+}
+
+func withParam(token model.Token, value string) model.Grant {
+	return model.Grant{Terms: model.Terms{Token: token}, Params: model.NewParams(map[string]string{"db.url": value})}
+}
+
+func TestCommandIsRestartedWithNewParams(t *testing.T) {
+	s := newScript(t, `note "$COORD_PARAM_DB_URL"; idle`)
+	_, _, grant := startLeaderless(t, append([]string{"--follow-roles"}, s.command()...)...)
+	for i, value := range []string{"a=b $(c)", "two"} {
+		grant(withParam(model.Token(i+1), value))
+		s.await("w 0 " + value)
+	}
+}
+
+func TestEventsCarryParams(t *testing.T) {
+	w, _, grant := startLeaderless(t)
+	grant(withParam(1, "x"))
+	harness.Eventually(t, "it prints them", func() bool { return strings.Contains(w.Output(), `"params":{"db.url":"x"}`) })
+}
+
+// startSwitched runs a command under a grant whose keepServing has just changed, and returns its process id.
+func startSwitched(t *testing.T, keepServing bool) (*harness.Worker, *testproxy.Proxy, int) {
+	t.Helper()
+	s := newScript(t, `echo $$ > pid; `+stubborn)
+	w, link, grant := startLeaderless(t, s.command()...)
+	grant(model.Grant{Terms: model.Terms{Token: 1}, KeepServing: !keepServing})
+	s.await("w 0 tick")
+	grant(model.Grant{Terms: model.Terms{Token: 1}, KeepServing: keepServing})
+	text, err := os.ReadFile(filepath.Join(s.dir, "pid"))
+	require.NoError(t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	require.NoError(t, err)
+	return w, link, pid
+}
+
+func alive(pid int) bool { return syscall.Kill(pid, 0) == nil }
+
+func TestCommandThatKeepsServingOutlivesTheLeaseButNotItsWorker(t *testing.T) {
+	w, link, pid := startSwitched(t, true)
+	link.Freeze()
+	w.AwaitLog("cannot renew the lease in time")
+	require.Never(t, func() bool { return !alive(pid) }, 2*time.Second, 20*time.Millisecond)
+	w.Kill()
+	harness.Eventually(t, "the command has gone", func() bool { return !alive(pid) })
+}
+
+func TestCommandThatNoLongerKeepsServingHasADeadlineAgain(t *testing.T) {
+	w, _, pid := startSwitched(t, false)
+	require.Never(t, func() bool { return !alive(pid) }, 300*time.Millisecond, 20*time.Millisecond)
+	w.Signal(syscall.SIGSTOP) // so that only the watchdog can end it
+	harness.Eventually(t, "the command has gone", func() bool { return !alive(pid) })
 }

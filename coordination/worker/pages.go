@@ -1,8 +1,6 @@
 package worker
 
 import (
-	"strings"
-
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/model"
 )
@@ -100,7 +98,6 @@ func (ss *slots) slotFor(id model.PartitionID, expected *[]*slot) *slot {
 	}
 	s := ss.byID[id]
 	if s == nil {
-		id.Partition = strings.Clone(id.Partition) // or it could keep the whole stored page in memory
 		s = &slot{slots: ss, partition: id.Partition}
 		ss.byID[id] = s
 	}
