@@ -29,7 +29,7 @@ const (
 	DefaultStopTimeout     = 10 * time.Second
 )
 
-// ErrLeaving, as the cause of the end of Run's context, says that the worker is not coming back.
+// ErrLeaving is a cause to end Run's context with. It says that the worker is not coming back.
 // Otherwise it exits as restarting, and sets that have a grace keep its replicas for it.
 var ErrLeaving = errors.New("leaving for good")
 
