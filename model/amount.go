@@ -55,3 +55,14 @@ func (a *Amount) UnmarshalText(text []byte) (err error) {
 	*a, err = ParseAmount(string(text))
 	return err
 }
+
+// Add adds a number of times some other resources, or takes them off. Sums stop at the largest amount.
+func (r Resources) Add(other Resources, times int) {
+	for name, amount := range other {
+		if times > 0 && amount > (math.MaxInt64-r[name])/Amount(times) {
+			r[name] = math.MaxInt64
+		} else {
+			r[name] = max(0, r[name]+amount*Amount(times))
+		}
+	}
+}

@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 // A Restriction is what an operator has said of a worker. It goes by name, and so outlasts a restart.
 type Restriction struct {
 	Cordoned bool `json:"cordoned,omitempty"`
@@ -15,3 +17,11 @@ type Eviction struct {
 
 // Validate returns a *FieldError if the TTL is out of range.
 func (e Eviction) Validate() error { return invalid(e.TTL.validate(), "ttl") }
+
+// A KnownWorker is what the leader keeps of a worker, so that it can hold places for it once its registration has gone.
+type KnownWorker struct {
+	Worker
+	Incarnation Incarnation `json:"incarnation"`
+	// Gone is when its lease was found to have ended, or zero if it has not.
+	Gone time.Time `json:"gone,omitzero"`
+}

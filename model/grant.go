@@ -85,12 +85,3 @@ type Report struct {
 	Seen     Token
 	Holdings []Holding
 }
-
-// ByPartition indexes the report's holdings.
-func (r Report) ByPartition() map[PartitionID]*Holding {
-	index := make(map[PartitionID]*Holding, len(r.Holdings))
-	for i := range r.Holdings {
-		index[r.Holdings[i].ID()] = &r.Holdings[i]
-	}
-	return index
-}

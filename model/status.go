@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 // Counts counts replicas by what they are doing.
 type Counts struct {
 	Ready    int `json:"ready"`
@@ -38,4 +40,16 @@ type SetStatus struct {
 	Settled bool `json:"settled"`
 	// Reason says what the set waits for.
 	Reason string `json:"reason,omitempty"`
+	// Shunned workers get no new replicas of the set while others can take them.
+	Shunned []Shun `json:"shunned,omitempty"`
+	// HadState is the incarnation of a set with requireState, once any of its replicas has been ready.
+	HadState Incarnation `json:"hadState,omitempty"`
+}
+
+// A Shun says that a set's replicas have failed on one incarnation of a worker.
+type Shun struct {
+	Worker      string      `json:"worker"`
+	Incarnation Incarnation `json:"incarnation"`
+	Until       time.Time   `json:"until"`
+	Reason      string      `json:"reason"`
 }

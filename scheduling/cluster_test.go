@@ -25,17 +25,23 @@ type cluster struct {
 	result  scheduling.Result
 
 	// What etcd would hold.
-	revision model.Incarnation
-	sets     map[string]storedSet
-	pages    map[model.PageID]model.Page
-	reports  map[model.PageID]model.Report
-	token    model.Token
+	revision   model.Incarnation
+	sets       map[string]storedSet
+	pages      map[model.PageID]model.Page
+	reports    map[model.PageID]model.Report
+	token      model.Token
+	known      map[string]model.KnownWorker
+	routes     map[model.RoutePageID][]model.Route
+	statuses   map[string]model.SetStatus
+	recovering bool
+	directives map[string]func(*scheduling.Planner) // by what each is about
 
 	workers      map[string]*modelWorker
 	followsRoles func() bool
 	primaryToken map[model.PartitionID]model.Token
 	starts       int
 	writes       int
+	written      int // pages, in the last cycle
 }
 
 type storedSet struct {
@@ -47,13 +53,16 @@ type modelWorker struct {
 	spec         model.Worker
 	incarnation  model.Incarnation
 	followsRoles bool
-	pages        map[int]model.Page
-	running      map[model.PartitionID]*modelReplica
+	// behave, if set, has the last word on how a replica is doing.
+	behave  func(*modelReplica)
+	pages   map[int]model.Page
+	running map[model.PartitionID]*modelReplica
 }
 
 type modelReplica struct {
 	model.Holding
-	page int
+	page   int
+	params model.Params
 }
 
 func newCluster(t *testing.T, seed uint64) *cluster {
@@ -62,26 +71,62 @@ func newCluster(t *testing.T, seed uint64) *cluster {
 		t: t, random: rand.New(rand.NewPCG(seed, 2)), now: time.Unix(1e9, 0), planner: scheduling.New(),
 		sets: map[string]storedSet{}, pages: map[model.PageID]model.Page{}, reports: map[model.PageID]model.Report{},
 		workers: map[string]*modelWorker{}, primaryToken: map[model.PartitionID]model.Token{},
-		followsRoles: func() bool { return true },
+		known: map[string]model.KnownWorker{}, routes: map[model.RoutePageID][]model.Route{}, statuses: map[string]model.SetStatus{},
+		directives: map[string]func(*scheduling.Planner){}, followsRoles: func() bool { return true },
 	}
 }
 
 func (c *cluster) join(names ...string) {
 	for _, name := range names {
-		c.revision++
-		w := &modelWorker{
-			spec: model.Worker{Name: name}, incarnation: c.revision, followsRoles: c.followsRoles(),
-			pages: map[int]model.Page{}, running: map[model.PartitionID]*modelReplica{},
-		}
-		c.workers[name] = w
-		c.planner.PutWorker(w.spec, w.incarnation)
+		c.joinAs(model.Worker{Name: name})
 	}
 }
 
-func (c *cluster) leave(name string) {
-	w := c.workers[name]
-	w.spec.Leaving = true
+func (c *cluster) joinAs(spec model.Worker) *modelWorker {
+	c.revision++
+	spec.Address = fmt.Sprint(spec.Name, ":", c.revision)
+	w := &modelWorker{
+		spec: spec, incarnation: c.revision, followsRoles: c.followsRoles(),
+		pages: map[int]model.Page{}, running: map[model.PartitionID]*modelReplica{},
+	}
+	c.workers[spec.Name] = w
 	c.planner.PutWorker(w.spec, w.incarnation)
+	return w
+}
+
+func (c *cluster) leave(name string) { c.exit(name, false) }
+
+func (c *cluster) exit(name string, restarting bool) {
+	w := c.workers[name]
+	w.spec.Leaving, w.spec.Restarting = true, restarting
+	c.planner.PutWorker(w.spec, w.incarnation)
+}
+
+// direct gives the planner, and every later one, an operator's word.
+func (c *cluster) direct(about string, directive func(*scheduling.Planner)) {
+	c.directives[about] = directive
+	directive(c.planner)
+}
+
+func (c *cluster) restrict(name string, restriction model.Restriction) {
+	c.direct("restrict "+name, func(p *scheduling.Planner) { p.Restrict(name, restriction) })
+}
+
+func (c *cluster) pause(paused bool) {
+	c.direct("pause", func(p *scheduling.Planner) { p.Pause(paused) })
+}
+
+func (c *cluster) pin(id model.PartitionID, worker string) {
+	c.direct(fmt.Sprint("pin ", id), func(p *scheduling.Planner) { p.Pin(id, worker) })
+}
+
+func (c *cluster) addPartition(set string, spec model.Partition) {
+	c.direct("add "+set+spec.Name, func(p *scheduling.Planner) { p.PutPartition(set, spec) })
+}
+
+func (c *cluster) removePartition(id model.PartitionID) {
+	delete(c.directives, "add "+id.Set+id.Partition)
+	c.planner.RemovePartition(id)
 }
 
 func (c *cluster) kill(name string) {
@@ -102,29 +147,55 @@ func (c *cluster) deleteSet(name string) {
 
 // cycle runs the planner as the leader does, and stores the pages that land.
 func (c *cluster) cycle(lands func() bool) {
-	promotions, err := c.planner.Failover(c.now)
-	require.NoError(c.t, err)
-	c.store(promotions, always) // the leader goes on only if they do
+	c.written = 0
+	promotions, urgent, err := c.planner.Failover(c.now)
+	if require.NoError(c.t, err); urgent {
+		c.store(promotions, always) // the leader goes on only if they land
+	}
 	c.result, err = c.planner.Cycle(c.now)
 	require.NoError(c.t, err)
-	c.store(c.result.Grants, lands)
+	for name, known := range c.result.Known {
+		if delete(c.known, name); known != nil {
+			c.known[name] = *known
+		}
+	}
+	if !c.store(c.result.Grants, lands) {
+		return
+	}
+	for page := range c.result.Routes {
+		delete(c.routes, page.RoutePageID)
+		for _, route := range page.Routes {
+			route.Standbys = slices.Clone(route.Standbys)
+			c.routes[page.RoutePageID] = append(c.routes[page.RoutePageID], route)
+		}
+	}
+	for name, status := range c.result.Statuses {
+		if delete(c.statuses, name); status != nil {
+			c.statuses[name] = *status
+		}
+	}
+	c.recovering = c.planner.Recovering()
 }
 
-func (c *cluster) store(grants scheduling.Grants, lands func() bool) {
+func (c *cluster) store(grants scheduling.Grants, lands func() bool) (whole bool) {
 	latest := map[model.PageID]model.Page{}
-	for _, page := range grants.Pages {
+	for page := range grants.Pages {
+		page.Grants = slices.Clone(page.Grants)
 		latest[page.PageID] = page
 	}
+	whole = true
 	for _, id := range sortedPages(latest) {
 		if !lands() {
+			whole = false
 			continue
 		}
 		c.token, c.pages[id] = grants.Token, latest[id]
-		c.writes++
+		c.writes, c.written = c.writes+1, c.written+1
 		if len(latest[id].Grants) == 0 {
 			delete(c.pages, id)
 		}
 	}
+	return whole
 }
 
 func always() bool { return true }
@@ -142,18 +213,40 @@ func (c *cluster) failOver() {
 	for _, name := range slices.Sorted(maps.Keys(c.sets)) {
 		c.planner.PutSet(c.sets[name].spec, c.sets[name].incarnation)
 	}
+	for _, about := range slices.Sorted(maps.Keys(c.directives)) {
+		c.directives[about](c.planner)
+	}
 	for _, name := range c.workerNames() {
 		c.planner.PutWorker(c.workers[name].spec, c.workers[name].incarnation)
 	}
+	takeover := c.planner.TakeOver()
+	for _, known := range c.known {
+		takeover.Worker(known)
+	}
+	var stale []model.PageID
 	for _, id := range sortedPages(c.pages) {
-		if !c.planner.Restore(c.pages[id]) {
-			delete(c.pages, id)
+		if !takeover.Page(c.pages[id]) {
+			stale = append(stale, id)
 		}
 	}
 	for _, id := range sortedPages(c.reports) {
 		c.planner.Observe(c.reports[id])
 	}
-	c.planner.Resume()
+	for _, id := range slices.SortedFunc(maps.Keys(c.routes), func(x, y model.RoutePageID) int { return x.Number - y.Number }) {
+		takeover.Routes(model.RoutePage{RoutePageID: id, Routes: c.routes[id]})
+	}
+	for name, status := range c.statuses {
+		takeover.Status(name, status)
+	}
+	takeover.Resume(c.recovering)
+
+	// Its first cycle deletes the results that it does not write again.
+	clear(c.known)
+	clear(c.routes)
+	for _, id := range stale {
+		delete(c.pages, id)
+	}
+	c.cycle(always)
 }
 
 func (c *cluster) workerNames() []string { return slices.Sorted(maps.Keys(c.workers)) }
@@ -193,7 +286,10 @@ func (c *cluster) work(w *modelWorker, happens func() bool) {
 		case r.Token != g.Token:
 			c.adopt(w, r, g)
 		case r.State != model.Lost:
-			r.State, r.Error = model.Ready, ""
+			r.State, r.Error, r.Failures = model.Ready, "", 0
+		}
+		if w.behave != nil {
+			w.behave(r)
 		}
 	}
 	if happens() {
@@ -204,6 +300,10 @@ func (c *cluster) work(w *modelWorker, happens func() bool) {
 func (c *cluster) adopt(w *modelWorker, r *modelReplica, g model.Grant) {
 	if r.Token == 0 {
 		c.starts++
+		c.requireRoom(w, g)
+	}
+	if r.params != g.Params {
+		r.params, r.State = g.Params, model.Starting
 	}
 	if !w.followsRoles || r.Replica != g.Replica || r.State != model.Ready {
 		r.State = model.Starting
@@ -218,6 +318,21 @@ func (c *cluster) adopt(w *modelWorker, r *modelReplica, g model.Grant) {
 		if held := other.running[g.ID()]; other != w && held != nil && held.State != model.Lost {
 			require.NotEqual(c.t, model.Primary, held.Role, "two primaries of %v", g.ID())
 		}
+	}
+}
+
+// requireRoom holds a start to promise 6. Sets here ask for the same resources for life.
+func (c *cluster) requireRoom(w *modelWorker, g model.Grant) {
+	var memory model.Amount
+	started := 0
+	for id, r := range w.running {
+		if r.Token != 0 || id == g.ID() {
+			started, memory = started+1, memory+c.sets[id.Set].spec.Resources["memory"]
+		}
+	}
+	require.LessOrEqual(c.t, memory, w.spec.Capacity["memory"], "%s is over capacity", w.spec.Name)
+	if most := w.spec.MaxReplicas; most != nil {
+		require.LessOrEqual(c.t, started, *most, "%s is over maxReplicas", w.spec.Name)
 	}
 }
 
@@ -245,7 +360,7 @@ func (c *cluster) round() {
 
 // settle runs until the planner says that it has settled, calling each observer after every round.
 func (c *cluster) settle(observers ...func()) {
-	for range 100 {
+	for range 300 {
 		c.round()
 		for _, observe := range observers {
 			observe()
@@ -255,7 +370,7 @@ func (c *cluster) settle(observers ...func()) {
 			return
 		}
 	}
-	require.FailNow(c.t, "never settled", "%+v\n%+v", c.pages, c.reports)
+	require.FailNow(c.t, "never settled", "%+v", c.statuses)
 }
 
 // running lists what the workers run, as a plan would.

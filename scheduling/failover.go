@@ -8,20 +8,27 @@ import (
 
 // Failover promotes ready standbys in place of the primaries of workers that have gone, and does no more.
 // Cycle would do so too, but only after balancing, which takes a while on a large cluster.
-func (p *Planner) Failover(now time.Time) (Grants, error) {
+// It reports false if there is nothing to write yet.
+func (p *Planner) Failover(now time.Time) (grants Grants, urgent bool, err error) {
 	if len(p.orphans) == 0 {
-		return Grants{}, nil
+		return Grants{}, false, nil
 	}
-	token := p.nextToken(now)
+	p.now, p.moves = now, nil
+	token := p.nextToken()
 	for _, part := range take(&p.orphans) {
-		if part.set.stale || part.index == notInSpec {
+		if !part.inTarget() {
 			continue
 		}
 		target := p.targetOf(part)
+		p.account(part, -1)
 		if err := p.advance(part, target, token, handoff.Promote); err != nil {
-			return Grants{}, err
+			return Grants{}, false, err
 		}
-		p.acceptPrimary(part, target)
+		p.acceptPrimary(part, target.Seats, target.Primary)
+		urgent = true
 	}
-	return p.flushGrants(token), nil
+	if !urgent {
+		return Grants{}, false, nil
+	}
+	return p.flushGrants(token), true, nil
 }

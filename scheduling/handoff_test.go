@@ -46,7 +46,7 @@ func TestReadyStandbysArePromotedBeforeBalancing(t *testing.T) {
 	for _, followsRoles := range []bool{true, false} {
 		c := settledCluster(t, 4, followsRoles, set("s", 120, 3))
 		c.kill("w0")
-		promotions, err := c.planner.Failover(c.now)
+		promotions, _, err := c.planner.Failover(c.now)
 		require.NoError(t, err)
 		c.store(promotions, always)
 
@@ -103,7 +103,7 @@ func TestSourceOutlastsATargetThatKeepsFailing(t *testing.T) {
 	}
 	c.report(flapping)
 	c.cycle(always)
-	require.Empty(t, c.result.Pages)
+	require.Zero(t, c.written)
 	require.False(t, c.result.Settled)
 }
 

@@ -52,10 +52,10 @@ func (g *joinGate) opens(now time.Time) time.Time {
 
 // admitJoiners returns when to try again, if it holds anyone back. Nobody is held when replicas
 // are to be placed anyway, or when there is nothing to pass along.
-func (p *Planner) admitJoiners(now time.Time) (wake time.Time) {
-	opens := p.joins.opens(now)
+func (p *Planner) admitJoiners() (wake time.Time) {
+	opens := p.joins.opens(p.now)
 	placing := p.fleetChanged || len(p.staleSets) > 0 || p.balancer.Workers() == 0
-	if len(p.joins.waiting) > 0 && opens.After(now) && !placing && len(p.sets) > 0 {
+	if len(p.joins.waiting) > 0 && opens.After(p.now) && !placing && len(p.sets) > 0 {
 		wake = opens
 	} else {
 		p.admitAll()

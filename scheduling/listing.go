@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/handoff"
@@ -13,24 +14,22 @@ import (
 func (p *Planner) Workers() []model.Worker {
 	workers := make([]model.Worker, 0, len(p.workers))
 	for _, name := range slices.Sorted(maps.Keys(p.workers)) {
-		workers = append(workers, p.workers[name].Worker)
+		if w := p.workers[name]; !w.gone {
+			workers = append(workers, w.Worker)
+		}
 	}
 	return workers
 }
 
 // Size counts the live workers, and the sets that have not been deleted.
-func (p *Planner) Size() (workers, sets int) { return len(p.workers), p.specified }
+func (p *Planner) Size() (workers, sets int) { return p.live, p.specified }
 
 // Assignments lists what is granted now, by set, then in the set's order, then by replica number.
 func (p *Planner) Assignments() []model.Assignment {
 	assignments := []model.Assignment{}
 	for _, name := range slices.Sorted(maps.Keys(p.sets)) {
-		s := p.sets[name]
-		for _, part := range s.partitions {
+		for _, part := range p.sets[name].inOrder() {
 			assignments = p.appendAssignments(assignments, part)
-		}
-		for _, dropped := range slices.Sorted(maps.Keys(s.dropped)) {
-			assignments = p.appendAssignments(assignments, s.dropped[dropped])
 		}
 	}
 	return assignments
@@ -40,9 +39,13 @@ func (p *Planner) appendAssignments(assignments []model.Assignment, part *partit
 	first := len(assignments)
 	for i := range part.copies {
 		c := &part.copies[i]
+		if c.Parked && c.Released {
+			continue
+		}
 		assignments = append(assignments, model.Assignment{
 			Worker: p.workerName(c.Worker), Set: part.set.name, Partition: part.name, Replica: int(c.Replica),
 			Role: c.Role(), Token: c.Token, State: c.State(), MovingTo: p.workerName(c.MovingTo), Error: c.Error,
+			Stuck: c.Stuck, Load: shortest(c.Load),
 		})
 	}
 	slices.SortFunc(assignments[first:], func(x, y model.Assignment) int {
@@ -54,13 +57,19 @@ func (p *Planner) appendAssignments(assignments []model.Assignment, part *partit
 // Holds counts a live worker's replicas, and the primaries among them.
 func (p *Planner) Holds(name string) (replicas, primaries int) {
 	w := p.workers[name]
-	for _, page := range w.pages {
-		replicas += len(page.partitions)
-		for _, part := range page.partitions {
-			if handoff.On(part.copies, w.id).Primary {
-				primaries++
-			}
+	for part := range w.partitions() {
+		if c := handoff.On(part.copies, w.id); !c.Parked || !c.Released {
+			replicas, primaries = replicas+1, primaries+int(one(c.Primary))
 		}
 	}
 	return replicas, primaries
+}
+
+// shortest widens a number without the digits that its narrow form never had.
+func shortest(narrow float32) float64 {
+	if narrow == 0 {
+		return 0
+	}
+	wide, _ := strconv.ParseFloat(strconv.FormatFloat(float64(narrow), 'g', -1, 32), 64) // it was just formatted
+	return wide
 }

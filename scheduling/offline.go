@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/coordinator/coordinator/model"
 )
@@ -26,13 +27,14 @@ func PlanOffline(workers []model.Worker, sets []model.PartitionSet, running []mo
 			Terms: model.Terms{Set: a.Set, Replica: numbers[i], Role: a.Role}, Partition: a.Partition,
 		})
 	}
+	takeover := p.TakeOver()
 	for _, name := range slices.Sorted(maps.Keys(pages)) {
 		if p.workers[name] == nil {
 			p.PutWorker(model.Worker{Name: name, Leaving: true}, 0)
 		}
-		p.Restore(*pages[name])
+		takeover.Page(*pages[name])
 	}
-	return p.Plan(), nil
+	return p.Plan(time.Time{}), nil
 }
 
 // A ConflictError says that an assignment cannot run beside an earlier one.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
 )
 
@@ -22,6 +23,7 @@ type page struct {
 	dirty      bool
 }
 
+// grantBytes leaves out params, which may change in place, and have a limit that allows for a full page.
 func (part *partition) grantBytes() int { return grantBytes + len(part.set.name) + len(part.name) }
 
 func (w *worker) page(number int) *page {
@@ -42,6 +44,15 @@ func (w *worker) pageWithRoom(bytes int) *page {
 func (pg *page) add(part *partition) {
 	pg.partitions = append(pg.partitions, part)
 	pg.bytes += part.grantBytes()
+}
+
+// filter takes partitions off the page unless they are kept.
+func (pg *page) filter(keep func(*partition) bool) {
+	pg.partitions = slices.DeleteFunc(pg.partitions, func(part *partition) bool { return !keep(part) })
+	pg.bytes, pg.worker.firstWithRoom = 0, 0
+	for _, part := range pg.partitions {
+		pg.bytes += part.grantBytes()
+	}
 }
 
 func (pg *page) remove(part *partition) {
@@ -67,15 +78,24 @@ func (p *Planner) repage(part *partition, before []handoff.Copy) {
 		now := handoff.On(part.copies, was.Worker)
 		if now == nil {
 			pg.remove(part)
+			p.free(pg.worker)
 		} else {
 			now.Page = was.Page
 		}
 		if now == nil || now.Grant != was.Grant {
 			p.touchPage(pg)
 		}
+		if was.MovingTo != balance.Nobody && (now == nil || now.MovingTo != was.MovingTo) {
+			p.free(p.byID[was.MovingTo])
+		}
 	}
 	for i := range part.copies {
-		if c := &part.copies[i]; c.Page == handoff.NoPage {
+		c := &part.copies[i]
+		if w := p.byID[c.Worker]; !w.known && part.index != notInSpec && part.set.spec.Grace > 0 {
+			w.known = true
+			p.remember(w)
+		}
+		if c.Page == handoff.NoPage {
 			pg := p.byID[c.Worker].pageWithRoom(part.grantBytes())
 			pg.add(part)
 			c.Page = pg.number
@@ -86,53 +106,36 @@ func (p *Planner) repage(part *partition, before []handoff.Copy) {
 
 // flushGrants returns the pages that changed. Where a worker has been replaced, the new one's page comes later.
 func (p *Planner) flushGrants(token model.Token) Grants {
-	pages := make([]model.Page, len(p.dirtyPages))
-	for i, pg := range take(&p.dirtyPages) {
-		w := pg.worker
-		pg.dirty = false
-		pages[i] = model.Page{
-			PageID: model.PageID{Worker: w.Name, Number: int(pg.number)}, Incarnation: w.incarnation, Token: token,
-			Grants: make([]model.Grant, len(pg.partitions)),
-		}
-		for j, part := range pg.partitions {
-			pages[i].Grants[j] = p.grant(part, handoff.On(part.copies, w.id))
-		}
+	pages := take(&p.dirtyPages)
+	for _, pg := range pages {
+		pg.dirty, p.token = false, token
 	}
-	if len(pages) > 0 {
-		p.token = token
-	}
-	return Grants{Token: p.token, Pages: pages}
+	return Grants{Token: p.token, Pages: func(yield func(model.Page) bool) {
+		var grants []model.Grant
+		for _, pg := range pages {
+			w := pg.worker
+			grants = grants[:0]
+			for _, part := range pg.partitions {
+				grants = append(grants, p.grant(part, handoff.On(part.copies, w.id)))
+			}
+			if !yield(model.Page{PageID: model.PageID{Worker: w.Name, Number: int(pg.number)}, Incarnation: w.incarnation, Token: token, Grants: grants}) {
+				return
+			}
+		}
+	}}
 }
 
 func (p *Planner) grant(part *partition, c *handoff.Copy) model.Grant {
 	return model.Grant{
 		Terms:     model.Terms{Set: part.set.name, SetIncarnation: c.Set, Replica: int(c.Replica), Role: c.Role(), Token: c.Token},
 		Partition: part.name, Demoted: c.Demoted, Withdrawn: c.Withdrawn, Deleted: c.Deleted, MovingTo: p.workerName(c.MovingTo),
+		Parked: c.Parked, Voluntary: c.Voluntary, KeepServing: c.KeepServing, Params: c.Params,
 	}
 }
 
 // Rewrite makes the next cycle return a page even if it has not changed. Its worker then reports again.
 func (p *Planner) Rewrite(id model.PageID) {
-	if w := p.workers[id.Worker]; w != nil && id.Number < len(w.pages) {
+	if w := p.workers[id.Worker]; w != nil && !w.gone && id.Number < len(w.pages) {
 		p.touchPage(w.pages[id.Number])
-	}
-}
-
-// Observe takes in a worker's report. One from another incarnation is ignored.
-func (p *Planner) Observe(report model.Report) {
-	w := p.workers[report.Worker]
-	if !p.HasWorker(report.Worker, report.Incarnation) || report.Number >= len(w.pages) {
-		return
-	}
-	holdings := report.ByPartition()
-	for _, part := range w.pages[report.Number].partitions {
-		c := handoff.On(part.copies, w.id)
-		was := c.Sighting
-		c.Observe(holdings[model.PartitionID{Set: part.set.name, Partition: part.name}], report.Seen)
-		if c.Sighting != was {
-			part.retally(false)
-			part.set.keepRoles()
-			p.touch(part)
-		}
 	}
 }

@@ -3,6 +3,7 @@ package scheduling
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
@@ -25,7 +26,9 @@ type SetPlan struct {
 }
 
 // Plan returns where cycles would take the cluster if nothing else changed.
-func (p *Planner) Plan() Plan {
+func (p *Planner) Plan(now time.Time) Plan {
+	p.now = now
+	p.reviewAbsences()
 	p.admitAll()
 	p.retarget()
 	plan := Plan{Assignments: []model.Assignment{}, PartitionSets: []SetPlan{}}
@@ -40,7 +43,7 @@ func (p *Planner) Plan() Plan {
 		}
 		plan.PartitionSets = append(plan.PartitionSets, setPlan)
 		plan.Assignments = slices.Grow(plan.Assignments, s.target.Wanted()-setPlan.Unplaced)
-		for _, part := range s.partitions {
+		for _, part := range s.inOrder() {
 			p.planPartition(&plan, part)
 		}
 	}
@@ -77,7 +80,7 @@ func (p *Planner) planPartition(plan *Plan, part *partition) {
 func (p *Planner) Suppose(workers []model.Worker, sets []model.PartitionSet) {
 	for _, spec := range workers {
 		var incarnation model.Incarnation
-		if w := p.workers[spec.Name]; w != nil {
+		if w := p.workers[spec.Name]; w != nil && !w.gone {
 			incarnation = w.incarnation
 		}
 		p.PutWorker(spec, incarnation)

@@ -5,60 +5,73 @@
 package scheduling
 
 import (
+	"iter"
 	"time"
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
-	"github.com/coordinator/coordinator/scheduling/check"
-	"github.com/coordinator/coordinator/scheduling/handoff"
 )
 
 // A Planner holds the cluster's state between cycles. It is not safe for concurrent use.
 type Planner struct {
 	balancer  *balance.Balancer
 	workers   map[string]*worker
-	byID      []*worker
+	byID      roster
 	freeIDs   []balance.Worker
+	live      int // workers
 	sets      map[string]*set
 	specified int // sets that have a spec
-	joins     joinGate
-	holding   bool // workers wait at the join gate
 	token     model.Token
+	now       time.Time
+
+	directives
+	preferences
+	absences
+	throttle
+	joins   joinGate
+	holding bool      // workers wait at the join gate
+	alarm   time.Time // no set's timer is due before it
 
 	// What the next cycle has to look at.
 	fleetChanged bool
+	replan       bool // targets that have not been started on are to be chosen afresh
 	staleSets    []*set
 	dirtySets    []*set
 	dirty        []*partition
 	orphans      []*partition // have lost their primary, and have a ready standby
 	dirtyPages   []*page
+	dirtyRoutes  []*routePage
 	goneIDs      []balance.Worker
 	unsettled    int // sets
+	solves       int
 
-	// Kept so that a step allocates nothing.
-	primaries func(balance.Worker) int
-	before    []handoff.Copy
-	change    check.Change
+	scratch
 }
 
 // New returns a planner of an empty cluster.
 func New() *Planner {
-	p := &Planner{balancer: balance.New(), workers: map[string]*worker{}, sets: map[string]*set{}}
-	p.primaries = p.balancer.Primaries
-	return p
+	return &Planner{
+		balancer: balance.New(), workers: map[string]*worker{}, sets: map[string]*set{},
+		directives: newDirectives(), preferences: newPreferences(), absences: newAbsences(), throttle: newThrottle(),
+	}
 }
 
 // Grants are pages to write. Each is safe to write whether or not the others are.
 type Grants struct {
 	// Token is the highest token granted so far. It must be stored with every page.
 	Token model.Token
-	// Pages have changed. One without grants is to be deleted.
-	Pages []model.Page
+	// Pages have changed. One without grants is to be deleted. They must be read before the planner is next
+	// called, and each is valid only until the next is read.
+	Pages iter.Seq[model.Page]
 }
 
 // A Result is what one cycle decided.
 type Result struct {
+	// Known are the workers to keep a record of, which must be written before the grants. A nil one is forgotten.
+	Known map[string]*model.KnownWorker
 	Grants
+	// Routes have changed, and are to be read as the pages are. One that is empty is to be deleted.
+	Routes iter.Seq[model.RoutePage]
 	// Statuses may have changed. A nil one belongs to a set that is gone.
 	Statuses map[string]*model.SetStatus
 	// Settled means that every set is.
@@ -73,57 +86,51 @@ func (p *Planner) RaiseToken(token model.Token) { p.token = max(p.token, token) 
 // Cycle takes the next safe step toward the best assignment.
 // An error means a fault in the planner, which must then be discarded.
 func (p *Planner) Cycle(now time.Time) (Result, error) {
-	// 1. Let in the workers that have joined, unless more are likely to follow.
-	wake := p.admitJoiners(now)
+	// 1. Act on the time: stop waiting for workers that have gone, and let in those that have joined.
+	p.now = now
+	wake := earliest(p.reviewAbsences(), p.admitJoiners())
+	p.ringAlarms()
+	p.noteLosses()
 
 	// 2. Choose the target.
 	p.retarget()
 
-	// 3. Take each handoff a step toward it, and check the step.
-	token := p.nextToken(now)
+	// 3. Take each handoff a step toward it, and then those that were waiting their turn.
+	token := p.nextToken()
 	for _, part := range take(&p.dirty) {
 		if err := p.step(part, token); err != nil {
 			return Result{}, err
 		}
 	}
+	if err := p.serveQueues(token); err != nil {
+		return Result{}, err
+	}
 	p.orphans = nil
+	p.forgetEmptyAbsentees()
 	p.freeIDs = append(p.freeIDs, take(&p.goneIDs)...)
 
 	// 4. Hand back what changed.
-	result := Result{Wake: wake, Grants: p.flushGrants(token), Statuses: p.flushStatuses()}
-	if p.balancer.Pending() {
-		result.Wake = now // the steps showed that some primaries cannot go where the target has them
+	result := Result{Known: p.flushKnown(), Grants: p.flushGrants(token), Routes: p.flushRoutes(), Statuses: p.flushStatuses()}
+	result.Wake = earliest(wake, p.alarm, p.endOutage())
+	unfinished := p.balancer.Pending() || p.replan || len(p.dirty) > 0
+	if unfinished {
+		result.Wake = now // the steps showed that the target has to change
 	}
-	result.Settled = p.unsettled == 0 && !p.balancer.Pending()
+	result.Settled = p.unsettled == 0 && !unfinished
 	return result, nil
 }
 
 // nextToken follows the clock, so that tokens still rise if etcd is restored from a backup.
-func (p *Planner) nextToken(now time.Time) model.Token {
-	return max(p.token+1, model.Token(now.UnixMicro()))
-}
+func (p *Planner) nextToken() model.Token { return max(p.token+1, model.Token(p.now.UnixMicro())) }
 
-// retarget brings the balancer up to date, and marks the partitions whose target has changed.
-func (p *Planner) retarget() {
-	for _, s := range take(&p.staleSets) {
-		p.reseat(s)
-	}
-	if p.fleetChanged {
-		for _, part := range p.dirty {
-			p.fallBackToSources(part)
+// earliest ignores times that are zero.
+func earliest(times ...time.Time) (first time.Time) {
+	for _, t := range times {
+		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
 		}
-		for _, s := range p.sets {
-			p.touchSet(s)
-		}
-		p.fleetChanged = false
 	}
-	var s *set
-	for target, index := range p.balancer.Solve() {
-		if s == nil || s.target != target {
-			s = p.sets[target.Name()]
-		}
-		p.touch(s.partitions[index])
-	}
+	return first
 }
 
 // take empties a list of work, and returns what it held.

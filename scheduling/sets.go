@@ -2,7 +2,9 @@ package scheduling
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
@@ -13,16 +15,27 @@ import (
 type set struct {
 	name        string
 	spec        *model.PartitionSet // nil once deleted
+	size        model.Resources     // the spec's, which outlasts it
 	incarnation model.Incarnation
 	target      *balance.Set
 
-	partitions []*partition          // those of the spec, in its order
-	dropped    map[string]*partition // those that the spec does not have, while they have replicas
-	byName     map[string]*partition // an index of partitions, kept only until the next cycle
+	partitions []*partition          // those of the spec, in its order, and then those added singly; nil where one was removed
+	holes      []int32               // in partitions
+	byName     map[string]*partition // all that are not numbered, with those that have been removed and still have replicas
+	spare      []handoff.Copy        // room for new partitions' copies, allocated together
 
-	tally     tally
-	busy      []*partition // those that are not settled
-	failing   map[*partition]bool
+	tally    tally
+	busy     []*partition // those that are not settled
+	troubled map[*partition]bool
+	inFlux   map[*partition]bool // moving, or waiting to
+	turns    [urgencies]queue    // for maxMoving
+	routes   routeBook
+	loads    loads
+	shuns    []model.Shun
+	hadState bool
+	alarm    time.Time
+	why      cachedReason
+
 	unsettled bool
 	stale     bool // the target is not of this spec
 	dirty     bool
@@ -32,60 +45,196 @@ type partition struct {
 	set    *set
 	name   string
 	copies []handoff.Copy
-	tally  tally
-	index  int32 // in the spec, or notInSpec
-	busyAt int32 // one more than its position in set.busy, or 0
-	dirty  bool
+	notes  *notes // nil for most
+	route  routeMark
+	load   float32 // as last reported
+	index  int32   // in the set, or notInSpec
+	busyAt int32   // one more than its position in set.busy, or 0
+	waits  waits
+	// hadState means that a replica has been ready, or may have been under an earlier leader.
+	hadState bool
+	dirty    bool
+}
+
+// notes are what sets a partition apart.
+type notes struct {
+	spec    model.Partition
+	params  model.Params // the spec's, laid over the set's
+	avoided []identity
+	hops    int // since it was last sound
 }
 
 const notInSpec = -1
 
+func (part *partition) note() *notes {
+	if part.notes == nil {
+		part.notes = &notes{params: part.params()}
+	}
+	return part.notes
+}
+
+func (part *partition) spec() (spec model.Partition) {
+	if part.notes != nil {
+		return part.notes.spec
+	}
+	return spec
+}
+
+func (part *partition) replicas() int {
+	if part.notes != nil {
+		return part.set.spec.ReplicasOf(part.notes.spec)
+	}
+	return part.set.spec.Replicas
+}
+
+func (part *partition) params() model.Params {
+	if part.notes != nil || part.set.spec == nil {
+		return cmp.Or(part.notes, &notes{}).params
+	}
+	return part.set.spec.Params
+}
+
+func (part *partition) id() model.PartitionID {
+	return model.PartitionID{Set: part.set.name, Partition: part.name}
+}
+
+// inTarget reports whether the balancer has the partition, under the set's present spec.
+func (part *partition) inTarget() bool { return part.index != notInSpec && !part.set.stale }
+
+func (part *partition) specify(spec model.Partition) {
+	if spec.Name = ""; spec != (model.Partition{}) || part.notes != nil {
+		n := part.note()
+		n.spec, n.params = spec, part.set.spec.Params.With(spec.Params)
+	}
+}
+
 // PutSet adds or changes a set. The replicas of another incarnation of the name are stopped.
 func (p *Planner) PutSet(spec model.PartitionSet, incarnation model.Incarnation) {
-	s := p.set(spec.Name)
-	s.incarnation = incarnation
-	p.respecify(s, &spec)
+	s, spec := p.set(spec.Name), spec.WithDefaults()
+	p.respecify(s, &spec, incarnation)
 }
 
 // RemoveSet stops a set's replicas.
 func (p *Planner) RemoveSet(name string) {
 	if s := p.sets[name]; s != nil && s.spec != nil {
-		p.respecify(s, nil)
+		p.respecify(s, nil, s.incarnation)
 	}
 }
 
 func (p *Planner) set(name string) *set {
 	s := p.sets[name]
 	if s == nil {
-		s = &set{name: name, dropped: map[string]*partition{}, failing: map[*partition]bool{}}
+		s = &set{name: name, byName: map[string]*partition{}, troubled: map[*partition]bool{}, inFlux: map[*partition]bool{}}
 		p.sets[name] = s
 	}
 	return s
 }
 
-func (p *Planner) respecify(s *set, spec *model.PartitionSet) {
+func (p *Planner) respecify(s *set, spec *model.PartitionSet, incarnation model.Incarnation) {
+	p.makeStale(s)
 	for _, part := range s.partitions {
-		part.index, s.dropped[part.name] = notInSpec, part
-		p.touch(part)
-	}
-	if s.spec != nil {
-		p.specified--
-	}
-	s.spec, s.partitions, s.byName = spec, nil, nil
-	if spec != nil {
-		p.specified++
-		s.partitions = make([]*partition, spec.Partitions.Len())
-		for i := range s.partitions {
-			name := spec.Partitions.At(i).Name
-			part := s.dropped[name]
-			if part == nil {
-				part = &partition{set: s, name: name}
-			}
-			delete(s.dropped, name)
-			part.index, s.partitions[i] = int32(i), part
+		if part != nil {
+			part.index, s.byName[part.name] = notInSpec, part
 		}
 	}
-	p.makeStale(s)
+	old := slices.SortedFunc(maps.Values(s.byName), byIndex)
+	for _, part := range old {
+		p.account(part, -1)
+		p.touch(part)
+	}
+	p.countSpec(s.spec, -1)
+	p.countSpec(spec, +1)
+	if s.incarnation != incarnation {
+		s.hadState, s.shuns = false, nil
+		for _, part := range old {
+			part.hadState, part.load, part.notes = false, 0, nil
+		}
+	}
+	if s.spec, s.incarnation, s.partitions, s.holes = spec, incarnation, nil, nil; spec != nil {
+		s.size = spec.Resources
+		p.listPartitions(s)
+	}
+	for _, part := range old {
+		p.account(part, +1)
+	}
+	p.freeAll()
+}
+
+func (p *Planner) countSpec(spec *model.PartitionSet, change int) {
+	if spec == nil {
+		return
+	}
+	p.specified += change
+	if p.graces[spec.Grace] += change; p.graces[spec.Grace] == 0 {
+		delete(p.graces, spec.Grace)
+	}
+}
+
+func (p *Planner) listPartitions(s *set) {
+	listed := s.spec.Partitions
+	s.partitions = make([]*partition, listed.Len())
+	var fresh []partition
+	for i := range s.partitions {
+		spec := listed.At(i)
+		part := s.byName[spec.Name]
+		if part == nil {
+			if len(fresh) == 0 {
+				fresh = make([]partition, min(len(s.partitions)-i, allocatedTogether))
+			}
+			part, fresh = &fresh[0], fresh[1:]
+			part.set, part.name = s, spec.Name
+		}
+		if part.index, s.partitions[i] = int32(i), part; listed.Count == 0 {
+			s.byName[spec.Name] = part
+		} else if len(s.byName) > 0 {
+			delete(s.byName, spec.Name)
+		}
+		part.specify(spec)
+	}
+	added := p.added[s.name]
+	for _, name := range slices.Sorted(maps.Keys(added)) {
+		p.addPartition(s, added[name])
+	}
+	for name := range p.pins[s.name] {
+		if part := s.find(name); part != nil {
+			part.note()
+		}
+	}
+}
+
+const allocatedTogether = 1024
+
+// find returns nil unless the set has the partition, or still runs it.
+func (s *set) find(name string) *partition {
+	if s.spec != nil {
+		if i, numbered := s.spec.Partitions.Number(name); numbered {
+			return s.partitions[i]
+		}
+	}
+	return s.byName[name]
+}
+
+// partition finds a partition by name, and makes one to stop if the set does not have it.
+func (s *set) partition(name string) *partition {
+	part := s.find(name)
+	if part == nil {
+		part = &partition{set: s, name: name, index: notInSpec}
+		s.byName[name] = part
+	}
+	return part
+}
+
+// inOrder lists the partitions of the spec in its order, and then all others by name.
+func (s *set) inOrder() []*partition {
+	listed := 0
+	if s.spec != nil {
+		listed = s.spec.Partitions.Len()
+	}
+	others := slices.DeleteFunc(slices.Collect(maps.Values(s.byName)), func(part *partition) bool {
+		return part.index != notInSpec && int(part.index) < listed
+	})
+	slices.SortFunc(others, func(x, y *partition) int { return cmp.Compare(x.name, y.name) })
+	return append(slices.Clip(s.partitions[:listed]), others...)
 }
 
 func (p *Planner) makeStale(s *set) {
@@ -94,22 +243,6 @@ func (p *Planner) makeStale(s *set) {
 		s.stale = true
 		p.staleSets = append(p.staleSets, s)
 	}
-}
-
-// partition finds a partition by name, and makes one to stop if the spec does not have it.
-func (s *set) partition(name string) *partition {
-	if s.byName == nil {
-		s.byName = make(map[string]*partition, len(s.partitions))
-		for _, part := range s.partitions {
-			s.byName[part.name] = part
-		}
-	}
-	part := cmp.Or(s.byName[name], s.dropped[name])
-	if part == nil {
-		part = &partition{set: s, name: name, index: notInSpec}
-		s.dropped[name] = part
-	}
-	return part
 }
 
 func (p *Planner) touch(part *partition) {
@@ -124,82 +257,5 @@ func (p *Planner) touchSet(s *set) {
 	if !s.dirty {
 		s.dirty = true
 		p.dirtySets = append(p.dirtySets, s)
-	}
-}
-
-// reseat gives the balancer a set's spec, and the seats that its grants stand for.
-func (p *Planner) reseat(s *set) {
-	if s.target != nil {
-		p.balancer.RemoveSet(s.target)
-	}
-	s.target, s.byName, s.stale = nil, nil, false
-	if s.spec == nil {
-		return
-	}
-	partitions := make([]balance.Partition, len(s.partitions))
-	for i, part := range s.partitions {
-		partitions[i] = p.seatsOf(part, s.spec.ReplicasOf(s.spec.Partitions.At(i)))
-	}
-	s.target = p.balancer.AddSet(s.name, partitions)
-	s.keepRoles()
-}
-
-// keepRoles stops the balancer from evening out primaries that would have to be restarted for it.
-func (s *set) keepRoles() {
-	if s.target != nil {
-		s.target.KeepRoles(s.tally.roleBound > 0)
-	}
-}
-
-// seatsOf reads the last target back from a partition's grants: first the targets of moves,
-// so that a new leader finishes them, and then every replica that is still running.
-func (p *Planner) seatsOf(part *partition, replicas int) balance.Partition {
-	seated := balance.Partition{Replicas: replicas, Primary: balance.Nobody}
-	if len(part.copies) == 0 {
-		return seated
-	}
-	seats := slices.Repeat([]balance.Worker{balance.Nobody}, replicas)
-	seat := func(number int32, w balance.Worker) {
-		switch {
-		case w == balance.Nobody || !p.byID[w].admitted || slices.Contains(seats, w):
-		case int(number) >= replicas:
-			seats = append(seats, w)
-		case seats[number] == balance.Nobody:
-			seats[number] = w
-		}
-	}
-	// Newest first: if a move was only half written, its target shares a number with its source.
-	copies := slices.DeleteFunc(slices.Clone(part.copies), func(c handoff.Copy) bool { return c.Set != part.set.incarnation })
-	slices.SortFunc(copies, func(x, y handoff.Copy) int {
-		return cmp.Or(cmp.Compare(y.Token, x.Token), cmp.Compare(x.Replica, y.Replica))
-	})
-	for _, c := range copies {
-		seat(c.Replica, c.MovingTo)
-	}
-	for _, c := range copies {
-		if c.Active() && (c.MovingTo == balance.Nobody || !p.byID[c.MovingTo].admitted) {
-			seat(c.Replica, c.Worker)
-		}
-	}
-	if primary := handoff.Primary(copies); primary != nil && slices.Contains(seats, primary.Worker) {
-		seated.Primary = primary.Worker
-	}
-	seated.Seats = seats
-	return seated
-}
-
-// fallBackToSources returns the seat of a move whose target has gone to the replica that still runs.
-func (p *Planner) fallBackToSources(part *partition) {
-	if part.index == notInSpec {
-		return
-	}
-	target, index := part.set.target, int(part.index)
-	for _, c := range part.copies {
-		if c.Active() && c.Set == part.set.incarnation && p.byID[c.Worker].admitted {
-			target.Reseat(index, int(c.Replica), c.Worker)
-			if c.Primary && target.Primary(index) == balance.Nobody && slices.Contains(target.Seats(index), c.Worker) {
-				target.Lead(index, c.Worker)
-			}
-		}
 	}
 }

@@ -65,7 +65,7 @@ func TestSettlesSafelyAfterRandomFaults(t *testing.T) {
 				c.settle()
 
 				running := c.running()
-				plan := c.planner.Plan()
+				plan := c.planner.Plan(c.now)
 				require.ElementsMatch(t, plan.Assignments, running)
 				require.Zero(t, plan.Moves)
 				if held := loads(running, anyReplica); len(held) > 0 {

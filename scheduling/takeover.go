@@ -1,48 +1,128 @@
 package scheduling
 
 import (
+	"slices"
+
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
 )
 
-// Restore takes in a page that an earlier leader wrote, once sets and workers have been put.
-// It reports false if the page's worker has gone.
-func (p *Planner) Restore(stored model.Page) bool {
+// A Takeover gives a planner the results of an earlier leader, once specs and live workers have been put.
+// Its methods are called in the order in which they are listed, and reports are observed before Resume.
+type Takeover struct {
+	planner *Planner
+	known   map[string]model.KnownWorker
+	// earlier are the pages of incarnations that have gone.
+	earlier []model.Page
+}
+
+// TakeOver begins a Takeover.
+func (p *Planner) TakeOver() *Takeover {
+	return &Takeover{planner: p, known: map[string]model.KnownWorker{}}
+}
+
+// Worker takes in the record of one.
+func (t *Takeover) Worker(known model.KnownWorker) { t.known[known.Name] = known }
+
+// Page takes in one page of grants. It reports false if its worker has gone: the page is then to be deleted,
+// unless the first cycle writes it again.
+func (t *Takeover) Page(stored model.Page) bool {
+	p := t.planner
 	p.RaiseToken(stored.Token)
 	if !p.HasWorker(stored.Worker, stored.Incarnation) {
+		t.earlier = append(t.earlier, stored)
 		return false
 	}
-	w := p.workers[stored.Worker]
+	p.restore(p.workers[stored.Worker], stored)
+	return true
+}
+
+func (p *Planner) restore(w *worker, stored model.Page) {
 	pg := w.page(stored.Number)
+	var s *set
 	for _, g := range stored.Grants {
 		p.RaiseToken(g.Token)
-		s := p.set(g.Set)
-		p.makeStale(s)
+		if s == nil || s.name != g.Set {
+			s = p.set(g.Set)
+			p.makeStale(s)
+		}
 		part := s.partition(g.Partition)
 		if handoff.On(part.copies, w.id) != nil {
 			continue
 		}
-		grant := handoff.Grant{
-			Set: g.SetIncarnation, Token: g.Token, Withdrawn: g.Withdrawn, Replica: int32(g.Replica),
-			MovingTo: balance.Nobody, Primary: g.Role == model.Primary, Demoted: g.Demoted, Deleted: g.Deleted,
-		}
+		c := handoff.Copy{Worker: w.id, Page: pg.number, Voluntary: g.Voluntary, Sighting: handoff.Sighting{Unknown: true}, Grant: handoff.Grant{
+			Set: g.SetIncarnation, Token: g.Token, Withdrawn: g.Withdrawn, Replica: int32(g.Replica), Params: g.Params, MovingTo: balance.Nobody,
+			Primary: g.Role == model.Primary, Demoted: g.Demoted, Deleted: g.Deleted, Parked: g.Parked, KeepServing: g.KeepServing,
+		}}
 		if successor := p.workers[g.MovingTo]; successor != nil {
-			grant.MovingTo = successor.id
+			c.MovingTo = successor.id
 		} else if g.MovingTo != "" {
 			p.touchPage(pg)
 		}
-		part.copies = append(part.copies, handoff.Copy{Grant: grant, Sighting: handoff.Sighting{Unknown: true}, Worker: w.id, Page: pg.number})
+		if part.copies == nil && part.index != notInSpec {
+			part.copies = s.roomFor(min(part.replicas(), p.live+1))
+		}
+		if stored.Incarnation != w.incarnation {
+			if s.spec == nil || s.spec.Grace == 0 || !c.Active() && !c.Parked {
+				p.touch(part)
+				continue
+			}
+			c.Park()
+		}
+		p.change(part, func() { part.copies = append(part.copies, c) })
 		pg.add(part)
-		p.touch(part)
 	}
-	return true
 }
 
-// Resume ends the taking over of a running cluster. Its workers are not a burst of joins,
+// Routes takes in one page of routes, so that its partitions stay on it.
+func (t *Takeover) Routes(stored model.RoutePage) {
+	for _, route := range stored.Routes {
+		if part := t.planner.find(model.PartitionID{Set: stored.Set, Partition: route.Partition}); part != nil && part.route.page == nil {
+			part.route.page = part.set.routePage(stored.Number)
+			part.route.page.partitions = append(part.route.page.partitions, part)
+			t.planner.touch(part)
+		}
+	}
+}
+
+// Status takes in a set's. Which of its partitions have had state is not stored, so all are taken to.
+func (t *Takeover) Status(name string, status model.SetStatus) {
+	s := t.planner.sets[name]
+	if s == nil || s.spec == nil {
+		return
+	}
+	s.shuns = status.Shunned
+	if s.hadState = status.HadState == s.incarnation && s.spec.RequireState; s.hadState {
+		for _, part := range s.partitions {
+			if part != nil {
+				part.hadState = true
+			}
+		}
+	}
+}
+
+// Resume ends the takeover. The cluster's workers are not a burst of joins,
 // and those whose reports are missing are asked for them.
-func (p *Planner) Resume() {
+func (t *Takeover) Resume(recovering bool) {
+	p := t.planner
+	p.recovering = recovering
+	var gone []*worker
+	for _, stored := range t.earlier {
+		if w := t.recall(stored); w != nil {
+			if w.incarnation == stored.Incarnation && !slices.Contains(gone, w) {
+				gone = append(gone, w)
+			}
+			p.restore(w, stored)
+			p.touchPage(w.page(stored.Number))
+		}
+	}
 	p.admitAll()
+	for _, w := range gone {
+		p.live--
+		w.goneAt = t.known[w.Name].Gone
+		p.vanish(w)
+	}
 	p.joins.arrived = false
 	for _, part := range p.dirty {
 		for _, c := range part.copies {
@@ -51,4 +131,26 @@ func (p *Planner) Resume() {
 			}
 		}
 	}
+}
+
+// recall finds the worker that an earlier incarnation's page matters to. If that is the incarnation itself,
+// it is made live again, so that it can go as it did the first time.
+func (t *Takeover) recall(stored model.Page) *worker {
+	p, name := t.planner, stored.Worker
+	w, known := p.workers[name], t.known[name]
+	// A successor that has been granted anything came after the quarantine.
+	if p.isEvicted(name, stored.Incarnation) && (w == nil || w.incarnation != stored.Incarnation && w.isEmpty()) {
+		delete(t.known, name) // its timer starts again
+		var successor *model.KnownWorker
+		if w != nil {
+			successor = &model.KnownWorker{Worker: w.registered, Incarnation: w.incarnation}
+		}
+		p.PutWorker(model.Worker{Name: name}, stored.Incarnation)
+		p.workers[name].successor = successor
+	} else if w == nil && known.Incarnation == stored.Incarnation {
+		p.PutWorker(known.Worker, known.Incarnation)
+	} else if w == nil && stored.Number == 0 {
+		p.losses++
+	}
+	return p.workers[name]
 }

@@ -1,99 +1,158 @@
 package scheduling
 
 import (
-	"slices"
+	"iter"
+	"reflect"
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
-	"github.com/coordinator/coordinator/scheduling/handoff"
 )
 
 type worker struct {
-	model.Worker
-	id            balance.Worker
-	incarnation   model.Incarnation
+	model.Worker // as registered, with what operators have said of it
+	registered   model.Worker
+	id           balance.Worker
+	incarnation  model.Incarnation
+
 	pages         []*page // by number
 	firstWithRoom int     // earlier pages are full
-	admitted      bool    // the balancer may give it replicas
-	waiting       bool    // at the join gate
+	ledger
+	absence
+	gate
+
+	admitted bool // the balancer has it
+	waiting  bool // at the join gate
+	known    bool // the results have a record of it
+}
+
+// An identity is one incarnation of a worker.
+type identity struct {
+	name        string
+	incarnation model.Incarnation
+}
+
+func (w *worker) identity() identity { return identity{w.Name, w.incarnation} }
+
+// A roster is the workers by id.
+type roster []*worker
+
+func (r *roster) Primaries(id balance.Worker) int { return int((*r)[id].primaries) }
+func (r *roster) Away(id balance.Worker) bool     { return (*r)[id].away() }
+
+func (w *worker) partitions() iter.Seq[*partition] {
+	return func(yield func(*partition) bool) {
+		for _, page := range w.pages {
+			for _, part := range page.partitions {
+				if !yield(part) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // PutWorker adds or updates a worker. Another incarnation of the name is taken to have gone.
 func (p *Planner) PutWorker(spec model.Worker, incarnation model.Incarnation) {
-	w := p.workers[spec.Name]
-	if w == nil || w.incarnation != incarnation {
+	if !p.HasWorker(spec.Name, incarnation) {
 		p.RemoveWorker(spec.Name)
-		w = &worker{id: p.newWorkerID(), incarnation: incarnation}
-		p.workers[spec.Name], p.byID[w.id] = w, w
 	}
-	w.Worker = spec
-	if spec.Leaving {
+	w := p.workers[spec.Name]
+	switch {
+	case w == nil:
+		w = p.newWorker(spec.Name, incarnation)
+		p.live++
+	case w.quarantined:
+		w.successor = &model.KnownWorker{Worker: spec, Incarnation: incarnation}
+		return
+	case w.gone:
+		p.welcomeBack(w, incarnation)
+	case reflect.DeepEqual(w.registered, spec):
+		return // a worker writes its registration again to fence its reports
+	}
+	p.register(w, spec)
+}
+
+func (p *Planner) newWorker(name string, incarnation model.Incarnation) *worker {
+	w := &worker{id: balance.Worker(len(p.byID)), incarnation: incarnation}
+	if last := len(p.freeIDs) - 1; last >= 0 {
+		w.id, p.freeIDs = p.freeIDs[last], p.freeIDs[:last]
+	} else {
+		p.byID = append(p.byID, nil)
+	}
+	w.Name, p.workers[name], p.byID[w.id] = name, w, w
+	return w
+}
+
+func (p *Planner) register(w *worker, spec model.Worker) {
+	p.countPatterns(spec.Accepts, +1)
+	p.countPatterns(w.registered.Accepts, -1)
+	p.noteDisk(w, spec.OnDisk)
+	w.registered = spec
+	p.refresh(w)
+}
+
+// refresh acts on a change to anything that says what a worker may hold.
+func (p *Planner) refresh(w *worker) {
+	was, restriction := w.Worker, p.restrictions[w.registered.Name]
+	w.Worker = w.registered
+	w.Cordoned, w.Draining = w.Cordoned || restriction.Cordoned, w.Draining || restriction.Draining
+	if p.isEvicted(w.Name, w.incarnation) {
+		w.Leaving, w.Restarting = true, false
+	}
+	if was.OnDisk = w.OnDisk; w.admitted && !w.gone && reflect.DeepEqual(was, w.Worker) {
+		return
+	}
+	for part := range w.partitions() {
+		part.route.fingerprint = 0
+		p.touch(part)
+	}
+	p.remember(w)
+	p.free(w)
+	switch {
+	case w.Draining || w.Leaving && !w.Restarting:
 		p.exclude(w)
-	} else if !w.admitted {
+	case w.admitted || w.replicas > 0:
+		p.admit(w)
+	default:
 		p.joins.add(w)
 	}
 }
 
-// RemoveWorker says that a worker's lease has gone, so that it holds nothing any more.
-// It reports whether there was such a worker.
-func (p *Planner) RemoveWorker(name string) bool {
-	w := p.workers[name]
-	if w == nil {
-		return false
-	}
-	p.exclude(w)
-	for _, page := range w.pages {
-		for _, part := range page.partitions {
-			led := handoff.On(part.copies, w.id).Primary
-			part.copies = slices.DeleteFunc(part.copies, func(c handoff.Copy) bool { return c.Worker == w.id })
-			if led && handoff.AnyServing(part.copies) {
-				p.orphans = append(p.orphans, part)
-			}
-			p.touch(part)
-		}
-		if page.dirty || len(page.partitions) > 0 {
-			page.partitions = nil
-			p.touchPage(page)
-		}
-	}
-	delete(p.workers, name)
-	// Grants may name the id as where they are moving to, until the next cycle.
-	p.goneIDs = append(p.goneIDs, w.id)
-	return true
-}
-
-// HasWorker reports whether the planner knows this incarnation of a worker.
+// HasWorker reports whether this incarnation of a worker is live.
 func (p *Planner) HasWorker(name string, incarnation model.Incarnation) bool {
 	w := p.workers[name]
-	return w != nil && w.incarnation == incarnation
-}
-
-func (p *Planner) newWorkerID() balance.Worker {
-	if last := len(p.freeIDs) - 1; last >= 0 {
-		id := p.freeIDs[last]
-		p.freeIDs = p.freeIDs[:last]
-		return id
-	}
-	p.byID = append(p.byID, nil)
-	return balance.Worker(len(p.byID) - 1)
+	return w != nil && w.incarnation == incarnation && !w.gone
 }
 
 func (p *Planner) admit(w *worker) {
+	p.joins.remove(w)
 	w.admitted, p.fleetChanged = true, true
-	p.balancer.AddWorker(w.id, w.Name)
+	spec := w.Worker
+	spec.Cordoned = spec.Cordoned || w.away()
+	p.balancer.PutWorker(w.id, &spec)
+	p.touchPreferring(w)
 }
 
 func (p *Planner) exclude(w *worker) {
-	p.joins.remove(w)
-	if !w.admitted {
-		return
+	if p.joins.remove(w); w.admitted {
+		w.admitted, p.fleetChanged = false, true
+		p.balancer.RemoveWorker(w.id)
+		p.touchPreferring(w)
 	}
-	w.admitted, p.fleetChanged = false, true
-	p.balancer.RemoveWorker(w.id)
-	for _, page := range w.pages {
-		for _, part := range page.partitions {
-			p.touch(part)
-		}
+}
+
+// forget drops a worker that has gone, and whatever was kept for it.
+func (p *Planner) forget(w *worker) {
+	p.exclude(w)
+	p.release(w, func(*partition) bool { return false })
+	p.countPatterns(w.registered.Accepts, -1)
+	p.remember(w)
+	delete(p.workers, w.Name)
+	delete(p.absent, w)
+	// Grants may name the id as where they are moving to, until the next cycle.
+	p.goneIDs = append(p.goneIDs, w.id)
+	if next := w.successor; next != nil {
+		p.PutWorker(next.Worker, next.Incarnation)
 	}
 }
 

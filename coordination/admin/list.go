@@ -156,7 +156,7 @@ func (c *Client) partitionSets(found []mirror.Record, name string) []PartitionSe
 func (c *Client) Plan(ctx context.Context, workers []model.Worker, sets []model.PartitionSet) (scheduling.Plan, error) {
 	plans, err := planned(c, "", func(p *scheduling.Planner) []scheduling.Plan {
 		p.Suppose(workers, sets)
-		return []scheduling.Plan{p.Plan()}
+		return []scheduling.Plan{p.Plan(time.Now())}
 	}).Get(ctx)
 	if err != nil {
 		return scheduling.Plan{}, err

@@ -3,6 +3,7 @@ package leader
 import (
 	"context"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/coordinator/coordinator/coordination/records"
@@ -58,12 +59,12 @@ func (e *epoch) begin(ctx context.Context, fence *batch.Fence) error {
 
 func (e *epoch) cycle(ctx context.Context) error {
 	// 1. Replace dead primaries, before anything that could take a while.
-	promotions, err := e.state.Planner.Failover(time.Now())
+	promotions, urgent, err := e.state.Planner.Failover(time.Now())
 	if err != nil {
 		return fmt.Errorf("refusing to write an unsafe promotion: %w", err)
 	}
 	var written int64
-	if len(promotions.Pages) > 0 {
+	if urgent {
 		e.stagePages(promotions.Pages)
 		if written, err = e.results.commit(ctx, promotions.Token); err != nil {
 			return err
@@ -76,13 +77,13 @@ func (e *epoch) cycle(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("refusing to write an unsafe plan: %w", err)
 	}
-	e.stage(result)
+	pages := e.stage(result)
 	last, err := e.results.commit(ctx, result.Token)
 	if err != nil {
 		return err
 	}
-	if written = max(written, last); len(result.Pages) > 0 {
-		e.Logger.Debug("wrote grants", "pages", len(result.Pages), "revision", written, "took", time.Since(began))
+	if written = max(written, last); pages > 0 {
+		e.Logger.Debug("wrote grants", "pages", pages, "revision", written, "took", time.Since(began))
 	}
 
 	// 3. Wait for something to change, and fold it in. That includes what was just written.
@@ -101,33 +102,34 @@ func (e *epoch) cycle(ctx context.Context) error {
 }
 
 // stage queues the writes in an order in which every prefix is safe. A status comes after what it describes.
-func (e *epoch) stage(result scheduling.Result) {
+func (e *epoch) stage(result scheduling.Result) (pages int) {
 	for name, accepted := range e.state.TakeAccepted() {
-		if key := e.keys.Named(records.AcceptedSet, name); accepted == nil {
-			e.results.remove(key)
-		} else {
-			e.results.put(key, records.Encode(accepted))
-		}
+		e.results.set(e.keys.Named(records.AcceptedSet, name), accepted != nil, func() []byte { return records.Encode(accepted) })
 	}
-	e.stagePages(result.Pages)
+	for name, known := range result.Known {
+		e.results.set(e.keys.Named(records.KnownWorker, name), known != nil, func() []byte {
+			return records.Encode(&records.KnownWorkerRecord{KnownWorker: *known})
+		})
+	}
+	pages = e.stagePages(result.Pages)
+	for page := range result.Routes {
+		e.results.set(e.keys.Routes(page.RoutePageID), len(page.Routes) > 0, func() []byte { return records.EncodeRoutes(page) })
+	}
 	for name, status := range result.Statuses {
-		if key := e.keys.Named(records.SetStatus, name); status == nil {
-			e.results.remove(key)
-		} else {
-			e.results.put(key, records.Encode(&records.SetStatusRecord{SetStatus: *status}))
-		}
+		e.results.set(e.keys.Named(records.SetStatus, name), status != nil, func() []byte {
+			return records.Encode(&records.SetStatusRecord{SetStatus: *status})
+		})
 	}
 	e.results.put(e.keys.Of(records.ClusterStatus), records.Encode(e.state.Status(result.Settled)))
+	return pages
 }
 
-func (e *epoch) stagePages(pages []model.Page) {
-	for _, page := range pages {
-		if key := e.keys.Page(records.GrantPage, page.PageID); len(page.Grants) == 0 {
-			e.results.remove(key)
-		} else {
-			e.results.put(key, records.EncodePage(page))
-		}
+func (e *epoch) stagePages(pages iter.Seq[model.Page]) (n int) {
+	for page := range pages {
+		e.results.set(e.keys.Page(records.GrantPage, page.PageID), len(page.Grants) > 0, func() []byte { return records.EncodePage(page) })
+		n++
 	}
+	return n
 }
 
 func (e *epoch) await(ctx context.Context, wake time.Time) {

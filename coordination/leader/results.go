@@ -70,6 +70,15 @@ func (r *results) put(key string, value []byte) {
 
 func (r *results) remove(key string) { r.put(key, nil) }
 
+// set puts a key that should exist, and removes one that should not.
+func (r *results) set(key string, exists bool, encode func() []byte) {
+	if exists {
+		r.put(key, encode())
+	} else {
+		r.remove(key)
+	}
+}
+
 // commit writes what is staged, with the last token in every batch.
 // It returns the revision of the last write, or 0 if there was nothing to write.
 func (r *results) commit(ctx context.Context, last model.Token) (revision int64, err error) {

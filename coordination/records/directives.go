@@ -40,3 +40,9 @@ type EvictionRecord struct {
 	Header
 	model.Eviction
 }
+
+// A KnownWorkerRecord is a KnownWorker.
+type KnownWorkerRecord struct {
+	Header
+	model.KnownWorker
+}

@@ -14,7 +14,9 @@ import (
 
 type loader struct {
 	*State
-	all map[string]mirror.Record
+	all      map[string]mirror.Record
+	takeover *scheduling.Takeover
+	last     records.ClusterRecord
 	// stale holds the results to delete unless the first cycle writes them again.
 	stale []string
 }
@@ -29,17 +31,25 @@ func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, sta
 	for _, r := range all {
 		mirror.Apply(l.all, r)
 	}
+	l.takeover = l.Planner.TakeOver()
+	_ = records.Decode(l.all[keys.Of(records.ClusterStatus)].Value, &l.last) // it is checked with the other results
+	var unseen []record
 	for _, r := range sortByKind(keys, all) {
 		if !r.Exists() {
 			continue
 		}
-		if !r.key.Kind.IsResult() {
+		if r.key.Kind == records.PartitionSpec && r.Created > l.last.Revision && l.last.Revision > 0 {
+			unseen = append(unseen, r) // by the last leader, so it cannot have had state
+		} else if !r.key.Kind.IsResult() {
 			l.apply(r, revision)
 		} else if err := l.restore(r); errors.Is(err, records.ErrNewerFormat) {
 			return nil, nil, fmt.Errorf("%s: %w", r.Key, err)
 		}
 	}
-	l.Planner.Resume()
+	for _, r := range unseen {
+		l.apply(r, revision)
+	}
+	l.takeover.Resume(l.last.Recovering)
 	return l.State, l.stale, nil
 }
 
@@ -57,11 +67,26 @@ func (l *loader) restore(r record) error {
 		return l.restoreSet(r)
 	case records.GrantPage:
 		return l.restorePage(r)
+	case records.KnownWorker:
+		var known records.KnownWorkerRecord
+		return l.restoreStale(r, records.Decode(r.Value, &known), func() { l.takeover.Worker(known.KnownWorker) })
+	case records.RoutePage:
+		page, err := records.DecodeRoutes(r.key, r.Value)
+		return l.restoreStale(r, err, func() { l.takeover.Routes(page) })
 	case records.SetStatus:
-		l.stale = append(l.stale, r.Key)
+		var status records.SetStatusRecord
+		return l.restoreStale(r, records.Decode(r.Value, &status), func() { l.takeover.Status(r.key.Name, status.SetStatus) })
 	default:
+		return records.Decode(r.Value, &records.Header{})
 	}
-	return records.Decode(r.Value, &records.Header{})
+}
+
+// restoreStale is for a result that the first cycle writes again if it is still needed.
+func (l *loader) restoreStale(r record, err error, restore func()) error {
+	if l.stale = append(l.stale, r.Key); err == nil {
+		restore()
+	}
+	return err
 }
 
 // restoreSet falls back on the last good spec if the set's own has been overwritten with a bad one.
@@ -88,7 +113,7 @@ func (l *loader) restorePage(r record) error {
 		!l.Planner.HasWorker(page.Worker, page.Incarnation) {
 		l.Planner.PutWorker(model.Worker{Name: page.Worker}, page.Incarnation)
 	}
-	if !l.Planner.Restore(page) {
+	if !l.takeover.Page(page) {
 		l.stale = append(l.stale, r.Key)
 	} else if err != nil {
 		l.Planner.Rewrite(page.PageID)

@@ -44,6 +44,8 @@ func (s *State) apply(r record, revision int64) {
 	switch r.key.Kind {
 	case records.SetSpec:
 		err = s.applySet(r)
+	case records.PartitionSpec, records.Pin, records.Promotion, records.Pause, records.Restriction, records.Eviction:
+		err = s.applyDirective(r)
 	case records.Registration:
 		err = s.applyWorker(r)
 	case records.ReportPage:
@@ -109,7 +111,7 @@ func (s *State) applyWorker(r record) error {
 		return errors.New("a registration must be on the worker's lease")
 	}
 	if worker.Leaving {
-		s.Logger.Info("worker leaving", "worker", name)
+		s.Logger.Info("worker leaving", "worker", name, "restarting", worker.Restarting)
 	} else if !known {
 		s.Logger.Info("worker joined", "worker", name)
 	}
@@ -142,6 +144,7 @@ const maxProblems = 20
 // Status describes the cluster as of the last change to its inputs.
 func (s *State) Status(settled bool) *records.ClusterRecord {
 	status := &records.ClusterRecord{Revision: s.revision, Inputs: int64(len(s.inputs)), Settled: settled}
+	status.Paused, status.Recovering = s.Planner.Paused(), s.Planner.Recovering()
 	status.Workers, status.PartitionSets = s.Planner.Size()
 	for _, key := range slices.Sorted(maps.Keys(s.problems))[:min(len(s.problems), maxProblems)] {
 		status.Problems = append(status.Problems, records.Problem{Key: fmt.Sprintf("%.1024s", key), Error: s.problems[key]})

@@ -1,67 +1,95 @@
 // Package balance chooses which workers hold each partition's replicas, and which replica is primary.
 //
-// In order: no two replicas of a partition share a worker; loads are within one, in each set and
-// over all sets; the fewest replicas move; primaries are as even as changes of role allow, over all
-// sets and then in each.
+// In order: the hard rules; a replica for every partition; the most replicas; pins; spread; each worker's
+// weighted share of each set, and then even totals; the fewest moves; the least size moved; even primaries.
 //
-// Both choices are minimum-cost flows, solved exactly by repairing the last answer. The answer
-// depends on names and on what is held, never on the order in which the balancer heard of them.
+// Where replicas are of one size, or capacity is ample, that is a minimum-cost flow, solved exactly by
+// repairing the last answer. Sets that compete for capacity in different sizes take turns (capacity.go),
+// and a set whose partitions have loads is balanced by those (weigh.go). The answer depends on names and
+// on what is held, not on the order in which the balancer heard of workers and sets.
 package balance
 
 import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/coordinator/coordinator/model"
 )
 
 // A Balancer holds the last answer and repairs it when workers or sets change.
 type Balancer struct {
 	fleet     fleet
+	layouts   map[string]*layout
 	sets      []*Set // in name order, once sorted
 	unsorted  bool
 	replicas  layer
 	primaries layer
+	used      []model.Resources // by worker, once asked for
+}
+
+// A layer is all the sets' replicas, or all their primaries.
+type layer struct {
+	fleet *fleet
+	load  []int32 // by worker: the seats that it holds
+	dirty bool
 }
 
 // New returns a balancer with no workers and no sets.
 func New() *Balancer {
-	b := &Balancer{}
+	b := &Balancer{layouts: map[string]*layout{}}
 	b.replicas.fleet, b.primaries.fleet = &b.fleet, &b.fleet
 	return b
 }
 
-// Workers is the number of workers that can take replicas.
-func (b *Balancer) Workers() int { return len(b.fleet.members) }
+// Workers is the number of workers that have been put.
+func (b *Balancer) Workers() int { return len(b.fleet.members) + len(b.fleet.joined) }
 
-// AddWorker lets a worker take replicas. The caller chooses ids, and should keep them dense.
-func (b *Balancer) AddWorker(w Worker, name string) {
-	b.fleet.add(w, name)
-	b.replicas.fleetChanged()
-	b.primaries.fleetChanged()
+// PutWorker adds a worker, or takes in a change to it or to what Rules say of it. It reads the name,
+// weight, capacity, maxReplicas and cordon. The caller chooses ids, and should keep them dense.
+func (b *Balancer) PutWorker(w Worker, spec *model.Worker) {
+	known := b.fleet.put(w, spec)
+	b.replicas.load, b.primaries.load = extend(b.replicas.load, b.fleet.ids()), extend(b.primaries.load, b.fleet.ids())
+	for _, l := range b.layouts {
+		l.judge(w)
+	}
+	if known {
+		b.review(w)
+	}
+	b.replicas.dirty = true
 }
 
 // RemoveWorker empties a worker's seats and gives it no more.
 func (b *Balancer) RemoveWorker(w Worker) {
-	for _, s := range b.sets {
-		s.replicas.evict(w)
-		s.primaries.evict(w)
-	}
 	b.fleet.remove(w)
-	b.replicas.fleetChanged()
-	b.primaries.fleetChanged()
-}
-
-// Primaries is the number of primaries that a worker has in the current answer.
-func (b *Balancer) Primaries(w Worker) int {
-	if int(w) >= b.fleet.ids() {
-		return 0
+	for _, l := range b.layouts {
+		l.admits[w] = false
 	}
-	return int(b.primaries.load[w])
+	b.review(w)
+	b.replicas.dirty = true
 }
 
-// AddSet adds a set whose partitions are numbered from 0 in the order given.
-func (b *Balancer) AddSet(name string, partitions []Partition) *Set {
-	s := newSet(b, name, partitions)
+// review empties the seats that a worker may no longer hold, and has the others looked at again.
+func (b *Balancer) review(w Worker) {
+	for _, s := range b.sets {
+		for seat := range s.replicas.seatsOf(w) {
+			p := s.replicas.partitionOf(seat)
+			if s.replicas.open.add(p); !s.layout.admits[w] {
+				s.vacate(p, w)
+			}
+		}
+	}
+}
+
+// AddSet adds a set of partitions that are numbered from 0, and hold nothing yet.
+func (b *Balancer) AddSet(name string, rules Rules, partitions, replicas int) *Set {
+	l := b.layouts[rules.Key]
+	if l == nil {
+		l = newLayout(&b.fleet, rules)
+		b.layouts[rules.Key] = l
+	}
+	l.sets++
+	s := newSet(b, name, l, partitions, replicas)
 	b.sets = append(b.sets, s)
 	b.unsorted = true
 	return s
@@ -70,8 +98,27 @@ func (b *Balancer) AddSet(name string, partitions []Partition) *Set {
 // RemoveSet forgets a set.
 func (b *Balancer) RemoveSet(s *Set) {
 	s.replicas.discard()
-	s.primaries.discard()
+	if s.primaries != nil {
+		s.primaries.discard()
+	}
+	if s.layout.sets--; s.layout.sets == 0 {
+		delete(b.layouts, s.layout.Key)
+	}
 	b.sets = slices.DeleteFunc(b.sets, func(other *Set) bool { return other == s })
+}
+
+// Holds gives what a worker has in the last answer.
+func (b *Balancer) Holds(w Worker) (replicas int, used model.Resources) {
+	if b.used == nil {
+		k := packing{Balancer: b, used: make([]model.Resources, b.fleet.ids())}
+		for _, s := range b.sets {
+			for w, c := range s.replicas.cells.all() {
+				k.use(w, s.layout.Resources, c.count)
+			}
+		}
+		b.used = k.used
+	}
+	return int(b.replicas.load[w]), b.used[w]
 }
 
 // Pending reports whether anything has changed since the last Solve.
@@ -83,38 +130,39 @@ func (b *Balancer) Solve() iter.Seq2[*Set, int] {
 	if !b.Pending() {
 		return func(func(*Set, int) bool) {}
 	}
-	b.fleet.sort()
-	if b.unsorted {
-		slices.SortFunc(b.sets, func(x, y *Set) int { return strings.Compare(x.name, y.name) })
-		b.unsorted = false
+	b.prepare()
+	b.used = nil
+	if b.replicas.dirty {
+		b.placeReplicas()
 	}
-
-	if f := b.replicas.begin(b.sets, func(s *Set) *table { return s.replicas }); f != nil {
-		f.placeReplicas()
-		f.finish()
-	}
-	for _, s := range b.sets {
-		s.reconcilePrimaries()
-	}
-	if f := b.primaries.begin(b.sets, func(s *Set) *table { return s.primaries }); f != nil {
-		f.placePrimaries()
-		f.finish()
-	}
+	b.placePrimaries()
+	b.replicas.dirty, b.primaries.dirty = false, false
 
 	var changed []*Set
 	for _, s := range b.sets {
-		if s.changed.len() > 0 {
+		if s.forgetHints(); !s.changed.empty() {
 			s.reported = s.changed.drain()
 			changed = append(changed, s)
 		}
 	}
 	return func(yield func(*Set, int) bool) {
 		for _, s := range changed {
-			for _, p := range s.reported {
+			for p := range s.reported.each(s.replicas.len()) {
 				if !yield(s, int(p)) {
 					return
 				}
 			}
 		}
+	}
+}
+
+func (b *Balancer) prepare() {
+	b.fleet.prepare()
+	for _, l := range b.layouts {
+		l.prepare()
+	}
+	if b.unsorted {
+		slices.SortFunc(b.sets, func(x, y *Set) int { return strings.Compare(x.name, y.name) })
+		b.unsorted = false
 	}
 }

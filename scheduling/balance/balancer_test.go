@@ -2,276 +2,269 @@ package balance_test
 
 import (
 	"fmt"
-	"maps"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
 )
 
-// A world drives a balancer through random changes, and remembers the state before each solve.
-type world struct {
-	random   *rand.Rand
-	balancer *balance.Balancer
-	workers  []balance.Worker
-	most     int // workers
-	sets     map[string]*balance.Set
-	state    map[string][]balance.Partition
-	kept     map[string]bool // sets whose roles are kept
-}
-
-func newWorld(seed uint64, mostWorkers int) *world {
-	w := &world{
-		random: rand.New(rand.NewPCG(seed, 1)), balancer: balance.New(), most: mostWorkers,
-		sets: map[string]*balance.Set{}, state: map[string][]balance.Partition{}, kept: map[string]bool{},
-	}
-	for range w.random.IntN(mostWorkers) {
-		w.join()
-	}
-	return w
-}
-
-func workerName(id balance.Worker) string { return fmt.Sprint("w", id) }
-
-func (w *world) join() {
-	if id := balance.Worker(w.random.IntN(w.most)); !slices.Contains(w.workers, id) {
-		w.workers = append(w.workers, id)
-		w.balancer.AddWorker(id, workerName(id))
-	}
-}
-
-func (w *world) leave() {
-	if len(w.workers) == 0 {
-		return
-	}
-	at := w.random.IntN(len(w.workers))
-	gone := w.workers[at]
-	w.workers = slices.Delete(w.workers, at, at+1)
-	w.balancer.RemoveWorker(gone)
-	for _, partitions := range w.state {
-		for p := range partitions {
-			if seat := slices.Index(partitions[p].Seats, gone); seat >= 0 {
-				partitions[p].Seats[seat] = balance.Nobody
-			}
-			if partitions[p].Primary == gone {
-				partitions[p].Primary = balance.Nobody
-			}
-		}
-	}
-}
-
-func (w *world) removeSet(name string) {
-	if s := w.sets[name]; s != nil {
-		w.balancer.RemoveSet(s)
-		delete(w.sets, name)
-		delete(w.state, name)
-	}
-}
-
-// putSet reshapes a set. It keeps the old seats, or starts from none or from arbitrary ones.
-func (w *world) putSet(name string) {
-	old := w.state[name]
-	w.removeSet(name)
-	replicas, mixed, scrambled := 1+w.random.IntN(4), w.random.IntN(4) == 0, w.random.IntN(3) == 0
-	partitions := make([]balance.Partition, w.random.IntN([]int{3, 12}[w.random.IntN(2)]))
-	for p := range partitions {
-		partitions[p].Primary = balance.Nobody
-		if scrambled {
-			partitions[p] = w.arbitraryPartition()
-		} else if p < len(old) {
-			partitions[p] = old[p]
-		}
-		if partitions[p].Replicas = replicas; mixed {
-			partitions[p].Replicas = 1 + w.random.IntN(4)
-		}
-	}
-	w.state[name], w.kept[name] = partitions, w.random.IntN(5) == 0
-	w.sets[name] = w.balancer.AddSet(name, partitions)
-	w.sets[name].KeepRoles(w.kept[name])
-}
-
-func (w *world) arbitraryPartition() balance.Partition {
-	partition := balance.Partition{Primary: balance.Nobody}
-	crowded := w.workers[:min(len(w.workers), 1+w.random.IntN(w.most))]
-	for _, i := range w.random.Perm(len(crowded))[:min(len(crowded), w.random.IntN(5))] {
-		partition.Seats = append(partition.Seats, crowded[i])
-		partition.Primary = crowded[i]
-	}
-	return partition
-}
-
-func (w *world) change() {
-	for range 1 + w.random.IntN(3) {
-		name := fmt.Sprint("s", w.random.IntN(6))
-		switch w.random.IntN(8) {
-		case 0, 1:
-			w.join()
-		case 2, 3:
-			w.leave()
-		case 4:
-			w.removeSet(name)
-		default:
-			w.putSet(name)
-		}
-	}
-}
-
-func read(sets map[string]*balance.Set, shape map[string][]balance.Partition) map[string][]balance.Partition {
-	answer := map[string][]balance.Partition{}
-	for name, s := range sets {
-		answer[name] = []balance.Partition{}
-		for p, partition := range shape[name] {
-			answer[name] = append(answer[name], balance.Partition{
-				Replicas: partition.Replicas, Seats: slices.Clone(s.Seats(p)), Primary: s.Primary(p),
-			})
-		}
-	}
-	return answer
-}
-
-// solveAfresh gives the answer of a balancer that has no history, and hears of workers in another order.
-func (w *world) solveAfresh(state map[string][]balance.Partition) map[string][]balance.Partition {
-	b, sets := balance.New(), map[string]*balance.Set{}
-	for _, i := range w.random.Perm(len(w.workers)) {
-		b.AddWorker(w.workers[i], workerName(w.workers[i]))
-	}
-	for name, partitions := range state {
-		sets[name] = b.AddSet(name, partitions)
-		sets[name].KeepRoles(w.kept[name])
-	}
-	b.Solve()
-	return read(sets, state)
-}
-
-// A problem is what the twin and the answer are both scored on.
+// A problem is one layer written out as a network, with the flow that the balancer's answer stands for.
 type problem struct {
-	workers                []balance.Worker
-	sets                   map[string][]choice
-	cellWeight, loadWeight int64
+	*world
+	*twin
+	t      *testing.T
+	nodes  map[balance.Worker]int
+	totals map[balance.Worker]*link
+	score  score
 }
 
+// A choice is one partition's part in a problem.
 type choice struct {
 	want   int
-	costs  map[balance.Worker]int64 // of each worker allowed
+	costs  map[balance.Worker]score // of each worker allowed
 	answer []balance.Worker
 }
 
-func (p problem) requireOptimal(t *testing.T) {
-	t.Helper()
-	twin, workerNodes, load := newTwin(), map[balance.Worker]int{}, map[balance.Worker]int64{}
-	var score int64
-	partitions := 0
-	for _, choices := range p.sets {
-		partitions += len(choices)
+// Dividing by a weight in halves leaves whole numbers at this scale.
+const wholeScale = 60
+
+func (w *world) halves(id balance.Worker) int64 { return int64(w.workers[id].Share() / 500) }
+
+func (w *world) newProblem(t *testing.T, room func(balance.Worker) int) *problem {
+	p := &problem{world: w, twin: newTwin(), t: t, nodes: map[balance.Worker]int{}, totals: map[balance.Worker]*link{}}
+	seats := 0
+	for _, s := range w.sets {
+		seats += len(s.partitions)
 	}
-	for _, w := range p.workers {
-		workerNodes[w] = twin.node()
-		twin.square(workerNodes[w], twinSink, partitions, p.loadWeight)
+	for _, id := range w.ids() {
+		p.nodes[id] = p.node()
+		p.totals[id] = p.link(p.nodes[id], twinSink, min(seats, room(id)), func(n int64) score { return of(totalBalance, (2*n-1)*wholeScale/w.halves(id)) })
 	}
-	for _, choices := range p.sets {
-		cellNodes, held := map[balance.Worker]int{}, map[balance.Worker]int64{}
-		for _, w := range p.workers {
-			cellNodes[w] = twin.node()
-			twin.square(cellNodes[w], workerNodes[w], len(choices), p.cellWeight)
-		}
-		for _, c := range choices {
-			node := twin.node()
-			twin.arc(twinSource, node, c.want, 0)
-			for w, cost := range c.costs {
-				twin.arc(node, cellNodes[w], 1, cost)
+	return p
+}
+
+func (p *problem) use(links ...*link) {
+	for _, l := range links {
+		require.Less(p.t, l.used, len(l.costs), "a limit is exceeded")
+		p.score = p.score.plus(l.costs[l.used], 1)
+		l.used++
+	}
+}
+
+// addSet prices a worker's n replicas at n² / weight, but the one that rounds its share up is as cheap on any worker.
+func (p *problem) addSet(s *worldSet, choices []choice, spread bool) {
+	admitted := slices.DeleteFunc(p.ids(), func(id balance.Worker) bool { return !p.admits(s, id) })
+	var seats, weights int64
+	for _, c := range choices {
+		seats += int64(min(c.want, len(admitted)))
+	}
+	for _, id := range admitted {
+		weights += p.halves(id)
+	}
+	const fine = 720720 * 17 * 19
+	cellNodes, cells := map[balance.Worker]int{}, map[balance.Worker]*link{}
+	for _, id := range admitted {
+		cellNodes[id] = p.node()
+		cells[id] = p.link(cellNodes[id], p.nodes[id], len(choices), func(n int64) score {
+			if share := seats * p.halves(id); (n-1)*weights < share && share < n*weights {
+				return of(setBalance, 2*seats*wholeScale*fine/weights)
 			}
-			require.Len(t, c.answer, min(c.want, len(c.costs)))
-			for _, w := range c.answer {
-				require.Contains(t, c.costs, w)
-				score += c.costs[w] + p.cellWeight*(2*held[w]+1) + p.loadWeight*(2*load[w]+1)
-				held[w]++
-				load[w]++
-			}
-		}
+			return of(setBalance, (2*n-1)*wholeScale*fine/p.halves(id))
+		})
 	}
-	require.Equal(t, twin.cheapest(), score)
+	for _, c := range choices {
+		p.addChoice(c, spread, cellNodes, cells)
+	}
+}
+
+func (p *problem) addChoice(c choice, spread bool, cellNodes map[balance.Worker]int, cells map[balance.Worker]*link) {
+	node, zoneNodes, zones := p.node(), map[string]int{}, map[string]*link{}
+	p.link(twinSource, node, c.want, func(int64) score { return score{} })
+	empty := p.link(node, twinSink, c.want, func(n int64) score { return of(vacancies, 1).plus(of(orphans, n/int64(c.want)), 1) })
+	for range c.want - len(c.answer) {
+		p.use(empty)
+	}
+	seats := map[balance.Worker]*link{}
+	for _, id := range p.ids() {
+		cost, allowed := c.costs[id]
+		if !allowed {
+			continue
+		}
+		zone := p.workers[id].Labels["zone"]
+		if zones[zone] == nil {
+			zoneNodes[zone] = p.node()
+			zones[zone] = p.link(node, zoneNodes[zone], c.want, func(n int64) score { return of(crowding, (n-1)*yes(spread)) })
+		}
+		seats[id] = p.link(zoneNodes[zone], cellNodes[id], 1, func(int64) score { return cost })
+	}
+	for _, id := range c.answer {
+		require.Contains(p.t, c.costs, id)
+		p.use(zones[p.workers[id].Labels["zone"]], seats[id], cells[id], p.totals[id])
+	}
+}
+
+func yes(condition bool) int64 {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 func seated(seats ...balance.Worker) []balance.Worker {
 	return slices.DeleteFunc(slices.Clone(seats), func(w balance.Worker) bool { return w == balance.Nobody })
 }
 
-func (w *world) requireBestReplicas(t *testing.T, after map[string][]balance.Partition) {
-	t.Helper()
-	replicas := problem{workers: w.workers, sets: map[string][]choice{}, cellWeight: 1e8, loadWeight: 1e4}
-	for name, partitions := range after {
-		for p, partition := range partitions {
-			before := w.state[name][p].Seats
-			c := choice{want: partition.Replicas, costs: map[balance.Worker]int64{}, answer: seated(partition.Seats...)}
-			for _, id := range w.workers {
-				c.costs[id] = 1
-				if number := slices.Index(before, id); number >= 0 {
-					c.costs[id] = 0
-					if number < partition.Replicas && slices.Contains(c.answer, id) {
-						require.Equal(t, id, partition.Seats[number], "a replica that stays keeps its number")
-					}
-				}
-			}
-			require.Len(t, slices.Compact(slices.Sorted(slices.Values(c.answer))), len(c.answer), "two replicas on one worker")
-			replicas.sets[name] = append(replicas.sets[name], c)
-		}
-	}
-	replicas.requireOptimal(t)
+func names(biases map[int]balance.Worker, p int, id balance.Worker) bool {
+	named, has := biases[p]
+	return has && named == id
 }
 
-func (w *world) requireBestPrimaries(t *testing.T, after map[string][]balance.Partition) {
+func (s *worldSet) bias(p int, id balance.Worker) score {
+	return of(offPin, -yes(names(s.pins, p, id))).plus(of(suspects, yes(names(s.avoids, p, id))), 1)
+}
+
+func (w *world) room(id balance.Worker) int {
+	room := 1000
+	if most := w.workers[id].MaxReplicas; most != nil {
+		room = *most
+	}
+	if size := w.variety.size; size > 0 {
+		room = min(room, int(w.workers[id].Capacity["memory"]/size))
+	}
+	return room
+}
+
+func (w *world) requireBestReplicas(t *testing.T, after answer) {
 	t.Helper()
-	primaries := problem{workers: w.workers, sets: map[string][]choice{}, cellWeight: 1, loadWeight: 1e4}
-	for name, partitions := range after {
-		for p, partition := range partitions {
+	problem := w.newProblem(t, w.room)
+	for _, name := range w.names() {
+		s := w.sets[name]
+		var choices []choice
+		for p, partition := range after[name] {
+			c := choice{want: partition.Replicas, costs: map[balance.Worker]score{}, answer: seated(partition.Seats...)}
+			for id, spec := range w.workers {
+				if slices.Contains(s.partitions[p].Seats, id) {
+					c.costs[id] = s.bias(p, id)
+				} else if w.admits(s, id) && !spec.Cordoned {
+					c.costs[id] = s.bias(p, id).plus(of(suspects, yes(slices.Contains(s.shunned, id))), 1).plus(of(moves, 1000-yes(names(s.hints, p, id))), 1)
+				}
+			}
+			choices = append(choices, c)
+		}
+		problem.addSet(s, choices, s.spread)
+	}
+	require.Equal(t, problem.cheapest(), problem.score, "replicas")
+}
+
+func (w *world) requireBestPrimaries(t *testing.T, after answer) {
+	t.Helper()
+	problem := w.newProblem(t, func(balance.Worker) int { return 1000 })
+	for _, name := range w.names() {
+		s := w.sets[name]
+		var choices []choice
+		for p, partition := range after[name] {
 			allowed := seated(partition.Seats...)
-			if w.kept[name] {
-				if before := w.state[name][p].Primary; slices.Contains(allowed, before) {
+			c := choice{want: min(1, len(allowed)), costs: map[balance.Worker]score{}, answer: seated(partition.Primary)}
+			if s.keepRoles {
+				if before := s.partitions[p].Primary; slices.Contains(allowed, before) && !w.variety.biases {
 					require.Equal(t, before, partition.Primary, "a kept role changed")
 				}
-				require.Subset(t, allowed, seated(partition.Primary))
-				allowed = seated(partition.Primary)
+				require.Subset(t, allowed, c.answer)
+				allowed = c.answer
 			}
-			c := choice{want: 1, costs: map[balance.Worker]int64{}, answer: seated(partition.Primary)}
 			for _, id := range allowed {
-				c.costs[id] = 0
+				c.costs[id] = s.bias(p, id)
 			}
-			primaries.sets[name] = append(primaries.sets[name], c)
+			choices = append(choices, c)
 		}
+		problem.addSet(s, choices, false)
 	}
-	primaries.requireOptimal(t)
+	require.Equal(t, problem.cheapest(), problem.score, "primaries")
 }
 
-func TestMatchesTheTwinOnRandomHistories(t *testing.T) {
-	for seed := range uint64(300) {
+// requireValid checks the hard rules, and that no partition goes without where a standby could make way.
+func (w *world) requireValid(t *testing.T, after answer) {
+	t.Helper()
+	type use struct {
+		replicas int
+		memory   model.Amount
+	}
+	all, needed := map[balance.Worker]use{}, map[balance.Worker]use{}
+	fits := func(id balance.Worker, u use) bool {
+		spec := w.workers[id]
+		return u.memory <= spec.Capacity["memory"] && (spec.MaxReplicas == nil || u.replicas <= *spec.MaxReplicas)
+	}
+	for name, s := range w.sets {
+		for p, partition := range after[name] {
+			holders := seated(partition.Seats...)
+			require.Len(t, slices.Compact(slices.Sorted(slices.Values(holders))), len(holders), "two replicas on one worker")
+			require.Equal(t, len(holders) > 0, slices.Contains(holders, partition.Primary))
+			for _, id := range holders {
+				number := slices.Index(s.partitions[p].Seats, id)
+				require.True(t, w.admits(s, id) && (number >= 0 || !w.workers[id].Cordoned))
+				if number >= 0 && number < partition.Replicas && !w.variety.sizes && !w.variety.load {
+					require.Equal(t, id, partition.Seats[number], "a replica that stays keeps its number")
+				}
+				if all[id] = (use{all[id].replicas + 1, all[id].memory + s.size}); len(holders) == 1 {
+					needed[id] = use{needed[id].replicas + 1, needed[id].memory + s.size}
+				}
+				require.True(t, fits(id, all[id]), "over capacity")
+			}
+		}
+	}
+	for name, s := range w.sets {
+		for _, partition := range after[name] {
+			for _, id := range w.ids() {
+				if partition.Replicas > 0 && partition.Primary == balance.Nobody && w.admits(s, id) && !w.workers[id].Cordoned {
+					require.False(t, fits(id, use{needed[id].replicas + 1, needed[id].memory + s.size}), "a standby is in a primary's way")
+				}
+			}
+		}
+	}
+}
+
+func runHistories(t *testing.T, seeds uint64, vary func(*variety), check func(*world, *testing.T, answer)) {
+	t.Helper()
+	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			// Fleets of 30 keep their smaller sets in sparse cells.
-			w := newWorld(seed, []int{3, 5, 5, 8, 8, 30}[seed%6])
-			for range 8 {
-				w.change()
-				reported := map[string][]int{}
-				for s, p := range w.balancer.Solve() {
-					reported[s.Name()] = append(reported[s.Name()], p)
-				}
-				after := read(w.sets, w.state)
-
-				w.requireBestReplicas(t, after)
-				w.requireBestPrimaries(t, after)
-				require.Equal(t, after, w.solveAfresh(w.state), "the answer depends on history")
-				require.Equal(t, after, w.solveAfresh(after), "a settled answer changed")
-				for _, name := range slices.Sorted(maps.Keys(after)) {
+			defer func() { require.Nil(t, recover()) }()
+			// Fleets of 20 keep their smaller sets in sparse cells.
+			w := newWorld(seed, []int{3, 4, 5, 5, 6, 6, 8, 20}[seed%8], vary)
+			for range 4 {
+				after, reported := w.solve()
+				w.requireValid(t, after)
+				check(w, t, after)
+				for name, s := range w.sets {
 					for p, partition := range after[name] {
 						if !slices.Contains(reported[name], p) {
-							require.Equal(t, w.state[name][p], partition, "a change was not reported")
+							require.True(t, slices.Equal(seated(s.partitions[p].Seats...), seated(partition.Seats...)), "a change was not reported")
+							require.Equal(t, s.partitions[p].Primary, partition.Primary, "a change was not reported")
 						}
 					}
 				}
-				w.state = after
+				if !slices.ContainsFunc(w.names(), func(name string) bool { return w.sets[name].reshaped }) {
+					require.Equal(t, after, w.solveAfresh(), "the answer depends on history")
+				}
+				w.accept()
+				require.Equal(t, after, w.solveAfresh(), "a settled answer changed")
+				w.change()
 			}
 		})
 	}
+}
+
+func TestMatchesTheTwinOnRandomHistories(t *testing.T) {
+	runHistories(t, 2000, func(*variety) {}, func(w *world, t *testing.T, after answer) {
+		t.Helper()
+		w.requireBestReplicas(t, after)
+		w.requireBestPrimaries(t, after)
+	})
+}
+
+func TestSizesAndLoadsKeepTheRulesAndSettle(t *testing.T) {
+	runHistories(t, 1000, func(v *variety) { v.sizes, v.load = v.zones%2 == 0, v.zones != 2 }, (*world).requireBestPrimaries)
 }

@@ -2,6 +2,7 @@ package balance
 
 import (
 	"iter"
+	"maps"
 	"slices"
 )
 
@@ -9,13 +10,13 @@ import (
 type cell struct {
 	head, count int32
 	sorted      uint32 // the solve that last put the ring in order
-	shuffled    bool   // the ring is not in descending order
 
-	// These are valid only during the solve that opened the cell; see flow.quota.
-	giver  bool
-	gained bool  // it has taken a seat
-	extra  int32 // its quota, less the table's base
-	solve  uint32
+	// These are valid only during the solve that opened the cell.
+	solve   uint32
+	surplus int32 // what it holds, less what it passes on to its worker
+	gives   giving
+
+	shuffled bool // the ring is not in descending order
 }
 
 // cells is indexed by worker. Thousands of small sets on thousands of workers would not fit
@@ -28,8 +29,11 @@ type cells struct {
 const sparseBelow = 8 // workers per seat
 
 func (c *cells) fit(seats int32, f *fleet) {
-	sparse := int(seats)*sparseBelow < len(f.members)
-	if sparse == (c.sparse != nil) {
+	sparse := int(seats)*sparseBelow < len(f.members)+len(f.joined)
+	if sparse && c.sparse != nil {
+		return
+	} else if !sparse && c.sparse == nil {
+		c.dense = extend(c.dense, f.ids())
 		return
 	}
 	old := *c
@@ -96,41 +100,32 @@ func (c *cells) all() iter.Seq2[Worker, *cell] {
 	}
 }
 
-// candidates lists, in name order, every worker whose cell may hold or be owed something.
-func (t *table) candidates() []Worker {
-	fleet := t.layer.fleet
+// occupied lists, in name order, the workers whose cells may hold something.
+func (t *table) occupied() []Worker {
 	if t.cells.sparse == nil {
-		return fleet.members
+		return t.set.layout.whole.members
 	}
-	workers := make([]Worker, 0, len(t.cells.sparse))
-	for w := range t.cells.sparse {
-		workers = append(workers, w)
-	}
-	slices.SortFunc(workers, func(x, y Worker) int { return int(fleet.rank[x] - fleet.rank[y]) })
-	return workers
+	return slices.SortedFunc(maps.Keys(t.cells.sparse), t.layer.fleet.byRank)
 }
 
 // assign changes a seat's holder, and keeps the cells and sums in step.
 func (t *table) assign(seat int32, w Worker) {
 	if old := t.holder[seat]; old != Nobody {
-		c := t.cells.at(old)
-		t.unlink(c, seat)
-		t.tally(old, c.count, -1)
+		t.unlink(t.cells.at(old), seat)
+		t.tally(old, -1)
 	}
 	t.holder[seat] = w
 	if w != Nobody {
-		c := t.cells.at(w)
-		t.tally(w, c.count, +1)
-		t.link(c, seat)
+		t.link(t.cells.at(w), seat)
+		t.tally(w, +1)
 	}
 }
 
-// tally counts a seat that is added to, or taken from, the top of `others` in w's cell.
-func (t *table) tally(w Worker, others, change int32) {
+func (t *table) tally(w Worker, change int32) {
+	t.filled += change
 	t.layer.load[w] += change
-	if others == t.base {
-		t.above += change
-		t.layer.above[w] += change
+	if t.set.primaries == nil {
+		t.set.balancer.primaries.load[w] += change
 	}
 }
 

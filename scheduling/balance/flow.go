@@ -2,190 +2,292 @@ package balance
 
 import "slices"
 
-// A layer is all the sets' replicas, or all their primaries.
-type layer struct {
-	fleet   *fleet
-	load    []int32 // by worker: the seats that it holds
-	above   []int32 // by worker: the tables in which it holds more than the base
-	dirty   bool
-	resized bool
-}
-
-func (l *layer) fleetChanged() {
-	l.load, l.above = extend(l.load, l.fleet.ids()), extend(l.above, l.fleet.ids())
-	l.dirty, l.resized = true, true
-}
-
-// A flow is one solve of a layer, seen as a network:
+// A flow is one solve of some of a layer's tables, seen as a network:
 //
-//	partition → cell (a set on a worker) → worker → hub
+//	partitions → cell (a table on a worker) → worker → hub
 //
-// A seat costs 1 unless its holder had it before. A cell passes on its table's base, or one extra,
-// for nothing, and a worker passes on an even share of all the extras; each unit beyond costs more
-// than the last, and far more than any number of moves.
+// Every node has a price: what one more unit there would cost. The answer is best when, at some prices,
+// each partition holds the seats that are cheapest for it, and each cell and worker passes on just the
+// units that cost no more than the fall in price.
 //
-// The solve starts from the last answer with every arc at a free level. That is as cheap as can be,
-// but leaves some nodes with a surplus and others short. Surpluses are then sent to shortfalls along
-// cheapest paths, which keeps the flow the cheapest for what it carries, until none is left.
-// Nearly all go in one step (replicas.go, primaries.go); search.go finds the rest.
+// The solve guesses the prices (shares.go, totals.go) and makes all of that true. Some nodes are then left
+// with a surplus, and others short. Surpluses go to shortfalls along paths that keep it true, until none
+// is left. Nearly all go in one step (blank.go, dealer.go, relieve.go); search.go finds the rest.
 type flow struct {
 	*layer
-	solves uint32
-	tables []*flowTable
+	replicas *layer
+	solve    uint32
+	tables   []*flowTable
+	room     []int32 // by worker: the most that it may hold in these tables
+	// flat leaves balance out, for tables that are balanced by load.
+	flat bool
 
-	share           int32   // the extras that each worker should have, rounded down
-	inflow, outflow []int32 // by worker: extras from its cells, and on to the hub
-	hub             int32   // the hub's surplus
-	giver           []bool  // by worker: it could reach a surplus for nothing when the solve began
-	hubGiver        bool
+	groupings map[*zoning]*grouping
+	groups    []*grouping
+	zones     int32
+	sharings  map[sharesKey]*shares
+	shares    []*shares
+	poolOf    []*pool // by zone
+
+	workers  []Worker  // those that some table admits
+	accounts []account // by worker
+	takers   []Worker  // could take one more when the solve began
+	givers   int       // could give one
+	hub      int64     // its surplus
 }
 
 // A flowTable is a table, with what one solve needs to know of it.
 type flowTable struct {
 	*table
-	index       int32
-	pending     []int32  // partitions that may have too few or too many holders
-	over, under []Worker // cells that may be above or below their quota
-	labels      *tableLabels
+	index        int32
+	pending      selection // partitions that may not hold their cheapest seats
+	over, under  []Worker  // cells that began with a surplus, or short
+	blank        bool      // it held nothing, and has been filled all at once
+	vacantCursor int
+	labels       *tableLabels
 }
 
-// begin returns nil if there is nothing to solve.
-func (l *layer) begin(sets []*Set, tableOf func(*Set) *table) *flow {
-	if !l.dirty {
-		return nil
-	}
+// A giving says why a cell's first price is a move above its zone's. That makes its direct moves free.
+type giving uint8
+
+const (
+	keeps giving = iota
+	givesForWorker
+	givesSurplus
+)
+
+// begin prices a flow. Given what each worker holds in the tables, room must return the most that it may.
+func (l *layer) begin(tables []*table, flat bool, room func(w Worker, held int32) int32) *flow {
 	l.fleet.solves++
-	f := &flow{layer: l, solves: l.fleet.solves, tables: make([]*flowTable, len(sets))}
-	backing := make([]flowTable, len(sets))
-	var extras int32
-	for i, s := range sets {
-		t := &backing[i]
-		t.table, t.index = tableOf(s), int32(i)
-		t.resize()
-		t.pending = t.open.drain()
-		if t.uneven || l.resized {
-			t.findUneven()
+	f := &flow{
+		layer: l, replicas: &tables[0].set.balancer.replicas, solve: l.fleet.solves, flat: flat,
+		room: make([]int32, l.fleet.ids()), accounts: make([]account, l.fleet.ids()),
+		groupings: map[*zoning]*grouping{}, sharings: map[sharesKey]*shares{},
+		workers: make([]Worker, 0, len(l.fleet.members)),
+	}
+	held := l.heldIn(tables)
+	for _, w := range l.fleet.members {
+		f.accounts[w].fixed, f.accounts[w].inflow = l.load[w]-held[w], held[w]
+		f.room[w] = max(0, min(room(w, held[w]), unlimited/2))
+	}
+	backing := make([]flowTable, len(tables))
+	f.tables = make([]*flowTable, len(tables))
+	for i, t := range tables {
+		backing[i], f.tables[i] = flowTable{table: t, index: int32(i)}, &backing[i]
+		f.share(f.tables[i])
+		f.hub -= int64(t.filled)
+	}
+	pools := f.joinPools()
+	f.priceTotals(pools)
+	for _, t := range f.tables {
+		f.openCells(t)
+	}
+	f.openAccounts(pools)
+	for _, s := range f.shares {
+		s.floor = endless
+		for z := range s.quotas {
+			f.finishPrice(s, z)
 		}
-		extras += t.extras()
-		f.tables[i] = t
 	}
-	l.dirty, l.resized = false, false
-	if l.fleet.size() == 0 {
-		return nil
-	}
-	f.openWorkers(extras)
 	return f
 }
 
-// extras is how many workers hold one more than the base when the table is even.
-func (t *table) extras() int32 { return t.total - t.base*t.workers }
-
-func (t *flowTable) findUneven() {
-	for _, w := range t.candidates() {
-		switch held := t.cells.get(w).count; {
-		case held > t.base+1:
-			t.over = append(t.over, w)
-		case held < t.base:
-			t.under = append(t.under, w)
+// heldIn counts each worker's seats in some tables. The caller must not change the answer.
+func (l *layer) heldIn(tables []*table) []int32 {
+	var filled, all int64
+	for _, t := range tables {
+		filled += int64(t.filled)
+	}
+	for _, load := range l.load {
+		all += int64(load)
+	}
+	if filled == all {
+		return l.load
+	}
+	held := make([]int32, l.fleet.ids())
+	for _, t := range tables {
+		for w, c := range t.cells.all() {
+			held[w] += c.count
 		}
 	}
-	t.uneven = false
+	return held
 }
 
-func (f *flow) openWorkers(extras int32) {
-	f.share, f.hub = extras/f.fleet.size(), -extras
-	f.inflow = slices.Clone(f.above)
-	f.outflow, f.giver = make([]int32, len(f.inflow)), make([]bool, len(f.inflow))
-	for _, w := range f.fleet.members {
-		f.outflow[w] = min(max(f.inflow[w], f.share), f.share+1)
-		f.hub += f.outflow[w]
+func (f *flow) step(w Worker) int64 {
+	if f.flat {
+		return 0
 	}
-	f.hubGiver = f.hub > 0
-	for _, w := range f.fleet.members {
-		f.giver[w] = f.workerCanGive(w)
+	return f.fleet.workers[w].step
+}
+
+func (f *flow) share(t *flowTable) {
+	t.cells.fit(t.wanted(), f.fleet)
+	old := t.shares
+	t.shares = f.sharesOf(t.table)
+	t.open.all = t.open.all || !t.shares.coversOld(old)
+	t.openBiased()
+	t.pending = t.open.drain()
+}
+
+// finishPrice adds its pool's part to a zone's price.
+func (f *flow) finishPrice(s *shares, zone int) {
+	price := &s.quotas[zone].price
+	if !s.starved {
+		*price = price.plus(f.poolOf[s.firstZone+int32(zone)].price)
+	}
+	if price.less(s.floor) {
+		s.floor = *price
 	}
 }
 
-// quota gives a cell's flow to its worker beyond the base, and whether it began the solve with
-// something to give. Cells are set up on first change, so that those left alone cost nothing.
-func (f *flow) quota(t *flowTable, w Worker, c *cell) (extra int32, giver bool) {
-	if c.solve == f.solves {
-		return c.extra, c.giver
+// span is what a cell can pass on at the first prices.
+func (f *flow) span(t *flowTable, w Worker) span {
+	s := t.shares.spans[t.shares.binOf[w]]
+	switch f.accounts[w].lean {
+	case leansDown:
+		s.most = s.least
+	case leansUp:
+		s.least = s.most
 	}
-	return count(c.count > t.base), c.count > t.base+1 || c.count > t.base && f.giver[w]
+	return s
 }
 
-func (f *flow) extra(t *flowTable, w Worker) int32 {
-	extra, _ := f.quota(t, w, t.cells.get(w))
-	return extra
+// openCells finds the cells that hold more or less than they can pass on.
+func (f *flow) openCells(t *flowTable) {
+	if t.cells.sparse == nil {
+		for _, w := range t.shares.members {
+			if s, held := f.span(t, w), t.cells.dense[w].count; !s.has(held) {
+				f.unsettle(t, w, held-s.clamp(held))
+			}
+		}
+		return
+	}
+	for _, w := range f.owed(t) {
+		t.cells.at(w)
+	}
+	for w, c := range t.cells.sparse {
+		if s := f.span(t, w); !s.has(c.count) {
+			f.unsettle(t, w, c.count-s.clamp(c.count))
+		}
+	}
+	slices.SortFunc(t.over, f.fleet.byRank)
+	slices.SortFunc(t.under, f.fleet.byRank)
 }
 
-func (f *flow) openCell(t *flowTable, w Worker) *cell {
+func (f *flow) owed(t *flowTable) []Worker {
+	if s := t.shares; s.owed == nil {
+		s.owed = []Worker{}
+		for _, w := range s.members {
+			if f.span(t, w).least > 0 {
+				s.owed = append(s.owed, w)
+			}
+		}
+	}
+	return t.shares.owed
+}
+
+func (f *flow) unsettle(t *flowTable, w Worker, surplus int32) {
 	c := t.cells.at(w)
-	if c.solve != f.solves {
-		c.extra, c.giver = f.quota(t, w, c)
-		c.solve, c.gained = f.solves, false
+	c.solve, c.surplus, c.gives = f.solve, surplus, keeps
+	if f.accounts[w].inflow -= surplus; surplus > 0 {
+		c.gives, t.over = givesSurplus, append(t.over, w)
+	} else {
+		t.under = append(t.under, w)
+	}
+}
+
+// Cells are set up on first change, so that those left alone cost nothing.
+func (f *flow) gives(t *flowTable, w Worker) giving {
+	c := t.cells.get(w)
+	if c.solve == f.solve {
+		return c.gives
+	} else if f.accounts[w].giver && c.count > f.span(t, w).least {
+		return givesForWorker
+	}
+	return keeps
+}
+
+func (f *flow) open(t *flowTable, w Worker) *cell {
+	c := t.cells.at(w)
+	if c.solve != f.solve {
+		c.gives, c.surplus = f.gives(t, w), 0
+		c.solve = f.solve
 	}
 	return c
 }
 
-// surplus is what a cell holds beyond its quota.
+// cellPrice is a cell's first price.
+func (f *flow) cellPrice(t *flowTable, w Worker) cost {
+	price := t.shares.quotas[t.shares.of(w)].price
+	switch gives := f.gives(t, w); {
+	case t.shares.starved: // a giver is level with a vacancy
+		price.move = -t.set.moveCost * int64(count(gives == keeps))
+	case gives == givesSurplus && t.among == nil:
+		price.move += t.set.moveCost
+	case gives != keeps:
+		price.move += moveCost
+	}
+	return price
+}
+
 func (f *flow) surplus(t *flowTable, w Worker) int32 {
-	c := t.cells.get(w)
-	extra, _ := f.quota(t, w, c)
-	return c.count - t.base - extra
+	if c := t.cells.get(w); c.solve == f.solve {
+		return c.surplus
+	}
+	return 0
 }
 
-func (f *flow) seat(t *flowTable, p int32, w Worker) {
-	f.openCell(t, w).gained = true
-	t.assign(t.seatOf(p, Nobody), w)
-	t.touched.add(p)
+// passed is what a cell passes on to its worker.
+func (f *flow) passed(t *flowTable, w Worker) int32 { return t.cells.get(w).count - f.surplus(t, w) }
+
+// move changes one of a partition's holders. Either may be Nobody.
+func (f *flow) move(t *flowTable, p int32, from, to Worker) {
+	if from != Nobody {
+		f.open(t, from).surplus--
+		f.hub++
+	}
+	if to != Nobody {
+		f.open(t, to).surplus++
+		f.hub--
+	}
+	t.assign(t.seatOf(p, from), to)
+	if t.touched.add(p); to == Nobody {
+		t.vacant.add(p)
+	}
 }
 
-func (f *flow) unseat(t *flowTable, p int32, w Worker) {
-	f.openCell(t, w)
-	t.assign(t.seatOf(p, w), Nobody)
-	t.touched.add(p)
+// pass changes the flow from a cell to its worker.
+func (f *flow) pass(t *flowTable, w Worker, change int32) {
+	f.open(t, w).surplus -= change
+	f.accounts[w].inflow += change
 }
 
-// addExtra changes the flow from a cell to its worker.
-func (f *flow) addExtra(t *flowTable, w Worker, change int32) {
-	c := f.openCell(t, w)
-	c.extra += change
-	f.inflow[w] += change
-	t.uneven = t.uneven || c.extra < 0 || c.extra > 1
-}
-
-// addOutflow changes the flow from a worker to the hub.
-func (f *flow) addOutflow(w Worker, change int32) {
-	f.outflow[w] += change
-	f.hub += change
-}
-
-func (f *flow) workerCanTake(w Worker) bool {
-	return f.inflow[w] < f.outflow[w] || f.outflow[w] == f.share && f.hub < 0
-}
-
-func (f *flow) workerCanGive(w Worker) bool {
-	return f.inflow[w] > f.outflow[w] || f.outflow[w] > f.share && f.hub > 0
+// passOn changes the flow from a worker to the hub.
+func (f *flow) passOn(w Worker, change int32) {
+	a := &f.accounts[w]
+	a.outflow += change
+	a.pool.excess += int64(change)
+	f.hub += int64(change)
 }
 
 // canRoundUp reports whether a shortfall at the worker or the hub can pass to this cell for nothing.
 func (f *flow) canRoundUp(t *flowTable, w Worker) bool {
-	return f.workerCanTake(w) && f.extra(t, w) == 0
+	return f.accounts[w].canTake() && f.passed(t, w) < f.span(t, w).most && f.gives(t, w) == keeps
 }
 
 // canRoundDown reports whether a surplus at the worker or the hub can pass to this cell for nothing.
 func (f *flow) canRoundDown(t *flowTable, w Worker) bool {
-	return f.workerCanGive(w) && f.extra(t, w) == 1
+	a := &f.accounts[w]
+	return a.giver && a.canGive() && f.passed(t, w) > f.span(t, w).least &&
+		f.cellPrice(t, w).move == a.pool.price.move+moveCost
 }
 
-// round raises a cell's quota by one, or lowers it, where canRoundUp or canRoundDown allows.
+// round has a cell pass on one more, or one fewer, where canRoundUp or canRoundDown allows.
 func (f *flow) round(t *flowTable, w Worker, change int32) {
-	if f.inflow[w] == f.outflow[w] {
-		f.addOutflow(w, change)
+	if a := &f.accounts[w]; a.inflow == a.outflow {
+		f.passOn(w, change)
 	}
-	f.addExtra(t, w, change)
+	f.pass(t, w, change)
 }
 
 func (f *flow) canTake(t *flowTable, w Worker) bool { return f.surplus(t, w) < 0 || f.canRoundUp(t, w) }
@@ -194,52 +296,56 @@ func (f *flow) canGive(t *flowTable, w Worker) bool {
 	return f.surplus(t, w) > 0 || f.canRoundDown(t, w)
 }
 
-// take seats a worker that canTake.
-func (f *flow) take(t *flowTable, p int32, w Worker) {
-	if f.surplus(t, w) >= 0 {
-		f.round(t, w, +1)
+// shift is move, with whatever rounding leaves the two cells even.
+func (f *flow) shift(t *flowTable, p int32, from, to Worker) {
+	if from != Nobody && f.surplus(t, from) <= 0 && f.canRoundDown(t, from) {
+		f.round(t, from, -1)
 	}
-	f.seat(t, p, w)
+	if to != Nobody && f.surplus(t, to) >= 0 && f.canRoundUp(t, to) {
+		f.round(t, to, +1)
+	}
+	if f.move(t, p, from, to); to != Nobody && f.surplus(t, to) == 1 {
+		t.over = append(t.over, to)
+	}
 }
 
-// give unseats a worker that canGive.
-func (f *flow) give(t *flowTable, p int32, w Worker) {
-	if f.surplus(t, w) <= 0 {
-		f.round(t, w, -1)
-	}
-	f.unseat(t, p, w)
+// holdCost is what it costs a partition to hold a worker, beside all its other holders but one.
+func (t *flowTable) holdCost(p int32, w, but Worker) cost {
+	c := t.seatCost(p, w)
+	c.rule += int64(t.shares.sharing(t.holders(p), t.shares.of(w), but))
+	return c
 }
 
-// fuller orders two workers by how much they hold in a table, then over all tables.
-func (f *flow) fuller(t *flowTable, x, y Worker) bool {
-	if inX, inY := t.cells.get(x).count, t.cells.get(y).count; inX != inY {
-		return inX > inY
-	}
-	return f.inflow[x] > f.inflow[y]
-}
-
-// finish routes every surplus that is left, and makes the result the last answer.
-func (f *flow) finish() {
-	s := search{flow: f}
+// finish makes the result the last answer, and reports whether that changed.
+func (f *flow) finish() (changed bool) {
 	for _, t := range f.tables {
-		for _, p := range t.pending {
-			s.drain(partitionNode(t, p))
+		if t.blank {
+			copy(t.origin, t.holder)
+			changed = true
 		}
-		for _, w := range t.over {
-			s.drain(cellNode(t, w))
-		}
-	}
-	for _, w := range f.fleet.members {
-		s.drain(workerNode(w))
-	}
-	s.drain(hubNode)
-
-	for _, t := range f.tables {
-		if t.touched.len() > 0 {
-			for w := range t.cells.sparse {
-				t.cells.prune(w)
+		touched := t.touched.drain()
+		for _, some := range [...]selection{t.pending, touched} {
+			for p := range some.each(t.len()) {
+				changed = t.conclude(p) || changed
 			}
-			t.commit()
 		}
+		if !touched.empty() {
+			t.forgetFilled()
+		}
+		for w := range t.cells.sparse {
+			t.cells.prune(w)
+		}
+		t.shares.covers = nil
 	}
+	return changed
+}
+
+func (t *flowTable) conclude(p int32) (changed bool) {
+	if changed = t.commit(p); changed {
+		t.set.changed.add(p)
+	}
+	if !t.inDemand(p) {
+		t.open.add(p)
+	}
+	return changed
 }

@@ -2,60 +2,55 @@ package balance
 
 // A label is what a search knows of a node.
 type label struct {
-	discount int64
-	parent   node
-	walk     uint32 // the last walk that reached it
+	raise  cost // its price, less its first price
+	parent node
+	via    int32  // the partition that moves along the arc from its parent, or direct
+	walk   uint32 // the last walk that reached it
 }
 
 // tableLabels are made only for the tables that a search enters.
 type tableLabels struct {
-	partitions  []label
-	denseCells  []label
-	sparseCells map[Worker]*label
+	dense  []label
+	sparse map[Worker]*label
+	market market
+}
+
+func (s *search) enter(t *flowTable) *tableLabels {
+	if t.labels == nil && t.cells.sparse == nil {
+		t.labels = &tableLabels{dense: make([]label, s.fleet.ids())}
+	} else if t.labels == nil {
+		t.labels = &tableLabels{sparse: map[Worker]*label{}}
+	}
+	return t.labels
 }
 
 // label returns a node's label, for changing it.
 func (s *search) label(n node) *label {
-	if found := s.find(n); found != nil {
-		return found
+	if n.kind() == isCell {
+		if labels := s.enter(s.tables[n.table()]); labels.sparse != nil && labels.sparse[n.worker()] == nil {
+			labels.sparse[n.worker()] = &label{}
+		}
 	}
-	t := s.tables[n.table()]
-	if t.labels != nil {
-		t.labels.sparseCells[n.worker()] = &label{}
-		return s.find(n)
-	}
-	t.labels = &tableLabels{partitions: make([]label, len(t.want))}
-	if t.cells.sparse == nil {
-		t.labels.denseCells = make([]label, s.fleet.ids())
-	} else {
-		t.labels.sparseCells = map[Worker]*label{}
-	}
-	return s.label(n)
+	return s.peek(n)
 }
 
-func (s *search) peek(n node) label {
-	if found := s.find(n); found != nil {
-		return *found
-	}
-	return label{}
-}
+var blankLabel label
 
-func (s *search) find(n node) *label {
+// peek returns a node's label, for reading it.
+func (s *search) peek(n node) *label {
 	switch n.kind() {
 	case isWorker:
 		return &s.workerLabels[n.worker()]
 	case isHub:
 		return &s.hubLabel
-	case isPartition, isCell:
+	case isCell:
 	}
-	switch labels := s.tables[n.table()].labels; {
-	case labels == nil:
-		return nil
-	case n.kind() == isPartition:
-		return &labels.partitions[n.partition()]
-	case labels.sparseCells == nil:
-		return &labels.denseCells[n.worker()]
-	default:
-		return labels.sparseCells[n.worker()]
+	if labels := s.tables[n.table()].labels; labels != nil && labels.sparse == nil {
+		return &labels.dense[n.worker()]
+	} else if labels != nil {
+		if found := labels.sparse[n.worker()]; found != nil {
+			return found
+		}
 	}
+	return &blankLabel
 }

@@ -2,13 +2,27 @@ package balance
 
 import "slices"
 
-// placePrimaries makes the changes of role that plainly belong to a best answer.
-func (f *flow) placePrimaries() {
+// placePrimaries chooses among the seats that have just been placed.
+func (b *Balancer) placePrimaries() {
+	var tables, among []*table
+	for _, s := range b.sets {
+		if s.primaries == nil {
+			continue
+		}
+		if s.followReplicas(); s.keepRoles {
+			s.fillRoles()
+		} else {
+			tables, among = append(tables, s.primaries), append(among, s.replicas)
+		}
+	}
+	if len(tables) == 0 {
+		return
+	}
+	seats := b.replicas.heldIn(among)
+	f := b.primaries.begin(tables, false, func(w Worker, _ int32) int32 { return seats[w] })
 	for _, t := range f.tables {
-		for _, p := range t.pending {
-			if t.holder[p] == Nobody {
-				f.choosePrimary(t, p)
-			}
+		for p := range t.pending.each(t.len()) {
+			f.choosePrimary(t, p)
 		}
 	}
 	for _, t := range f.tables {
@@ -16,39 +30,114 @@ func (f *flow) placePrimaries() {
 			f.claimPrimaries(t, w, func() bool { return f.surplus(t, w) < 0 })
 		}
 	}
-	if !slices.ContainsFunc(f.fleet.members, f.workerCanTake) {
-		return
-	}
-	for _, t := range f.tables {
-		for _, w := range t.among.candidates() {
-			f.claimPrimaries(t, w, func() bool { return f.canTake(t, w) })
+	f.roundPrimariesUp()
+	f.route()
+	f.finish()
+}
+
+// followReplicas takes the primary role from workers that have lost their seats.
+func (s *Set) followReplicas() {
+	for _, h := range s.handed {
+		if s.replicas.holds(h.partition, h.from) {
+			s.primaries.install(h.partition, h.from)
 		}
+	}
+	s.handed = nil
+	for p := range s.changed.each(s.replicas.len()) {
+		if primary := s.primaries.holder[p]; primary != Nobody && !s.replicas.holds(p, primary) {
+			s.primaries.install(p, Nobody)
+		}
+		s.primaries.setWant(p, count(s.replicas.held(p) > 0))
 	}
 }
 
-func (f *flow) choosePrimary(t *flowTable, p int32) {
-	best := Nobody
-	for _, w := range t.among.holders(p) {
-		if w != Nobody && f.canTake(t, w) && (best == Nobody || f.fuller(t, best, w)) {
-			best = w
+// fillRoles is all that is done for a set whose roles are kept: pins are obeyed, and a partition that
+// has no primary gets the holder with the fewest.
+func (s *Set) fillRoles() {
+	t, workers := s.primaries, s.balancer.fleet.workers
+	merit := func(p int32, w Worker) cost {
+		c, step := t.seatCost(p, w), workers[w].step
+		if c.move == 0 {
+			return cost{rule: c.rule, cell: -1}
+		}
+		return cost{rule: c.rule, cell: int64(2*t.cells.get(w).count+1) * step, total: int64(2*t.layer.load[w]+1) * step}
+	}
+	t.openBiased()
+	for p := range t.open.drain().each(t.len()) {
+		best := t.holder[p]
+		t.known(p, func(w Worker) bool {
+			if best == Nobody || merit(p, w).less(merit(p, best)) {
+				best = w
+			}
+			return true
+		})
+		if best != t.holder[p] {
+			t.assign(p, best)
+			t.origin[p] = best
+			s.changed.add(p)
 		}
 	}
-	if best != Nobody {
-		f.take(t, p, best)
+	t.shares = nil
+}
+
+// choosePrimary gives a partition the primary that is cheapest at the first prices.
+func (f *flow) choosePrimary(t *flowTable, p int32) {
+	was := t.holder[p]
+	if was != Nobody && len(t.set.biases) == 0 {
+		return
+	}
+	best := offer{worker: Nobody, cost: endless}
+	for _, w := range t.among.holders(p) {
+		if w == Nobody {
+			continue
+		}
+		o := offer{w, t.seatCost(p, w).plus(f.cellPrice(t, w)), max(0, -f.surplus(t, w))}
+		if w == was {
+			o.need = unlimited
+		} else if o.need > 0 || f.canRoundUp(t, w) {
+			o.need++
+		}
+		if o.beats(best) || o.cost == best.cost && o.need == best.need && f.accounts[w].inflow < f.accounts[best.worker].inflow {
+			best = o
+		}
+	}
+	if best.worker != was {
+		f.shift(t, p, was, best.worker)
+	}
+}
+
+// roundPrimariesUp gives primaries to the workers that are short of them over all sets.
+func (f *flow) roundPrimariesUp() {
+	full := func(w Worker) bool { return !f.accounts[w].canTake() }
+	for _, t := range f.tables {
+		if f.givers == 0 && len(t.over) == 0 {
+			continue
+		}
+		takers := f.takers
+		if t.among.cells.sparse != nil {
+			takers = t.among.occupied()
+		} else if f.takers = slices.DeleteFunc(f.takers, full); len(f.takers) < len(takers) {
+			takers = f.takers
+		}
+		for _, w := range takers {
+			if t.shares.admits[w] {
+				f.claimPrimaries(t, w, func() bool { return f.canTake(t, w) })
+			}
+		}
 	}
 }
 
 // claimPrimaries promotes a worker's standbys, while it wants more, in place of primaries that can be spared.
 func (f *flow) claimPrimaries(t *flowTable, w Worker, wantsMore func() bool) {
-	if t.pinned || t.among.widest == 1 || !wantsMore() {
+	if !wantsMore() || f.givers == 0 && !slices.ContainsFunc(t.over, func(w Worker) bool { return f.gives(t, w) != keeps }) {
 		return
 	}
 	for seat := range t.among.seatsOf(w) {
-		p := t.among.partition[seat]
-		if primary := t.holder[p]; primary != Nobody && primary != w && f.canGive(t, primary) {
-			f.give(t, p, primary)
-			f.take(t, p, w)
-			if !wantsMore() {
+		p := t.among.partitionOf(seat)
+		primary := t.holder[p]
+		if primary != w && f.canGive(t, primary) &&
+			t.seatCost(p, w).plus(f.cellPrice(t, w)) == t.seatCost(p, primary).plus(f.cellPrice(t, primary)) {
+			if f.shift(t, p, primary, w); !wantsMore() {
 				return
 			}
 		}

@@ -1,139 +1,155 @@
 package balance
 
-import "math"
-
-// A search routes surpluses by the Hungarian method. Every node has a price, such that no arc costs
-// less than the rise in price along it. A path of tight arcs, which cost exactly that, is therefore
-// a cheapest one. Where there is none, the prices of all that was reached drop until there is.
+// A search routes surpluses by the Hungarian method. No arc costs less than the fall in price along it,
+// so a path of tight arcs, which cost exactly that, is a cheapest one. Where there is none, the prices
+// of all that was reached rise until there is.
 type search struct {
 	*flow
 	workerLabels []label
 	hubLabel     label
+	hubCursor    int
 	denseTables  []*flowTable
 	sparseTables [][]*flowTable // by worker
+	grain        cost           // no slack is smaller
 
 	// One walk from a surplus.
-	walks     uint32
-	queue     []visit
-	reached   []node
-	unoffered map[priceClass][]Worker
+	walks   uint32
+	queue   []visit
+	reached []node
+	from    node // whose arcs are being followed
+	budget  cost // its price
 }
 
-type priceClass struct {
-	table int32
-	price int64
-}
-
-// price starts at 0 for partitions and givers and at one move for the rest. That makes the direct
-// moves, which are made before any search, tight.
-func (s *search) price(n node) int64 {
-	giver := true
-	switch n.kind() {
-	case isCell:
-		t := s.tables[n.table()]
-		_, giver = s.quota(t, n.worker(), t.cells.get(n.worker()))
-	case isWorker:
-		giver = s.giver[n.worker()]
-	case isHub:
-		giver = s.hubGiver
-	case isPartition:
+// route sends every surplus that is left to a shortfall.
+func (f *flow) route() {
+	s := search{flow: f}
+	for _, t := range f.tables {
+		for _, w := range t.over {
+			s.drain(cellNode(t, w))
+		}
 	}
-	return moveCost*int64(count(!giver)) - s.peek(n).discount
+	for _, w := range f.workers {
+		s.drain(workerNode(w))
+	}
+	s.drain(hubNode)
+}
+
+func (s *search) prepare() {
+	s.workerLabels, s.grain = make([]label, s.fleet.ids()), cost{move: moveCost}
+	s.indexTables()
+	for _, t := range s.tables {
+		if t.among == nil && (t.set.moveCost != moveCost || len(t.set.hinted) > 0) {
+			s.grain.move = 1
+		}
+	}
+}
+
+func (s *search) price(n node) cost {
+	switch raise := s.peek(n).raise; n.kind() {
+	case isCell:
+		return raise.plus(s.cellPrice(s.tables[n.table()], n.worker()))
+	case isWorker:
+		return raise.plus(s.workerPrice(n.worker()))
+	default:
+		return raise
+	}
 }
 
 // drain sends a node's whole surplus to shortfalls.
 func (s *search) drain(source node) {
+	var path []node
 	for s.excess(source) > 0 {
 		if s.walks == 0 {
-			s.workerLabels = make([]label, s.fleet.ids())
-			s.indexTables()
+			s.prepare()
 		}
 		if !s.walk(source) {
 			s.reprice()
 			continue
 		}
-		var path []node
-		for n := s.reached[len(s.reached)-1]; n != source; n = s.label(n).parent {
+		path = path[:0]
+		for n := s.reached[len(s.reached)-1]; n != source; n = s.peek(n).parent {
 			path = append(path, n)
 		}
-		// From the source on, so that each partition gives up a seat before it fills one.
 		for from, i := source, len(path)-1; i >= 0; from, i = path[i], i-1 {
-			s.push(from, path[i])
+			s.push(from, path[i], s.peek(path[i]).via)
 		}
 	}
 }
 
 // walk follows tight arcs, breadth first. If it finds a shortfall, that is the last node reached.
 // Cells take turns, so that a large one which leads nowhere is not searched to its end every time.
+// A partition may move twice along the path: had the two moves clashed, there would be a shorter one.
 func (s *search) walk(source node) (found bool) {
 	s.walks++
-	s.reached, s.queue, s.unoffered = s.reached[:0], s.queue[:0], map[priceClass][]Worker{}
-	found = s.reach(source, source)
+	s.reached, s.queue = s.reached[:0], s.queue[:0]
+	found = s.reach(source, source, direct)
 	for i := 0; i < len(s.queue) && !found; i++ {
 		v := s.queue[i]
-		if found = s.expand(&v); v.seats.left > 0 {
+		s.from, s.budget = v.node, s.price(v.node)
+		if found = !s.arcs(&v, s); v.seats.left > 0 {
 			s.queue = append(s.queue, v)
 		}
 	}
 	return found
 }
 
-func (s *search) expand(v *visit) (found bool) {
-	from, price := v.node, s.price(v.node)
-	s.arcs(v, func(to node, cost int64) bool {
-		found = !s.seen(to) && cost+price == s.price(to) && s.reach(from, to)
-		return !found
-	})
-	return found
+func (s *search) follow(a arc) bool {
+	return s.seen(a.to) || a.cost.plus(s.price(a.to)) != s.budget || !s.reach(s.from, a.to, a.via)
 }
 
-// reach adds a node to the walk. It looks through partitions and on toward the hub at once,
+// reach adds a node to the walk. It looks on toward the hub at once,
 // so that a walk which ends soon need not list all of a large cell first.
-func (s *search) reach(from, n node) (found bool) {
+func (s *search) reach(from, n node, via int32) (found bool) {
 	label := s.label(n)
-	label.walk, label.parent = s.walks, from
+	label.walk, label.parent, label.via = s.walks, from, via
 	s.reached = append(s.reached, n)
-	switch {
-	case s.excess(n) < 0:
+	if s.excess(n) < 0 {
 		return true
-	case n.kind() == isPartition:
-		return s.expand(&visit{node: n})
 	}
 	s.queue = append(s.queue, s.visit(n))
-	to, cost, ok := s.onward(n)
-	return ok && !s.seen(to) && cost+s.price(n) == s.price(to) && s.reach(n, to)
+	a, ok := s.onward(n)
+	return ok && !s.seen(a.to) && a.cost.plus(s.price(a.to)) == s.price(n) && s.reach(n, a.to, direct)
 }
 
 func (s *search) seen(n node) bool { return s.peek(n).walk == s.walks }
 
-// reprice lowers the prices of all that a failed walk reached, until an arc that leaves it is tight.
+// A repricing looks for the least slack on any arc that leaves a failed walk.
+type repricing struct {
+	*search
+	least cost
+}
+
+func (r *repricing) follow(a arc) bool {
+	if !r.seen(a.to) {
+		r.consider(a.cost.plus(r.price(a.to)).minus(r.budget))
+	}
+	return r.grain.less(r.least)
+}
+
+func (r *repricing) consider(slack cost) {
+	if slack.less(r.least) {
+		r.least = slack
+	}
+}
+
+// reprice raises the prices of all that a failed walk reached, until an arc that leaves it is tight.
 func (s *search) reprice() {
-	clear(s.unoffered)
-	var price int64
-	least := int64(math.MaxInt64)
-	consider := func(to node, cost int64) bool {
-		if !s.seen(to) {
-			least = min(least, cost+price-s.price(to))
+	r := repricing{s, endless}
+	for i, more := 0, true; i < len(s.reached) && more; i++ {
+		v := s.visit(s.reached[i])
+		s.budget = s.price(v.node)
+		if a, ok := s.onward(v.node); ok {
+			more = r.follow(a)
 		}
-		return least > moveCost
-	}
-	for _, from := range s.reached {
-		price = s.price(from)
-		v := s.visit(from)
-		for s.arcs(&v, consider); v.seats.left > 0 && least > moveCost; {
-			s.arcs(&v, consider)
-		}
-		if to, cost, ok := s.onward(from); ok {
-			consider(to, cost)
-		}
-		if least <= moveCost {
-			break // no slack is smaller
+		for first := true; more && (first || v.seats.left > 0); first = false {
+			more = s.arcs(&v, &r)
 		}
 	}
-	if least <= 0 || least == math.MaxInt64 {
+	if !(cost{}).less(r.least) || r.least == endless {
 		panic("balance: a surplus has no cheapest way out")
 	}
 	for _, n := range s.reached {
-		s.label(n).discount += least
+		label := s.label(n)
+		label.raise = label.raise.plus(r.least)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 // A Partition says how many replicas a partition wants, and where it has them now.
 type Partition struct {
+	// Replicas is 0 for a partition that has been removed.
 	Replicas int
 	// Seats holds a worker or Nobody for each replica number. It may be shorter than Replicas,
 	// or longer if there are replicas to spare. No worker may appear twice.
@@ -17,13 +18,21 @@ type Partition struct {
 
 // A Set is the balancer's answer for one partition set.
 type Set struct {
-	name      string
-	seed      uint64
-	replicas  *table
+	balancer *Balancer
+	name     string
+	seed     uint64
+	layout   *layout
+	replicas *table
+	// primaries is nil for as long as no partition has more than one seat.
 	primaries *table
-	changed   partitionList
-	reported  []int32
-	handed    []handover
+	keepRoles bool
+	moveCost  int64
+	preferences
+	loads *loads // nil unless it is balanced by load
+
+	changed  partitionList
+	reported selection
+	handed   []handover
 }
 
 // A handover is a primary role that went along with a move, which the rest of the solve may undo.
@@ -32,27 +41,57 @@ type handover struct {
 	from      Worker
 }
 
-func newSet(b *Balancer, name string, partitions []Partition) *Set {
+func newSet(b *Balancer, name string, l *layout, partitions, replicas int) *Set {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(name)) // a hash never fails
-	s := &Set{name: name, seed: hash.Sum64(), changed: newPartitionList(len(partitions))}
-	s.replicas = newTable(&b.replicas, s, len(partitions), func(p int) (want, seats int) {
-		return partitions[p].Replicas, max(partitions[p].Replicas, len(partitions[p].Seats))
-	})
-	s.primaries = newTable(&b.primaries, s, len(partitions), func(int) (want, seats int) { return 1, 1 })
-	s.primaries.among = s.replicas
-	for p, partition := range partitions {
-		for number, w := range partition.Seats {
-			s.replicas.install(s.replicas.first[p]+int32(number), w)
-		}
-		s.primaries.install(int32(p), partition.Primary)
-		s.changed.add(int32(p))
+	s := &Set{balancer: b, name: name, seed: hash.Sum64(), layout: l, moveCost: moveCost}
+	s.replicas, s.changed.all = newTable(&b.replicas, s, partitions, max(replicas, 1)), true
+	if replicas > 1 {
+		s.addPrimaries()
 	}
 	return s
 }
 
+func (s *Set) addPrimaries() {
+	for w, c := range s.replicas.cells.all() {
+		s.balancer.primaries.load[w] -= c.count
+	}
+	s.primaries = newTable(&s.balancer.primaries, s, int(s.replicas.len()), 1)
+	s.primaries.among, s.changed.all = s.replicas, true
+	for p := int32(0); s.replicas.filled > 0 && p < s.replicas.len(); p++ {
+		s.primaries.install(p, s.replicas.holders(p)[0])
+	}
+}
+
 // Name is the name that the set was added under.
 func (s *Set) Name() string { return s.name }
+
+// Len is one more than the highest partition.
+func (s *Set) Len() int { return int(s.replicas.len()) }
+
+// Put says what a partition wants and has. It may be the next new one. Seats that break the rules are emptied.
+func (s *Set) Put(partition int, now Partition) {
+	if s.primaries == nil && max(now.Replicas, len(now.Seats)) > 1 {
+		s.addPrimaries()
+	}
+	p, seats := int32(partition), slices.Clone(now.Seats)
+	for number, w := range seats {
+		if w != Nobody && (!s.Admits(w) || now.Replicas == 0) {
+			seats[number] = Nobody
+		}
+	}
+	s.replicas.restate(p, int32(now.Replicas), seats)
+	if s.primaries != nil {
+		if !slices.Contains(seats, now.Primary) {
+			now.Primary = Nobody
+		}
+		s.primaries.restate(p, count(now.Replicas > 0), []Worker{now.Primary})
+	}
+	s.changed.add(p)
+}
+
+// Admits reports whether the rules let a worker hold the set's replicas.
+func (s *Set) Admits(w Worker) bool { return int(w) < len(s.layout.admits) && s.layout.admits[w] }
 
 // Seats gives the holder of each of a partition's replica numbers. The caller must not change it.
 func (s *Set) Seats(partition int) []Worker {
@@ -60,93 +99,50 @@ func (s *Set) Seats(partition int) []Worker {
 }
 
 // Primary is the holder that should be the partition's primary, or Nobody.
-func (s *Set) Primary(partition int) Worker { return s.primaries.holder[partition] }
+func (s *Set) Primary(partition int) Worker {
+	if s.primaries == nil {
+		return s.replicas.holder[partition]
+	}
+	return s.primaries.holder[partition]
+}
 
 // Wanted counts the replicas that the set asks for.
-func (s *Set) Wanted() int { return int(s.replicas.wanted) }
+func (s *Set) Wanted() int { return int(s.replicas.wanted()) }
 
 // Unplaced counts the replicas that have no worker.
-func (s *Set) Unplaced() int { return int(s.replicas.wanted - s.replicas.total) }
+func (s *Set) Unplaced() int { return s.Wanted() - int(s.replicas.filled) }
 
 // Widest is the most replicas that any partition wants.
-func (s *Set) Widest() int { return int(s.replicas.widest) }
+func (s *Set) Widest() int { return int(s.replicas.widest()) }
 
-// Reseat tells the balancer that a worker already holds a replica, if that seat is empty.
-func (s *Set) Reseat(partition, number int, w Worker) {
-	seats := s.Seats(partition)
-	if number < len(seats) && seats[number] == Nobody && !s.replicas.holds(int32(partition), w) {
-		s.replicas.install(s.replicas.first[partition]+int32(number), w)
+// Workers counts the workers that the rules admitted at the last Solve.
+func (s *Set) Workers() int { return len(s.layout.whole.members) }
+
+// Holds counts a worker's seats.
+func (s *Set) Holds(w Worker) int { return int(s.replicas.cells.get(w).count) }
+
+// Lead tells the balancer that a seated worker is the partition's primary.
+func (s *Set) Lead(partition int, w Worker) {
+	if s.primaries != nil {
+		s.primaries.install(int32(partition), w)
 		s.changed.add(int32(partition))
 	}
 }
 
-// Lead tells the balancer that a seated worker is the partition's primary.
-func (s *Set) Lead(partition int, w Worker) {
-	s.primaries.install(int32(partition), w)
-	s.changed.add(int32(partition))
-}
-
 // KeepRoles stops, or resumes, changes of role whose only purpose is to even out primaries.
 func (s *Set) KeepRoles(keep bool) {
-	if s.primaries.pinned != keep {
-		s.primaries.pinned = keep
+	if s.keepRoles != keep && s.primaries != nil {
 		// An answer that was best when roles could change is still best when they cannot.
 		s.primaries.layer.dirty = s.primaries.layer.dirty || !keep
 	}
+	s.keepRoles = keep
 }
 
-// reconcilePrimaries makes primaries follow the replicas that have just moved.
-func (s *Set) reconcilePrimaries() {
-	for _, h := range s.handed {
-		if s.replicas.holds(h.partition, h.from) {
-			s.primaries.install(h.partition, h.from)
-		}
+// vacate empties a worker's seat, outside a solve.
+func (s *Set) vacate(p int32, w Worker) {
+	s.replicas.install(s.replicas.seatOf(p, w), Nobody)
+	if s.primaries != nil && s.primaries.holder[p] == w {
+		s.primaries.install(p, Nobody)
 	}
-	s.handed = nil
-	for _, p := range s.changed.items {
-		sole, count := Nobody, 0
-		for _, w := range s.replicas.holders(p) {
-			if w != Nobody {
-				sole, count = w, count+1
-			}
-		}
-		switch primary := s.primaries.holder[p]; {
-		case count == 1:
-			s.primaries.install(p, sole)
-		case primary != Nobody && !s.replicas.holds(p, primary):
-			s.primaries.install(p, Nobody)
-		}
-	}
-	// New seats give primaries new places to go.
-	s.primaries.layer.dirty = s.primaries.layer.dirty || s.changed.len() > 0
-}
-
-// A partitionList collects partitions, each once.
-type partitionList struct {
-	items  []int32
-	listed []bool
-}
-
-func newPartitionList(partitions int) partitionList {
-	return partitionList{listed: make([]bool, partitions)}
-}
-
-func (l *partitionList) len() int { return len(l.items) }
-
-func (l *partitionList) add(p int32) {
-	if !l.listed[p] {
-		l.listed[p] = true
-		l.items = append(l.items, p)
-	}
-}
-
-// drain empties the list and returns what it held, in order.
-func (l *partitionList) drain() []int32 {
-	items := l.items
-	l.items = nil
-	for _, p := range items {
-		l.listed[p] = false
-	}
-	slices.Sort(items)
-	return items
+	s.changed.add(p)
 }

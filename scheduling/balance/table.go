@@ -1,160 +1,225 @@
 package balance
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
-// A table seats one set's replicas, or its primaries, on workers.
-// Seats are numbered through the whole set: partition p has first[p] up to first[p+1].
+// A table seats one set's replicas, or its primaries, on workers. Seats are numbered through the whole set.
 type table struct {
 	layer *layer
 	set   *Set
 	// among limits each partition to the workers that hold it in another table.
 	among *table
-	// pinned keeps every holder that the partition had when the solve began.
-	pinned bool
 
-	first, want []int32 // by partition
-	wanted      int32   // the sum of want
-	widest      int32   // the largest want
+	want  []int16 // by partition
+	wants []alike
+	// Each partition has stride seats, until one needs more. From then on, its block says which it has.
+	stride    int32
+	blocks    []span
+	partition []int32 // by seat, if there are blocks
 
-	partition  []int32  // by seat
 	holder     []Worker // by seat
 	origin     []Worker // by seat: the holder when the solve began; any other holder is a move
 	next, prev []int32  // by seat: its neighbours in its cell
+	cells      cells
+	filled     int32
 
-	cells   cells
-	workers int32 // the size of the fleet that total and base are for
-	total   int32 // the seats that can be filled
-	base    int32 // each worker's share, rounded down
-	above   int32 // the cells that hold more than base
-
-	open    partitionList // may have too few or too many holders
+	// Every partition that is not open has seats that these shares would choose.
+	shares  *shares
+	open    partitionList
+	vacant  partitionList // holds all those that have an empty seat
 	touched partitionList // may have holders that differ from origin
-	uneven  bool          // some cell may hold less than base, or more than base+1
 }
 
-func newTable(l *layer, s *Set, partitions int, shape func(p int) (want, seats int)) *table {
-	t := &table{
-		layer: l, set: s, uneven: true,
-		first: make([]int32, partitions+1), want: make([]int32, partitions),
-		open: newPartitionList(partitions), touched: newPartitionList(partitions),
-	}
-	for p := range partitions {
-		want, seats := shape(p)
-		t.want[p], t.first[p+1] = int32(want), t.first[p]+int32(seats)
-		t.wanted, t.widest = t.wanted+int32(want), max(t.widest, int32(want))
-	}
-	seats := int(t.first[partitions])
-	t.partition, t.next, t.prev = make([]int32, seats), make([]int32, seats), make([]int32, seats)
-	t.holder = slices.Repeat([]Worker{Nobody}, seats)
-	t.origin = slices.Clone(t.holder)
-	for p := range int32(partitions) {
-		for seat := t.first[p]; seat < t.first[p+1]; seat++ {
-			t.partition[seat] = p
-		}
-	}
-	t.cells.fit(t.wanted, l.fleet)
-	l.dirty = true
+// alike counts the partitions that want one number of holders.
+type alike struct{ want, partitions int32 }
+
+func newTable(l *layer, s *Set, partitions, want int) *table {
+	t := &table{layer: l, set: s, stride: int32(want), want: slices.Repeat([]int16{int16(want)}, partitions)}
+	t.countWant(int32(want), int32(partitions))
+	t.addSeats(partitions * want)
+	t.open.all, l.dirty = true, true
+	t.cells.fit(t.wanted(), l.fleet)
 	return t
 }
 
-func (t *table) holders(p int32) []Worker { return t.holder[t.first[p]:t.first[p+1]] }
-func (t *table) origins(p int32) []Worker { return t.origin[t.first[p]:t.first[p+1]] }
+func (t *table) addSeats(n int) {
+	empty := slices.Repeat([]Worker{Nobody}, n)
+	if t.origin = append(t.origin, empty...); t.holder == nil {
+		t.holder, t.next, t.prev = empty, make([]int32, n), make([]int32, n)
+		return
+	}
+	t.holder = append(t.holder, empty...)
+	t.next, t.prev = extend(t.next, len(t.holder)), extend(t.prev, len(t.holder))
+}
+
+func (t *table) len() int32 { return int32(len(t.want)) }
+
+// block gives a partition's first seat, and the one after its last.
+func (t *table) block(p int32) (first, end int32) {
+	if t.blocks == nil {
+		return p * t.stride, (p + 1) * t.stride
+	}
+	return t.blocks[p].least, t.blocks[p].most
+}
+
+func (t *table) partitionOf(seat int32) int32 {
+	if t.blocks == nil {
+		return int32(uint32(seat) / uint32(t.stride))
+	}
+	return t.partition[seat]
+}
+
+func (t *table) holders(p int32) []Worker {
+	first, end := t.block(p)
+	return t.holder[first:end]
+}
+
+func (t *table) origins(p int32) []Worker {
+	first, end := t.block(p)
+	return t.origin[first:end]
+}
 
 func (t *table) holds(p int32, w Worker) bool { return slices.Contains(t.holders(p), w) }
 
 // seatOf finds w's seat, or the first empty one if w is Nobody.
 func (t *table) seatOf(p int32, w Worker) int32 {
-	return t.first[p] + int32(slices.Index(t.holders(p), w))
+	first, end := t.block(p)
+	return first + int32(slices.Index(t.holder[first:end], w))
 }
 
-// missing is how many more holders a partition needs. It is negative if there are too many.
-func (t *table) missing(p int32) int32 {
-	missing := min(t.want[p], t.workers)
+func (t *table) held(p int32) (n int32) {
 	for _, w := range t.holders(p) {
-		if w != Nobody {
-			missing--
+		n += count(w != Nobody)
+	}
+	return n
+}
+
+// missing is how many more holders a partition wants. It is negative if there are too many.
+func (t *table) missing(p int32) int32 { return int32(t.want[p]) - t.held(p) }
+
+func (t *table) wanted() (seats int32) {
+	for _, a := range t.wants {
+		seats += a.want * a.partitions
+	}
+	return seats
+}
+
+func (t *table) widest() int32 {
+	if len(t.wants) == 0 {
+		return 0
+	}
+	return t.wants[len(t.wants)-1].want
+}
+
+func (t *table) countWant(want, change int32) {
+	if want == 0 || change == 0 {
+		return
+	}
+	at, found := slices.BinarySearchFunc(t.wants, want, func(a alike, want int32) int { return cmp.Compare(a.want, want) })
+	if !found {
+		t.wants = slices.Insert(t.wants, at, alike{want: want})
+	}
+	if t.wants[at].partitions += change; t.wants[at].partitions == 0 {
+		t.wants = slices.Delete(t.wants, at, at+1)
+	}
+}
+
+func (t *table) setWant(p, want int32) {
+	if was := int32(t.want[p]); was != want {
+		t.countWant(was, -1)
+		t.countWant(want, +1)
+		t.want[p], t.layer.dirty = int16(want), true
+		t.open.add(p)
+	}
+}
+
+// restate gives a partition, which may be the next new one, a want and holders.
+func (t *table) restate(p, want int32, holders []Worker) {
+	if p == t.len() {
+		t.want = append(t.want, 0)
+		if t.blocks == nil {
+			t.addSeats(int(t.stride))
+		} else {
+			t.blocks = append(t.blocks, span{})
 		}
 	}
-	return missing
+	t.setWant(p, want)
+	first, end := t.block(p)
+	if seats := max(want, int32(len(holders))); seats > end-first {
+		for seat := first; seat < end; seat++ {
+			t.install(seat, Nobody)
+		}
+		first, end = t.widen(p, seats)
+	}
+	for seat := first; seat < end; seat++ {
+		if number := int(seat - first); number < len(holders) {
+			t.install(seat, holders[number])
+		} else {
+			t.install(seat, Nobody)
+		}
+	}
+}
+
+// widen gives a partition whose seats are empty a larger block, at the end of the table.
+func (t *table) widen(p, seats int32) (first, end int32) {
+	if t.blocks == nil {
+		blocks := make([]span, t.len())
+		for p := range t.len() {
+			blocks[p].least, blocks[p].most = t.block(p)
+		}
+		t.partition = make([]int32, len(t.holder))
+		for seat := range t.partition {
+			t.partition[seat] = t.partitionOf(int32(seat))
+		}
+		t.blocks = blocks
+	}
+	first = int32(len(t.holder))
+	t.addSeats(int(seats))
+	t.partition = append(t.partition, slices.Repeat([]int32{p}, int(seats))...)
+	t.blocks[p] = span{first, first + seats}
+	return t.block(p)
 }
 
 // install records, outside a solve of this table, who holds a seat.
 func (t *table) install(seat int32, w Worker) {
-	if t.holder[seat] == w {
+	old := t.holder[seat]
+	if old == w {
 		return
 	}
 	t.assign(seat, w)
-	t.origin[seat] = w
-	if w == Nobody {
-		t.open.add(t.partition[seat])
-	}
-	t.uneven, t.layer.dirty = true, true
-}
-
-// evict empties all of a worker's seats.
-func (t *table) evict(w Worker) {
-	for seat := range t.seatsOf(w) {
-		t.install(seat, Nobody)
-		t.set.changed.add(t.partition[seat])
-	}
-	t.cells.prune(w)
+	t.cells.prune(old)
+	t.origin[seat], t.layer.dirty = w, true
+	t.open.add(t.partitionOf(seat))
 }
 
 // discard takes the table out of its layer's sums.
 func (t *table) discard() {
 	for w, c := range t.cells.all() {
-		t.layer.load[w] -= c.count
-		if c.count > t.base {
-			t.layer.above[w]--
-		}
+		t.tally(w, -c.count)
 	}
 	t.layer.dirty = true
 }
 
-// resize works out the shares for the fleet as it is now.
-func (t *table) resize() {
-	workers := t.layer.fleet.size()
-	if workers == t.workers {
-		return
-	}
-	if min(workers, t.workers) < t.widest {
-		t.total = 0
-		for p, want := range t.want {
-			t.total += min(want, workers)
-			t.open.add(int32(p))
+// commit ends a partition's part in a solve. Holders that stayed keep their numbers, and newcomers
+// inherit the rest. It reports whether anything changed.
+func (t *table) commit(p int32) bool {
+	first, end := t.block(p)
+	holders, origins := t.holder[first:end], t.origin[first:end]
+	for number, w := range origins {
+		if w != Nobody && holders[number] != w && t.holds(p, w) {
+			t.swap(first+int32(number), t.seatOf(p, w))
 		}
 	}
-	t.workers = workers
-	t.cells.fit(t.wanted, t.layer.fleet)
-	base := t.total / max(workers, 1)
-	if base == t.base {
-		return
-	}
-	for w, c := range t.cells.all() {
-		change := count(c.count > base) - count(c.count > t.base)
-		t.above += change
-		t.layer.above[w] += change
-	}
-	t.base = base
-}
-
-// commit ends a solve. Holders that stayed keep their numbers, and newcomers inherit the rest.
-func (t *table) commit() {
-	for _, p := range t.touched.drain() {
-		holders, origins := t.holders(p), t.origins(p)
-		for number, w := range origins {
-			if w != Nobody && holders[number] != w && t.holds(p, w) {
-				t.swap(t.first[p]+int32(number), t.seatOf(p, w))
-			}
+	for seat := first + int32(t.want[p]); seat < end; seat++ {
+		if t.holder[seat] != Nobody {
+			t.swap(seat, t.seatOf(p, Nobody))
 		}
-		for seat := t.first[p] + t.want[p]; seat < t.first[p+1]; seat++ {
-			if t.holder[seat] != Nobody {
-				t.swap(seat, t.seatOf(p, Nobody))
-			}
-		}
-		copy(origins, holders)
-		t.set.changed.add(p)
 	}
+	changed := !slices.Equal(origins, holders)
+	copy(origins, holders)
+	return changed
 }
 
 func (t *table) swap(x, y int32) {
@@ -163,9 +228,4 @@ func (t *table) swap(x, y int32) {
 	t.assign(y, atX)
 }
 
-func count(condition bool) int32 {
-	if condition {
-		return 1
-	}
-	return 0
-}
+func (t *table) forgetFilled() { t.vacant.keep(func(p int32) bool { return t.missing(p) > 0 }) }

@@ -1,6 +1,35 @@
 package balance_test
 
-import "math"
+import (
+	"math"
+	"slices"
+)
+
+// A score has a part for each thing that matters, most important first.
+type score [8]int64
+
+const (
+	orphans = iota
+	vacancies
+	offPin
+	suspects
+	crowding
+	setBalance
+	totalBalance
+	moves
+)
+
+func of(part int, n int64) (s score) {
+	s[part] = n
+	return s
+}
+
+func (s score) plus(t score, times int64) score {
+	for i := range s {
+		s[i] += times * t[i]
+	}
+	return s
+}
 
 // twin is a plain minimum-cost flow: every arc is written out, and every unit takes a Bellman-Ford search.
 type twin struct {
@@ -9,8 +38,9 @@ type twin struct {
 }
 
 type twinArc struct {
-	from, to, room int
-	cost           int64
+	from, to int
+	open     bool
+	cost     score
 }
 
 const twinSource, twinSink = 0, 1
@@ -22,40 +52,44 @@ func (t *twin) node() int {
 	return t.nodes - 1
 }
 
-func (t *twin) arc(from, to, room int, cost int64) {
-	t.arcs = append(t.arcs, twinArc{from, to, room, cost}, twinArc{to, from, 0, -cost})
+// A link is arcs of one unit each between two nodes, cheapest first.
+type link struct {
+	costs []score
+	used  int
 }
 
-// square adds arcs over which n units cost weight × n².
-func (t *twin) square(from, to, most int, weight int64) {
-	for n := range most {
-		t.arc(from, to, 1, weight*int64(2*n+1))
+func (t *twin) link(from, to, units int, cost func(n int64) score) *link {
+	l := &link{}
+	for n := range int64(units) {
+		c := cost(n + 1)
+		l.costs = append(l.costs, c)
+		t.arcs = append(t.arcs, twinArc{from, to, true, c}, twinArc{to, from, false, score{}.plus(c, -1)})
 	}
+	return l
 }
 
 // cheapest is the cost of the cheapest among the largest flows.
-func (t *twin) cheapest() int64 {
-	var total int64
+func (t *twin) cheapest() (total score) {
+	far := of(0, math.MaxInt64)
 	for {
-		distance, via := make([]int64, t.nodes), make([]int, t.nodes)
-		for n := 1; n < t.nodes; n++ {
-			distance[n] = math.MaxInt64
-		}
+		distance, via := slices.Repeat([]score{far}, t.nodes), make([]int, t.nodes)
+		distance[twinSource] = score{}
 		for improved := true; improved; {
 			improved = false
-			for i, a := range t.arcs {
-				if a.room > 0 && distance[a.from] != math.MaxInt64 && distance[a.from]+a.cost < distance[a.to] {
-					distance[a.to], via[a.to], improved = distance[a.from]+a.cost, i, true
+			for i := range t.arcs {
+				if a := &t.arcs[i]; a.open && distance[a.from][0] != far[0] {
+					if d := distance[a.from].plus(a.cost, 1); slices.Compare(d[:], distance[a.to][:]) < 0 {
+						distance[a.to], via[a.to], improved = d, i, true
+					}
 				}
 			}
 		}
-		if distance[twinSink] == math.MaxInt64 {
+		if distance[twinSink] == far {
 			return total
 		}
-		total += distance[twinSink]
+		total = total.plus(distance[twinSink], 1)
 		for n := twinSink; n != twinSource; n = t.arcs[via[n]].from {
-			t.arcs[via[n]].room--
-			t.arcs[via[n]^1].room++
+			t.arcs[via[n]].open, t.arcs[via[n]^1].open = false, true
 		}
 	}
 }

@@ -18,22 +18,23 @@ var (
 	ErrAddBeforeRemoving = errors.New("a ready replica was withdrawn before its place was taken")
 )
 
-// A Replica is one grant of a partition, with what its worker has reported.
+// A Replica is one grant of a partition that its worker has not released, with what the worker has reported.
 type Replica struct {
 	Worker    int
 	Number    int
 	Primary   bool
 	Demoted   bool
 	Withdrawn bool
-	Token     model.Token
+	// Parked means that it is withdrawn because its worker is restarting, which is not a move.
+	Parked bool
+	Token  model.Token
 
 	Acknowledged bool
 	Ready        bool
-	Released     bool
 }
 
 func (r Replica) mayBePrimary() bool {
-	return !r.Released && (r.Primary || r.Demoted && !r.Acknowledged)
+	return r.Primary || r.Demoted && !r.Acknowledged
 }
 
 func (r Replica) serving() bool { return r.Ready && !r.Withdrawn }
@@ -41,7 +42,7 @@ func (r Replica) serving() bool { return r.Ready && !r.Withdrawn }
 // A Change is one step of a partition.
 type Change struct {
 	Before, After []Replica
-	// Placed is how many replicas the partition is to have.
+	// Placed is how many replicas the partition is to have, or 0 if one may stop before another starts.
 	Placed int
 	// LastToken is the highest token granted before this step.
 	LastToken model.Token
@@ -67,7 +68,6 @@ func Step(c Change) error {
 
 func (c Change) grant(now Replica) error {
 	was, existed := find(c.Before, now.Worker)
-	existed = existed && !was.Released
 	if existed && was.Primary == now.Primary && was.Number == now.Number && was.Token == now.Token {
 		return nil
 	}
@@ -88,14 +88,11 @@ func (c Change) grant(now Replica) error {
 }
 
 func (c Change) removal(was Replica) error {
-	if was.Released {
-		return nil
-	}
 	now, kept := find(c.After, was.Worker)
 	if !kept || was.Withdrawn && !now.Withdrawn || was.mayBePrimary() && !now.Primary && !now.Demoted {
 		return ErrReleaseFirst
 	}
-	if !was.serving() || !now.Withdrawn || c.Placed <= 1 {
+	if !was.serving() || !now.Withdrawn || now.Parked || c.Placed == 0 {
 		return nil
 	}
 	serving := 0

@@ -20,7 +20,6 @@ func TestStep(t *testing.T) {
 	promoted := with(standby, func(r *check.Replica) { r.Primary, r.Token = true, 11 })
 	demoted := check.Replica{Worker: 1, Demoted: true, Token: 10, Ready: true}
 	stopping := with(primary, func(r *check.Replica) { r.Withdrawn = true })
-	released := with(stopping, func(r *check.Replica) { r.Released = true })
 	withdrawn := with(standby, func(r *check.Replica) { r.Withdrawn = true })
 	readySuccessor := with(successor, func(r *check.Replica) { r.Ready = true })
 
@@ -29,7 +28,7 @@ func TestStep(t *testing.T) {
 		want          error
 	}{
 		"no change":                    {replicas{primary, standby}, replicas{primary, standby}, nil},
-		"promotion after a release":    {replicas{released, standby}, replicas{promoted}, nil},
+		"promotion after a release":    {replicas{standby}, replicas{promoted}, nil},
 		"removal after adding":         {replicas{primary, standby, readySuccessor}, replicas{primary, withdrawn, readySuccessor}, nil},
 		"same worker twice":            {replicas{primary}, replicas{primary, primary}, check.ErrOnePerWorker},
 		"promotion beside a primary":   {replicas{primary, standby}, replicas{primary, promoted}, check.ErrOnePrimary},

@@ -14,26 +14,36 @@ type Copy struct {
 	Worker balance.Worker
 	// Page is the caller's, for the page that the grant is on.
 	Page int32
+	// Voluntary marks a copy that a move or a change of params has started, until it is first ready.
+	// It is apart from the Grant because its end is not worth a write.
+	Voluntary bool
 }
 
 // A Grant is a model.Grant without its names.
 type Grant struct {
-	Set       model.Incarnation
-	Token     model.Token
-	Withdrawn model.Token
-	Replica   int32
-	MovingTo  balance.Worker
-	Primary   bool
-	Demoted   bool
-	Deleted   bool
+	Set         model.Incarnation
+	Token       model.Token
+	Withdrawn   model.Token
+	Params      model.Params
+	Replica     int32
+	MovingTo    balance.Worker
+	Primary     bool
+	Demoted     bool
+	Deleted     bool
+	Parked      bool
+	KeepServing bool
 }
 
 // A Sighting is what a worker's last report said of a grant.
 type Sighting struct {
 	Error string
 	// Runs is the token that the worker has acknowledged.
-	Runs         model.Token
-	Ready        bool
+	Runs  model.Token
+	Load  float32
+	Ready bool
+	// Persists means that the handler has failed many times in a row.
+	Persists     bool
+	Stuck        bool
 	Failed       bool
 	Lost         bool
 	FollowsRoles bool
@@ -53,6 +63,9 @@ func (c *Copy) Observe(holding *model.Holding, seen model.Token) {
 	c.Sighting = Sighting{
 		Error:        holding.Error,
 		Runs:         holding.Token,
+		Load:         float32(holding.Load),
+		Persists:     holding.Failures >= model.PersistentFailures,
+		Stuck:        holding.Stuck,
 		Ready:        holding.State == model.Ready,
 		Failed:       holding.State == model.Failed,
 		Lost:         holding.State == model.Lost,
@@ -71,6 +84,15 @@ func (c *Copy) Serving() bool { return c.Active() && c.Ready }
 
 // Steady reports whether the replica is ready on the latest terms.
 func (c *Copy) Steady() bool { return c.Serving() && c.Acknowledged() }
+
+// Sound reports whether the replica is steady, and has not failed lately.
+func (c *Copy) Sound() bool { return c.Steady() && c.Error == "" }
+
+// Park turns a copy whose worker has gone into a place that is kept for it.
+func (c *Copy) Park() {
+	c.Withdrawn, c.Parked, c.MovingTo = max(c.Withdrawn, c.Token), true, balance.Nobody
+	c.Primary, c.Demoted, c.Voluntary, c.Sighting = false, false, false, Sighting{Released: true}
+}
 
 // State is the state that users see.
 func (c *Copy) State() model.State {

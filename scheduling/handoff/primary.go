@@ -7,7 +7,7 @@ import (
 )
 
 // Promote is the part of Step that fills a vacant primary role. It needs no up-to-date target.
-func Promote(copies []Copy, target Target, token model.Token) []Copy {
+func Promote(copies []Copy, target *Target, token model.Token) []Copy {
 	s := newStep(copies, target, token)
 	if AnyServing(s.copies) {
 		s.fillPrimary()
@@ -31,7 +31,7 @@ func (s *step) handOverPrimary() {
 		return
 	}
 	heir := On(s.copies, s.Primary)
-	if heir != primary && s.steady(s.Primary) && heir.FollowsRoles && primary.FollowsRoles && primary.Steady() {
+	if heir != primary && s.steady(s.Primary) && (heir.FollowsRoles && primary.FollowsRoles || s.Insist && s.canRestart(primary)) && primary.Steady() {
 		s.demote(primary)
 	}
 }
@@ -49,7 +49,8 @@ func (s *step) fillPrimary() {
 	}
 	var best *Copy
 	for i := range s.copies {
-		if c := &s.copies[i]; c.Active() && (best == nil || s.outranks(c, best)) {
+		c := &s.copies[i]
+		if hasState := c.Ready || s.Stateful == nil || s.Stateful(c.Worker); c.Active() && hasState && (best == nil || s.outranks(c, best)) {
 			best = c
 		}
 	}
@@ -58,11 +59,11 @@ func (s *step) fillPrimary() {
 	}
 }
 
-// outranks prefers, in order: a copy that is ready; one that is not failing; the target's primary;
+// outranks prefers, in order: a copy that is ready; one that is not failing; one whose worker is staying; the target's primary;
 // one that has a seat; the worker with fewer primaries.
 func (s *step) outranks(x, y *Copy) bool {
-	merits := func(c *Copy) [4]bool {
-		return [...]bool{c.Ready, c.Error == "", c.Worker == s.Primary, slices.Contains(s.Seats, c.Worker)}
+	merits := func(c *Copy) [5]bool {
+		return [...]bool{c.Ready, c.Error == "", !s.Workers.Away(c.Worker), c.Worker == s.Primary, slices.Contains(s.Seats, c.Worker)}
 	}
 	ofY := merits(y)
 	for i, merit := range merits(x) {
@@ -70,5 +71,5 @@ func (s *step) outranks(x, y *Copy) bool {
 			return merit
 		}
 	}
-	return s.Primaries(x.Worker) < s.Primaries(y.Worker)
+	return s.Workers.Primaries(x.Worker) < s.Workers.Primaries(y.Worker)
 }

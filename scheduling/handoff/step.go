@@ -18,38 +18,67 @@ type Target struct {
 	// Seats holds a worker, or balance.Nobody, for each replica number.
 	Seats   []balance.Worker
 	Primary balance.Worker
-	// Primaries counts a worker's primaries, to choose a stand-in when Primary is not ready.
-	Primaries func(balance.Worker) int
+	Params  model.Params
+	Workers Workers
+	// StopFirst means that a replica stops before its replacement starts.
+	StopFirst bool
+	// Insist gives Primary the role even if handlers must be restarted for it.
+	Insist bool
+	// MayUpdate allows a ready replica to be restarted with Params.
+	MayUpdate bool
+	// Stateful, if set, says which workers may be made primary without being ready.
+	Stateful    func(balance.Worker) bool
+	KeepServing bool
+}
+
+// Workers is what a step needs to know of them.
+type Workers interface {
+	// Primaries counts a worker's primaries, to choose a stand-in when the target's is not ready.
+	Primaries(balance.Worker) int
+	// Away reports whether a worker is restarting, or has gone and is expected back.
+	Away(balance.Worker) bool
 }
 
 // NoPage is the Page of a copy that Step has just granted.
 const NoPage = -1
 
 type step struct {
-	Target
+	*Target
 	copies []Copy
 	token  model.Token
 }
 
-func newStep(copies []Copy, target Target, token model.Token) step {
-	return step{target, slices.DeleteFunc(copies, func(c Copy) bool { return c.Released }), token}
+// newStep drops the copies that have been released, but for those that keep a place for their workers.
+func newStep(copies []Copy, target *Target, token model.Token) step {
+	kept := copies[:0]
+	for i := range copies {
+		if c := &copies[i]; !c.Released {
+			kept = append(kept, *c)
+		} else if c.Parked && c.Set == target.Set && slices.Contains(target.Seats, c.Worker) && target.Workers.Away(c.Worker) {
+			c.Park()
+			kept = append(kept, *c)
+		}
+	}
+	return step{target, kept, token}
 }
 
 // Step makes every change that is safe now, in place, and returns the copies.
 // The token must be above all that were granted before.
-func Step(copies []Copy, target Target, token model.Token) []Copy {
+func Step(copies []Copy, target *Target, token model.Token) []Copy {
 	s := newStep(copies, target, token)
 	s.absorbReports()
 	s.start()
 	s.retire()
+	s.park()
 	s.handOverPrimary()
 	s.fillPrimary()
 	s.renumber()
+	s.update()
 	return s.copies
 }
 
 // Settled reports whether a partition has reached its seats, with every replica ready.
-func Settled(copies []Copy, target Target) bool {
+func Settled(copies []Copy, target *Target) bool {
 	s := step{Target: target, copies: copies}
 	return len(copies) == s.seatsFilled() && s.seatsReady() == len(copies)
 }
@@ -59,6 +88,10 @@ func (s *step) absorbReports() {
 		c := &s.copies[i]
 		if c.Demoted && c.Acknowledged() {
 			c.Demoted = false
+		}
+		c.Voluntary = c.Voluntary && c.Active() && !c.Sound()
+		if c.Active() && c.Set == s.Set {
+			c.KeepServing = s.KeepServing
 		}
 		switch {
 		case !c.Active():
@@ -70,17 +103,16 @@ func (s *step) absorbReports() {
 	}
 }
 
-// start grants the seats that have no copy. A partition of one replica waits for the old one to stop,
-// and so does a set that has been created again.
+// start grants the seats that have no copy. A set that has been created again waits for its old replicas to stop.
 func (s *step) start() {
-	if len(s.Seats) == 1 && len(s.copies) > 0 || slices.ContainsFunc(s.copies, func(c Copy) bool { return c.Set != s.Set }) {
+	if s.StopFirst && len(s.copies) > 0 || slices.ContainsFunc(s.copies, func(c Copy) bool { return c.Set != s.Set }) {
 		return
 	}
 	for number, w := range s.Seats {
 		if w != balance.Nobody && On(s.copies, w) == nil {
 			s.copies = append(s.copies, Copy{
 				Worker: w, Page: NoPage,
-				Grant: Grant{Set: s.Set, Token: s.token, Replica: int32(number), MovingTo: balance.Nobody},
+				Grant: Grant{Set: s.Set, Token: s.token, Replica: int32(number), MovingTo: balance.Nobody, Params: s.Params, KeepServing: s.KeepServing},
 			})
 		}
 	}
@@ -98,14 +130,39 @@ func (s *step) retire() {
 		if !spare {
 			c.MovingTo = s.Seats[c.Replica]
 		}
-		if !c.Active() || !s.canGo(c) {
+		if c.Active() && s.canGo(c) && s.withdraw(c) {
+			c.Deleted = spare
+		}
+	}
+}
+
+// withdraw takes a copy a step toward stopping, and reports whether it has been told to.
+func (s *step) withdraw(c *Copy) bool {
+	// A change of role is usually quicker than a stop, so the partition is without a primary for less long.
+	if c.Primary && c.FollowsRoles && c.Steady() && s.Primary != c.Worker && s.steady(s.Primary) {
+		s.demote(c)
+	} else if !c.Demoted || !c.Serving() {
+		c.Withdrawn = s.token
+	}
+	return !c.Active()
+}
+
+// park stops the seated copies of workers that are restarting. Each waits for another that is on its way
+// to being ready, if none is.
+func (s *step) park() {
+	for i := range s.copies {
+		c := &s.copies[i]
+		if !c.Active() || !s.Workers.Away(c.Worker) || !slices.Contains(s.Seats, c.Worker) || s.anyUnknown() {
 			continue
 		}
-		// A change of role is usually quicker than a stop, so the partition is without a primary for less long.
-		if c.Primary && c.FollowsRoles && c.Steady() && s.steady(s.Primary) {
-			s.demote(c)
-		} else if !c.Demoted || !c.Serving() {
-			c.Withdrawn, c.Deleted = s.token, spare
+		coming, sound := false, false
+		for j := range s.copies {
+			if other := &s.copies[j]; other.Active() && !s.Workers.Away(other.Worker) {
+				coming, sound = coming || other.Error == "", sound || other.Sound()
+			}
+		}
+		if (sound || !coming || !c.Ready) && s.withdraw(c) {
+			c.Parked = true
 		}
 	}
 }
@@ -119,7 +176,7 @@ func (s *step) canGo(c *Copy) bool {
 	if !c.Ready && (!c.Primary || c.Error != "" || !AnyServing(s.copies)) {
 		return true
 	}
-	if len(s.Seats) == 1 {
+	if s.StopFirst {
 		if successor := On(s.copies, s.Seats[0]); successor == nil || !successor.Active() {
 			return true
 		}
@@ -143,6 +200,26 @@ func (s *step) renumber() {
 	}
 }
 
+// update restarts copies whose params are out of date: at once if they are not ready,
+// and otherwise one at a time, the primary last.
+func (s *step) update() {
+	var next *Copy
+	busy := false
+	for i := range s.copies {
+		c := &s.copies[i]
+		outdated := c.Params != s.Params && c.Active() && !c.Demoted && !c.Unknown && slices.Contains(s.Seats, c.Worker)
+		if outdated && !c.Ready {
+			c.Params, c.Token = s.Params, s.token
+		} else if outdated && c.Steady() && (next == nil || next.Primary) {
+			next = c
+		}
+		busy = busy || c.Voluntary || c.MovingTo != balance.Nobody
+	}
+	if next != nil && s.MayUpdate && !busy && !s.anyUnknown() && s.canRestart(next) {
+		next.Params, next.Token, next.Voluntary = s.Params, s.token, true
+	}
+}
+
 // canRestart reports whether a copy would be the only seated one that is starting.
 func (s *step) canRestart(c *Copy) bool {
 	return !slices.ContainsFunc(s.copies, func(other Copy) bool {
@@ -159,7 +236,7 @@ func (s *step) anyUnknown() bool {
 // steady reports whether a seated worker's copy is ready under its seat's number, and has not failed lately.
 func (s *step) steady(w balance.Worker) bool {
 	c := On(s.copies, w)
-	return c != nil && c.Steady() && c.Error == "" && int(c.Replica) < len(s.Seats) && s.Seats[c.Replica] == w
+	return c != nil && c.Sound() && int(c.Replica) < len(s.Seats) && s.Seats[c.Replica] == w
 }
 
 func (s *step) seatsFilled() int {

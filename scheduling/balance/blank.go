@@ -1,0 +1,140 @@
+package balance
+
+import "math/rand/v2"
+
+// isBlank reports whether a table holds nothing, and its partitions are all alike.
+func (t *flowTable) isBlank() bool {
+	return t.filled == 0 && t.shares.placed > 0 && t.blocks == nil && t.cells.sparse == nil &&
+		t.wanted() == t.len()*t.stride && len(t.set.biases) == 0 && len(t.set.shunned) == 0
+}
+
+// A lot is how many seats a worker is still to be given.
+type lot struct {
+	worker Worker
+	seats  int32
+}
+
+// fillBlank seats a whole table at once. Take the partitions as rows and the replica numbers as columns,
+// and fill one column after another, a zone at a time and a worker at a time. No worker's run is longer
+// than a column, so none meets itself in a row, and each zone's run is as even over the rows as can be.
+func (f *flow) fillBlank(t *flowTable) {
+	lots := f.lots(t)
+	if lots == nil {
+		return
+	}
+	random, rows := rand.NewPCG(t.set.seed, 0), t.len()
+	var at int32
+	for _, zone := range lots {
+		for len(zone) > 0 {
+			// Workers whose runs are in one column can mix.
+			n, seats := 1, zone[0].seats
+			for ; n < len(zone) && at%rows+seats+zone[n].seats <= rows; n++ {
+				seats += zone[n].seats
+			}
+			t.mix(zone[:n], at, random)
+			zone, at = zone[n:], at+seats
+		}
+	}
+	for seat, w := range t.holder {
+		if w != Nobody {
+			t.link(&t.cells.dense[w], int32(seat))
+		} else {
+			t.vacant.add(t.partitionOf(int32(seat)))
+		}
+	}
+	t.pending, t.under, t.set.changed.all = selection{}, nil, true
+	for _, w := range t.shares.members {
+		if c := &t.cells.dense[w]; c.count > 0 {
+			t.tally(w, c.count)
+			if c.surplus, f.hub = c.surplus+c.count, f.hub-int64(c.count); c.surplus > 0 {
+				t.over = append(t.over, w)
+			}
+		}
+	}
+	t.blank = true
+}
+
+// mix deals a run of seats round some workers, starting each round somewhere else.
+func (t *flowTable) mix(lots []lot, at int32, random *rand.PCG) {
+	rows := t.len()
+	row, column := at%rows, at/rows
+	for len(lots) > 0 {
+		start := 0
+		if t.stride > 1 {
+			start = int((random.Uint64() >> 32) * uint64(len(lots)) >> 32)
+		}
+		emptied := false
+		for _, some := range [...][]lot{lots[start:], lots[:start]} {
+			for i := range some {
+				t.holder[row*t.stride+column] = some[i].worker
+				some[i].seats--
+				emptied = emptied || some[i].seats == 0
+				if row++; row == rows {
+					row, column = 0, column+1
+				}
+			}
+		}
+		if emptied {
+			lots = withSeats(lots)
+		}
+	}
+}
+
+func withSeats(lots []lot) []lot {
+	kept := lots[:0]
+	for _, l := range lots {
+		if l.seats > 0 {
+			kept = append(kept, l)
+		}
+	}
+	return kept
+}
+
+// lots rounds a blank table's shares, zone by zone. It returns nil if the workers' leans leave no way to.
+func (f *flow) lots(t *flowTable) [][]lot {
+	s := t.shares
+	lots, totals, rest := make([][]lot, len(s.zones)), make([]int64, len(s.zones)), s.placed
+	for z, members := range s.zones {
+		lots[z] = make([]lot, len(members))
+		for i, w := range members {
+			lots[z][i] = lot{w, -f.open(t, w).surplus}
+			totals[z] += int64(lots[z][i].seats)
+		}
+		if rest -= max(totals[z], s.quotas[z].least); totals[z] > s.quotas[z].most || rest < 0 {
+			return nil
+		}
+	}
+	for z, q := range s.quotas {
+		for _, forced := range [...]bool{false, true} {
+			totals[z] += f.roundUp(t, lots[z], z, q.least-totals[z], forced)
+		}
+	}
+	for _, forced := range [...]bool{false, true} {
+		for z, q := range s.quotas {
+			more := f.roundUp(t, lots[z], z, min(rest, q.most-totals[z]), forced)
+			totals[z], rest = totals[z]+more, rest-more
+		}
+	}
+	for z := range lots {
+		lots[z] = withSeats(lots[z])
+	}
+	return lots
+}
+
+// roundUp adds up to n seats to a zone's lots, going round its workers from where the last table left off.
+// Unless it is forced, it adds only those that can be passed on. It returns how many it added.
+func (f *flow) roundUp(t *flowTable, lots []lot, zone int, n int64, forced bool) (added int64) {
+	cursor := &t.shares.cursors[zone]
+	for idle := 0; added < n && idle < len(lots); idle++ {
+		if *cursor++; *cursor >= len(lots) {
+			*cursor = 0
+		}
+		l := &lots[*cursor]
+		if forced && l.seats < t.shares.spans[t.shares.binOf[l.worker]].most || !forced && f.canRoundUp(t, l.worker) {
+			if l.seats, added, idle = l.seats+1, added+1, -1; !forced {
+				f.round(t, l.worker, +1)
+			}
+		}
+	}
+	return added
+}

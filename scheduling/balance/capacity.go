@@ -1,0 +1,219 @@
+package balance
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A class is tables that one flow can place: a worker has room for so many of their replicas, whichever they are.
+type class struct {
+	size   model.Resources
+	bulk   float64 // the size, as the largest part of any of the fleet's resources
+	flat   bool
+	tables []*table
+}
+
+// A packing places sets whose replicas differ in size, or that are balanced in different ways.
+type packing struct {
+	*Balancer
+	classes []*class // smallest first
+	used    []model.Resources
+}
+
+// Every turn improves the answer, and few are ever needed.
+const maxTurns = 16
+
+func (b *Balancer) placeReplicas() {
+	k := packing{Balancer: b}
+	k.classify()
+	for round := range maxTurns {
+		changed, best := k.placeTogether()
+		if best || round > 0 && !changed {
+			return
+		}
+		if k.takeTurns(); len(k.classes) < 2 {
+			return
+		}
+	}
+}
+
+func (k *packing) takeTurns() {
+	k.measure()
+	order := slices.Clone(k.classes)
+	if !k.oversubscribed() {
+		slices.Reverse(order) // the large fit best while there is most room
+	}
+	for turn, idle := 0, 0; turn < maxTurns*len(order); turn++ {
+		if idle++; k.place(order[turn%len(order)]) {
+			idle = 1
+		}
+		if idle >= len(order) {
+			if len(order) == 1 || !k.adoptOrphans() {
+				return
+			}
+			idle = 0
+		}
+	}
+}
+
+func (k *packing) classify() {
+	type key struct {
+		size string
+		flat bool
+	}
+	classes, sizes := map[key]*class{}, map[*layout]string{}
+	var last *Set
+	var c *class
+	for _, s := range k.sets {
+		if last == nil || s.layout != last.layout || s.loads != nil || last.loads != nil {
+			size, known := sizes[s.layout]
+			if !known {
+				size = sizeKey(s.layout.Resources)
+				sizes[s.layout] = size
+			}
+			if c = classes[key{size, s.loads != nil}]; c == nil {
+				c = &class{size: s.layout.Resources, flat: s.loads != nil, bulk: k.bulk(s.layout.Resources)}
+				classes[key{size, c.flat}], k.classes = c, append(k.classes, c)
+			}
+		}
+		c.tables, last = append(c.tables, s.replicas), s
+		s.moveCost = moveCost
+	}
+	slices.SortStableFunc(k.classes, func(x, y *class) int { return cmp.Compare(x.bulk, y.bulk) })
+}
+
+func sizeKey(size model.Resources) (key string) {
+	for _, name := range slices.Sorted(maps.Keys(size)) {
+		if size[name] > 0 {
+			key += fmt.Sprintf("%q=%d", name, size[name])
+		}
+	}
+	return key
+}
+
+func (k *packing) supply(resource string) (total float64) {
+	for _, w := range k.fleet.members {
+		total += float64(k.fleet.workers[w].capacity[resource])
+	}
+	return total
+}
+
+func (k *packing) bulk(size model.Resources) (bulk float64) {
+	for name, amount := range size {
+		bulk = max(bulk, float64(amount)/max(k.supply(name), 1))
+	}
+	return bulk
+}
+
+func (k *packing) oversubscribed() bool {
+	demand := map[string]float64{}
+	for _, c := range k.classes {
+		for name, amount := range c.size {
+			for _, t := range c.tables {
+				demand[name] += float64(amount) * float64(t.wanted())
+			}
+		}
+	}
+	for name, amount := range demand {
+		if amount > k.supply(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// placeTogether tries one flow for all sizes, in which every replica counts as the largest that its worker
+// could be given. If that leaves every worker room, it is the best answer.
+func (k *packing) placeTogether() (changed, best bool) {
+	if len(k.classes) < 2 || slices.ContainsFunc(k.classes, func(c *class) bool { return c.flat }) {
+		return false, false
+	}
+	safe := slices.Repeat([]int32{unlimited}, k.fleet.ids())
+	for _, l := range k.layouts {
+		for _, w := range l.whole.members {
+			safe[w] = min(safe[w], fits(l.Resources, k.fleet.workers[w].capacity, nil))
+		}
+	}
+	if slices.ContainsFunc(k.fleet.members, func(w Worker) bool { return k.replicas.load[w] > safe[w] }) {
+		return false, false
+	}
+	var tables []*table
+	for rank, c := range k.classes {
+		for _, t := range c.tables {
+			t.set.moveCost, tables = moveCost+sizeCost*int64(rank), append(tables, t)
+		}
+	}
+	changed = k.run(tables, false, func(w Worker, _ int32) int32 { return safe[w] })
+	for _, t := range tables {
+		t.set.moveCost = moveCost
+	}
+	return changed, !slices.ContainsFunc(k.fleet.members, func(w Worker) bool {
+		return k.replicas.load[w] == safe[w] && safe[w] < k.fleet.workers[w].most
+	})
+}
+
+// run solves one flow, and reports whether anything changed.
+func (k *packing) run(tables []*table, flat bool, fits func(w Worker, held int32) int32) bool {
+	f := k.replicas.begin(tables, flat, func(w Worker, held int32) int32 {
+		m := &k.fleet.workers[w]
+		room := fits(w, held)
+		if m.most != unlimited {
+			room = min(room, m.most-(k.replicas.load[w]-held))
+		}
+		if m.closed {
+			return min(room, held)
+		}
+		return room
+	})
+	f.deal()
+	f.route()
+	if flat {
+		for _, t := range f.tables {
+			f.weigh(t)
+		}
+	}
+	return f.finish()
+}
+
+func (k *packing) measure() {
+	k.used = make([]model.Resources, k.fleet.ids())
+	for _, c := range k.classes {
+		k.charge(c, +1)
+	}
+}
+
+// charge adds what a class holds to what its workers use, or takes it off.
+func (k *packing) charge(c *class, sign int32) {
+	if c.bulk == 0 || len(k.classes) == 1 {
+		return
+	}
+	for w, held := range k.replicas.heldIn(c.tables) {
+		k.use(Worker(w), c.size, sign*held)
+	}
+}
+
+func (k *packing) use(w Worker, size model.Resources, replicas int32) {
+	if replicas == 0 {
+		return
+	}
+	if k.used[w] == nil {
+		k.used[w] = model.Resources{}
+	}
+	k.used[w].Add(size, int(replicas))
+}
+
+// place gives one class its best answer in the room that the others leave.
+func (k *packing) place(c *class) (changed bool) {
+	k.charge(c, -1)
+	defer k.charge(c, +1)
+	return k.run(c.tables, c.flat, func(w Worker, _ int32) int32 {
+		if c.bulk == 0 {
+			return unlimited
+		}
+		return fits(c.size, k.fleet.workers[w].capacity, k.used[w])
+	})
+}

@@ -1,0 +1,78 @@
+package scheduling
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/balance"
+)
+
+// So many findings of each kind are listed.
+const findingsShown = 10
+
+var findingOrder = []model.FindingKind{model.FindingStuck, model.FindingFailing, model.FindingUnplaced, model.FindingWaiting, model.FindingMoving}
+
+// Explain says what a set's partitions wait for. It runs a cycle to find out, so it is for a planner
+// that has just taken over, and whose results are not written.
+func (p *Planner) Explain(name string, now time.Time) (model.Explanation, error) {
+	explanation := model.Explanation{Name: name, Findings: []model.Finding{}}
+	s := p.sets[name]
+	result, err := p.Cycle(now)
+	if err != nil || s == nil || result.Statuses[name] == nil {
+		return explanation, err
+	}
+	explanation.Status = *result.Statuses[name]
+	counts := map[model.FindingKind]int{}
+	add := func(f model.Finding) {
+		if counts[f.Kind]++; counts[f.Kind] <= findingsShown {
+			explanation.Findings = append(explanation.Findings, f)
+		} else {
+			explanation.More++
+		}
+	}
+	for _, shun := range s.shuns {
+		reason := fmt.Sprintf("gets no new replicas until %s, because %s", shun.Until.Format(time.RFC3339), shun.Reason)
+		add(model.Finding{Kind: model.FindingFailing, Worker: shun.Worker, Reason: reason})
+	}
+	noPlace := ""
+	if explanation.Status.Unplaced > 0 {
+		noPlace = p.whyNoPlace(s)
+	}
+	for _, part := range s.inOrder() {
+		p.explain(part, noPlace, add)
+	}
+	slices.SortStableFunc(explanation.Findings, func(x, y model.Finding) int {
+		return slices.Index(findingOrder, x.Kind) - slices.Index(findingOrder, y.Kind)
+	})
+	return explanation, nil
+}
+
+func (p *Planner) explain(part *partition, noPlace string, add func(model.Finding)) {
+	if part.busyAt > 0 {
+		if kind, worker, why := p.whyBusy(part); why != "" {
+			add(model.Finding{Kind: kind, Partition: part.name, Worker: worker, Reason: why})
+		}
+	}
+	for kind := waits(1); kind != 0; kind <<= 1 {
+		if part.waits&kind != 0 {
+			add(model.Finding{Kind: model.FindingWaiting, Partition: part.name, Reason: "waits " + p.whyWaiting(part.set, kind)})
+		}
+	}
+	if part.index == notInSpec {
+		return
+	}
+	seats := part.set.target.Seats(int(part.index))
+	if placed := len(slices.DeleteFunc(slices.Clone(seats), func(w balance.Worker) bool { return w == balance.Nobody })); placed < len(seats) {
+		add(model.Finding{Kind: model.FindingUnplaced, Partition: part.name, Reason: fmt.Sprintf("has %d of %d replicas: %s", placed, len(seats), noPlace)})
+	}
+	if pin := p.pinOf(part); pin != "" && pin != p.workerName(part.set.target.Primary(int(part.index))) {
+		why := "not there"
+		if w := p.workers[pin]; w != nil {
+			why = cmp.Or(p.refusal(part.set, p.rulesFor(part.set.spec), w), "needed for other partitions")
+		}
+		add(model.Finding{Kind: model.FindingWaiting, Partition: part.name, Worker: pin, Reason: "is pinned to a worker that cannot take it: " + why})
+	}
+}

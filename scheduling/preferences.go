@@ -1,0 +1,154 @@
+package scheduling
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/balance"
+	"github.com/coordinator/coordinator/scheduling/handoff"
+)
+
+// preferences tie partitions to workers, by names on both sides, since either may come and go.
+type preferences struct {
+	onDisk   map[model.PartitionID][]*worker
+	mentions map[string]map[*partition]bool // by worker: those that are pinned to it, or avoid it
+	patterns map[string]int                 // counts the workers that accept sets by each
+	wary     map[*set]bool                  // have shuns
+}
+
+func newPreferences() preferences {
+	return preferences{
+		onDisk: map[model.PartitionID][]*worker{}, mentions: map[string]map[*partition]bool{},
+		patterns: map[string]int{}, wary: map[*set]bool{},
+	}
+}
+
+func (p *Planner) noteDisk(w *worker, now map[string][]string) {
+	for set, partitions := range w.registered.OnDisk {
+		for _, name := range partitions {
+			id := model.PartitionID{Set: set, Partition: name}
+			if p.onDisk[id] = slices.DeleteFunc(p.onDisk[id], func(other *worker) bool { return other == w }); len(p.onDisk[id]) == 0 {
+				delete(p.onDisk, id)
+			}
+		}
+	}
+	w.registered.OnDisk = now
+	for set, partitions := range now {
+		for _, name := range partitions {
+			if id := (model.PartitionID{Set: set, Partition: name}); !slices.Contains(p.onDisk[id], w) {
+				p.onDisk[id] = append(p.onDisk[id], w)
+			}
+		}
+	}
+	p.touchOnDisk(w, func(part *partition) bool { return part.waits&forState != 0 })
+}
+
+func (p *Planner) touchOnDisk(w *worker, chosen func(*partition) bool) {
+	for _, set := range slices.Sorted(maps.Keys(w.registered.OnDisk)) {
+		for _, name := range w.registered.OnDisk[set] {
+			if part := p.find(model.PartitionID{Set: set, Partition: name}); part != nil && chosen(part) {
+				p.touch(part)
+			}
+		}
+	}
+}
+
+func (p *Planner) hasOnDisk(part *partition, w balance.Worker) bool {
+	return slices.Contains(p.onDisk[part.id()], p.byID[w])
+}
+
+// touchPreferring marks the partitions that care whether a worker is there.
+func (p *Planner) touchPreferring(w *worker) {
+	for _, part := range slices.SortedFunc(maps.Keys(p.mentions[w.Name]), byIndex) {
+		p.touch(part)
+	}
+	delete(p.mentions, w.Name)
+	p.touchOnDisk(w, func(*partition) bool { return true })
+	for s := range p.wary {
+		p.applyShuns(s)
+	}
+}
+
+// mention returns the id of a worker that a partition names, if the balancer has it, and notes the interest.
+func (p *Planner) mention(part *partition, name string) balance.Worker {
+	if name == "" {
+		return balance.Nobody
+	}
+	if p.mentions[name] == nil {
+		p.mentions[name] = map[*partition]bool{}
+	}
+	p.mentions[name][part] = true
+	if w := p.workers[name]; w != nil && w.admitted {
+		return w.id
+	}
+	return balance.Nobody
+}
+
+// unmention lets go of a partition that is gone.
+func (p *Planner) unmention(part *partition) {
+	for name, partitions := range p.mentions {
+		if delete(partitions, part); len(partitions) == 0 {
+			delete(p.mentions, name)
+		}
+	}
+}
+
+func (p *Planner) pinOf(part *partition) string {
+	return cmp.Or(p.pins[part.set.name][part.name], part.spec().Pin)
+}
+
+// prefer tells the balancer where a partition would rather be, and rather not.
+func (p *Planner) prefer(part *partition) {
+	if part.notes == nil && len(p.onDisk) == 0 || !part.inTarget() {
+		return
+	}
+	target, index, pin := part.set.target, int(part.index), balance.Nobody
+	placing := p.fleetChanged || p.replan || slices.Contains(target.Seats(index), balance.Nobody)
+	for _, w := range slices.SortedFunc(slices.Values(p.onDisk[part.id()]), byName) {
+		if !w.admitted || !target.Admits(w.id) {
+			continue
+		}
+		if placing && p.balancer.Pending() && !slices.Contains(target.Seats(index), w.id) {
+			target.Hint(index, w.id)
+		}
+		// It can start nowhere else.
+		if pin == balance.Nobody && p.needsState(part) && !part.hasStateIn(func(*handoff.Copy) bool { return false }) {
+			pin = p.mention(part, w.Name)
+			part.note()
+		}
+	}
+	if part.notes == nil {
+		return
+	}
+	if pin == balance.Nobody {
+		pin = p.mention(part, p.pinOf(part))
+	}
+	target.Pin(index, pin)
+	part.notes.avoided = slices.DeleteFunc(part.notes.avoided, func(w identity) bool { return !p.HasWorker(w.name, w.incarnation) })
+	var avoided []balance.Worker
+	for _, w := range part.notes.avoided {
+		avoided = append(avoided, p.mention(part, w.name))
+	}
+	target.Avoid(index, avoided...)
+}
+
+// needsState reports whether only a replica that has the partition's state may be its primary.
+func (p *Planner) needsState(part *partition) bool {
+	return part.index != notInSpec && part.set.spec.RequireState && part.hadState && !p.promoted[part.id()]
+}
+
+// lacksState reports whether a partition needs state that none of its replicas has.
+func (p *Planner) lacksState(part *partition) bool {
+	return p.needsState(part) && !part.hasStateIn(func(c *handoff.Copy) bool { return p.hasOnDisk(part, c.Worker) })
+}
+
+func (part *partition) hasStateIn(also func(*handoff.Copy) bool) bool {
+	for i := range part.copies {
+		if c := &part.copies[i]; c.Active() && (c.Primary || c.Ready || c.Unknown || also(c)) {
+			return true
+		}
+	}
+	return false
+}

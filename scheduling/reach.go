@@ -1,0 +1,174 @@
+package scheduling
+
+import (
+	"slices"
+
+	"github.com/coordinator/coordinator/scheduling/balance"
+	"github.com/coordinator/coordinator/scheduling/handoff"
+)
+
+// waits are the reasons why a partition is not being taken all the way to its seats.
+type waits uint8
+
+const (
+	forState waits = 1 << iota
+	forEviction
+	forRoom
+	forPlace // a draining worker's replica has nowhere to go
+	forResume
+	forRecovery
+	forWorkerTurn
+	forSetTurn
+	waitKinds = iota
+
+	// A partition that waits only for these has gone as far as it can.
+	settledWaits = forState | forRoom | forPlace | forResume
+)
+
+// A reach narrows a partition's target to the part that may be started on now. A seat that may not
+// be taken yet stays with the replica that it is to replace. The ledgers must not count the partition.
+type reach struct {
+	*Planner
+	part    *partition
+	planned []balance.Worker
+	turns   int32 // how many more moves the set may begin
+}
+
+func (p *Planner) narrow(part *partition, target *handoff.Target) {
+	r := reach{Planner: p, part: part, planned: target.Seats, turns: part.set.maxMoving() - part.set.tally.underWay}
+	p.seats, p.moves, part.waits = append(p.seats[:0], r.planned...), p.moves[:0], 0
+	target.Seats = p.seats
+	for i := range part.copies {
+		if c := &part.copies[i]; c.Voluntary && !c.Sound() || slices.Contains(r.planned, c.MovingTo) && c.MovingTo != balance.Nobody && r.counts(c) {
+			r.turns--
+		}
+	}
+	stateless := p.lacksState(part)
+	if stateless {
+		part.waits |= forState
+	}
+	running := slices.ContainsFunc(part.copies, func(c handoff.Copy) bool { return c.Active() })
+	for number, w := range r.planned {
+		if c := handoff.On(part.copies, w); c != nil && (!c.Released || c.Parked && p.byID[w].away()) {
+			continue
+		}
+		source := r.source(number)
+		if w == balance.Nobody {
+			r.keep(number, source)
+		} else if stateless && !p.hasOnDisk(part, w) || !r.mayStart(p.byID[w], source, running) {
+			if p.seats[number] = balance.Nobody; source != nil && source.Active() {
+				p.seats[number] = source.Worker
+			}
+		} else if running = true; source != nil {
+			p.moves = append(p.moves, w)
+		}
+	}
+	r.choosePrimary(target)
+	if slices.ContainsFunc(part.copies, func(c handoff.Copy) bool { return c.Active() && c.Params != target.Params }) {
+		target.MayUpdate = r.takeTurn(routine)
+		part.waits |= forSetTurn * waits(one(!p.paused))
+	}
+}
+
+// counts reports whether a source holds a turn that its target does not already.
+func (r *reach) counts(source *handoff.Copy) bool {
+	successor := handoff.On(r.part.copies, source.MovingTo)
+	return successor != nil && (!successor.Voluntary || successor.Sound()) && !source.Released
+}
+
+// source finds the replica that a seat is to be taken from.
+func (r *reach) source(number int) (best *handoff.Copy) {
+	for i := range r.part.copies {
+		c := &r.part.copies[i]
+		if int(c.Replica) != number || c.Set != r.part.set.incarnation || slices.Contains(r.planned, c.Worker) || r.byID[c.Worker].gone {
+			continue
+		}
+		if (c.Active() || c.MovingTo != balance.Nobody) && (best == nil || !best.Active() || c.Serving() && !best.Serving()) {
+			best = c
+		}
+	}
+	return best
+}
+
+// keep leaves a replica on a draining worker if there is no other place for it.
+func (r *reach) keep(number int, source *handoff.Copy) {
+	if source == nil || !source.Active() {
+		return
+	}
+	if w := r.byID[source.Worker]; w.Draining && !w.Leaving {
+		r.seats[number] = source.Worker
+		r.part.waits |= forPlace
+	}
+}
+
+func (r *reach) mayStart(w *worker, source *handoff.Copy, running bool) bool {
+	part := r.part
+	voluntary := source != nil && source.Active() && !part.avoids(r.byID[source.Worker])
+	switch {
+	case w.away():
+		r.replan = true
+		part.waits |= forWorkerTurn
+	case slices.ContainsFunc(part.copies, func(c handoff.Copy) bool { return r.byID[c.Worker].quarantined }):
+		part.waits |= forEviction
+	case lacks(&w.Worker, int(w.replicas), w.used, part.set.size) != "":
+		r.awaitRoom(part, w, !voluntary)
+	case source == nil && running && r.recovering && w.starting >= w.recoveryLimit():
+		r.awaitWorker(part, w, forRecovery)
+	case !voluntary || source.MovingTo == w.id || r.byID[source.Worker].pressed:
+		r.turns -= one(source != nil)
+		return true
+	default:
+		return r.mayMove(r.byID[source.Worker], w)
+	}
+	return false
+}
+
+func (r *reach) mayMove(from, to *worker) bool {
+	urgency := routine
+	if from.Leaving {
+		urgency = exiting
+	}
+	if to.MaxMoving > 0 && int(to.arriving) >= to.MaxMoving && (!r.paused || urgency == exiting) {
+		r.awaitWorker(r.part, to, forWorkerTurn)
+		return false
+	}
+	return r.takeTurn(urgency)
+}
+
+// takeTurn queues the partition if its set has no move to spare. A worker that is exiting will not wait for a resume.
+func (r *reach) takeTurn(urgency urgency) bool {
+	switch {
+	case r.paused && urgency != exiting:
+		r.part.waits |= forResume
+	case r.turns <= 0:
+		r.part.waits |= forSetTurn
+		r.part.set.turns[urgency].add(r.part)
+	default:
+		r.turns--
+		return true
+	}
+	return false
+}
+
+// choosePrimary finds a stand-in for a primary that cannot take the role yet, or should not be given it during a pause.
+func (r *reach) choosePrimary(target *handoff.Target) {
+	available := func(w balance.Worker) bool {
+		return w != balance.Nobody && slices.Contains(r.seats, w) && !r.byID[w].away()
+	}
+	if current := handoff.Primary(r.part.copies); current != nil && current.Worker != target.Primary && available(current.Worker) {
+		if r.paused && available(target.Primary) {
+			r.part.waits |= forResume
+		} else if available(target.Primary) {
+			return
+		}
+		target.Primary = current.Worker
+	} else if !available(target.Primary) {
+		target.Primary = balance.Nobody
+		for i := range r.part.copies {
+			c := &r.part.copies[i]
+			if c.Sound() && available(c.Worker) && (target.Primary == balance.Nobody || r.byID[c.Worker].primaries < r.byID[target.Primary].primaries) {
+				target.Primary = c.Worker
+			}
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package scheduling
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/balance"
+	"github.com/coordinator/coordinator/scheduling/handoff"
+)
+
+// A cachedReason holds until the balancer next runs, since it takes a look at every worker.
+type cachedReason struct {
+	text   string
+	solves int
+	live   int
+}
+
+func (p *Planner) whyUnplaced(s *set) string {
+	if s.why.text == "" || s.why.solves != p.solves || s.why.live != p.live {
+		s.why = cachedReason{fmt.Sprintf("%d of %d replicas unplaced: %s", s.target.Unplaced(), s.target.Wanted(), p.whyNoPlace(s)), p.solves, p.live}
+	}
+	return s.why.text
+}
+
+// whyNoPlace counts the workers by what keeps each from taking one more of a set's replicas.
+func (p *Planner) whyNoPlace(s *set) string {
+	if p.live == 0 {
+		return "there is no worker"
+	}
+	r, refusals, open := p.rulesFor(s.spec), map[string]int{}, p.live
+	for _, w := range p.workers {
+		if refusal := p.refusal(s, r, w); refusal != "" && !w.gone {
+			refusals[refusal]++
+			open--
+		}
+	}
+	if len(refusals) == 0 {
+		return fmt.Sprintf("a partition of %d replicas needs as many workers, and the cluster has %d", s.target.Widest(), p.live)
+	}
+	if open > 0 {
+		refusals["with a replica of the same partition"] = open
+	}
+	var counts []string
+	for _, refusal := range slices.SortedFunc(maps.Keys(refusals), func(x, y string) int { return cmp.Or(refusals[y]-refusals[x], cmp.Compare(x, y)) }) {
+		counts = append(counts, fmt.Sprint(refusals[refusal], " ", refusal))
+	}
+	return fmt.Sprintf("0 of %s can take one: %s", counted(p.live, "worker", "workers"), strings.Join(counts, ", "))
+}
+
+func (p *Planner) refusal(s *set, r *rules, w *worker) string {
+	if exclusion := r.exclusion(w); exclusion != "" {
+		return exclusion
+	} else if w.Cordoned {
+		return "cordoned"
+	} else if w.away() {
+		return "restarting"
+	} else if !w.admitted {
+		return "joining"
+	}
+	replicas, used := p.balancer.Holds(w.id)
+	switch limit := lacks(&w.Worker, replicas, used, s.size); {
+	case limit == "":
+		return ""
+	case s.size[limit] == 0:
+		return "at " + maxReplicas
+	default:
+		return fmt.Sprintf("with less than %v of %s free", s.size[limit], limit)
+	}
+}
+
+// whyWaiting follows "waits" or "wait".
+func (p *Planner) whyWaiting(s *set, kind waits) string {
+	switch kind {
+	case forState:
+		return "for a worker that has the state, or for 'coordctl promote' to start without it"
+	case forEviction:
+		return "until an evicted worker must have stopped"
+	case forRoom:
+		return "for room on a worker that is full until other replicas have left it"
+	case forPlace:
+		return "on a draining worker, since no other can take the replica"
+	case forResume:
+		return "for 'coordctl resume'"
+	case forRecovery:
+		return "for a worker's turn to copy, since many workers were lost at once"
+	case forWorkerTurn:
+		return "for a turn within a worker's maxMoving"
+	default:
+		if s.spec == nil {
+			return "to stop"
+		}
+		return fmt.Sprintf("for a turn within maxMoving (%d)", s.maxMoving())
+	}
+}
+
+// whyBusy says what one of a partition's replicas is holding up, to follow the partition's name.
+func (p *Planner) whyBusy(part *partition) (kind model.FindingKind, worker, why string) {
+	causes := []struct {
+		kind    model.FindingKind
+		applies func(c *handoff.Copy) bool
+		format  string
+	}{
+		{model.FindingStuck, func(c *handoff.Copy) bool { return c.Stuck }, "is stuck: its handler on worker %[1]s will not stop; see 'coordctl evict %[1]s'"},
+		{model.FindingFailing, func(c *handoff.Copy) bool { return c.Error != "" }, "is failing on worker %s"},
+		{model.FindingWaiting, func(c *handoff.Copy) bool { return p.byID[c.Worker].quarantined }, "waits until evicted worker %s must have stopped"},
+		{model.FindingWaiting, func(c *handoff.Copy) bool { return c.Parked && c.Released }, "waits for worker %s to come back"},
+		{model.FindingMoving, func(c *handoff.Copy) bool { return !c.Active() }, "waits for its handler on worker %s to return"},
+		{model.FindingMoving, func(c *handoff.Copy) bool { return c.Ready && !c.Acknowledged() }, "waits for worker %s to acknowledge new terms"},
+		{model.FindingMoving, func(c *handoff.Copy) bool { return !c.Ready }, "waits for its handler on worker %s to be ready"},
+		{model.FindingMoving, func(c *handoff.Copy) bool { return c.MovingTo != balance.Nobody }, "is being moved from worker %s"},
+	}
+	for _, cause := range causes {
+		for i := range part.copies {
+			if c := &part.copies[i]; cause.applies(c) {
+				w := p.byID[c.Worker]
+				why = fmt.Sprintf(cause.format, w.Name)
+				if c.Error != "" {
+					why += ": " + c.Error
+				} else if w.gone && !w.quarantined && part.set.spec != nil {
+					why += ", until " + w.goneAt.Add(time.Duration(part.set.spec.Grace)).UTC().Format(time.RFC3339)
+				}
+				return cause.kind, w.Name, why
+			}
+		}
+	}
+	return "", "", ""
+}

@@ -1,0 +1,34 @@
+package scheduling
+
+import (
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/handoff"
+)
+
+// Observe takes in a worker's report. One from another incarnation is ignored.
+func (p *Planner) Observe(report model.Report) {
+	w := p.workers[report.Worker]
+	if !p.HasWorker(report.Worker, report.Incarnation) || report.Number >= len(w.pages) {
+		return
+	}
+	if p.holdings == nil {
+		p.holdings = map[model.PartitionID]*model.Holding{}
+	}
+	clear(p.holdings)
+	for i := range report.Holdings {
+		p.holdings[report.Holdings[i].ID()] = &report.Holdings[i]
+	}
+	for _, part := range w.pages[report.Number].partitions {
+		c := handoff.On(part.copies, w.id)
+		seen := *c
+		if seen.Observe(p.holdings[part.id()], report.Seen); seen.Sighting == c.Sighting || c.Parked && c.Released {
+			continue
+		}
+		p.change(part, func() { c.Sighting = seen.Sighting })
+		if s := part.set; c.Set == s.incarnation && part.index != notInSpec {
+			part.noteLoad()
+			part.hadState, s.hadState = part.hadState || c.Ready, s.hadState || c.Ready
+			s.keepRoles()
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package scheduling
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/handoff"
+)
+
+const routesPerPage = 128
+
+// A routeBook is a set's pages of routes.
+type routeBook struct {
+	pages         []*routePage
+	firstWithRoom int
+}
+
+type routePage struct {
+	model.RoutePageID
+	partitions []*partition
+	dirty      bool
+}
+
+// A routeMark says where a partition's route is written, and what it was.
+type routeMark struct {
+	page        *routePage
+	fingerprint uint64 // 0 if it is to be written again
+}
+
+func (s *set) routePage(number int) *routePage {
+	for b := &s.routes; len(b.pages) <= number; {
+		b.pages = append(b.pages, &routePage{RoutePageID: model.RoutePageID{Set: s.name, Number: len(b.pages)}})
+	}
+	return s.routes.pages[number]
+}
+
+func (p *Planner) isRouted(c *handoff.Copy) bool {
+	return c.Serving() && p.byID[c.Worker].Address != ""
+}
+
+// reroute marks a partition's page if its route has changed, and keeps it on one only while it has a route.
+func (p *Planner) reroute(part *partition) {
+	var fingerprint uint64
+	for i := range part.copies {
+		if c := &part.copies[i]; p.isRouted(c) {
+			// Each grant has a token of its own, and the multiplier keeps sums apart.
+			mixed := (uint64(c.Token)<<1 + uint64(one(c.Primary && c.Acknowledged()))) ^ uint64(c.Worker)<<44
+			fingerprint = (fingerprint+mixed)*0x9e3779b97f4a7c15 | 1
+			fingerprint ^= fingerprint >> 29 << 1
+		}
+	}
+	mark, book := &part.route, &part.set.routes
+	if fingerprint == mark.fingerprint && (fingerprint == 0) == (mark.page == nil) {
+		return
+	}
+	if mark.fingerprint = fingerprint; mark.page == nil {
+		for len(part.set.routePage(book.firstWithRoom).partitions) >= routesPerPage {
+			book.firstWithRoom++
+		}
+		mark.page = book.pages[book.firstWithRoom]
+		mark.page.partitions = append(mark.page.partitions, part)
+	}
+	if p.touchRoutes(mark.page); fingerprint == 0 {
+		at := slices.Index(mark.page.partitions, part)
+		mark.page.partitions = slices.Delete(mark.page.partitions, at, at+1)
+		book.firstWithRoom, mark.page = min(book.firstWithRoom, mark.page.Number), nil
+	}
+}
+
+func (p *Planner) touchRoutes(pg *routePage) {
+	if !pg.dirty {
+		pg.dirty = true
+		p.dirtyRoutes = append(p.dirtyRoutes, pg)
+	}
+}
+
+func (p *Planner) flushRoutes() iter.Seq[model.RoutePage] {
+	pages := take(&p.dirtyRoutes)
+	for _, pg := range pages {
+		pg.dirty = false
+	}
+	return func(yield func(model.RoutePage) bool) {
+		var (
+			routes   []model.Route
+			standbys []model.Endpoint
+		)
+		for _, pg := range pages {
+			routes, standbys = routes[:0], standbys[:0]
+			for _, part := range pg.partitions {
+				routes = append(routes, p.routeOf(part, &standbys))
+			}
+			if !yield(model.RoutePage{RoutePageID: pg.RoutePageID, Routes: routes}) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Planner) routeOf(part *partition, standbys *[]model.Endpoint) model.Route {
+	route, first := model.Route{Partition: part.name}, len(*standbys)
+	for i := range part.copies {
+		c := &part.copies[i]
+		if !p.isRouted(c) {
+			continue
+		}
+		endpoint := model.Endpoint{Worker: p.byID[c.Worker].Name, Address: p.byID[c.Worker].Address}
+		if c.Primary && c.Acknowledged() {
+			route.Primary, route.Token = endpoint, c.Token
+		} else {
+			*standbys = append(*standbys, endpoint)
+		}
+	}
+	route.Standbys = slices.Clip((*standbys)[first:])
+	slices.SortFunc(route.Standbys, func(x, y model.Endpoint) int { return cmp.Compare(x.Worker, y.Worker) })
+	return route
+}

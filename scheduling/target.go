@@ -1,0 +1,138 @@
+package scheduling
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/coordinator/coordinator/scheduling/balance"
+	"github.com/coordinator/coordinator/scheduling/handoff"
+)
+
+// retarget brings the balancer up to date, and marks the partitions whose target has changed.
+func (p *Planner) retarget() {
+	if p.fleetChanged || p.replan {
+		// A move that has not begun is only a plan, and must not be taken for a replica that is there.
+		for _, s := range p.sets {
+			p.touchSet(s)
+			for _, part := range slices.SortedFunc(maps.Keys(s.inFlux), byIndex) {
+				p.restate(part)
+			}
+		}
+	}
+	for _, s := range take(&p.staleSets) {
+		p.reseat(s)
+	}
+	for _, part := range p.dirty {
+		p.prefer(part)
+	}
+	p.fleetChanged, p.replan = false, false
+	if !p.balancer.Pending() {
+		return
+	}
+	p.solves++
+	var s *set
+	for target, index := range p.balancer.Solve() {
+		if s == nil || s.target != target {
+			s = p.sets[target.Name()]
+			s.noteMoves(p.now)
+		}
+		if part := s.partitions[index]; part != nil {
+			p.touch(part)
+		}
+	}
+}
+
+func byIndex(x, y *partition) int {
+	return cmp.Or(cmp.Compare(x.index, y.index), cmp.Compare(x.name, y.name))
+}
+
+// reseat gives the balancer a set's spec, and the seats that its grants stand for.
+func (p *Planner) reseat(s *set) {
+	if s.target != nil {
+		p.balancer.RemoveSet(s.target)
+	}
+	if s.target, s.stale = nil, false; s.spec == nil {
+		return
+	}
+	usual := s.spec.Replicas
+	for _, part := range s.partitions {
+		if part != nil {
+			usual = min(usual, part.replicas())
+		}
+	}
+	s.target = p.balancer.AddSet(s.name, p.rulesOf(s.spec), len(s.partitions), usual)
+	for i, part := range s.partitions {
+		if part == nil {
+			s.target.Put(i, balance.Partition{Primary: balance.Nobody})
+		} else if len(part.copies) > 0 || part.notes != nil || usual != s.spec.Replicas {
+			p.restate(part)
+		} else if len(p.onDisk) > 0 {
+			p.touch(part)
+		}
+	}
+	s.keepRoles()
+	p.applyShuns(s)
+	s.weigh()
+}
+
+// restate tells the balancer what a partition wants, and where it really is.
+func (p *Planner) restate(part *partition) {
+	if part.inTarget() {
+		part.set.target.Put(int(part.index), p.seatsOf(part))
+		p.touch(part)
+	}
+}
+
+// keepRoles stops the balancer from evening out primaries that would have to be restarted for it.
+func (s *set) keepRoles() {
+	if s.target != nil {
+		s.target.KeepRoles(s.tally.roleBound > 0)
+	}
+}
+
+// seatsOf reads the last target back from a partition's grants: first the targets of moves,
+// so that a new leader finishes them, and then every replica that is still running, or parked.
+func (p *Planner) seatsOf(part *partition) balance.Partition {
+	seated := balance.Partition{Replicas: part.replicas(), Primary: balance.Nobody}
+	if len(part.copies) == 0 {
+		return seated
+	}
+	seats := slices.Repeat([]balance.Worker{balance.Nobody}, seated.Replicas)
+	seat := func(number int32, w balance.Worker) {
+		switch {
+		case !part.set.target.Admits(w) || slices.Contains(seats, w):
+		case int(number) >= seated.Replicas:
+			seats = append(seats, w)
+		case seats[number] == balance.Nobody:
+			seats[number] = w
+		}
+	}
+	// Newest first: if a move was only half written, its target shares a number with its source.
+	copies := slices.DeleteFunc(slices.Clone(part.copies), func(c handoff.Copy) bool { return c.Set != part.set.incarnation })
+	slices.SortFunc(copies, func(x, y handoff.Copy) int {
+		return cmp.Or(cmp.Compare(y.Token, x.Token), cmp.Compare(x.Replica, y.Replica))
+	})
+	for _, c := range copies {
+		if p.stillWanted(part, c.MovingTo) {
+			seat(c.Replica, c.MovingTo)
+		}
+	}
+	for _, avoided := range [...]bool{false, true} {
+		for _, c := range copies {
+			if (c.Active() || c.Parked) && !p.stillWanted(part, c.MovingTo) && part.avoids(p.byID[c.Worker]) == avoided {
+				seat(c.Replica, c.Worker)
+			}
+		}
+	}
+	if primary := handoff.Primary(copies); primary != nil && slices.Contains(seats, primary.Worker) {
+		seated.Primary = primary.Worker
+	}
+	seated.Seats = seats
+	return seated
+}
+
+// stillWanted reports whether a move to a worker should be seen through.
+func (p *Planner) stillWanted(part *partition, to balance.Worker) bool {
+	return to != balance.Nobody && part.set.target.Admits(to) && !p.byID[to].away() && !part.avoids(p.byID[to])
+}

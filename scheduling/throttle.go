@@ -1,0 +1,165 @@
+package scheduling
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A throttle holds the partitions that wait for a worker, and knows whether there is an outage.
+type throttle struct {
+	awaited  map[*worker]bool // have queues
+	cramped  map[*set]bool    // have partitions that wait for room
+	underWay int32            // moves, over all sets
+
+	losses     int         // workers that have gone with replicas since the last cycle
+	lostAt     []time.Time // and lately
+	recovering bool
+}
+
+// A gate is a worker's queues.
+type gate struct {
+	forRoom, forTurn, forRecovery queue
+	freed                         bool // it may have more room than when forRoom was last served
+	// pressed means that a replica which is not merely moving waits for its room, so moves away do not wait their turn.
+	pressed bool
+}
+
+type urgency int
+
+const (
+	exiting urgency = iota
+	routine
+	urgencies
+)
+
+func newThrottle() throttle { return throttle{awaited: map[*worker]bool{}, cramped: map[*set]bool{}} }
+
+// A queue holds each partition once. One that no longer waits does no harm there.
+type queue struct {
+	order  []*partition
+	queued map[*partition]bool
+}
+
+func (q *queue) add(part *partition) {
+	if q.queued == nil {
+		q.queued = map[*partition]bool{}
+	}
+	if !q.queued[part] {
+		q.queued[part], q.order = true, append(q.order, part)
+	}
+}
+
+func (q *queue) pop() *partition {
+	part := q.order[0]
+	if q.order = q.order[1:]; len(q.order) == 0 {
+		*q = queue{}
+	}
+	delete(q.queued, part)
+	return part
+}
+
+func (s *set) maxMoving() int32 { return int32(cmp.Or(s.spec.MaxMoving, (s.target.Wanted()+9)/10)) }
+
+func (p *Planner) awaitRoom(part *partition, w *worker, urgent bool) {
+	part.waits |= forRoom
+	w.forRoom.add(part)
+	p.awaited[w], p.cramped[part.set] = true, true
+	if urgent && !w.pressed {
+		w.pressed = true
+		for held := range w.partitions() {
+			p.touch(held)
+		}
+	}
+}
+
+func (p *Planner) awaitWorker(part *partition, w *worker, reason waits) {
+	part.waits |= reason
+	if p.awaited[w] = true; reason == forRecovery {
+		w.forRecovery.add(part)
+	} else {
+		w.forTurn.add(part)
+	}
+}
+
+func (p *Planner) free(w *worker) { w.freed = true }
+
+func (p *Planner) freeAll() {
+	for w := range p.awaited {
+		p.free(w)
+	}
+}
+
+// serveQueues steps the partitions whose turn may have come.
+func (p *Planner) serveQueues(token model.Token) (err error) {
+	serve := func(q *queue, open func() bool) {
+		for n := len(q.order); n > 0 && err == nil && open(); n-- {
+			if part := q.pop(); part.waits != 0 && !part.dirty {
+				p.touchSet(part.set)
+				err = p.step(part, token)
+			}
+		}
+	}
+	for _, w := range slices.SortedFunc(maps.Keys(p.awaited), byName) {
+		if w.freed || w.gone {
+			w.freed, w.pressed = false, false
+			serve(&w.forRoom, func() bool { return true })
+		}
+		serve(&w.forRecovery, func() bool { return w.gone || w.starting < w.recoveryLimit() })
+		serve(&w.forTurn, func() bool { return w.gone || w.MaxMoving == 0 || int(w.arriving) < w.MaxMoving })
+		if len(w.forRoom.order)+len(w.forRecovery.order)+len(w.forTurn.order) == 0 {
+			delete(p.awaited, w)
+		}
+	}
+	for i := 0; i < len(p.dirtySets); i++ {
+		s := p.dirtySets[i]
+		for urgency := range s.turns {
+			serve(&s.turns[urgency], func() bool { return s.spec == nil || s.tally.underWay < s.maxMoving() })
+		}
+	}
+	for s := range p.cramped {
+		if p.touchSet(s); !s.tally.awaits(forRoom) {
+			delete(p.cramped, s)
+		}
+	}
+	return err
+}
+
+// An outage is the loss of two workers or more, and a fifth of the fleet, within outageWindow.
+const (
+	outageWindow = 10 * time.Second
+	// During one, a worker that sets no maxMoving starts this many standbys at a time.
+	recoveryLimit = 16
+)
+
+func (w *worker) recoveryLimit() int32 { return int32(cmp.Or(w.MaxMoving, recoveryLimit)) }
+
+func (p *Planner) noteLosses() {
+	p.lostAt = slices.DeleteFunc(p.lostAt, func(at time.Time) bool { return p.now.Sub(at) >= outageWindow })
+	p.lostAt, p.losses = append(p.lostAt, slices.Repeat([]time.Time{p.now}, p.losses)...), 0
+	p.recovering = p.recovering || p.inOutage()
+}
+
+func (p *Planner) inOutage() bool {
+	return len(p.lostAt) > 1 && 5*len(p.lostAt) >= p.live+len(p.lostAt)
+}
+
+// endOutage ends the recovery once nothing waits for it, or returns when to look again.
+func (p *Planner) endOutage() (wake time.Time) {
+	if p.inOutage() {
+		return p.lostAt[0].Add(outageWindow)
+	}
+	for w := range p.awaited {
+		if len(w.forRecovery.order) > 0 {
+			return wake
+		}
+	}
+	p.recovering = false
+	return wake
+}
+
+// Recovering reports whether standbys are being made a few at a time, after an outage.
+func (p *Planner) Recovering() bool { return p.recovering }
