@@ -33,6 +33,8 @@ const (
 	Pause
 	Restriction
 	Eviction
+	// Fence is put again by a writer of specs that is unsure of a write, which then cannot land. Its value is a bare Header.
+	Fence
 	Registration
 	KnownWorker
 	GrantPage
@@ -52,6 +54,7 @@ var paths = [...]string{
 	Pause:         "specs/pause",
 	Restriction:   "specs/workers/",
 	Eviction:      "specs/evictions/",
+	Fence:         "specs/fence",
 	Registration:  "workers/",
 	KnownWorker:   "results/workers/",
 	RoutePage:     "results/routes/",
