@@ -2,26 +2,28 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/batch"
-	"github.com/coordinator/coordinator/internal/mirror"
-	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/model"
 )
 
 // ErrNotFound means that there is no such object.
 var ErrNotFound = errors.New("not found")
 
-// An InvalidError says that a set cannot be stored, or that what is stored cannot be used.
+func notFound(what, name string) error { return fmt.Errorf("%s %q: %w", what, name, ErrNotFound) }
+
+// An InvalidError says that a set or one of its partitions cannot be stored, or that what is stored cannot be used.
 type InvalidError struct {
 	Name string
-	// Index is the set's position among those given to Apply.
+	// Index is the position of the set, or the partition, among those given.
 	Index int
 	Err   error
 }
@@ -29,10 +31,12 @@ type InvalidError struct {
 func (e *InvalidError) Error() string { return fmt.Sprintf("partition set %q: %v", e.Name, e.Err) }
 func (e *InvalidError) Unwrap() error { return e.Err }
 
-// A Client works on one cluster.
+// A Client works on one cluster, and may be used by many goroutines. Its changes are safe beside other
+// writers, and one that has been reported as done cannot land a second time.
 type Client struct {
-	etcd *clientv3.Client
-	keys records.Keys
+	etcd  *clientv3.Client
+	keys  records.Keys
+	specs sync.Map // the *parsedSet last read, by name
 }
 
 // New returns a client of the cluster under a prefix. An empty one means records.DefaultPrefix.
@@ -40,7 +44,7 @@ func New(etcd *clientv3.Client, prefix string) *Client {
 	return &Client{etcd: etcd, keys: records.Under(prefix)}
 }
 
-// An Outcome is what Apply did to an object.
+// An Outcome is what was done to an object.
 type Outcome string
 
 // The outcomes.
@@ -51,7 +55,22 @@ const (
 	Deleted   Outcome = "deleted"
 )
 
+// A spec is what a key should hold. An empty value means that the key should not exist.
 type spec struct{ key, value string }
+
+// over gives the write, if any, that turns what is stored into the spec.
+func (s spec) over(found snapshot) (Outcome, []clientv3.Op) {
+	switch old := found[s.key]; {
+	case old.Exists() && s.value == "":
+		return Deleted, []clientv3.Op{clientv3.OpDelete(s.key)}
+	case string(old.Value) == s.value:
+		return Unchanged, nil
+	case old.Exists():
+		return Changed, []clientv3.Op{clientv3.OpPut(s.key, s.value)}
+	default:
+		return Created, []clientv3.Op{clientv3.OpPut(s.key, s.value)}
+	}
+}
 
 // Apply creates or replaces sets, and returns the outcome of each. It checks them all before it
 // writes any. Up to 120 sets and 512 KiB are one transaction; if a larger Apply fails part of the way,
@@ -61,11 +80,34 @@ func (c *Client) Apply(ctx context.Context, sets ...model.PartitionSet) ([]Outco
 	if err != nil {
 		return nil, err
 	}
-	outcomes := make([]Outcome, 0, len(sets))
+	outcomes, err := c.store(ctx, specs)
+	return outcomes, failed(err, "apply")
+}
+
+// store puts the specs that differ from what is stored, provided that some sets exist.
+func (c *Client) store(ctx context.Context, specs []spec, inSets ...string) (outcomes []Outcome, err error) {
 	for run := range batch.Split(specs, func(s spec) int { return len(s.key) + len(s.value) }) {
-		done, err := c.write(ctx, run)
+		var reads []clientv3.Op
+		for _, s := range run {
+			reads = append(reads, clientv3.OpGet(s.key))
+		}
+		for _, set := range inSets {
+			reads = append(reads, c.setHead(set))
+		}
+		done, err := update(ctx, c, reads, func(found snapshot) (done []Outcome, writes []clientv3.Op, err error) {
+			for _, set := range inSets {
+				if !found[c.keys.Named(records.SetSpec, set)].Exists() {
+					return nil, nil, notFound("partition set", set)
+				}
+			}
+			for _, s := range run {
+				outcome, put := s.over(found)
+				done, writes = append(done, outcome), append(writes, put...)
+			}
+			return done, writes, nil
+		})
 		if err != nil {
-			return outcomes, fmt.Errorf("apply: %w", err)
+			return outcomes, err
 		}
 		outcomes = append(outcomes, done...)
 	}
@@ -90,95 +132,30 @@ func (c *Client) encode(sets []model.PartitionSet) ([]spec, error) {
 	return specs, nil
 }
 
-// write puts the specs that differ from what is stored, and tries again if that changes meanwhile.
-func (c *Client) write(ctx context.Context, specs []spec) ([]Outcome, error) {
-	reads := make([]clientv3.Op, len(specs))
-	for i, s := range specs {
-		reads[i] = clientv3.OpGet(s.key)
-	}
-	for {
-		stored, err := c.read(ctx, reads...)
-		if err != nil {
-			return nil, err
-		}
-		var (
-			outcomes []Outcome
-			guards   []clientv3.Cmp
-			puts     []clientv3.Op
-		)
-		byKey := index(stored)
-		for _, s := range specs {
-			old := byKey[s.key]
-			guards = append(guards, clientv3.Compare(clientv3.ModRevision(s.key), "=", old.Modified))
-			outcome := outcomeOf(old, s)
-			if outcomes = append(outcomes, outcome); outcome != Unchanged {
-				puts = append(puts, clientv3.OpPut(s.key, s.value))
-			}
-		}
-		if len(puts) == 0 {
-			return outcomes, nil
-		}
-		response, err := c.commit(ctx, guards, puts...)
-		if err != nil || response.Succeeded {
-			return outcomes, err
-		}
-	}
-}
-
-func outcomeOf(old mirror.Record, s spec) Outcome {
-	switch {
-	case !old.Exists():
-		return Created
-	case string(old.Value) != s.value:
-		return Changed
-	default:
-		return Unchanged
-	}
-}
-
-// DeleteSet deletes a set. Its replicas then stop.
+// DeleteSet deletes a set, with the partitions that were added to it and its pins. Its replicas then stop.
 func (c *Client) DeleteSet(ctx context.Context, name string) error {
 	key := c.keys.Named(records.SetSpec, name)
-	found, err := c.read(ctx, clientv3.OpGet(key))
-	if err == nil && len(found) == 0 {
-		err = ErrNotFound
-	} else if err == nil {
-		// An attempt that lands late must not delete a set that has been created since.
-		_, err = c.commit(ctx, []clientv3.Cmp{clientv3.Compare(clientv3.CreateRevision(key), "=", found[0].Created)}, clientv3.OpDelete(key))
-	}
-	if err != nil {
-		return fmt.Errorf("delete partition set %q: %w", name, err)
-	}
-	return nil
-}
-
-// commit tries until etcd answers, so the guards must make it safe for the writes to be sent twice.
-func (c *Client) commit(ctx context.Context, guards []clientv3.Cmp, ops ...clientv3.Op) (response *clientv3.TxnResponse, err error) {
-	err = retry.Do(ctx, nil, "", func(ctx context.Context) (err error) {
-		response, err = c.etcd.Txn(ctx).If(guards...).Then(ops...).Commit()
-		return err
+	var incarnation int64
+	_, err := update(ctx, c, []clientv3.Op{head(key)}, func(found snapshot) (Outcome, []clientv3.Op, error) {
+		if incarnation = cmp.Or(incarnation, found[key].Created); incarnation == 0 {
+			return "", nil, ErrNotFound
+		} else if incarnation != found[key].Created {
+			return Deleted, nil, nil // it has gone meanwhile, and a new set of its name must stay
+		}
+		writes := []clientv3.Op{clientv3.OpDelete(key)}
+		for _, kind := range records.PerPartition {
+			writes = append(writes, clientv3.OpDelete(c.keys.Pages(kind, name), clientv3.WithPrefix()))
+		}
+		return Deleted, writes, nil
 	})
-	return response, err
+	c.specs.Delete(name)
+	return failed(err, "delete partition set %q", name)
 }
 
-// read makes several reads at one revision.
-func (c *Client) read(ctx context.Context, reads ...clientv3.Op) (found []mirror.Record, err error) {
-	response, err := c.commit(ctx, nil, reads...)
-	if err != nil {
-		return nil, fmt.Errorf("read from etcd: %w", err)
+// failed names the action of an error, if there is one.
+func failed(err error, action string, args ...any) error {
+	if err == nil {
+		return nil
 	}
-	for _, r := range response.Responses {
-		found = append(found, mirror.Records(r.GetResponseRange().Kvs)...)
-	}
-	return found, nil
+	return fmt.Errorf("%s: %w", fmt.Sprintf(action, args...), err)
 }
-
-func index(found []mirror.Record) map[string]mirror.Record {
-	byKey := make(map[string]mirror.Record, len(found))
-	for _, r := range found {
-		byKey[r.Key] = r
-	}
-	return byKey
-}
-
-func folder(prefix string) clientv3.Op { return clientv3.OpGet(prefix, clientv3.WithPrefix()) }

@@ -42,10 +42,13 @@ func (l List[T]) Watch(ctx context.Context, log hclog.Logger, show func([]T) err
 	cluster := mirror.Start(ctx, mirror.Config{Client: l.client.etcd, Key: l.client.keys.Prefix(), Logger: log})
 	defer cluster.Close()
 	feed, known := cluster.Follow(), map[string]mirror.Record{}
-	for {
+	for first := true; ; first = false {
 		changes, _, err := feed.Next(ctx)
 		if err != nil {
 			return err
+		}
+		if changes = slices.DeleteFunc(changes, l.ignores); len(changes) == 0 && !first {
+			continue
 		}
 		began := time.Now()
 		for _, change := range changes {
@@ -62,11 +65,11 @@ func (l List[T]) Watch(ctx context.Context, log hclog.Logger, show func([]T) err
 	}
 }
 
-// A Worker is a live worker, with what it holds.
-type Worker struct {
-	model.Worker
-	Replicas  int `json:"replicas"`
-	Primaries int `json:"primaries"`
+func (l List[T]) ignores(r mirror.Record) bool {
+	return !slices.ContainsFunc(l.reads, func(read clientv3.Op) bool {
+		first := string(read.KeyBytes())
+		return r.Key == first || r.Key > first && r.Key < string(read.RangeBytes())
+	})
 }
 
 // A PartitionSet is a set's spec, with its status once the leader has seen it.
@@ -77,63 +80,57 @@ type PartitionSet struct {
 	Error string `json:"error,omitempty"`
 }
 
-// planned is a list that is worked out by the planner. A worker's name narrows it to that worker.
-func planned[T any](c *Client, worker string, list func(*scheduling.Planner) []T) List[T] {
-	reads := []clientv3.Op{folder(c.keys.Prefix())}
-	if worker != "" {
-		reads = []clientv3.Op{
-			clientv3.OpGet(c.keys.Named(records.Registration, worker)),
-			folder(c.keys.Pages(records.GrantPage, worker)), folder(c.keys.Pages(records.ReportPage, worker)),
-		}
-	}
-	return List[T]{client: c, reads: reads, build: func(found []mirror.Record) ([]T, error) {
-		s, _, err := state.Load(c.keys, found, 0)
-		if err != nil {
-			return nil, err
-		}
-		return list(s.Planner), nil
-	}}
+// planned is a list that is worked out by a planner that has been given the records read.
+func planned[T any](c *Client, reads []clientv3.Op, list func(*scheduling.Planner, []mirror.Record) ([]T, error)) List[T] {
+	return List[T]{client: c, reads: reads, build: func(found []mirror.Record) ([]T, error) { return withPlanner(c, found, list) }}
 }
 
-// Workers lists the live workers, or the one with a name.
-func (c *Client) Workers(name string) List[Worker] {
-	return planned(c, name, func(p *scheduling.Planner) []Worker {
-		workers := []Worker{}
-		for _, w := range p.Workers() {
-			if name == "" || w.Name == name {
-				replicas, primaries := p.Holds(w.Name)
-				workers = append(workers, Worker{w, replicas, primaries})
-			}
-		}
-		return workers
-	})
+func withPlanner[T any](c *Client, found []mirror.Record, use func(*scheduling.Planner, []mirror.Record) (T, error)) (none T, _ error) {
+	s, _, err := state.Load(c.keys, found, 0)
+	if err != nil {
+		return none, err
+	}
+	return use(s.Planner, found)
+}
+
+// allButRoutes reads what a planner needs. Routes are as large as the grants, and follow from them.
+func (c *Client) allButRoutes() []clientv3.Op {
+	routes := c.keys.Of(records.RoutePage)
+	return []clientv3.Op{
+		clientv3.OpGet(c.keys.Prefix(), clientv3.WithRange(routes)),
+		clientv3.OpGet(clientv3.GetPrefixRangeEnd(routes), clientv3.WithRange(clientv3.GetPrefixRangeEnd(c.keys.Prefix()))),
+	}
+}
+
+// oneOrAll reads the record of a set or worker, or those of all if the name is empty.
+func (c *Client) oneOrAll(kind records.Kind, name string) clientv3.Op {
+	if name == "" {
+		return folder(c.keys.Of(kind))
+	}
+	return clientv3.OpGet(c.keys.Named(kind, name))
 }
 
 // Assignments lists what is granted to live workers, in all sets or in the one with a name.
 func (c *Client) Assignments(set string) List[model.Assignment] {
-	return planned(c, "", func(p *scheduling.Planner) []model.Assignment {
-		return slices.DeleteFunc(p.Assignments(), func(a model.Assignment) bool { return set != "" && a.Set != set })
+	return planned(c, c.allButRoutes(), func(p *scheduling.Planner, _ []mirror.Record) ([]model.Assignment, error) {
+		return slices.DeleteFunc(p.Assignments(), func(a model.Assignment) bool { return set != "" && a.Set != set }), nil
 	})
 }
 
 // PartitionSets lists the sets, or the one with a name.
 func (c *Client) PartitionSets(name string) List[PartitionSet] {
-	read := folder
-	if name != "" {
-		read = func(key string) clientv3.Op { return clientv3.OpGet(key) }
-	}
 	return List[PartitionSet]{
 		client: c,
-		reads:  []clientv3.Op{read(c.keys.Named(records.SetSpec, name)), read(c.keys.Named(records.SetStatus, name))},
-		build:  func(found []mirror.Record) ([]PartitionSet, error) { return c.partitionSets(found, name), nil },
+		reads:  []clientv3.Op{c.oneOrAll(records.SetSpec, name), c.oneOrAll(records.SetStatus, name)},
+		build:  func(found []mirror.Record) ([]PartitionSet, error) { return c.partitionSets(found), nil },
 	}
 }
 
-func (c *Client) partitionSets(found []mirror.Record, name string) []PartitionSet {
+func (c *Client) partitionSets(found []mirror.Record) []PartitionSet {
 	sets, byKey := []PartitionSet{}, index(found)
 	for _, r := range found {
 		key := c.keys.Parse(r.Key)
-		if key.Kind != records.SetSpec || name != "" && key.Name != name {
+		if key.Kind != records.SetSpec {
 			continue
 		}
 		record, err := records.DecodeSet(key, r.Value)
@@ -154,12 +151,17 @@ func (c *Client) partitionSets(found []mirror.Record, name string) []PartitionSe
 // Plan returns the state that the cluster would settle in with these workers and sets added or replaced.
 // It changes nothing.
 func (c *Client) Plan(ctx context.Context, workers []model.Worker, sets []model.PartitionSet) (scheduling.Plan, error) {
-	plans, err := planned(c, "", func(p *scheduling.Planner) []scheduling.Plan {
+	return ask(ctx, c, func(p *scheduling.Planner, _ []mirror.Record) (scheduling.Plan, error) {
 		p.Suppose(workers, sets)
-		return []scheduling.Plan{p.Plan(time.Now())}
-	}).Get(ctx)
+		return p.Plan(time.Now()), nil
+	})
+}
+
+// ask puts one question to a planner that has been given the whole cluster.
+func ask[T any](ctx context.Context, c *Client, question func(*scheduling.Planner, []mirror.Record) (T, error)) (answer T, err error) {
+	found, err := c.read(ctx, c.allButRoutes()...)
 	if err != nil {
-		return scheduling.Plan{}, err
+		return answer, err
 	}
-	return plans[0], nil
+	return withPlanner(c, found, question)
 }

@@ -18,21 +18,24 @@ import (
 // Status is the cluster at a glance. The counts are as the leader last wrote them.
 type Status struct {
 	// Leader is empty if there is none.
-	Leader        string            `json:"leader"`
-	Standbys      []string          `json:"standbys"`
-	Workers       int               `json:"workers"`
-	PartitionSets int               `json:"partitionSets"`
-	Replicas      model.Counts      `json:"replicas"`
-	Settled       bool              `json:"settled"`
-	Waiting       []Waiting         `json:"waiting"`
-	Problems      []records.Problem `json:"problems"`
+	Leader        string       `json:"leader"`
+	Standbys      []string     `json:"standbys"`
+	Workers       int          `json:"workers"`
+	PartitionSets int          `json:"partitionSets"`
+	Replicas      model.Counts `json:"replicas"`
+	Settled       bool         `json:"settled"`
+	Paused        bool         `json:"paused"`
+	// Recovering means that many workers vanished at once, and their replicas are being made again a few at a time.
+	Recovering bool              `json:"recovering"`
+	Waiting    []Waiting         `json:"waiting"`
+	Problems   []records.Problem `json:"problems"`
 }
 
 // Waiting says what one set waits for.
 type Waiting struct {
 	Set    string `json:"set"`
 	Reason string `json:"reason"`
-	// Settled is true if the set only lacks workers.
+	// Settled is true if the wait will not end by itself, as when the set lacks workers.
 	Settled bool `json:"settled"`
 }
 
@@ -57,6 +60,7 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 		}
 	}
 	status.Workers, status.PartitionSets = cluster.Workers, cluster.PartitionSets
+	status.Paused, status.Recovering = cluster.Paused, cluster.Recovering
 	status.Problems = append(status.Problems, cluster.Problems...)
 	if cluster.Settled {
 		status.Settled, err = c.isCurrent(ctx, cluster)

@@ -28,7 +28,7 @@ func (c *Client) WaitForSet(ctx context.Context, name string) error {
 			return false, err
 		}
 		if len(sets) == 0 {
-			return false, fmt.Errorf("partition set %q: %w", name, ErrNotFound)
+			return false, notFound("partition set", name)
 		}
 		if sets[0].Error != "" {
 			return false, &InvalidError{Name: name, Err: errors.New(sets[0].Error)}

@@ -13,19 +13,29 @@ import (
 func TestParseKey(t *testing.T) {
 	keys := records.Under("/c")
 	for key, want := range map[string]records.Key{
-		"/c/specs/sets/orders":     {Kind: records.SetSpec, Name: "orders"},
-		"/c/workers/w-1":           {Kind: records.Registration, Name: "w-1"},
-		"/c/results/grants/w/12":   {Kind: records.GrantPage, Name: "w", Page: 12},
-		"/c/reports/w/0":           {Kind: records.ReportPage, Name: "w"},
-		"/c/results/epoch":         {Kind: records.Epoch},
-		"/c/results/epochs":        {},
-		"/c/results/grants/w/012":  {},
-		"/c/results/grants/w/-1":   {},
-		"/c/reports/w/99999999999": {},
-		"/c/reports/w":             {},
-		"/c/workers/":              {},
-		"/c/workers/a/b":           {},
-		"/c2/workers/w":            {},
+		"/c/specs/sets/orders":        {Kind: records.SetSpec, Name: "orders"},
+		"/c/workers/w-1":              {Kind: records.Registration, Name: "w-1"},
+		"/c/results/grants/w/12":      {Kind: records.GrantPage, Name: "w", Page: 12},
+		"/c/reports/w/0":              {Kind: records.ReportPage, Name: "w"},
+		"/c/results/epoch":            {Kind: records.Epoch},
+		"/c/results/epochs":           {},
+		"/c/results/grants/w/012":     {},
+		"/c/results/grants/w/-1":      {},
+		"/c/reports/w/99999999999":    {},
+		"/c/reports/w":                {},
+		"/c/workers/":                 {},
+		"/c/workers/a/b":              {},
+		"/c/specs/partitions/s/a/b c": {Kind: records.PartitionSpec, Name: "s", Partition: "a/b c"},
+		"/c/specs/pins/s/7":           {Kind: records.Pin, Name: "s", Partition: "7"},
+		"/c/specs/promotions/s/7":     {Kind: records.Promotion, Name: "s", Partition: "7"},
+		"/c/specs/workers/w":          {Kind: records.Restriction, Name: "w"},
+		"/c/specs/evictions/w":        {Kind: records.Eviction, Name: "w"},
+		"/c/specs/pause":              {Kind: records.Pause},
+		"/c/specs/fence":              {Kind: records.Fence},
+		"/c/results/routes/s/3":       {Kind: records.RoutePage, Name: "s", Page: 3},
+		"/c/specs/pins/s":             {},
+		"/c/specs/partitions/s/a\n":   {},
+		"/c2/workers/w":               {},
 	} {
 		require.Equal(t, want, keys.Parse(key), key)
 	}
@@ -75,4 +85,13 @@ func TestBadPagesAreRefused(t *testing.T) {
 		_, err := records.DecodePage(pageKey, []byte(strings.Replace(grantsJSON, test.good, test.bad, 1)))
 		require.ErrorContains(t, err, test.want)
 	}
+}
+
+func TestBadDirectivesAreRefused(t *testing.T) {
+	_, err := records.DecodePartition(records.Key{Partition: "a"}, []byte(`{"format":1,"name":"b"}`))
+	require.ErrorContains(t, err, `the key says "a"`)
+	_, err = records.DecodePartition(records.Key{Partition: "a"}, []byte(`{"format":1,"name":"a","load":-1}`))
+	require.ErrorContains(t, err, "load")
+	require.ErrorContains(t, records.Decode([]byte(`{"format":1}`), &records.PinRecord{}), "must not be empty")
+	require.ErrorContains(t, records.Decode([]byte(`{"format":1,"ttl":"-1s"}`), &records.EvictionRecord{}), "ttl")
 }

@@ -1,0 +1,140 @@
+package admin
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/retry"
+)
+
+// errOutdated makes update read again.
+var errOutdated = errors.New("changed meanwhile")
+
+// update reads single keys, and makes the writes that `decide` asks for if none of those keys has changed.
+// Otherwise it starts again.
+func update[T any](ctx context.Context, c *Client, reads []clientv3.Op, decide func(snapshot) (T, []clientv3.Op, error)) (none T, _ error) {
+	reads = append(slices.Clip(reads), head(c.keys.Of(records.Fence)))
+	for {
+		stored, err := c.read(ctx, reads...)
+		if err != nil {
+			return none, err
+		}
+		found := index(stored)
+		result, writes, err := decide(found)
+		if err == nil && len(writes) > 0 {
+			guards := make([]clientv3.Cmp, len(reads))
+			for i, read := range reads {
+				key := string(read.KeyBytes())
+				guards[i] = clientv3.Compare(clientv3.ModRevision(key), "=", found[key].Modified)
+			}
+			err = c.write(ctx, guards, writes)
+		}
+		if err == nil {
+			return result, nil
+		} else if !errors.Is(err, errOutdated) {
+			return none, err
+		}
+	}
+}
+
+// write returns errOutdated if the guards fail, unless that is the work of an attempt whose answer was lost.
+func (c *Client) write(ctx context.Context, guards []clientv3.Cmp, writes []clientv3.Op) error {
+	var (
+		response *clientv3.TxnResponse
+		readBack []clientv3.Op // set once an attempt has gone unanswered
+	)
+	err := retry.Do(ctx, nil, "", func(ctx context.Context) (err error) {
+		response, err = c.etcd.Txn(ctx).If(guards...).Then(writes...).Else(readBack...).Commit()
+		if err != nil && !retry.Denied(err) && readBack == nil {
+			for _, write := range writes {
+				readBack = append(readBack, clientv3.OpGet(string(write.KeyBytes())))
+			}
+		}
+		return err
+	})
+	if readBack != nil {
+		if fenceErr := c.raiseFence(ctx); err == nil {
+			err = fenceErr
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if response.Succeeded || readBack != nil && inEffect(writes, index(recordsOf(response))) {
+		return nil
+	}
+	return errOutdated
+}
+
+func inEffect(writes []clientv3.Op, found snapshot) bool {
+	return !slices.ContainsFunc(writes, func(write clientv3.Op) bool {
+		stored := found[string(write.KeyBytes())]
+		return stored.Exists() != write.IsPut() || !bytes.Equal(stored.Value, write.ValueBytes())
+	})
+}
+
+// lastFenceTimeout is how long a call that has run out of time goes on trying to shut its write out.
+const lastFenceTimeout = time.Second
+
+// raiseFence shuts out every write that is on its way. A key's own guard cannot: it passes again once the key is deleted.
+func (c *Client) raiseFence(ctx context.Context) error {
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastFenceTimeout)
+		defer cancel()
+	}
+	_, err := c.commit(ctx, nil, clientv3.OpPut(c.keys.Of(records.Fence), bareRecord))
+	return err
+}
+
+// bareRecord is the value of a key that speaks by existing.
+var bareRecord = string(records.Encode(&records.Header{}))
+
+// commit tries until etcd answers, so it must be harmless for the operations to be sent twice.
+func (c *Client) commit(ctx context.Context, guards []clientv3.Cmp, ops ...clientv3.Op) (response *clientv3.TxnResponse, err error) {
+	err = retry.Do(ctx, nil, "", func(ctx context.Context) (err error) {
+		response, err = c.etcd.Txn(ctx).If(guards...).Then(ops...).Commit()
+		return err
+	})
+	return response, err
+}
+
+// read makes several reads at one revision.
+func (c *Client) read(ctx context.Context, reads ...clientv3.Op) ([]mirror.Record, error) {
+	response, err := c.commit(ctx, nil, reads...)
+	if err != nil {
+		return nil, fmt.Errorf("read from etcd: %w", err)
+	}
+	return recordsOf(response), nil
+}
+
+func recordsOf(response *clientv3.TxnResponse) (found []mirror.Record) {
+	for _, r := range response.Responses {
+		found = append(found, mirror.Records(r.GetResponseRange().Kvs)...)
+	}
+	return found
+}
+
+// A snapshot is some keys at one revision.
+type snapshot map[string]mirror.Record
+
+func index(found []mirror.Record) snapshot {
+	byKey := make(snapshot, len(found))
+	for _, r := range found {
+		byKey[r.Key] = r
+	}
+	return byKey
+}
+
+func folder(prefix string) clientv3.Op { return clientv3.OpGet(prefix, clientv3.WithPrefix()) }
+
+// head reads a key's revisions without its value.
+func head(key string) clientv3.Op { return clientv3.OpGet(key, clientv3.WithKeysOnly()) }

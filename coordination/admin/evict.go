@@ -1,0 +1,77 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/lease"
+	"github.com/coordinator/coordinator/internal/retry"
+	"github.com/coordinator/coordinator/model"
+)
+
+// Evict revokes a worker's lease, for when it will not give up what it holds. The worker may not hear of
+// that for one TTL, so the leader gives what it held to nobody for that long. Evict returns the TTL.
+// The outcome is Changed, or Unchanged if the worker has gone already. One that is alive may register again.
+func (c *Client) Evict(ctx context.Context, worker string) (Outcome, time.Duration, error) {
+	outcome, ttl, err := c.evict(ctx, worker)
+	return outcome, ttl, failed(err, "evict worker %q", worker)
+}
+
+func (c *Client) evict(ctx context.Context, worker string) (Outcome, time.Duration, error) {
+	key, registration := c.keys.Named(records.Eviction, worker), c.keys.Named(records.Registration, worker)
+	stored, err := c.read(ctx, clientv3.OpGet(registration), clientv3.OpGet(key), clientv3.OpGet(c.keys.Of(records.ClusterStatus)))
+	if err != nil {
+		return "", 0, err
+	}
+	before := index(stored)
+	victim := before[registration]
+	switch {
+	case !victim.Exists() && before[key].Exists():
+		return Unchanged, 0, nil
+	case !victim.Exists():
+		return "", 0, ErrNotFound
+	case victim.Lease == clientv3.NoLease:
+		return "", 0, errors.New("its registration is on no lease")
+	case before[key].Exists() && before[key].Modified < victim.Created && !c.leaderHasSeen(before, victim.Created):
+		// Writing over that record would let the leader give away at once what the earlier worker held.
+		return "", 0, errors.New("an earlier worker of this name was evicted, and no leader has acted on that yet")
+	}
+	ttl, err := c.grantedTTL(ctx, victim.Lease)
+	if err != nil {
+		return "", 0, err
+	}
+	eviction := model.Eviction{Incarnation: model.Incarnation(victim.Created), TTL: model.Duration(ttl)}
+	if err := eviction.Validate(); err != nil {
+		return "", 0, err // the leader would ignore the record
+	}
+	outcome, err := update(ctx, c, []clientv3.Op{head(registration), clientv3.OpGet(key)}, func(found snapshot) (Outcome, []clientv3.Op, error) {
+		if found[registration].Created != victim.Created {
+			return Unchanged, nil, nil
+		}
+		_, writes := spec{key, string(records.Encode(&records.EvictionRecord{Eviction: eviction}))}.over(found)
+		return Changed, writes, nil
+	})
+	if outcome != Changed {
+		return outcome, 0, err
+	}
+	if err := lease.Revoke(ctx, c.etcd, victim.Lease); err != nil {
+		return "", 0, err
+	}
+	return Changed, ttl, nil
+}
+
+// grantedTTL is 0 for a lease that has gone.
+func (c *Client) grantedTTL(ctx context.Context, id clientv3.LeaseID) (ttl time.Duration, err error) {
+	err = retry.Do(ctx, nil, "", func(ctx context.Context) error {
+		response, err := c.etcd.TimeToLive(ctx, id)
+		if err == nil {
+			ttl = time.Duration(response.GrantedTTL) * time.Second
+		}
+		return err
+	})
+	return ttl, failed(err, "read its lease")
+}

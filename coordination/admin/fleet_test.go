@@ -1,0 +1,159 @@
+package admin_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+
+	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/coordination/coordtest"
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/model"
+)
+
+func TestRestrictions(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	_, err := c.Admin.Cordon(t.Context(), "w")
+	require.ErrorIs(t, err, admin.ErrNotFound)
+	register(t, c, model.Worker{Name: "w"})
+	const cordoned, both = `{"format":1,"cordoned":true}`, `{"format":1,"cordoned":true,"draining":true}`
+	for i, step := range []struct {
+		do      func(context.Context, string) (admin.Restricted, error)
+		outcome admin.Outcome
+		value   string
+	}{
+		{c.Admin.Uncordon, admin.Unchanged, ""},
+		{c.Admin.Drain, admin.Changed, `{"format":1,"draining":true}`},
+		{c.Admin.Undrain, admin.Changed, ""},
+		{c.Admin.Cordon, admin.Changed, cordoned},
+		{c.Admin.Cordon, admin.Unchanged, cordoned},
+		{c.Admin.Drain, admin.Changed, both},
+		{c.Admin.Undrain, admin.Changed, cordoned},
+		{c.Admin.Drain, admin.Changed, both},
+		{c.Admin.Uncordon, admin.Changed, ""},
+		{before(c, func() { _, _ = c.Admin.Cordon(t.Context(), "w") }).Drain, admin.Changed, both},
+	} {
+		r, err := step.do(t.Context(), "w")
+		require.NoError(t, err)
+		require.Equal(t, step.outcome, r.Outcome, i)
+		value, exists := stored(t, c, keys.Of(records.Restriction))["w"]
+		require.Equal(t, step.value, value, i)
+		require.Equal(t, step.value != "", exists, i)
+	}
+}
+
+func TestRestrictionOutlastsItsWorker(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	_, lease := register(t, c, model.Worker{Name: "w", Cordoned: true})
+	r, err := c.Admin.Drain(t.Context(), "w")
+	require.NoError(t, err)
+	require.Equal(t, model.Restriction{Cordoned: true}, r.Own)
+	_, err = c.Client.Revoke(t.Context(), lease)
+	require.NoError(t, err)
+	require.NoError(t, c.Admin.WaitForDrain(t.Context(), "w", nil))
+
+	live, err := c.Admin.Workers("").Get(t.Context())
+	require.NoError(t, err)
+	require.Empty(t, live)
+	roster, err := c.Admin.Roster("").Get(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, []admin.Worker{{Worker: model.Worker{Name: "w", Draining: true}, Gone: true}}, roster)
+	_, err = c.Admin.Undrain(t.Context(), "w")
+	require.NoError(t, err)
+	require.Empty(t, stored(t, c, keys.Of(records.Restriction)))
+}
+
+func TestDrainWaitsForTheLeaderAndTheLastGrant(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	w, _ := register(t, c, model.Worker{Name: "w"})
+	acknowledge(t, c)
+	_, err := c.Admin.Drain(t.Context(), "w")
+	require.NoError(t, err)
+
+	nowhere := records.Encode(&records.SetStatusRecord{SetStatus: model.SetStatus{Settled: true, Reason: "nowhere to go"}})
+	var shown []string
+	steps := []func(){
+		func() { grant(t, c, "w", w, replica("0", model.Primary), replica("1", model.Standby)) },
+		func() { acknowledge(t, c) },
+		func() { grant(t, c, "w", w, replica("0", model.Primary)) },
+		func() { put(t, c, keys.Named(records.SetStatus, "s"), nowhere) },
+		func() { grant(t, c, "w", w) },
+	}
+	require.NoError(t, c.Admin.WaitForDrain(t.Context(), "w", func(p admin.DrainProgress) {
+		steps[len(shown)]()
+		shown = append(shown, p.String())
+	}))
+	require.Equal(t, []string{
+		"0 replicas left; waiting for the leader", "2 replicas left; waiting for the leader",
+		"2 replicas left", "1 replica left", "1 replica left; set s: nowhere to go",
+	}, shown)
+
+	grant(t, c, "w", w, replica("0", model.Primary))
+	ctx, cancel := context.WithCancel(t.Context())
+	require.ErrorContains(t, c.Admin.WaitForDrain(ctx, "w", func(admin.DrainProgress) { cancel() }), "1 replica left; set s: nowhere to go")
+	undrain := func(admin.DrainProgress) { _, _ = c.Admin.Undrain(t.Context(), "w") }
+	require.ErrorContains(t, c.Admin.WaitForDrain(t.Context(), "w", undrain), "no longer draining")
+}
+
+func TestPauseAndResume(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	for keysLeft, do := range []func(context.Context) (admin.Outcome, error){c.Admin.Resume, c.Admin.Pause} {
+		put(t, c, keys.Of(records.Pause), nil)
+		for _, want := range []admin.Outcome{admin.Changed, admin.Unchanged} {
+			outcome, err := do(t.Context())
+			require.NoError(t, err)
+			require.Equal(t, want, outcome)
+			require.Len(t, stored(t, c, keys.Of(records.Pause)), keysLeft)
+		}
+	}
+	put(t, c, keys.Of(records.ClusterStatus), records.Encode(&records.ClusterRecord{Paused: true, Recovering: true}))
+	status, err := c.Admin.Status(t.Context())
+	require.NoError(t, err)
+	require.True(t, status.Paused && status.Recovering)
+}
+
+func TestEvictionIsRecordedBeforeTheLeaseGoes(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	_, _, err := c.Admin.Evict(t.Context(), "w")
+	require.ErrorIs(t, err, admin.ErrNotFound)
+	w, _ := register(t, c, model.Worker{Name: "w"})
+	outcome, ttl, err := (&tap{onWrite: func(send send) (*pb.TxnResponse, error) {
+		response, err := send()
+		require.Len(t, stored(t, c, keys.Of(records.Registration)), 1)
+		return response, err
+	}}).client(c).Evict(t.Context(), "w")
+	require.NoError(t, err)
+	require.Equal(t, admin.Changed, outcome)
+	require.Equal(t, 90*time.Second, ttl)
+	require.JSONEq(t, fmt.Sprintf(`{"format": 1, "incarnation": %d, "ttl": "1m30s"}`, w), stored(t, c, keys.Of(records.Eviction))["w"])
+	require.Empty(t, stored(t, c, keys.Of(records.Registration)))
+	outcome, _, err = c.Admin.Evict(t.Context(), "w")
+	require.NoError(t, err)
+	require.Equal(t, admin.Unchanged, outcome)
+
+	register(t, c, model.Worker{Name: "w"})
+	_, _, err = c.Admin.Evict(t.Context(), "w")
+	require.ErrorContains(t, err, "no leader has acted on that yet")
+	acknowledge(t, c)
+	outcome, _, err = c.Admin.Evict(t.Context(), "w")
+	require.NoError(t, err)
+	require.Equal(t, admin.Changed, outcome)
+}
+
+func TestEvictionSparesASuccessor(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	_, lease := register(t, c, model.Worker{Name: "w"})
+	outcome, _, err := before(c, func() {
+		_, err := c.Client.Revoke(t.Context(), lease)
+		require.NoError(t, err)
+		register(t, c, model.Worker{Name: "w"})
+	}).Evict(t.Context(), "w")
+	require.NoError(t, err)
+	require.Equal(t, admin.Unchanged, outcome)
+	require.Len(t, stored(t, c, keys.Of(records.Registration)), 1)
+	require.Empty(t, stored(t, c, keys.Of(records.Eviction)))
+}

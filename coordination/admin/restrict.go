@@ -1,0 +1,97 @@
+package admin
+
+import (
+	"context"
+	"errors"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/model"
+)
+
+// Restricted says how a worker stands after a cordon, a drain or an inverse of them.
+type Restricted struct {
+	// Outcome is Changed or Unchanged.
+	Outcome Outcome
+	// Stored is what operators have said of the worker.
+	Stored model.Restriction
+	// Own is what the worker says of itself in its registration. It holds too, and no operator can lift it.
+	Own model.Restriction
+}
+
+// Cordon keeps new replicas off a worker. Like Drain, it goes by name and outlasts restarts.
+func (c *Client) Cordon(ctx context.Context, worker string) (Restricted, error) {
+	return c.restrict(ctx, "cordon", worker, func(r *model.Restriction) { r.Cordoned = true })
+}
+
+// Uncordon lets a worker take replicas again, and so also ends a drain.
+func (c *Client) Uncordon(ctx context.Context, worker string) (Restricted, error) {
+	return c.restrict(ctx, "uncordon", worker, func(r *model.Restriction) { *r = model.Restriction{} })
+}
+
+// Drain has a worker's replicas moved away, and keeps new ones off it. WaitForDrain waits for that.
+func (c *Client) Drain(ctx context.Context, worker string) (Restricted, error) {
+	return c.restrict(ctx, "drain", worker, func(r *model.Restriction) { r.Draining = true })
+}
+
+// Undrain ends a drain. A worker that was also cordoned stays so.
+func (c *Client) Undrain(ctx context.Context, worker string) (Restricted, error) {
+	return c.restrict(ctx, "undrain", worker, func(r *model.Restriction) { r.Draining = false })
+}
+
+func (c *Client) restrict(ctx context.Context, action, worker string, change func(*model.Restriction)) (Restricted, error) {
+	key, registration := c.keys.Named(records.Restriction, worker), c.keys.Named(records.Registration, worker)
+	result, err := update(ctx, c, []clientv3.Op{clientv3.OpGet(key), clientv3.OpGet(registration)}, func(found snapshot) (Restricted, []clientv3.Op, error) {
+		if !found[key].Exists() && !found[registration].Exists() {
+			return Restricted{}, nil, ErrNotFound
+		}
+		if err := records.Decode(found[key].Value, &records.Header{}); errors.Is(err, records.ErrNewerFormat) {
+			return Restricted{}, nil, err
+		}
+		r := Restricted{Outcome: Unchanged, Stored: restrictionIn(found[key]), Own: restrictionIn(found[registration])}
+		change(&r.Stored)
+		wanted := spec{key: key}
+		if r.Stored != (model.Restriction{}) {
+			wanted.value = string(records.Encode(&records.RestrictionRecord{Restriction: r.Stored}))
+		}
+		_, writes := wanted.over(found)
+		if len(writes) > 0 {
+			r.Outcome = Changed
+		}
+		return r, writes, nil
+	})
+	return result, failed(err, "%s worker %q", action, worker)
+}
+
+// restrictionIn reads a Restriction, or the same fields of a Registration. A missing or damaged one restricts nothing.
+func restrictionIn(r mirror.Record) model.Restriction {
+	var record records.RestrictionRecord
+	if records.Decode(r.Value, &record) != nil {
+		return model.Restriction{}
+	}
+	return record.Restriction
+}
+
+// Pause stops voluntary moves in all sets. Failovers go on. The outcome is Changed or Unchanged.
+func (c *Client) Pause(ctx context.Context) (Outcome, error) {
+	outcome, err := c.setPause(ctx, bareRecord)
+	return outcome, failed(err, "pause")
+}
+
+// Resume ends a Pause.
+func (c *Client) Resume(ctx context.Context) (Outcome, error) {
+	outcome, err := c.setPause(ctx, "")
+	return outcome, failed(err, "resume")
+}
+
+func (c *Client) setPause(ctx context.Context, value string) (Outcome, error) {
+	outcomes, err := c.store(ctx, []spec{{c.keys.Of(records.Pause), value}})
+	if err != nil {
+		return "", err
+	} else if outcomes[0] == Unchanged {
+		return Unchanged, nil
+	}
+	return Changed, nil
+}
