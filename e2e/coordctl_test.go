@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -38,12 +39,15 @@ func TestApplyGetAndDelete(t *testing.T) {
 	c.StartWorker("w", "-f", file(t, "w.yaml", "{kind: Worker, name: x, labels: {zone: a}}"), "--label", "rack=r1", "--capacity", "memory=4Gi")
 	c.Run("", "wait", "worker", "w")
 	require.Equal(t, ""+
-		"NAME  STATE  REPLICAS  PRIMARIES  LABELS          CAPACITY\n"+
-		"w     live   3         3          rack=r1,zone=a  memory=4Gi\n", c.Run("", "get", "worker"))
+		"NAME  STATE  REPLICAS  PRIMARIES  POOL     WEIGHT  ADDRESS  LABELS          CAPACITY\n"+
+		"w     live   3         3          default  1       -        rack=r1,zone=a  memory=4Gi\n", c.Run("", "get", "worker"))
 	require.JSONEq(t, `[{"name": "a", "partitions": 1, "replicas": 1,
-		"status": {"ready": 1, "starting": 0, "stopping": 0, "moving": 0, "failing": 0, "unplaced": 0, "settled": true}}]`,
+		"status": {"partitions": 1, "replicas": 1, "ready": 1, "starting": 0, "stopping": 0, "moving": 0, "failing": 0,
+			"unplaced": 0, "stuck": 0, "parked": 0, "settled": true}}]`,
 		c.Run("", "-o", "json", "get", "partitionset", "a"))
 	require.Contains(t, c.Run("", "status"), "Waiting:         b: 1 of 3 replicas unplaced")
+	require.Regexp(t, `(?m)^unplaced +us +- +has 1 of 2 replicas`, c.Run("", "explain", "partitionset", "b"))
+	require.Contains(t, c.Run("", "explain", "partitionset", "b", "-o", "json"), `"findings":[{"kind":"unplaced","partition":"us",`)
 	require.Contains(t, c.Run("", "status", "-o", "json"), `"leader":"c0"`)
 
 	require.Equal(t, "partitionset a deleted\n", c.Run("", "delete", "partitionset", "a"))
@@ -52,6 +56,52 @@ func TestApplyGetAndDelete(t *testing.T) {
 		require.Equal(t, 1, result.Status)
 		require.Contains(t, result.Stderr, "not found")
 	}
+}
+
+func TestOperatorsCommandsSayWhatTheyDid(t *testing.T) {
+	t.Parallel()
+	c := harness.StartCluster(t, oneCoordinator)
+	w := c.StartWorker("w", "--ttl", "60s")
+	c.Run("{kind: PartitionSet, name: s, partitions: [eu, {name: us, pin: w}]}", "apply", "-f", "-")
+	c.Settle(1)
+	for _, step := range [][2]string{
+		{"add partition s acme --load 0 --param dsn=a,b=c --replicas 1", "partition s/acme created"},
+		{"add partition s acme -o json x/y", `[{"kind":"Partition","set":"s","name":"acme","result":"changed"},` +
+			`{"kind":"Partition","set":"s","name":"x/y","result":"created"}]`},
+		{"pin s acme w", "partition s/acme pinned; its primary belongs on w"},
+		{"unpin s acme", "partition s/acme unpinned"},
+		{"remove partition s acme eu never", "partition s/acme deleted\npartition s/eu deleted\npartition s/never unchanged"},
+		{"delete partition s x/y", "partition s/x/y deleted"},
+		{"pause", "cluster paused"},
+		{"pause -o json", `[{"kind":"Cluster","result":"unchanged","state":"paused"}]`},
+		{"resume", "cluster resumed"},
+		{"cordon w", "worker w cordoned"},
+		{"cordon w", "worker w already cordoned"},
+		{"drain w --detach", "worker w draining"},
+		{"undrain w", "worker w undrained; it is still cordoned"},
+	} {
+		require.Equal(t, step[1]+"\n", c.Run("", strings.Fields(step[0])...), step[0])
+	}
+	for line, want := range map[string]string{
+		"cordon typo":          `cordon worker "typo": not found`,
+		"pin s typo w":         `partition "typo": not found`,
+		"add partition typo p": `partition set "typo": not found`,
+		"unpin s us":           "take the pin out of the manifest",
+		"promote s us":         "does not have requireState",
+		"drain w --timeout 1s": "still draining after 1s",
+	} {
+		result := c.Try("", strings.Fields(line)...)
+		require.Equal(t, 1, result.Status, line)
+		require.Contains(t, result.Stderr, want, line)
+		require.Empty(t, result.Stdout, line)
+	}
+
+	w.Signal(syscall.SIGSTOP)
+	defer w.Kill()
+	require.Regexp(t, `^worker w evicted; what it held is given to nobody for 1m0s`, c.Run("", "evict", "w"))
+	require.Contains(t, c.Run("", "get", "workers"), "gone,cordoned,draining")
+	require.Equal(t, "worker w uncordoned\n", c.Run("", "uncordon", "w"))
+	require.Equal(t, "[]\n", c.Run("", "get", "workers", "-o", "json"))
 }
 
 func TestGetWatchFollowsChanges(t *testing.T) {
@@ -129,6 +179,17 @@ func TestWrongUsageExitsWith2(t *testing.T) {
 		"delete worker w":                 "cannot be deleted",
 		"wait --timeout soon":             "invalid value",
 		"plan --offline":                  "add -f FILE",
+		"drain":                           "usage: coordctl drain WORKER",
+		"cordon a/b":                      "WORKER",
+		"explain worker w":                "cannot be explained",
+		"pause w":                         "usage: coordctl pause",
+		"pin s 0":                         "usage: coordctl pin SET PARTITION WORKER",
+		"add worker s p":                  "usage: coordctl add partition SET NAME",
+		"delete partition s":              "partition SET NAME",
+		"add partition s p --replicas 0":  "at least 1",
+		"add partition s p --load heavy":  "must be a number",
+		"add partition s p --param a":     "is not KEY=VALUE",
+		"plan --time-limit 1s":            "flag provided but not defined",
 		"status --user ana":               "password",
 		"worker":                          "usage: coordctl worker",
 		"worker --name w --label zone":    "is not KEY=VALUE",

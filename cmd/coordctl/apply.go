@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/urfave/cli/v2"
 
@@ -21,25 +20,9 @@ func applyCommand() *cli.Command {
 }
 
 func deleteCommand() *cli.Command {
-	return &cli.Command{Name: "delete", Usage: "delete an object, and stop what it runs", ArgsUsage: "KIND NAME", Action: remove}
-}
-
-type result struct {
-	Kind   manifest.Kind `json:"kind"`
-	Name   string        `json:"name"`
-	Result admin.Outcome `json:"result"`
-}
-
-func printResults(c *cli.Context, results ...result) error {
-	if wantsJSON(c) {
-		return printJSON(results)
+	return &cli.Command{
+		Name: "delete", Usage: "delete an object, and stop what it runs", ArgsUsage: "KIND NAME | partition SET NAME…", Action: deleteObject,
 	}
-	for _, r := range results {
-		if _, err := fmt.Printf("partitionset %s %s\n", r.Name, r.Result); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func apply(c *cli.Context) error {
@@ -60,13 +43,16 @@ func apply(c *cli.Context) error {
 		}
 		results := make([]result, len(outcomes))
 		for i, outcome := range outcomes {
-			results[i] = result{manifest.PartitionSet, m.PartitionSets[i].Name, outcome}
+			results[i] = result{Kind: manifest.PartitionSet, Name: m.PartitionSets[i].Name, Result: outcome}
 		}
 		return errors.Join(printResults(c, results...), err)
 	})
 }
 
-func remove(c *cli.Context) error {
+func deleteObject(c *cli.Context) error {
+	if isPartition(c.Args().First()) {
+		return removePartitions(c)
+	}
 	kind, name, err := target(c, 2)
 	if err != nil {
 		return err
@@ -78,6 +64,6 @@ func remove(c *cli.Context) error {
 		if err := cluster.DeleteSet(ctx, name); err != nil {
 			return err
 		}
-		return printResults(c, result{manifest.PartitionSet, name, admin.Deleted})
+		return printResults(c, result{Kind: manifest.PartitionSet, Name: name, Result: admin.Deleted})
 	})
 }

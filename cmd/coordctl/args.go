@@ -93,9 +93,32 @@ func target(c *cli.Context, counts ...int) (k kind, name string, err error) {
 		k, err = parseKind(c.Args().First())
 	}
 	if name = c.Args().Get(1); c.NArg() > 1 && err == nil {
-		if err := model.ValidateName(name); err != nil {
-			return "", "", command.Usagef("NAME %w", err)
-		}
+		err = checkArgument("NAME", name)
 	}
 	return k, name, err
+}
+
+// checkedArguments checks that the arguments are one for each word of the command's usage.
+func checkedArguments(c *cli.Context) ([]string, error) {
+	words, args := strings.Fields(c.Command.ArgsUsage), c.Args().Slice()
+	if len(args) != len(words) {
+		return nil, usage(c)
+	}
+	for i, word := range words {
+		if err := checkArgument(word, args[i]); err != nil {
+			return nil, err
+		}
+	}
+	return args, nil
+}
+
+func checkArgument(word, typed string) error {
+	validate := model.ValidateName
+	if word == "PARTITION" {
+		validate = model.ValidatePartitionName
+	}
+	if err := validate(typed); err != nil {
+		return command.Usagef("%s %w", word, err)
+	}
+	return nil
 }

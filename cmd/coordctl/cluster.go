@@ -43,3 +43,34 @@ func withCluster(c *cli.Context, use func(context.Context, *admin.Client) error)
 	}
 	return err
 }
+
+func timeoutFlag(byDefault string) cli.Flag {
+	return &cli.DurationFlag{Name: "timeout", Usage: "fail after `TIME`", DefaultText: byDefault, Action: command.Positive("timeout")}
+}
+
+// untilTimeout returns the context of a wait, which ends at --timeout and not at the command timeout.
+func untilTimeout(c *cli.Context, failure string) (context.Context, context.CancelFunc) {
+	if timeout := c.Duration("timeout"); timeout > 0 {
+		return context.WithTimeoutCause(c.Context, timeout, fmt.Errorf("%s after %v", failure, timeout))
+	}
+	return context.WithCancel(c.Context)
+}
+
+// An operation changes one object. It is given one argument for each word of its command's usage.
+type operation func(ctx context.Context, c *cli.Context, cluster *admin.Client, args []string) (result, error)
+
+func operate(do operation) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		args, err := checkedArguments(c)
+		if err != nil {
+			return err
+		}
+		return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+			r, err := do(ctx, c, cluster, args)
+			if err != nil {
+				return err
+			}
+			return printResults(c, r)
+		})
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -31,7 +32,7 @@ func get(c *cli.Context) error {
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
 		switch kind {
 		case workers:
-			return list(ctx, c, cluster.Workers(name), workerTable, name)
+			return list(ctx, c, cluster.Roster(name), workerTable, name)
 		case partitionSets:
 			return list(ctx, c, cluster.PartitionSets(name), setTable, name)
 		default:
@@ -72,22 +73,47 @@ func list[T any](ctx context.Context, c *cli.Context, source admin.List[T], t ta
 }
 
 var workerTable = table[admin.Worker]{
-	header: []string{"NAME", "STATE", "REPLICAS", "PRIMARIES", "LABELS", "CAPACITY"}, identity: 1,
+	header: []string{"NAME", "STATE", "REPLICAS", "PRIMARIES", "POOL", "WEIGHT", "ADDRESS", "LABELS", "CAPACITY"}, identity: 1,
 	row: func(w admin.Worker) []string {
-		state := "live"
-		if w.Leaving {
-			state = "leaving"
+		if w.Gone {
+			return []string{w.Name, workerState(w), "", "", "", "", "", "", ""}
 		}
-		return []string{w.Name, state, itoa(w.Replicas), itoa(w.Primaries), pairs(w.Labels), pairs(w.Capacity)}
+		replicas := itoa(w.Replicas)
+		if w.MaxReplicas != nil {
+			replicas += "/" + itoa(*w.MaxReplicas)
+		}
+		return []string{
+			w.Name, workerState(w), replicas, itoa(w.Primaries), w.PoolName(), fmt.Sprint(cmp.Or(w.Weight, 1)),
+			w.Address, pairs(w.Labels), pairs(w.Capacity),
+		}
 	},
+}
+
+func workerState(w admin.Worker) string {
+	var states []string
+	switch {
+	case w.Gone:
+		states = append(states, "gone")
+	case w.Restarting:
+		states = append(states, "restarting")
+	case w.Leaving:
+		states = append(states, "leaving")
+	}
+	if w.Cordoned {
+		states = append(states, "cordoned")
+	}
+	if w.Draining {
+		states = append(states, "draining")
+	}
+	return cmp.Or(strings.Join(states, ","), "live")
 }
 
 var setTable = table[admin.PartitionSet]{
 	header: []string{"NAME", "PARTITIONS", "REPLICAS", "READY", "MOVING", "UNPLACED", "STATUS"}, identity: 1,
 	row: func(s admin.PartitionSet) []string {
-		status := cmp.Or(s.Status, &model.SetStatus{Reason: "waiting for a coordinator"})
+		status := cmp.Or(s.Status, &model.SetStatus{Partitions: s.Partitions.Len(), Replicas: s.TotalReplicas(), Reason: "waiting for a coordinator"})
 		return []string{
-			s.Name, itoa(s.Partitions.Len()), itoa(s.Replicas), fmt.Sprintf("%d/%d", status.Ready, s.TotalReplicas()),
+			s.Name, itoa(status.Partitions), itoa(s.Replicas), fmt.Sprintf("%d/%d", status.Ready, status.Replicas),
 			itoa(status.Moving), itoa(status.Unplaced), cmp.Or(s.Error, status.Reason, "settled"),
 		}
 	},
@@ -101,15 +127,22 @@ var plannedTable = table[model.Assignment]{
 }
 
 var assignmentTable = table[model.Assignment]{
-	header: slices.Concat(plannedTable.header, []string{"TOKEN", "STATE"}), identity: plannedTable.identity,
+	header: slices.Concat(plannedTable.header, []string{"TOKEN", "LOAD", "STATE"}), identity: plannedTable.identity,
 	row: func(a model.Assignment) []string {
 		state := string(a.State)
+		if a.Stuck {
+			state += ", stuck"
+		}
 		if a.MovingTo != "" {
 			state += ", moving to " + a.MovingTo
 		}
 		if a.Error != "" {
 			state += "; failed lately: " + a.Error
 		}
-		return append(plannedTable.row(a), strconv.FormatInt(int64(a.Token), 10), state)
+		load := ""
+		if a.Load != 0 {
+			load = strconv.FormatFloat(a.Load, 'g', 6, 64)
+		}
+		return append(plannedTable.row(a), strconv.FormatInt(int64(a.Token), 10), load, state)
 	},
 }

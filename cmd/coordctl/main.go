@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -19,8 +20,11 @@ func main() {
 		Name:        "coordctl",
 		Usage:       "operate a Coordinator cluster",
 		Description: "Flags work before and after arguments.\n\n" + command.ExitStatuses,
-		Commands:    []*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), waitCommand(), planCommand(), workerCommand()},
-		Flags:       globalFlags(),
+		Commands: slices.Concat(
+			[]*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), explainCommand(), waitCommand(), planCommand(), workerCommand()},
+			fleetCommands(), partitionCommands(),
+		),
+		Flags: globalFlags(),
 	}
 	var names []string
 	for _, c := range app.Commands {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/model"
 )
 
 func statusCommand() *cli.Command {
@@ -19,7 +19,7 @@ func statusCommand() *cli.Command {
 func waitCommand() *cli.Command {
 	return &cli.Command{
 		Name: "wait", Usage: "wait until all that can be assigned is ready, and nothing is moving", ArgsUsage: "[KIND NAME]",
-		Flags:  []cli.Flag{&cli.DurationFlag{Name: "timeout", Usage: "fail after `TIME`", DefaultText: "never", Action: command.Positive("timeout")}},
+		Flags:  []cli.Flag{timeoutFlag("never")},
 		Action: wait,
 	}
 }
@@ -38,15 +38,19 @@ func status(c *cli.Context) error {
 		if wantsJSON(c) {
 			return printJSON(s)
 		}
-		r := s.Replicas
 		rows := [][]string{
 			{"Leader:", cmp.Or(s.Leader, "none; no coordinator is running")},
 			{"Standbys:", strings.Join(s.Standbys, ", ")},
 			{"Workers:", itoa(s.Workers)},
 			{"Partition sets:", itoa(s.PartitionSets)},
-			{"Replicas:", fmt.Sprintf("%d ready, %d starting, %d stopping, %d moving, %d failing, %d unplaced",
-				r.Ready, r.Starting, r.Stopping, r.Moving, r.Failing, r.Unplaced)},
-			{"Settled:", map[bool]string{true: "yes", false: "no"}[s.Settled]},
+			{"Replicas:", describeCounts(s.Replicas)},
+			{"Settled:", yesOrNo(s.Settled)},
+		}
+		if s.Paused {
+			rows = append(rows, []string{"Paused:", "no voluntary move starts until 'coordctl resume'"})
+		}
+		if s.Recovering {
+			rows = append(rows, []string{"Recovering:", "many workers vanished at once; their replicas are being made again a few at a time"})
 		}
 		for _, w := range s.Waiting[:min(len(s.Waiting), maxWaitingShown)] {
 			rows = append(rows, []string{"Waiting:", w.Set + ": " + w.Reason})
@@ -61,17 +65,20 @@ func status(c *cli.Context) error {
 	})
 }
 
+func describeCounts(r model.Counts) string {
+	return fmt.Sprintf("%d ready, %d starting, %d stopping, %d moving, %d failing, %d stuck, %d parked, %d unplaced",
+		r.Ready, r.Starting, r.Stopping, r.Moving, r.Failing, r.Stuck, r.Parked, r.Unplaced)
+}
+
+func yesOrNo(yes bool) string { return map[bool]string{true: "yes", false: "no"}[yes] }
+
 func wait(c *cli.Context) error {
 	kind, name, err := target(c, 0, 2)
 	if err != nil {
 		return err
 	}
-	ctx := c.Context
-	if timeout := c.Duration("timeout"); timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("not settled after %v", timeout))
-		defer cancel()
-	}
+	ctx, cancel := untilTimeout(c, "not settled")
+	defer cancel()
 	return withCluster(c, func(first context.Context, cluster *admin.Client) error {
 		// An etcd that does not answer at all is an error now, not at the timeout.
 		_, err := cluster.Coordinators(first)

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/model"
+)
+
+func explainCommand() *cli.Command {
+	return &cli.Command{Name: "explain", Usage: "say what a set waits for, and why", ArgsUsage: "partitionset NAME", Action: explain}
+}
+
+func explain(c *cli.Context) error {
+	kind, name, err := target(c, 2)
+	if err != nil {
+		return err
+	}
+	if kind != partitionSets {
+		return command.Usagef("%s cannot be explained; try 'coordctl explain partitionset NAME'", kind)
+	}
+	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+		e, err := cluster.Explain(ctx, name)
+		if err != nil {
+			return err
+		} else if wantsJSON(c) {
+			return printJSON(e)
+		}
+		return printExplanation(e)
+	})
+}
+
+var findingTable = table[model.Finding]{
+	header: []string{"FINDING", "PARTITION", "WORKER", "REASON"},
+	row:    func(f model.Finding) []string { return []string{string(f.Kind), f.Partition, f.Worker, f.Reason} },
+}
+
+func printExplanation(e model.Explanation) error {
+	err := printRows([][]string{
+		{"Partitions:", itoa(e.Status.Partitions)},
+		{"Replicas:", describeCounts(e.Status.Counts)},
+		{"Settled:", yesOrNo(e.Status.Settled)},
+		{"Waiting:", cmp.Or(e.Status.Reason, "for nothing")},
+	})
+	if err != nil || len(e.Findings) == 0 {
+		return err
+	}
+	fmt.Println()
+	if err = findingTable.print(e.Findings); err == nil && e.More > 0 {
+		_, err = fmt.Printf("and %d more\n", e.More)
+	}
+	return err
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/model/manifest"
+)
+
+// Kinds of result that no manifest has.
+const (
+	clusterKind   manifest.Kind = "Cluster"
+	partitionKind manifest.Kind = "Partition"
+)
+
+// A result says what a command did to one object.
+type result struct {
+	Kind   manifest.Kind `json:"kind"`
+	Set    string        `json:"set,omitempty"`
+	Name   string        `json:"name,omitempty"`
+	Result admin.Outcome `json:"result"`
+	// State is what the object is now, such as cordoned.
+	State string `json:"state,omitempty"`
+	// Worker is the one that a partition is pinned to, or has its primary on.
+	Worker string `json:"worker,omitempty"`
+	Note   string `json:"note,omitempty"`
+}
+
+func (r result) String() string {
+	line := strings.ToLower(string(r.Kind))
+	if r.Set != "" {
+		line += " " + r.Set + "/" + r.Name
+	} else if r.Name != "" {
+		line += " " + r.Name
+	}
+	switch {
+	case r.State == "":
+		line += " " + string(r.Result)
+	case r.Result == admin.Unchanged:
+		line += " already " + r.State
+	default:
+		line += " " + r.State
+	}
+	if r.Note != "" {
+		line += "; " + r.Note
+	}
+	return line
+}
+
+func printResults(c *cli.Context, results ...result) error {
+	if wantsJSON(c) {
+		return printJSON(results)
+	}
+	for _, r := range results {
+		if _, err := fmt.Println(command.Printable(r.String())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
