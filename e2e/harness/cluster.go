@@ -62,6 +62,17 @@ func StartCluster(tb testing.TB, options Options) *Cluster {
 	return c
 }
 
+// StartEtcd starts a stock etcd with no coordinator, and returns once it answers.
+func StartEtcd(tb testing.TB) *Cluster {
+	tb.Helper()
+	c := StartCluster(tb, Options{SeparateEtcd: true})
+	ctx, cancel := context.WithTimeout(tb.Context(), Patience)
+	defer cancel()
+	_, err := c.Client.Get(ctx, "ready")
+	require.NoError(tb, err, "etcd did not start")
+	return c
+}
+
 func coordinatorName(i int) string { return fmt.Sprint("c", i) }
 
 func (c *Cluster) startEtcd() (endpoint string) {

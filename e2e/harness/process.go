@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -106,6 +107,19 @@ func (p *Process) Wait() int {
 		p.tb.Fatalf("%s did not exit", p.Name)
 	}
 	return p.cmd.ProcessState.ExitCode()
+}
+
+// PeakMemory is the most bytes that a running process has had resident. It needs Linux.
+// The figure that comes with an exit status will not do, as it starts from that of the parent.
+func (p *Process) PeakMemory() int {
+	p.tb.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	require.NoError(p.tb, err)
+	var kibibytes int
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(peak, &kibibytes)
+	require.NoError(p.tb, err)
+	return kibibytes << 10
 }
 
 // Output is the whole lines of standard output so far.
