@@ -19,10 +19,13 @@ lint: $(GOLANGCI_LINT)
 	go vet ./...
 	$(GOLANGCI_LINT) run
 	cd bench && go vet ./... && $(GOLANGCI_LINT) run
+	cd bench/gazette && go vet ./... && $(GOLANGCI_LINT) run
 
+# BENCH picks rows as go test's -bench does, such as: make bench BENCH=Zones//join
+BENCH ?= .
 bench:
-	go test -run '^$$' -bench . -benchtime 5x ./scheduling/balance
-	cd bench && go test -run '^$$' -bench . -benchtime 1x -timeout 20m
+	go test -run '^$$' -bench '$(BENCH)' -benchtime 5x ./scheduling/balance
+	cd bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 20m
 
 tools: $(GOLANGCI_LINT)
 

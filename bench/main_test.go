@@ -23,8 +23,10 @@ func median(samples []time.Duration) time.Duration {
 // report shows a time, in place of the time that the whole benchmark took.
 func report(b *testing.B, name string, d time.Duration) {
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(d)/float64(time.Millisecond), name+"-ms")
+	b.ReportMetric(milliseconds(d), name+"-ms")
 }
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 func timed(do func()) time.Duration {
 	began := time.Now()
@@ -33,13 +35,13 @@ func timed(do func()) time.Duration {
 }
 
 // startWorker runs worker.Run in this process, and returns a function that makes it leave and waits for that.
-func startWorker(b *testing.B, config worker.Config, handler worker.Handler) (stop func()) {
+func startWorker(tb testing.TB, config worker.Config, handler worker.Handler) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	config.Logger = hclog.NewNullLogger()
 	var running sync.WaitGroup
 	running.Go(func() {
 		if err := worker.Run(ctx, config, handler); err != nil {
-			b.Error(err)
+			tb.Error(err)
 		}
 	})
 	return func() {
