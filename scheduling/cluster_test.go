@@ -33,12 +33,14 @@ type cluster struct {
 	known      map[string]model.KnownWorker
 	routes     map[model.RoutePageID][]model.Route
 	statuses   map[string]model.SetStatus
+	deleted    map[string]model.PartitionSet
 	recovering bool
 	directives map[string]func(*scheduling.Planner) // by what each is about
 
 	workers      map[string]*modelWorker
 	followsRoles func() bool
 	primaryToken map[model.PartitionID]model.Token
+	sized        bool // sets ask for memory
 	starts       int
 	writes       int
 	written      int // pages, in the last cycle
@@ -49,22 +51,6 @@ type storedSet struct {
 	incarnation model.Incarnation
 }
 
-type modelWorker struct {
-	spec         model.Worker
-	incarnation  model.Incarnation
-	followsRoles bool
-	// behave, if set, has the last word on how a replica is doing.
-	behave  func(*modelReplica)
-	pages   map[int]model.Page
-	running map[model.PartitionID]*modelReplica
-}
-
-type modelReplica struct {
-	model.Holding
-	page   int
-	params model.Params
-}
-
 func newCluster(t *testing.T, seed uint64) *cluster {
 	t.Helper()
 	return &cluster{
@@ -72,7 +58,7 @@ func newCluster(t *testing.T, seed uint64) *cluster {
 		sets: map[string]storedSet{}, pages: map[model.PageID]model.Page{}, reports: map[model.PageID]model.Report{},
 		workers: map[string]*modelWorker{}, primaryToken: map[model.PartitionID]model.Token{},
 		known: map[string]model.KnownWorker{}, routes: map[model.RoutePageID][]model.Route{}, statuses: map[string]model.SetStatus{},
-		directives: map[string]func(*scheduling.Planner){}, followsRoles: func() bool { return true },
+		deleted: map[string]model.PartitionSet{}, directives: map[string]func(*scheduling.Planner){}, followsRoles: func() bool { return true },
 	}
 }
 
@@ -112,6 +98,10 @@ func (c *cluster) restrict(name string, restriction model.Restriction) {
 	c.direct("restrict "+name, func(p *scheduling.Planner) { p.Restrict(name, restriction) })
 }
 
+func (c *cluster) evict(name string, eviction model.Eviction) {
+	c.direct("evict "+name, func(p *scheduling.Planner) { p.Evict(name, eviction) })
+}
+
 func (c *cluster) pause(paused bool) {
 	c.direct("pause", func(p *scheduling.Planner) { p.Pause(paused) })
 }
@@ -136,11 +126,15 @@ func (c *cluster) kill(name string) {
 
 func (c *cluster) apply(spec model.PartitionSet) {
 	c.revision++
+	delete(c.deleted, spec.Name)
 	c.sets[spec.Name] = storedSet{spec, cmp.Or(c.sets[spec.Name].incarnation, c.revision)}
 	c.planner.PutSet(spec, c.sets[spec.Name].incarnation)
 }
 
 func (c *cluster) deleteSet(name string) {
+	if stored, exists := c.sets[name]; exists {
+		c.deleted[name] = stored.spec
+	}
 	delete(c.sets, name)
 	c.planner.RemoveSet(name)
 }
@@ -208,6 +202,25 @@ func sortedPages[V model.Page | model.Report](pages map[model.PageID]V) []model.
 
 // failOver starts a new leader, which knows only what is stored.
 func (c *cluster) failOver() {
+	stale := c.takeOver()
+	// Its first cycle deletes the results that it does not write again.
+	clear(c.known)
+	clear(c.routes)
+	for _, id := range stale {
+		delete(c.pages, id)
+	}
+	c.cycle(always)
+}
+
+// inspect reads the cluster as coordctl does.
+func (c *cluster) inspect(look func(*scheduling.Planner)) {
+	leader := c.planner
+	c.takeOver()
+	look(c.planner)
+	c.planner = leader
+}
+
+func (c *cluster) takeOver() (stale []model.PageID) {
 	c.planner = scheduling.New()
 	c.planner.RaiseToken(c.token)
 	for _, name := range slices.Sorted(maps.Keys(c.sets)) {
@@ -220,10 +233,12 @@ func (c *cluster) failOver() {
 		c.planner.PutWorker(c.workers[name].spec, c.workers[name].incarnation)
 	}
 	takeover := c.planner.TakeOver()
+	for _, spec := range c.deleted {
+		takeover.Deleted(spec)
+	}
 	for _, known := range c.known {
 		takeover.Worker(known)
 	}
-	var stale []model.PageID
 	for _, id := range sortedPages(c.pages) {
 		if !takeover.Page(c.pages[id]) {
 			stale = append(stale, id)
@@ -239,115 +254,10 @@ func (c *cluster) failOver() {
 		takeover.Status(name, status)
 	}
 	takeover.Resume(c.recovering)
-
-	// Its first cycle deletes the results that it does not write again.
-	clear(c.known)
-	clear(c.routes)
-	for _, id := range stale {
-		delete(c.pages, id)
-	}
-	c.cycle(always)
+	return stale
 }
 
 func (c *cluster) workerNames() []string { return slices.Sorted(maps.Keys(c.workers)) }
-
-func (w *modelWorker) ids() []model.PartitionID {
-	return slices.SortedFunc(maps.Keys(w.running), func(x, y model.PartitionID) int {
-		return cmp.Or(cmp.Compare(x.Set, y.Set), cmp.Compare(x.Partition, y.Partition))
-	})
-}
-
-// work lets a worker read its pages, act on each replica and report, as far as it happens to get.
-func (c *cluster) work(w *modelWorker, happens func() bool) {
-	if happens() {
-		clear(w.pages)
-		for id, page := range c.pages {
-			if id.Worker == w.spec.Name && page.Incarnation == w.incarnation {
-				w.pages[id.Number] = page
-			}
-		}
-	}
-	granted := map[model.PartitionID]model.Grant{}
-	for number, page := range w.pages {
-		for _, g := range page.Grants {
-			require.NotContains(c.t, granted, g.ID(), "a grant is on two pages")
-			granted[g.ID()] = g
-			if w.running[g.ID()] == nil && g.Withdrawn == 0 {
-				w.running[g.ID()] = &modelReplica{page: number}
-			}
-		}
-	}
-	for _, id := range w.ids() {
-		g, r := granted[id], w.running[id]
-		switch {
-		case r.Token != 0 && !happens():
-		case g.Token == 0 || g.Withdrawn != 0:
-			delete(w.running, id)
-		case r.Token != g.Token:
-			c.adopt(w, r, g)
-		case r.State != model.Lost:
-			r.State, r.Error, r.Failures = model.Ready, "", 0
-		}
-		if w.behave != nil {
-			w.behave(r)
-		}
-	}
-	if happens() {
-		c.report(w)
-	}
-}
-
-func (c *cluster) adopt(w *modelWorker, r *modelReplica, g model.Grant) {
-	if r.Token == 0 {
-		c.starts++
-		c.requireRoom(w, g)
-	}
-	if r.params != g.Params {
-		r.params, r.State = g.Params, model.Starting
-	}
-	if !w.followsRoles || r.Replica != g.Replica || r.State != model.Ready {
-		r.State = model.Starting
-	}
-	r.Terms, r.Partition, r.FollowsRoles = g.Terms, g.Partition, w.followsRoles
-	if g.Role != model.Primary {
-		return
-	}
-	require.Greater(c.t, g.Token, c.primaryToken[g.ID()], "tokens rise")
-	c.primaryToken[g.ID()] = g.Token
-	for _, other := range c.workers {
-		if held := other.running[g.ID()]; other != w && held != nil && held.State != model.Lost {
-			require.NotEqual(c.t, model.Primary, held.Role, "two primaries of %v", g.ID())
-		}
-	}
-}
-
-// requireRoom holds a start to promise 6. Sets here ask for the same resources for life.
-func (c *cluster) requireRoom(w *modelWorker, g model.Grant) {
-	var memory model.Amount
-	started := 0
-	for id, r := range w.running {
-		if r.Token != 0 || id == g.ID() {
-			started, memory = started+1, memory+c.sets[id.Set].spec.Resources["memory"]
-		}
-	}
-	require.LessOrEqual(c.t, memory, w.spec.Capacity["memory"], "%s is over capacity", w.spec.Name)
-	if most := w.spec.MaxReplicas; most != nil {
-		require.LessOrEqual(c.t, started, *most, "%s is over maxReplicas", w.spec.Name)
-	}
-}
-
-func (c *cluster) report(w *modelWorker) {
-	for _, number := range slices.Sorted(maps.Keys(w.pages)) {
-		report := model.Report{PageID: w.pages[number].PageID, Incarnation: w.incarnation, Seen: w.pages[number].Token}
-		for _, r := range w.running {
-			if r.page == number {
-				report.Holdings = append(report.Holdings, r.Holding)
-			}
-		}
-		c.reports[report.PageID] = report
-		c.planner.Observe(report)
-	}
-}
 
 // round gives the leader and every worker one turn.
 func (c *cluster) round() {

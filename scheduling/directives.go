@@ -43,9 +43,8 @@ func newDirectives() directives {
 func (p *Planner) PutPartition(set string, spec model.Partition) {
 	p.added.put(model.PartitionID{Set: set, Partition: spec.Name}, spec)
 	if s := p.sets[set]; s != nil && s.spec != nil {
-		part := p.addPartition(s, spec)
-		p.restate(part)
-		s.weighAdded(part)
+		p.restate(p.addPartition(s, spec))
+		s.noteDeclared(spec)
 	}
 }
 
@@ -77,16 +76,17 @@ func (p *Planner) RemovePartition(id model.PartitionID) {
 	if listed := s.spec.Partitions; index < listed.Len() {
 		part.specify(listed.At(index))
 		p.restate(part)
-		s.weighAdded(part)
+		s.noteDeclared(listed.At(index))
 		return
 	}
+	s.noteDeclared(model.Partition{})
 	if part.inTarget() {
 		s.target.Put(index, balance.Partition{Primary: balance.Nobody})
 		s.target.Pin(index, balance.Nobody)
 		s.target.Avoid(index)
 	}
 	s.partitions[index], s.holes = nil, append(s.holes, part.index)
-	part.index, part.hadState, part.load = notInSpec, false, 0
+	part.index, part.hadState, part.load, part.weighed = notInSpec, false, 0, 0
 	p.touch(part)
 }
 

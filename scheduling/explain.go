@@ -66,7 +66,7 @@ func (p *Planner) explain(part *partition, noPlace string, add func(model.Findin
 	}
 	seats := part.set.target.Seats(int(part.index))
 	if placed := len(slices.DeleteFunc(slices.Clone(seats), func(w balance.Worker) bool { return w == balance.Nobody })); placed < len(seats) {
-		add(model.Finding{Kind: model.FindingUnplaced, Partition: part.name, Reason: fmt.Sprintf("has %d of %d replicas: %s", placed, len(seats), noPlace)})
+		add(model.Finding{Kind: model.FindingUnplaced, Partition: part.name, Reason: fmt.Sprintf("has a lasting place for %d of %d replicas: %s", placed, len(seats), noPlace)})
 	}
 	if pin := p.pinOf(part); pin != "" && pin != p.workerName(part.set.target.Primary(int(part.index))) {
 		why := "not there"

@@ -9,10 +9,9 @@ import (
 
 // loads are a set's, as the balancer has them.
 type loads struct {
-	byIndex []float64 // nil while the set is balanced by count
-	typical float64   // of a partition that has none declared or reported
-
-	reported  bool      // some report has changed since they were worked out
+	inUse     bool      // the set is balanced by load, and not by count
+	declared  bool      // some partition has been added, changed or removed since they were worked out
+	reported  bool      // some report has changed
 	due       time.Time // when to work them out again
 	weighedAt time.Time // when reports last were
 	movedAt   time.Time // when that last moved something
@@ -47,7 +46,7 @@ func (p *Planner) scheduleWeighing(s *set) {
 		p.setAlarm(s, l.due)
 		return
 	}
-	s.weigh()
+	s.takeReports()
 	l.weighedAt = p.now
 }
 
@@ -58,46 +57,39 @@ func (s *set) noteMoves(now time.Time) {
 	}
 }
 
-func (s *set) weigh() {
-	l := &s.loads
-	l.reported, l.due, l.byIndex = false, time.Time{}, nil
-	var sum, reports float64
-	declared := false
+func (s *set) noteDeclared(spec model.Partition) {
+	s.loads.declared = s.loads.declared || s.loads.inUse || spec.Load > 0
+}
+
+func (s *set) takeReports() {
+	s.loads.reported, s.loads.due = false, time.Time{}
 	for _, part := range s.partitions {
 		if part != nil {
-			sum, reports = sum+float64(part.load), reports+float64(one(part.load > 0))
-			declared = declared || part.notes != nil && part.notes.spec.Load > 0
+			part.weighed = part.load
 		}
 	}
-	if l.typical = 1; reports > 0 {
-		l.typical = sum / reports
+	s.weigh()
+}
+
+// weigh gives a partition that has no load of its own the mean of those reported, or else 1.
+func (s *set) weigh() {
+	var sum, reports float64
+	l := &s.loads
+	l.declared, l.inUse = false, false
+	for _, part := range s.partitions {
+		if part != nil && (part.weighed > 0 || part.notes != nil) {
+			sum, reports = sum+float64(part.weighed), reports+float64(one(part.weighed > 0))
+			l.inUse = l.inUse || part.weighed > 0 || part.spec().Load > 0
+		}
 	}
-	if declared || reports > 0 {
-		l.byIndex = make([]float64, len(s.partitions))
+	var byIndex []float64
+	if l.inUse {
+		byIndex = make([]float64, len(s.partitions))
 		for i, part := range s.partitions {
 			if part != nil {
-				l.byIndex[i] = l.of(part)
+				byIndex[i] = cmp.Or(float64(part.weighed), part.spec().Load, sum/max(reports, 1), 1)
 			}
 		}
 	}
-	s.target.Weigh(l.byIndex, s.tolerance())
-}
-
-func (l *loads) of(part *partition) float64 {
-	return cmp.Or(float64(part.load), part.spec().Load, l.typical)
-}
-
-func (s *set) tolerance() float64 { return cmp.Or(s.spec.LoadTolerance, model.DefaultLoadTolerance) }
-
-// weighAdded gives a load to one partition that is new or has changed.
-func (s *set) weighAdded(part *partition) {
-	switch l := &s.loads; {
-	case s.stale:
-	case l.byIndex != nil:
-		l.byIndex = append(l.byIndex, make([]float64, len(s.partitions)-len(l.byIndex))...)
-		l.byIndex[part.index] = l.of(part)
-		s.target.Weigh(l.byIndex, s.tolerance())
-	case part.spec().Load > 0:
-		s.weigh()
-	}
+	s.target.Weigh(byIndex, cmp.Or(s.spec.LoadTolerance, model.DefaultLoadTolerance))
 }

@@ -29,10 +29,13 @@ func PlanOffline(workers []model.Worker, sets []model.PartitionSet, running []mo
 	}
 	takeover := p.TakeOver()
 	for _, name := range slices.Sorted(maps.Keys(pages)) {
-		if p.workers[name] == nil {
-			p.PutWorker(model.Worker{Name: name, Leaving: true}, 0)
+		if takeover.Page(*pages[name]) {
+			continue
 		}
-		takeover.Page(*pages[name])
+		// What it ran still counts toward the moves.
+		gone := p.newWorker(name, 0)
+		gone.gone = true
+		p.restore(gone, *pages[name])
 	}
 	return p.Plan(time.Time{}), nil
 }

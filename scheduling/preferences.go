@@ -61,14 +61,18 @@ func (p *Planner) hasOnDisk(part *partition, w balance.Worker) bool {
 
 // touchPreferring marks the partitions that care whether a worker is there.
 func (p *Planner) touchPreferring(w *worker) {
-	for _, part := range slices.SortedFunc(maps.Keys(p.mentions[w.Name]), byIndex) {
-		p.touch(part)
-	}
-	delete(p.mentions, w.Name)
+	p.touchMentioning(w.Name)
 	p.touchOnDisk(w, func(*partition) bool { return true })
 	for s := range p.wary {
 		p.applyShuns(s)
 	}
+}
+
+func (p *Planner) touchMentioning(worker string) {
+	for _, part := range slices.SortedFunc(maps.Keys(p.mentions[worker]), byIndex) {
+		p.touch(part)
+	}
+	delete(p.mentions, worker)
 }
 
 // mention returns the id of a worker that a partition names, if the balancer has it, and notes the interest.
@@ -106,6 +110,8 @@ func (p *Planner) prefer(part *partition) {
 	}
 	target, index, pin := part.set.target, int(part.index), balance.Nobody
 	placing := p.fleetChanged || p.replan || slices.Contains(target.Seats(index), balance.Nobody)
+	primary := handoff.Primary(part.copies)
+	stranded := p.needsState(part) && !handoff.AnyServing(part.copies) // so it can start only where it is on disk
 	for _, w := range slices.SortedFunc(slices.Values(p.onDisk[part.id()]), byName) {
 		if !w.admitted || !target.Admits(w.id) {
 			continue
@@ -113,8 +119,7 @@ func (p *Planner) prefer(part *partition) {
 		if placing && p.balancer.Pending() && !slices.Contains(target.Seats(index), w.id) {
 			target.Hint(index, w.id)
 		}
-		// It can start nowhere else.
-		if pin == balance.Nobody && p.needsState(part) && !part.hasStateIn(func(*handoff.Copy) bool { return false }) {
+		if stranded && (primary == nil && pin == balance.Nobody || primary != nil && primary.Worker == w.id) {
 			pin = p.mention(part, w.Name)
 			part.note()
 		}
@@ -126,10 +131,10 @@ func (p *Planner) prefer(part *partition) {
 		pin = p.mention(part, p.pinOf(part))
 	}
 	target.Pin(index, pin)
-	part.notes.avoided = slices.DeleteFunc(part.notes.avoided, func(w identity) bool { return !p.HasWorker(w.name, w.incarnation) })
+	part.notes.avoided = slices.DeleteFunc(part.notes.avoided, func(name string) bool { return !part.set.isShunned(name) })
 	var avoided []balance.Worker
-	for _, w := range part.notes.avoided {
-		avoided = append(avoided, p.mention(part, w.name))
+	for _, name := range part.notes.avoided {
+		avoided = append(avoided, p.mention(part, name))
 	}
 	target.Avoid(index, avoided...)
 }
@@ -141,14 +146,7 @@ func (p *Planner) needsState(part *partition) bool {
 
 // lacksState reports whether a partition needs state that none of its replicas has.
 func (p *Planner) lacksState(part *partition) bool {
-	return p.needsState(part) && !part.hasStateIn(func(c *handoff.Copy) bool { return p.hasOnDisk(part, c.Worker) })
-}
-
-func (part *partition) hasStateIn(also func(*handoff.Copy) bool) bool {
-	for i := range part.copies {
-		if c := &part.copies[i]; c.Active() && (c.Primary || c.Ready || c.Unknown || also(c)) {
-			return true
-		}
-	}
-	return false
+	return p.needsState(part) && !slices.ContainsFunc(part.copies, func(c handoff.Copy) bool {
+		return c.Active() && (c.Primary || c.Ready || c.Unknown || p.hasOnDisk(part, c.Worker))
+	})
 }

@@ -19,7 +19,11 @@ const (
 )
 
 func (part *partition) avoids(w *worker) bool {
-	return part.notes != nil && slices.Contains(part.notes.avoided, w.identity())
+	return part.notes != nil && slices.Contains(part.notes.avoided, w.Name)
+}
+
+func (s *set) isShunned(name string) bool {
+	return slices.ContainsFunc(s.shuns, func(shun model.Shun) bool { return shun.Worker == name })
 }
 
 // judge gives up on workers where a replica keeps failing, or where a move's target is still not ready.
@@ -31,7 +35,7 @@ func (p *Planner) judge(part *partition, planned []balance.Worker) {
 		switch w := p.byID[c.Worker]; {
 		case !c.Active() || !slices.Contains(planned, c.Worker):
 		case part.avoids(w) && c.Sound():
-			part.notes.avoided = slices.DeleteFunc(part.notes.avoided, func(other identity) bool { return other == w.identity() })
+			part.notes.avoided = slices.DeleteFunc(part.notes.avoided, func(name string) bool { return name == w.Name })
 			p.prefer(part)
 		case part.avoids(w):
 		case c.Persists && c.Error != "":
@@ -66,13 +70,13 @@ func (part *partition) hasSource(to balance.Worker) bool {
 // A move can always be called off.
 func (p *Planner) giveUp(part *partition, w *worker, reason string) {
 	s := part.set
-	shunned := slices.ContainsFunc(s.shuns, func(shun model.Shun) bool { return shun.Worker == w.Name })
+	shunned := s.isShunned(w.Name)
 	hopeless := part.notes != nil && part.notes.hops >= maxHops || !shunned && 2*len(s.shuns)+2 > s.target.Workers()
 	if hopeless && !part.hasSource(w.id) || p.needsState(part) && !handoff.AnyServing(part.copies) {
 		return
 	}
 	n := part.note()
-	n.avoided, n.hops = append(n.avoided, w.identity()), n.hops+1
+	n.avoided, n.hops = append(n.avoided, w.Name), n.hops+1
 	if !shunned {
 		s.shuns = append(s.shuns, model.Shun{Worker: w.Name, Incarnation: w.incarnation, Until: p.now.Add(shunFor).UTC(), Reason: reason})
 		p.applyShuns(s)
@@ -83,7 +87,7 @@ func (p *Planner) giveUp(part *partition, w *worker, reason string) {
 
 func (p *Planner) liftShuns(w *worker) {
 	for s := range p.wary {
-		if slices.ContainsFunc(s.shuns, func(shun model.Shun) bool { return shun.Worker == w.Name }) {
+		if s.isShunned(w.Name) {
 			p.applyShuns(s)
 		}
 	}
@@ -92,7 +96,11 @@ func (p *Planner) liftShuns(w *worker) {
 // applyShuns drops those that are over, and gives the balancer the rest.
 func (p *Planner) applyShuns(s *set) {
 	s.shuns = slices.DeleteFunc(s.shuns, func(shun model.Shun) bool {
-		return !p.HasWorker(shun.Worker, shun.Incarnation) || !p.now.Before(shun.Until)
+		over := !p.HasWorker(shun.Worker, shun.Incarnation) || !p.now.Before(shun.Until)
+		if over {
+			p.touchMentioning(shun.Worker)
+		}
+		return over
 	})
 	var shunned []balance.Worker
 	for _, shun := range s.shuns {

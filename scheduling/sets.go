@@ -47,10 +47,11 @@ type partition struct {
 	copies []handoff.Copy
 	notes  *notes // nil for most
 	route  routeMark
-	load   float32 // as last reported
-	index  int32   // in the set, or notInSpec
-	busyAt int32   // one more than its position in set.busy, or 0
-	waits  waits
+	// Its load as last reported, and as the balancer has it.
+	load, weighed float32
+	index         int32 // in the set, or notInSpec
+	busyAt        int32 // one more than its position in set.busy, or 0
+	waits         waits
 	// hadState means that a replica has been ready, or may have been under an earlier leader.
 	hadState bool
 	dirty    bool
@@ -60,8 +61,8 @@ type partition struct {
 type notes struct {
 	spec    model.Partition
 	params  model.Params // the spec's, laid over the set's
-	avoided []identity
-	hops    int // since it was last sound
+	avoided []string     // workers, for as long as the set shuns them
+	hops    int          // since it was last sound
 }
 
 const notInSpec = -1
@@ -147,7 +148,7 @@ func (p *Planner) respecify(s *set, spec *model.PartitionSet, incarnation model.
 	if s.incarnation != incarnation {
 		s.hadState, s.shuns = false, nil
 		for _, part := range old {
-			part.hadState, part.load, part.notes = false, 0, nil
+			part.hadState, part.load, part.weighed, part.notes = false, 0, 0, nil
 		}
 	}
 	if s.spec, s.incarnation, s.partitions, s.holes = spec, incarnation, nil, nil; spec != nil {

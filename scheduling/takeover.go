@@ -22,6 +22,13 @@ func (p *Planner) TakeOver() *Takeover {
 	return &Takeover{planner: p, known: map[string]model.KnownWorker{}}
 }
 
+// Deleted takes in the last spec of a set whose replicas may still be stopping, and so taking up room.
+func (t *Takeover) Deleted(spec model.PartitionSet) {
+	s := t.planner.set(spec.Name)
+	s.size = spec.Resources
+	t.planner.touchSet(s)
+}
+
 // Worker takes in the record of one.
 func (t *Takeover) Worker(known model.KnownWorker) { t.known[known.Name] = known }
 

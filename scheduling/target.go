@@ -23,6 +23,11 @@ func (p *Planner) retarget() {
 	for _, s := range take(&p.staleSets) {
 		p.reseat(s)
 	}
+	for _, s := range p.dirtySets {
+		if s.loads.declared && s.target != nil {
+			s.weigh()
+		}
+	}
 	for _, part := range p.dirty {
 		p.prefer(part)
 	}
@@ -73,7 +78,7 @@ func (p *Planner) reseat(s *set) {
 	}
 	s.keepRoles()
 	p.applyShuns(s)
-	s.weigh()
+	s.takeReports()
 }
 
 // restate tells the balancer what a partition wants, and where it really is.

@@ -25,14 +25,6 @@ type worker struct {
 	known    bool // the results have a record of it
 }
 
-// An identity is one incarnation of a worker.
-type identity struct {
-	name        string
-	incarnation model.Incarnation
-}
-
-func (w *worker) identity() identity { return identity{w.Name, w.incarnation} }
-
 // A roster is the workers by id.
 type roster []*worker
 

@@ -104,7 +104,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 // stage queues the writes in an order in which every prefix is safe. A status comes after what it describes.
 func (e *epoch) stage(result scheduling.Result) (pages int) {
 	for name, accepted := range e.state.TakeAccepted() {
-		e.results.set(e.keys.Named(records.AcceptedSet, name), accepted != nil, func() []byte { return records.Encode(accepted) })
+		e.results.put(e.keys.Named(records.AcceptedSet, name), records.Encode(accepted))
 	}
 	for name, known := range result.Known {
 		e.results.set(e.keys.Named(records.KnownWorker, name), known != nil, func() []byte {
@@ -116,6 +116,9 @@ func (e *epoch) stage(result scheduling.Result) (pages int) {
 		e.results.set(e.keys.Routes(page.RoutePageID), len(page.Routes) > 0, func() []byte { return records.EncodeRoutes(page) })
 	}
 	for name, status := range result.Statuses {
+		if status == nil {
+			e.results.remove(e.keys.Named(records.AcceptedSet, name)) // its last replica has stopped
+		}
 		e.results.set(e.keys.Named(records.SetStatus, name), status != nil, func() []byte {
 			return records.Encode(&records.SetStatusRecord{SetStatus: *status})
 		})

@@ -89,17 +89,20 @@ func (l *loader) restoreStale(r record, err error, restore func()) error {
 	return err
 }
 
-// restoreSet falls back on the last good spec if the set's own has been overwritten with a bad one.
+// restoreSet falls back on the last good spec if the set's own has been deleted, or overwritten with a bad one.
 func (l *loader) restoreSet(r record) error {
 	l.stale = append(l.stale, r.Key)
 	accepted, err := records.DecodeSet(r.key, r.Value)
-	if spec := l.all[l.keys.Named(records.SetSpec, r.key.Name)]; err == nil && spec.Exists() {
-		if _, err := records.DecodeSet(r.key, spec.Value); err != nil {
-			l.Planner.PutSet(accepted.PartitionSet, accepted.Incarnation)
-			l.accepted[accepted.Name] = &accepted
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	if spec := l.all[l.keys.Named(records.SetSpec, r.key.Name)]; !spec.Exists() {
+		l.takeover.Deleted(accepted.PartitionSet)
+	} else if _, err := records.DecodeSet(r.key, spec.Value); err != nil {
+		l.Planner.PutSet(accepted.PartitionSet, accepted.Incarnation)
+	}
+	l.accepted[accepted.Name] = &accepted // unless the spec takes its place
+	return nil
 }
 
 func (l *loader) restorePage(r record) error {

@@ -80,7 +80,6 @@ func (s *State) applySet(r record) error {
 	if !r.Exists() {
 		s.Logger.Info("partition set deleted", "set", r.key.Name)
 		s.Planner.RemoveSet(r.key.Name)
-		s.accepted[r.key.Name] = nil
 		return nil
 	}
 	set, err := records.DecodeSet(r.key, r.Value)
@@ -132,7 +131,7 @@ func (s *State) applyReport(r record) error {
 	return err
 }
 
-// TakeAccepted returns the sets whose last good spec may have changed. A nil one has been deleted.
+// TakeAccepted returns the sets whose last good spec may have changed.
 func (s *State) TakeAccepted() map[string]*records.SetRecord {
 	accepted := s.accepted
 	s.accepted = map[string]*records.SetRecord{}

@@ -23,9 +23,10 @@ type problem struct {
 
 // A choice is one partition's part in a problem.
 type choice struct {
-	want   int
-	costs  map[balance.Worker]score // of each worker allowed
-	answer []balance.Worker
+	want    int
+	running bool
+	costs   map[balance.Worker]score // of each worker allowed
+	answer  []balance.Worker
 }
 
 // Dividing by a weight in halves leaves whole numbers at this scale.
@@ -83,7 +84,9 @@ func (p *problem) addSet(s *worldSet, choices []choice, spread bool) {
 func (p *problem) addChoice(c choice, spread bool, cellNodes map[balance.Worker]int, cells map[balance.Worker]*link) {
 	node, zoneNodes, zones := p.node(), map[string]int{}, map[string]*link{}
 	p.link(twinSource, node, c.want, func(int64) score { return score{} })
-	empty := p.link(node, twinSink, c.want, func(n int64) score { return of(vacancies, 1).plus(of(orphans, n/int64(c.want)), 1) })
+	empty := p.link(node, twinSink, c.want, func(n int64) score {
+		return of(vacancies, 1).plus(of(orphans, 1).plus(of(stops, yes(c.running)), 1), n/int64(c.want))
+	})
 	for range c.want - len(c.answer) {
 		p.use(empty)
 	}
@@ -147,7 +150,7 @@ func (w *world) requireBestReplicas(t *testing.T, after answer) {
 			c := choice{want: partition.Replicas, costs: map[balance.Worker]score{}, answer: seated(partition.Seats...)}
 			for id, spec := range w.workers {
 				if slices.Contains(s.partitions[p].Seats, id) {
-					c.costs[id] = s.bias(p, id)
+					c.costs[id], c.running = s.bias(p, id), true
 				} else if w.admits(s, id) && !spec.Cordoned {
 					c.costs[id] = s.bias(p, id).plus(of(suspects, yes(slices.Contains(s.shunned, id))), 1).plus(of(moves, 1000-yes(names(s.hints, p, id))), 1)
 				}

@@ -30,18 +30,14 @@ const maxTurns = 16
 func (b *Balancer) placeReplicas() {
 	k := packing{Balancer: b}
 	k.classify()
-	for round := range maxTurns {
-		changed, best := k.placeTogether()
-		if best || round > 0 && !changed {
-			return
-		}
-		if k.takeTurns(); len(k.classes) < 2 {
-			return
-		}
+	if !k.placeTogether() && k.takeTurns() {
+		k.placeTogether()
 	}
 }
 
-func (k *packing) takeTurns() {
+// takeTurns places each class in the room that the others leave, until none can do better.
+// It reports whether anything changed.
+func (k *packing) takeTurns() (changed bool) {
 	k.measure()
 	order := slices.Clone(k.classes)
 	if !k.oversubscribed() {
@@ -49,15 +45,16 @@ func (k *packing) takeTurns() {
 	}
 	for turn, idle := 0, 0; turn < maxTurns*len(order); turn++ {
 		if idle++; k.place(order[turn%len(order)]) {
-			idle = 1
+			idle, changed = 1, true
 		}
 		if idle >= len(order) {
 			if len(order) == 1 || !k.adoptOrphans() {
-				return
+				break
 			}
-			idle = 0
+			idle, changed = 0, true
 		}
 	}
+	return changed
 }
 
 func (k *packing) classify() {
@@ -127,10 +124,10 @@ func (k *packing) oversubscribed() bool {
 }
 
 // placeTogether tries one flow for all sizes, in which every replica counts as the largest that its worker
-// could be given. If that leaves every worker room, it is the best answer.
-func (k *packing) placeTogether() (changed, best bool) {
+// could be given. If that leaves every worker room, it is the best answer. Otherwise it is undone.
+func (k *packing) placeTogether() (best bool) {
 	if len(k.classes) < 2 || slices.ContainsFunc(k.classes, func(c *class) bool { return c.flat }) {
-		return false, false
+		return false
 	}
 	safe := slices.Repeat([]int32{unlimited}, k.fleet.ids())
 	for _, l := range k.layouts {
@@ -139,7 +136,7 @@ func (k *packing) placeTogether() (changed, best bool) {
 		}
 	}
 	if slices.ContainsFunc(k.fleet.members, func(w Worker) bool { return k.replicas.load[w] > safe[w] }) {
-		return false, false
+		return false
 	}
 	var tables []*table
 	for rank, c := range k.classes {
@@ -147,17 +144,23 @@ func (k *packing) placeTogether() (changed, best bool) {
 			t.set.moveCost, tables = moveCost+sizeCost*int64(rank), append(tables, t)
 		}
 	}
-	changed = k.run(tables, false, func(w Worker, _ int32) int32 { return safe[w] })
+	f := k.run(tables, false, func(w Worker, _ int32) int32 { return safe[w] })
+	best = !slices.ContainsFunc(k.fleet.members, func(w Worker) bool {
+		return k.replicas.load[w] == safe[w] && safe[w] < k.fleet.workers[w].most
+	})
+	if best {
+		f.finish()
+	} else {
+		f.undo()
+	}
 	for _, t := range tables {
 		t.set.moveCost = moveCost
 	}
-	return changed, !slices.ContainsFunc(k.fleet.members, func(w Worker) bool {
-		return k.replicas.load[w] == safe[w] && safe[w] < k.fleet.workers[w].most
-	})
+	return best
 }
 
-// run solves one flow, and reports whether anything changed.
-func (k *packing) run(tables []*table, flat bool, fits func(w Worker, held int32) int32) bool {
+// run solves one flow, which is then to be finished or undone.
+func (k *packing) run(tables []*table, flat bool, fits func(w Worker, held int32) int32) *flow {
 	f := k.replicas.begin(tables, flat, func(w Worker, held int32) int32 {
 		m := &k.fleet.workers[w]
 		room := fits(w, held)
@@ -172,11 +175,9 @@ func (k *packing) run(tables []*table, flat bool, fits func(w Worker, held int32
 	f.deal()
 	f.route()
 	if flat {
-		for _, t := range f.tables {
-			f.weigh(t)
-		}
+		f.weighAll()
 	}
-	return f.finish()
+	return f
 }
 
 func (k *packing) measure() {
@@ -215,5 +216,5 @@ func (k *packing) place(c *class) (changed bool) {
 			return unlimited
 		}
 		return fits(c.size, k.fleet.workers[w].capacity, k.used[w])
-	})
+	}).finish()
 }

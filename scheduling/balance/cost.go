@@ -12,8 +12,9 @@ type cost struct {
 
 // The parts of a rule cost. Each two replicas of a partition in one zone cost 1.
 const (
-	orphanCost  = 1 << 50 // for a partition that has no replica at all
 	vacancyCost = 1 << 38
+	orphanCost  = 1 << 50 // on top, for a partition that has no replica at all
+	stopCost    = 1 << 31 // and on top of that, if it had one
 	pinCost     = 1 << 27
 	suspectCost = 1 << 24
 )

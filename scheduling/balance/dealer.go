@@ -134,7 +134,7 @@ func (d *dealer) choose(p int32) {
 	}
 	for t.missing(p) > 0 {
 		best := d.bestOffer(p, Nobody)
-		if !best.cost.less(vacancy(t.held(p))) {
+		if !best.cost.less(t.vacancy(p, t.held(p))) {
 			break
 		}
 		d.exchange(p, Nobody, best.worker)
@@ -156,14 +156,14 @@ func (d *dealer) paysPenalty(p int32) bool {
 // improve makes one change that lowers what a partition pays, if there is one.
 func (d *dealer) improve(p int32) bool {
 	t := d.t
-	if best := d.bestOffer(p, Nobody); t.missing(p) > 0 && best.cost.less(vacancy(t.held(p))) {
+	if best := d.bestOffer(p, Nobody); t.missing(p) > 0 && best.cost.less(t.vacancy(p, t.held(p))) {
 		d.exchange(p, Nobody, best.worker)
 		return true
 	}
 	for _, w := range d.byDearness(p) {
 		best := d.bestOffer(p, w)
-		if vacancy := vacancy(t.held(p) - 1); !best.cost.less(vacancy) {
-			best = offer{worker: Nobody, cost: vacancy}
+		if without := t.vacancy(p, t.held(p)-1); !best.cost.less(without) {
+			best = offer{worker: Nobody, cost: without}
 		}
 		if best.cost.less(d.pays(p, w, w)) {
 			d.exchange(p, w, best.worker)
@@ -198,7 +198,7 @@ func (d *dealer) fillVacancies() {
 			if d.short == 0 || d.t.held(p) != held || d.t.missing(p) == 0 {
 				continue
 			}
-			if best := d.bestOffer(p, Nobody); best.need > 0 && best.cost == vacancy(held) {
+			if best := d.bestOffer(p, Nobody); best.need > 0 && best.cost == d.t.vacancy(p, held) {
 				d.exchange(p, Nobody, best.worker)
 			}
 		}

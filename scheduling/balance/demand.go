@@ -42,6 +42,14 @@ func (s *shares) demand(want int32) demand {
 // vacancy is the cost of an empty seat in a partition that has so many other holders.
 func vacancy(held int32) cost { return cost{rule: vacancyCost + orphanCost*int64(count(held == 0))} }
 
+func (t *table) vacancy(p, held int32) cost {
+	c := vacancy(held)
+	if held == 0 && slices.ContainsFunc(t.origins(p), func(w Worker) bool { return w != Nobody }) {
+		c.rule += stopCost
+	}
+	return c
+}
+
 func (s *shares) demandOf(want int32) *demand {
 	for i := range s.demands {
 		if s.demands[i].want == want {

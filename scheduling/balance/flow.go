@@ -340,6 +340,20 @@ func (f *flow) finish() (changed bool) {
 	return changed
 }
 
+// undo puts back the last answer.
+func (f *flow) undo() {
+	for _, t := range f.tables {
+		touched := t.touched.drain()
+		touched.all = touched.all || t.blank
+		for p := range touched.each(t.len()) {
+			for seat, end := t.block(p); seat < end; seat++ {
+				t.assign(seat, t.origin[seat])
+			}
+		}
+		t.open.all = true
+	}
+}
+
 func (t *flowTable) conclude(p int32) (changed bool) {
 	if changed = t.commit(p); changed {
 		t.set.changed.add(p)

@@ -158,7 +158,7 @@ func (s *search) arcs(v *visit, to follower) bool {
 func (t *flowTable) partitionArcs(p int32, from Worker, to follower) bool {
 	var saved cost
 	if from == Nobody {
-		saved = vacancy(t.held(p))
+		saved = t.vacancy(p, t.held(p))
 	} else {
 		saved = t.holdCost(p, from, from)
 	}
@@ -166,7 +166,7 @@ func (t *flowTable) partitionArcs(p int32, from Worker, to follower) bool {
 	if !more || t.among != nil {
 		return more
 	}
-	return to.followStrangers(t, p, from, saved) && (from == Nobody || to.follow(arc{hubNode, p, vacancy(t.held(p) - 1).minus(saved)}))
+	return to.followStrangers(t, p, from, saved) && (from == Nobody || to.follow(arc{hubNode, p, t.vacancy(p, t.held(p)-1).minus(saved)}))
 }
 
 func (s *search) workerArcs(w Worker, tables []*flowTable, to follower) bool {

@@ -45,6 +45,9 @@ func (s *Set) Hint(partition int, w Worker) {
 func (s *Set) Shun(workers ...Worker) {
 	if !slices.Equal(s.shunned, workers) {
 		s.shunned, s.replicas.layer.dirty = slices.Clone(workers), true
+		if s.loads != nil {
+			s.loads.changed = true
+		}
 	}
 }
 

@@ -6,11 +6,12 @@ import (
 )
 
 // A score has a part for each thing that matters, most important first.
-type score [8]int64
+type score [9]int64
 
 const (
 	orphans = iota
 	vacancies
+	stops
 	offPin
 	suspects
 	crowding

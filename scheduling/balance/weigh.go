@@ -11,9 +11,9 @@ type loads struct {
 	of        []float64 // by partition
 	tolerance float64
 	changed   bool
-	// The fleet's version, and its room, when the set was last weighed.
+	// The fleet's version, and the workers that had no room, when the set was last weighed.
 	version uint32
-	room    []int32
+	full    []Worker
 }
 
 // Weigh has the set balanced by load, where otherwise it is by count. Each replica of a partition weighs
@@ -41,12 +41,36 @@ type scale struct {
 	band    float64   // how far from that a worker may be, as a fraction
 }
 
+// weighAll goes round the tables again for as long as one changes the room that the others have.
+func (f *flow) weighAll() {
+	for _, t := range f.tables {
+		l := t.set.loads
+		l.changed = l.changed || l.version != f.fleet.version || t.blank || !t.touched.empty() || !t.pending.empty()
+	}
+	full := f.fullWorkers()
+	for turn, again := 0, true; again && turn < maxTurns; turn++ {
+		again = false
+		for _, t := range f.tables {
+			if l := t.set.loads; l.changed || !slices.Equal(l.full, full) {
+				f.weigh(t)
+				full, again = f.fullWorkers(), true
+				l.changed, l.version, l.full = false, f.fleet.version, full
+			}
+		}
+	}
+}
+
+func (f *flow) fullWorkers() (full []Worker) {
+	for _, w := range f.workers {
+		if f.accounts[w].inflow >= f.room[w] {
+			full = append(full, w)
+		}
+	}
+	return full
+}
+
 func (f *flow) weigh(t *flowTable) {
 	l := t.set.loads
-	if !l.changed && l.version == f.fleet.version && slices.Equal(l.room, f.room) && !t.blank && t.touched.empty() && t.pending.empty() {
-		return
-	}
-	l.changed, l.version, l.room = false, f.fleet.version, f.room
 	s := scale{flow: f, t: t, weighs: l.of, carried: make([]float64, f.fleet.ids()), seats: make([][]int32, f.fleet.ids())}
 	var flexible []Worker
 	for zone, members := range t.shares.zones {

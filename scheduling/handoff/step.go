@@ -173,7 +173,8 @@ func (s *step) canGo(c *Copy) bool {
 		return false
 	}
 	// A primary that is not ready may be restarting for its role, and replacing it would restart a second replica.
-	if !c.Ready && (!c.Primary || c.Error != "" || !AnyServing(s.copies)) {
+	// Or it may have the only state that there is.
+	if !c.Ready && (!c.Primary || s.Stateful == nil && (c.Error != "" || !AnyServing(s.copies))) {
 		return true
 	}
 	if s.StopFirst {
@@ -233,10 +234,10 @@ func (s *step) anyUnknown() bool {
 	return slices.ContainsFunc(s.copies, func(c Copy) bool { return c.Unknown })
 }
 
-// steady reports whether a seated worker's copy is ready under its seat's number, and has not failed lately.
+// steady reports whether a seated worker's copy is ready under its seat's number, has not failed lately, and is staying.
 func (s *step) steady(w balance.Worker) bool {
 	c := On(s.copies, w)
-	return c != nil && c.Sound() && int(c.Replica) < len(s.Seats) && s.Seats[c.Replica] == w
+	return c != nil && c.Sound() && int(c.Replica) < len(s.Seats) && s.Seats[c.Replica] == w && !s.Workers.Away(w)
 }
 
 func (s *step) seatsFilled() int {
