@@ -92,6 +92,8 @@ var workerTable = table[admin.Worker]{
 func workerState(w admin.Worker) string {
 	var states []string
 	switch {
+	case w.Awaited:
+		states = append(states, "gone", "awaited")
 	case w.Gone:
 		states = append(states, "gone")
 	case w.Restarting:

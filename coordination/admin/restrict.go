@@ -32,6 +32,7 @@ func (c *Client) Uncordon(ctx context.Context, worker string) (Restricted, error
 }
 
 // Drain has a worker's replicas moved away, and keeps new ones off it. WaitForDrain waits for that.
+// For a worker that has gone, it ends the grace.
 func (c *Client) Drain(ctx context.Context, worker string) (Restricted, error) {
 	return c.restrict(ctx, "drain", worker, func(r *model.Restriction) { r.Draining = true })
 }
@@ -43,8 +44,10 @@ func (c *Client) Undrain(ctx context.Context, worker string) (Restricted, error)
 
 func (c *Client) restrict(ctx context.Context, action, worker string, change func(*model.Restriction)) (Restricted, error) {
 	key, registration := c.keys.Named(records.Restriction, worker), c.keys.Named(records.Registration, worker)
-	result, err := update(ctx, c, []clientv3.Op{clientv3.OpGet(key), clientv3.OpGet(registration)}, func(found snapshot) (Restricted, []clientv3.Op, error) {
-		if !found[key].Exists() && !found[registration].Exists() {
+	known := c.keys.Named(records.KnownWorker, worker) // outlasts the registration by the grace
+	reads := []clientv3.Op{clientv3.OpGet(key), clientv3.OpGet(registration), head(known)}
+	result, err := update(ctx, c, reads, func(found snapshot) (Restricted, []clientv3.Op, error) {
+		if !found[key].Exists() && !found[registration].Exists() && !found[known].Exists() {
 			return Restricted{}, nil, ErrNotFound
 		}
 		if err := records.Decode(found[key].Value, &records.Header{}); errors.Is(err, records.ErrNewerFormat) {
