@@ -41,12 +41,13 @@ var clusters = []benchCluster{
 	{"100k×3 on 5", 5, nil, three, one},
 	{"100k×2 in uneven zones", 1000, nil, lopside, []shape{{sets: 1, partitions: 100_000, replicas: 2, spread: true}}},
 	{"10 sets, uneven zones and weights", 1000, func(w int, spec *model.Worker) { spec.Weight = float64(1 + w%7) }, lopside, ten},
-	{"10 sets, a quarter of workers limited", 1000, limit(func(w int) int { return 100 + min(w%4, 1)*1000 }), three, ten},
+	{"10 sets, a quarter of workers limited", 1000, limit(func(w int) int { return 60 + w%7*20 + min(w%4, 1)*1000 }), three, ten},
 	{"10 sets, room for two thirds", 1000, limit(func(int) int { return 200 }), three, ten},
 	{"10 sets, overlapping selectors", 1000, nil, three, []shape{{sets: 5, partitions: 10_007, replicas: 3, spread: true}, {sets: 5, partitions: 10_007, replicas: 3, ssd: true}}},
 	{"3 sizes, 90% full", 1000, nil, three, []shape{{sets: 1, partitions: 30_000, replicas: 3, size: 1}, {sets: 1, partitions: 30_000, replicas: 3, size: 2}, {sets: 1, partitions: 30_000, replicas: 3, size: 7}}},
 	{"100k×3 with Zipf loads", 1000, nil, three, []shape{{sets: 1, partitions: 100_000, replicas: 3, spread: true, zipf: true}}},
 	{"10k sets of 1×3", 1000, nil, three, []shape{{sets: 10_000, partitions: 1, replicas: 3, spread: true}}},
+	{"10k sets of 1×3, room for two thirds", 1000, limit(func(int) int { return 20 }), three, []shape{{sets: 10_000, partitions: 1, replicas: 3, spread: true}}},
 	{"4,203 mixed sets", 1000, nil, three, mixed},
 }
 

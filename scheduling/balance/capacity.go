@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
@@ -11,10 +12,11 @@ import (
 
 // A class is tables that one flow can place: a worker has room for so many of their replicas, whichever they are.
 type class struct {
-	size   model.Resources
-	bulk   float64 // the size, as the largest part of any of the fleet's resources
-	flat   bool
-	tables []*table
+	size    model.Resources
+	bulk    float64 // the size, as the largest part of any of the fleet's resources
+	flat    bool
+	tables  []*table
+	isSplit bool // from a larger class
 }
 
 // A packing places sets whose replicas differ in size, or that are balanced in different ways.
@@ -44,7 +46,12 @@ func (k *packing) takeTurns() (changed bool) {
 		slices.Reverse(order) // the large fit best while there is most room
 	}
 	for turn, idle := 0, 0; turn < maxTurns*len(order); turn++ {
-		if idle++; k.place(order[turn%len(order)]) {
+		moved, overdrawn := k.place(order[turn%len(order)], 1)
+		if overdrawn {
+			k.split(order[turn%len(order)])
+			return k.takeTurns() || changed
+		}
+		if idle++; moved {
 			idle, changed = 1, true
 		}
 		if idle >= len(order) {
@@ -55,6 +62,32 @@ func (k *packing) takeTurns() (changed bool) {
 		}
 	}
 	return changed
+}
+
+// split makes classes of the parts of one, and first gives each of them no more than its part of the free room.
+func (k *packing) split(whole *class) {
+	var (
+		parts  []*class
+		wanted int64
+	)
+	for _, tables := range split(whole.tables) {
+		parts = append(parts, &class{size: whole.size, bulk: whole.bulk, flat: whole.flat, tables: tables, isSplit: true})
+		wanted += parts[len(parts)-1].wanted()
+	}
+	at := slices.Index(k.classes, whole)
+	k.classes = slices.Replace(k.classes, at, at+1, parts...)
+	k.measure()
+	for _, part := range parts {
+		k.place(part, float64(part.wanted())/float64(max(wanted, 1)))
+		wanted -= part.wanted()
+	}
+}
+
+func (c *class) wanted() (replicas int64) {
+	for _, t := range c.tables {
+		replicas += int64(t.wanted())
+	}
+	return replicas
 }
 
 func (k *packing) classify() {
@@ -110,9 +143,7 @@ func (k *packing) oversubscribed() bool {
 	demand := map[string]float64{}
 	for _, c := range k.classes {
 		for name, amount := range c.size {
-			for _, t := range c.tables {
-				demand[name] += float64(amount) * float64(t.wanted())
-			}
+			demand[name] += float64(amount) * float64(c.wanted())
 		}
 	}
 	for name, amount := range demand {
@@ -144,10 +175,13 @@ func (k *packing) placeTogether() (best bool) {
 			t.set.moveCost, tables = moveCost+sizeCost*int64(rank), append(tables, t)
 		}
 	}
-	f := k.run(tables, false, func(w Worker, _ int32) int32 { return safe[w] })
-	best = !slices.ContainsFunc(k.fleet.members, func(w Worker) bool {
-		return k.replicas.load[w] == safe[w] && safe[w] < k.fleet.workers[w].most
-	})
+	f := k.replicas.begin(tables, false, func(w Worker, held int32) int32 { return min(safe[w], k.roomByCount(w, held)) })
+	if !f.isOverdrawn() {
+		f.place()
+		best = !slices.ContainsFunc(k.fleet.members, func(w Worker) bool {
+			return k.replicas.load[w] == safe[w] && safe[w] < k.fleet.workers[w].most
+		})
+	}
 	if best {
 		f.finish()
 	} else {
@@ -159,25 +193,23 @@ func (k *packing) placeTogether() (best bool) {
 	return best
 }
 
-// run solves one flow, which is then to be finished or undone.
-func (k *packing) run(tables []*table, flat bool, fits func(w Worker, held int32) int32) *flow {
-	f := k.replicas.begin(tables, flat, func(w Worker, held int32) int32 {
-		m := &k.fleet.workers[w]
-		room := fits(w, held)
-		if m.most != unlimited {
-			room = min(room, m.most-(k.replicas.load[w]-held))
-		}
-		if m.closed {
-			return min(room, held)
-		}
-		return room
-	})
+func (k *packing) roomByCount(w Worker, held int32) int32 {
+	room, m := int32(unlimited), &k.fleet.workers[w]
+	if m.most != unlimited {
+		room = m.most - (k.replicas.load[w] - held)
+	}
+	if m.closed {
+		return min(room, held)
+	}
+	return room
+}
+
+// place solves a flow of replicas, which is then to be finished or undone.
+func (f *flow) place() {
 	f.deal()
-	f.route()
-	if flat {
+	if f.route(); f.flat {
 		f.weighAll()
 	}
-	return f
 }
 
 func (k *packing) measure() {
@@ -207,14 +239,24 @@ func (k *packing) use(w Worker, size model.Resources, replicas int32) {
 	k.used[w].Add(size, int(replicas))
 }
 
-// place gives one class its best answer in the room that the others leave.
-func (k *packing) place(c *class) (changed bool) {
+// place gives one class its best answer in what it holds and a part of the free room, unless that would take too long.
+func (k *packing) place(c *class, part float64) (changed, overdrawn bool) {
 	k.charge(c, -1)
 	defer k.charge(c, +1)
-	return k.run(c.tables, c.flat, func(w Worker, _ int32) int32 {
-		if c.bulk == 0 {
-			return unlimited
+	f := k.replicas.begin(c.tables, c.flat, func(w Worker, held int32) int32 {
+		room := k.roomByCount(w, held)
+		if c.bulk > 0 {
+			room = min(room, fits(c.size, k.fleet.workers[w].capacity, k.used[w]))
 		}
-		return fits(c.size, k.fleet.workers[w].capacity, k.used[w])
-	}).finish()
+		if part == 1 || room == unlimited || room < held {
+			return room
+		}
+		return held + int32(math.Ceil(float64(room-held)*part))
+	})
+	if !c.isSplit && f.isOverdrawn() {
+		f.undo()
+		return false, true
+	}
+	f.place()
+	return f.finish(), false
 }

@@ -49,6 +49,13 @@ func (c cost) less(d cost) bool {
 	}
 }
 
+func (c cost) min(d cost) cost {
+	if d.less(c) {
+		return d
+	}
+	return c
+}
+
 func (c cost) compare(d cost) int {
 	if c == d {
 		return 0

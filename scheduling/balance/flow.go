@@ -34,6 +34,8 @@ type flow struct {
 	takers   []Worker  // could take one more when the solve began
 	givers   int       // could give one
 	hub      int64     // its surplus
+	// overdraft is how far the shares go beyond the room that tables have between them.
+	overdraft int64
 }
 
 // A flowTable is a table, with what one solve needs to know of it.
@@ -84,7 +86,7 @@ func (l *layer) begin(tables []*table, flat bool, room func(w Worker, held int32
 	}
 	f.openAccounts(pools)
 	for _, s := range f.shares {
-		s.floor = endless
+		s.cheapest = endless
 		for z := range s.quotas {
 			f.finishPrice(s, z)
 		}
@@ -135,9 +137,7 @@ func (f *flow) finishPrice(s *shares, zone int) {
 	if !s.starved {
 		*price = price.plus(f.poolOf[s.firstZone+int32(zone)].price)
 	}
-	if price.less(s.floor) {
-		s.floor = *price
-	}
+	s.cheapest = s.cheapest.min(*price)
 }
 
 // span is what a cell can pass on at the first prices.
@@ -350,8 +350,32 @@ func (f *flow) undo() {
 				t.assign(seat, t.origin[seat])
 			}
 		}
-		t.open.all = true
+		t.open.all = t.open.all || t.pending.all || touched.all
+		for _, p := range slices.Concat(t.pending.items, touched.items) {
+			t.open.add(p)
+		}
 	}
+}
+
+// The search takes each unit of overdraft past every worker. It is left to do so up to this many steps.
+const overdraftSteps = 2_000_000
+
+func (f *flow) isOverdrawn() bool { return f.overdraft*int64(len(f.workers)) > overdraftSteps }
+
+// split divides tables that are too much for one flow. Each large one goes alone, since its shares then allow for the room.
+func split(tables []*table) (groups [][]*table) {
+	var small []*table
+	for _, t := range tables {
+		if t.cells.sparse == nil && t.wanted() >= int32(len(t.set.layout.whole.members)) {
+			groups = append(groups, []*table{t})
+		} else {
+			small = append(small, t)
+		}
+	}
+	if len(small) > 0 {
+		groups = append(groups, small)
+	}
+	return groups
 }
 
 func (t *flowTable) conclude(p int32) (changed bool) {

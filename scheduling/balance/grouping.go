@@ -9,9 +9,10 @@ type grouping struct {
 	hasClosed bool
 	firstZone int32 // among the zones of all the flow's groupings
 
-	takers  []deck // by zone: the workers that could take one more
-	cursors []int  // by zone: where to go on looking for any worker
-	turn    int    // the zone to look at first
+	takers    []deck      // by zone: the workers that could take one more
+	cursors   []int       // by zone: where to go on looking for any worker
+	unreached []unreached // by zone
+	turn      int         // the zone to look at first
 }
 
 type bin struct {

@@ -4,7 +4,7 @@ package balance
 type label struct {
 	raise  cost // its price, less its first price
 	parent node
-	via    int32  // the partition that moves along the arc from its parent, or direct
+	via    passage
 	walk   uint32 // the last walk that reached it
 }
 
@@ -13,13 +13,15 @@ type tableLabels struct {
 	dense  []label
 	sparse map[Worker]*label
 	market market
+	// occupied lists the cells of a sparse table that are not empty, among others.
+	occupied []Worker
 }
 
 func (s *search) enter(t *flowTable) *tableLabels {
 	if t.labels == nil && t.cells.sparse == nil {
 		t.labels = &tableLabels{dense: make([]label, s.fleet.ids())}
 	} else if t.labels == nil {
-		t.labels = &tableLabels{sparse: map[Worker]*label{}}
+		t.labels = &tableLabels{sparse: map[Worker]*label{}, occupied: t.occupied()}
 	}
 	return t.labels
 }

@@ -42,8 +42,13 @@ type ask struct {
 	price  cost
 }
 
-func (s *search) ask(t *flowTable, w Worker) cost {
-	return t.entryCost(w).plus(s.price(cellNode(t, w)))
+// ask is what a stranger asks, but for spread. It reports false if the walk has no use for it.
+func (s *search) ask(t *flowTable, w Worker) (to node, price cost, ok bool) {
+	a, ok := s.seatArc(t, 0, w, cost{})
+	if !ok || s.seen(a.to) || s.fleet.workers[w].closed {
+		return 0, price, false
+	}
+	return a.to, a.cost.plus(t.entryCost(w)).plus(s.price(a.to)), true
 }
 
 func (s *search) followStrangers(t *flowTable, p int32, from Worker, saved cost) bool {
@@ -90,7 +95,8 @@ func (s *search) offerZone(t *flowTable, p, zone int32, offer cost) bool {
 	all := z.offered.raise(s.walks, offer)
 	if all {
 		// The next shortfall is usually near the last.
-		workers, start = t.shares.zones[zone], z.cursor
+		workers, _ = s.strangers(t, zone, offer)
+		start = z.cursor * int(count(z.cursor < len(workers)))
 	}
 	for i := range workers {
 		at := start + i
@@ -98,11 +104,12 @@ func (s *search) offerZone(t *flowTable, p, zone int32, offer cost) bool {
 			at -= len(workers)
 		}
 		w := workers[at]
-		if s.seen(cellNode(t, w)) || s.fleet.workers[w].closed {
+		to, ask, ok := s.ask(t, w)
+		if !ok {
 			continue
 		}
-		if ask := s.ask(t, w); ask == offer && t.isStranger(p, w) {
-			if s.reach(s.from, cellNode(t, w), p) {
+		if ask == offer && t.isStranger(p, w) {
+			if s.reach(s.from, to, passage{t.index, p}) {
 				z.cursor = at * int(count(all))
 				return false
 			}
@@ -116,6 +123,12 @@ func (s *search) offerZone(t *flowTable, p, zone int32, offer cost) bool {
 
 func (r *repricing) followStrangers(t *flowTable, p int32, from Worker, saved cost) bool {
 	offer := r.budget.plus(saved)
+	if t.cells.sparse != nil {
+		for zone := range int32(len(t.shares.zones)) {
+			r.considerZone(t, p, zone, offer.minus(cost{rule: int64(t.shares.sharing(t.holders(p), zone, from))}))
+		}
+		return r.grain.less(r.least)
+	}
 	for _, asks := range r.asks(t) {
 		if !asks[0].price.minus(offer).less(r.least) {
 			break
@@ -131,6 +144,19 @@ func (r *repricing) followStrangers(t *flowTable, p int32, from Worker, saved co
 	return r.grain.less(r.least)
 }
 
+// considerZone may find less slack than there is, which only makes for a smaller rise.
+func (r *repricing) considerZone(t *flowTable, p, zone int32, offer cost) {
+	workers, rest := r.strangers(t, zone, offer)
+	if rest.less(endless) {
+		r.consider(rest.minus(offer))
+	}
+	for _, w := range workers {
+		if _, price, ok := r.ask(t, w); ok && t.isStranger(p, w) {
+			r.consider(price.minus(offer))
+		}
+	}
+}
+
 func (r *repricing) asks(t *flowTable) [][]ask {
 	m := &r.enter(t).market
 	if m.sorted == r.walks {
@@ -140,8 +166,8 @@ func (r *repricing) asks(t *flowTable) [][]ask {
 	for _, members := range t.shares.zones {
 		var asks []ask
 		for _, w := range members {
-			if !r.seen(cellNode(t, w)) && !r.fleet.workers[w].closed {
-				asks = append(asks, ask{w, r.ask(t, w)})
+			if _, price, ok := r.ask(t, w); ok {
+				asks = append(asks, ask{w, price})
 			}
 		}
 		if slices.SortFunc(asks, func(x, y ask) int { return x.price.compare(y.price) }); len(asks) > 0 {

@@ -30,12 +30,30 @@ var hubNode = newNode(isHub, 0, 0)
 // From a cell to the hub it gives up a seat, and the other way it fills one.
 type arc struct {
 	to   node
-	via  int32
+	via  passage
 	cost cost
 }
 
-// direct stands for the partition of an arc along which none moves.
-const direct = -1
+// A passage is the partition that moves along an arc.
+type passage struct{ table, partition int32 }
+
+var direct = passage{-1, -1}
+
+// seatArc is the arc by which a partition takes a seat. An empty cell leads only on to its worker, and
+// there may be millions of them, so the arc goes straight through.
+func (s *search) seatArc(t *flowTable, p int32, w Worker, c cost) (a arc, ok bool) {
+	via := passage{t.index, p}
+	if !s.isEmpty(t, w) {
+		return arc{cellNode(t, w), via, c}, true
+	}
+	curve := t.curve(w)
+	return arc{workerNode(w), via, c.plus(cost{cell: curve.cost(1)})}, curve.most > 0
+}
+
+func (f *flow) isEmpty(t *flowTable, w Worker) bool {
+	c := t.cells.get(w)
+	return c.count == 0 && (c.solve != f.solve || c.surplus == 0)
+}
 
 // excess is a node's surplus, or its shortfall if negative.
 func (f *flow) excess(n node) int64 {
@@ -67,19 +85,12 @@ func (f *flow) onward(n node) (a arc, ok bool) {
 }
 
 // push sends one unit along an arc.
-func (s *search) push(from, to node, via int32) {
+func (s *search) push(from, to node, via passage) {
 	switch {
-	case via != direct && from == hubNode:
-		s.move(s.tableWith(to), via, Nobody, to.worker())
 	case via != direct:
-		t, taker := s.tables[from.table()], Nobody
-		if to != hubNode {
-			t, taker = s.tableWith(to), to.worker()
-		}
-		t.resumeAt(from.worker(), t.seatOf(via, from.worker()))
-		s.move(t, via, from.worker(), taker)
+		s.pushSeat(s.tables[via.table], via.partition, from, to)
 	case from.kind() == isCell:
-		s.pass(s.tableWith(from), from.worker(), +1)
+		s.pass(s.tables[from.table()], from.worker(), +1)
 	case to.kind() == isCell:
 		s.pass(s.tables[to.table()], to.worker(), -1)
 	case to == hubNode:
@@ -89,13 +100,32 @@ func (s *search) push(from, to node, via int32) {
 	}
 }
 
-// tableWith returns the table of a cell that is about to grow, and may be new to its worker.
-func (s *search) tableWith(cell node) *flowTable {
-	t, w := s.tables[cell.table()], cell.worker()
+func (s *search) pushSeat(t *flowTable, p int32, from, to node) {
+	giver, taker := Nobody, Nobody
+	if from != hubNode {
+		giver = from.worker()
+		t.resumeAt(giver, t.seatOf(p, giver))
+	}
+	if to != hubNode {
+		taker = to.worker()
+	}
+	if to.kind() == isWorker {
+		s.occupy(t, taker)
+		s.pass(t, taker, +1)
+	}
+	s.move(t, p, giver, taker)
+}
+
+// occupy makes a node of an empty cell, at the price that it had by way of its worker.
+func (s *search) occupy(t *flowTable, w Worker) {
+	price := s.price(workerNode(w)).plus(cost{cell: t.curve(w).cost(1)})
+	s.label(cellNode(t, w)).raise = price.minus(s.cellPrice(t, w))
+	if t.cells.sparse != nil && !slices.Contains(t.labels.occupied, w) {
+		t.labels.occupied = append(t.labels.occupied, w)
+	}
 	if t.cells.sparse != nil && !slices.Contains(s.sparseTables[w], t) {
 		s.sparseTables[w] = append(s.sparseTables[w], t)
 	}
-	return t
 }
 
 // indexTables lets the search go from a worker to its cells.
@@ -106,7 +136,7 @@ func (s *search) indexTables() {
 			s.denseTables = append(s.denseTables, t)
 		}
 		for w := range t.cells.sparse {
-			if s.passed(t, w) > 0 {
+			if !s.isEmpty(t, w) {
 				s.sparseTables[w] = append(s.sparseTables[w], t)
 			}
 		}
@@ -143,7 +173,7 @@ func (s *search) arcs(v *visit, to follower) bool {
 	case isCell:
 		t := s.tables[v.table()]
 		for range min(v.seats.left, seatsPerTurn) {
-			if !t.partitionArcs(t.partitionOf(t.advance(&v.seats)), w, to) {
+			if !s.partitionArcs(t, t.partitionOf(t.advance(&v.seats)), w, to) {
 				return false
 			}
 		}
@@ -155,18 +185,31 @@ func (s *search) arcs(v *visit, to follower) bool {
 	}
 }
 
-func (t *flowTable) partitionArcs(p int32, from Worker, to follower) bool {
+func (s *search) partitionArcs(t *flowTable, p int32, from Worker, to follower) bool {
 	var saved cost
 	if from == Nobody {
 		saved = t.vacancy(p, t.held(p))
 	} else {
 		saved = t.holdCost(p, from, from)
+		if a, ok := t.dropArc(p, from); ok && !to.follow(a) {
+			return false
+		}
 	}
-	more := t.known(p, func(w Worker) bool { return to.follow(arc{cellNode(t, w), p, t.holdCost(p, w, from).minus(saved)}) })
-	if !more || t.among != nil {
-		return more
+	return t.known(p, func(w Worker) bool {
+		if s.seen(cellNode(t, w)) {
+			return true
+		}
+		a, ok := s.seatArc(t, p, w, t.holdCost(p, w, from).minus(saved))
+		return !ok || to.follow(a)
+	}) && (t.among != nil || to.followStrangers(t, p, from, saved))
+}
+
+// dropArc is the arc by which a partition gives up a seat. None does without a primary.
+func (t *flowTable) dropArc(p int32, w Worker) (a arc, ok bool) {
+	if t.among != nil {
+		return a, false
 	}
-	return to.followStrangers(t, p, from, saved) && (from == Nobody || to.follow(arc{hubNode, p, t.vacancy(p, t.held(p)-1).minus(saved)}))
+	return arc{hubNode, passage{t.index, p}, t.vacancy(p, t.held(p)-1).minus(t.holdCost(p, w, w))}, true
 }
 
 func (s *search) workerArcs(w Worker, tables []*flowTable, to follower) bool {
@@ -189,7 +232,7 @@ func (s *search) hubArcs(to follower) bool {
 	for _, t := range s.tables {
 		for range t.vacant.items {
 			t.vacantCursor = (t.vacantCursor + 1) % len(t.vacant.items)
-			if p := t.vacant.items[t.vacantCursor]; t.missing(p) > 0 && !t.partitionArcs(p, Nobody, to) {
+			if p := t.vacant.items[t.vacantCursor]; t.missing(p) > 0 && !s.partitionArcs(t, p, Nobody, to) {
 				return false
 			}
 		}

@@ -36,7 +36,7 @@ func (d *dealer) bestOffer(p int32, but Worker) offer {
 				best = o
 			}
 		}
-		if i >= zonesCompared && best.need > 0 && best.cost == s.floor.plus(entry) {
+		if i >= zonesCompared && best.need > 0 && best.cost == s.cheapest.plus(entry) {
 			break
 		}
 	}

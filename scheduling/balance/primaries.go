@@ -4,7 +4,7 @@ import "slices"
 
 // placePrimaries chooses among the seats that have just been placed.
 func (b *Balancer) placePrimaries() {
-	var tables, among []*table
+	var tables []*table
 	for _, s := range b.sets {
 		if s.primaries == nil {
 			continue
@@ -12,11 +12,42 @@ func (b *Balancer) placePrimaries() {
 		if s.followReplicas(); s.keepRoles {
 			s.fillRoles()
 		} else {
-			tables, among = append(tables, s.primaries), append(among, s.replicas)
+			tables = append(tables, s.primaries)
 		}
 	}
-	if len(tables) == 0 {
+	// A flow's shares know how many seats a worker has, but not in which table.
+	cramped := slices.DeleteFunc(slices.Clone(tables), func(t *table) bool { return !t.isCramped() })
+	if len(cramped) == 0 || len(tables) == 1 {
+		b.choosePrimaries(tables)
 		return
+	}
+	for turn, changed := 0, true; changed && turn < maxTurns; turn++ {
+		changed = b.choosePrimaries(slices.DeleteFunc(slices.Clone(tables), func(t *table) bool { return slices.Contains(cramped, t) }))
+		for _, t := range cramped {
+			changed = b.choosePrimaries([]*table{t}) || changed
+		}
+	}
+}
+
+// isCramped reports whether workers lack so many seats for their shares of a table's primaries that the search would be slow.
+func (t *table) isCramped() bool {
+	whole, lacking := t.set.layout.whole, int64(0)
+	if int64(t.wanted())*int64(len(whole.members)) <= overdraftSteps/8 {
+		return false
+	}
+	for _, w := range whole.members {
+		lacking += max(0, int64(t.wanted())*t.layer.fleet.workers[w].weight/whole.weight-int64(t.among.cells.get(w).count))
+	}
+	return lacking*int64(len(whole.members)) > overdraftSteps/8
+}
+
+func (b *Balancer) choosePrimaries(tables []*table) (changed bool) {
+	if len(tables) == 0 {
+		return false
+	}
+	among := make([]*table, len(tables))
+	for i, t := range tables {
+		among[i] = t.among
 	}
 	seats := b.replicas.heldIn(among)
 	f := b.primaries.begin(tables, false, func(w Worker, _ int32) int32 { return seats[w] })
@@ -32,7 +63,7 @@ func (b *Balancer) placePrimaries() {
 	}
 	f.roundPrimariesUp()
 	f.route()
-	f.finish()
+	return f.finish()
 }
 
 // followReplicas takes the primary role from workers that have lost their seats.
@@ -63,7 +94,8 @@ func (s *Set) fillRoles() {
 		return cost{rule: c.rule, cell: int64(2*t.cells.get(w).count+1) * step, total: int64(2*t.layer.load[w]+1) * step}
 	}
 	t.openBiased()
-	for p := range t.open.drain().each(t.len()) {
+	open := t.open.drain()
+	for p := range open.each(t.len()) {
 		best := t.holder[p]
 		t.known(p, func(w Worker) bool {
 			if best == Nobody || merit(p, w).less(merit(p, best)) {
@@ -92,6 +124,8 @@ func (f *flow) choosePrimary(t *flowTable, p int32) {
 			continue
 		}
 		o := offer{w, t.seatCost(p, w).plus(f.cellPrice(t, w)), max(0, -f.surplus(t, w))}
+		// A need is the more pressing, the fewer seats there are to meet it from.
+		o.need = int32(min(1<<30, float32(o.need)*(1<<24)/float32(t.among.cells.get(w).count)))
 		if w == was {
 			o.need = unlimited
 		} else if o.need > 0 || f.canRoundUp(t, w) {

@@ -10,12 +10,14 @@ type search struct {
 	hubCursor    int
 	denseTables  []*flowTable
 	sparseTables [][]*flowTable // by worker
+	wasted       int            // nodes that failed walks have reached
 	grain        cost           // no slack is smaller
 
 	// One walk from a surplus.
 	walks   uint32
 	queue   []visit
 	reached []node
+	listed  []Worker
 	from    node // whose arcs are being followed
 	budget  cost // its price
 }
@@ -55,15 +57,20 @@ func (s *search) price(n node) cost {
 	}
 }
 
+// Any choice of primaries is valid. Where their seats leave a large fleet hardly a way to even them,
+// the search settles for what it has once failed walks have reached this many nodes.
+const wasteOnPrimaries = 50_000
+
 // drain sends a node's whole surplus to shortfalls.
 func (s *search) drain(source node) {
 	var path []node
-	for s.excess(source) > 0 {
+	for s.excess(source) > 0 && (s.layer == s.replicas || s.wasted < wasteOnPrimaries) {
 		if s.walks == 0 {
 			s.prepare()
 		}
 		if !s.walk(source) {
 			s.reprice()
+			s.wasted += len(s.reached)
 			continue
 		}
 		path = path[:0]
@@ -99,16 +106,25 @@ func (s *search) follow(a arc) bool {
 
 // reach adds a node to the walk. It looks on toward the hub at once,
 // so that a walk which ends soon need not list all of a large cell first.
-func (s *search) reach(from, n node, via int32) (found bool) {
+func (s *search) reach(from, n node, via passage) (found bool) {
 	label := s.label(n)
 	label.walk, label.parent, label.via = s.walks, from, via
 	s.reached = append(s.reached, n)
 	if s.excess(n) < 0 {
 		return true
 	}
-	s.queue = append(s.queue, s.visit(n))
-	a, ok := s.onward(n)
-	return ok && !s.seen(a.to) && a.cost.plus(s.price(a.to)) == s.price(n) && s.reach(n, a.to, direct)
+	v := s.visit(n)
+	s.queue = append(s.queue, v)
+	leadsOn := func(a arc, ok bool) bool {
+		return ok && !s.seen(a.to) && a.cost.plus(s.price(a.to)) == s.price(n) && s.reach(n, a.to, a.via)
+	}
+	if v.seats.left > 0 && s.hub < 0 && s.layer == s.replicas {
+		t := s.tables[n.table()]
+		if leadsOn(t.dropArc(t.partitionOf(v.seats.seat), n.worker())) {
+			return true
+		}
+	}
+	return leadsOn(s.onward(n))
 }
 
 func (s *search) seen(n node) bool { return s.peek(n).walk == s.walks }
@@ -126,11 +142,7 @@ func (r *repricing) follow(a arc) bool {
 	return r.grain.less(r.least)
 }
 
-func (r *repricing) consider(slack cost) {
-	if slack.less(r.least) {
-		r.least = slack
-	}
-}
+func (r *repricing) consider(slack cost) { r.least = r.least.min(slack) }
 
 // reprice raises the prices of all that a failed walk reached, until an arc that leaves it is tight.
 func (s *search) reprice() {

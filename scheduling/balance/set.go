@@ -30,7 +30,7 @@ type Set struct {
 	preferences
 	loads *loads // nil unless it is balanced by load
 
-	changed  partitionList
+	changed  selection
 	reported selection
 	handed   []handover
 }

@@ -15,9 +15,10 @@ type shares struct {
 	demands []demand // as the table's wants
 	tables  int32
 
-	floor  cost             // the lowest of the zones' prices
-	owed   []Worker         // those that must hold something, once known
-	covers map[*shares]bool // whether every choice that those would make is one of these
+	floors   []floor          // by zone
+	cheapest cost             // the lowest of the zones' prices
+	owed     []Worker         // those that must hold something, once known
+	covers   map[*shares]bool // whether every choice that those would make is one of these
 }
 
 // A quota is one zone's part of some shares.

@@ -27,9 +27,9 @@ type table struct {
 
 	// Every partition that is not open has seats that these shares would choose.
 	shares  *shares
-	open    partitionList
-	vacant  partitionList // holds all those that have an empty seat
-	touched partitionList // may have holders that differ from origin
+	open    selection
+	vacant  selection // holds all those that have an empty seat
+	touched selection // may have holders that differ from origin
 }
 
 // alike counts the partitions that want one number of holders.

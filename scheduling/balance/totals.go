@@ -91,6 +91,7 @@ func (f *flow) priceTotals(pools []*pool) {
 	}
 	for _, w := range f.workers {
 		a := &f.accounts[w]
+		f.overdraft += int64(max(0, a.owed.least-f.room[w]))
 		a.owed = span{min(a.owed.least, f.room[w]), min(a.owed.most, f.room[w])}
 		a.pool.units += int64(a.fixed)
 		a.pool.add(curve{step: f.step(w), least: a.fixed + a.owed.least, most: a.fixed + a.owed.most})

@@ -89,6 +89,8 @@ func (s *scale) peak(from, to Worker, load float64) float64 {
 	return max(s.height(from, -load), s.height(to, load))
 }
 
+const noPartition = -1
+
 // A deal gives one partition for another, or for none.
 type deal struct {
 	with       Worker
@@ -112,7 +114,7 @@ func (s *scale) trade(busy Worker) bool {
 	if best.with == Nobody {
 		return false
 	}
-	if s.transfer(best.give, busy, best.with); best.take != direct {
+	if s.transfer(best.give, busy, best.with); best.take != noPartition {
 		s.transfer(best.take, best.with, busy)
 	}
 	return true
@@ -120,12 +122,12 @@ func (s *scale) trade(busy Worker) bool {
 
 func (s *scale) improveDeal(best *deal, busy, w Worker, p int32) {
 	consider := func(q int32, load float64) {
-		if peak := s.peak(busy, w, load); peak < best.peak && s.gains(busy, w, load) && (q == direct || s.allows(q, w, busy)) {
+		if peak := s.peak(busy, w, load); peak < best.peak && s.gains(busy, w, load) && (q == noPartition || s.allows(q, w, busy)) {
 			*best = deal{w, p, q, peak}
 		}
 	}
 	if s.hasRoom(w) {
-		consider(direct, s.weighs[p])
+		consider(noPartition, s.weighs[p])
 	}
 	// The best swap is on one side or the other of that which would leave the two level.
 	even := (s.height(busy, 0) - s.height(w, 0)) / (1/s.weight(busy) + 1/s.weight(w))
