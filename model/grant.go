@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // A PartitionID names a partition among all sets.
 type PartitionID struct {
 	Set       string
@@ -29,12 +31,32 @@ type Grant struct {
 	MovingTo string `json:"movingTo,omitempty"`
 	// Parked marks a withdrawn replica that is kept for its worker, which is expected back.
 	Parked bool `json:"parked,omitempty"`
-	// Voluntary marks a replica that counts against maxMoving until it is first ready.
-	Voluntary bool `json:"voluntary,omitempty"`
+	// Voluntary says why the replica counts against maxMoving, until it is first ready.
+	Voluntary Errand `json:"voluntary,omitempty"`
 	// KeepServing lets the handler run on while the lease is in doubt. It may change under the same token.
 	KeepServing bool `json:"keepServing,omitempty"`
 	// Params change only with the token, and the handler is then restarted.
 	Params Params `json:"params,omitzero"`
+}
+
+// An Errand is a reason to start a replica that could have waited.
+type Errand uint8
+
+// The zero Errand is none.
+const (
+	Move   Errand = iota + 1
+	Update        // of params
+)
+
+var errands = [...]string{Move: "move", Update: "update"}
+
+// MarshalText writes the errand's name.
+func (e Errand) MarshalText() ([]byte, error) { return []byte(errands[e]), nil }
+
+// UnmarshalText takes a name that it does not know for none.
+func (e *Errand) UnmarshalText(text []byte) error {
+	*e = Errand(max(0, slices.Index(errands[:], string(text))))
+	return nil
 }
 
 // A Holding is a worker's word on one replica: the terms that it runs under, and how it is doing.

@@ -130,6 +130,7 @@ func (p *Planner) reviewAbsences() (wake time.Time) {
 		} else if end := p.quarantineEnd(w); p.now.Before(end) {
 			wake = earliest(wake, end)
 		} else {
+			p.notify("an evicted worker must have stopped", "", w.Name, "its TTL has passed")
 			p.forget(w)
 		}
 	}
@@ -153,6 +154,7 @@ func (p *Planner) reviewGrace(w *worker) (wake time.Time) {
 	}
 	if lapsed > w.awayFor {
 		w.awayFor = lapsed
+		p.notify("a grace has run out", "", w.Name, "it has been gone for "+lapsed.String())
 		p.losses++
 		p.refresh(w)
 	}

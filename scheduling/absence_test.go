@@ -89,6 +89,7 @@ func TestWhatAnEvictedWorkerHeldWaitsForOneTTL(t *testing.T) {
 		require.Zero(t, c.starts)
 		c.settle()
 		require.Equal(t, []int{2, 2}, loads(c.running(), isPrimary))
+		require.Equal(t, 4, c.starts)
 	}
 }
 
@@ -165,4 +166,22 @@ func TestH7MoveWhoseTargetIsNeverReadyIsPlannedAgain(t *testing.T) {
 	c.settle(c.requireReady(2))
 	require.Empty(t, c.workers["slow"].running)
 	require.Equal(t, []int{8, 8, 8}, loads(c.running(), anyReplica))
+}
+
+func TestH7PartitionOfOneReplicaComesBackFromATargetThatIsNeverReady(t *testing.T) {
+	c := settledCluster(t, 1, true, with(set("s", 4, 1), func(s *model.PartitionSet) { s.MoveTimeout = model.Duration(2 * time.Second) }))
+	c.joinAs(model.Worker{Name: "slow"}).behave = neverReady
+	c.settle()
+	require.Len(t, c.workers["w0"].running, 4)
+}
+
+func TestEvictedWorkerThatRejoinsGetsItsShareBackDirectly(t *testing.T) {
+	c := settledCluster(t, 4, true, set("s", 12, 2))
+	c.evict("w0", model.Eviction{Incarnation: c.workers["w0"].incarnation, TTL: model.Duration(time.Second)})
+	c.round()
+	c.kill("w0")
+	c.round()
+	c.join("w0")
+	c.settle()
+	require.Equal(t, 6, c.starts)
 }

@@ -137,7 +137,9 @@ func (p *Planner) Restrict(name string, restriction model.Restriction) {
 	if p.restrictions[name] = restriction; restriction == (model.Restriction{}) {
 		delete(p.restrictions, name)
 	}
-	p.reconsider(name)
+	if w := p.workers[name]; w != nil {
+		p.refresh(w)
+	}
 }
 
 // Evict says that a worker may outlive its lease. The zero value takes that back.
@@ -145,16 +147,9 @@ func (p *Planner) Evict(name string, eviction model.Eviction) {
 	if p.evictions[name] = eviction; eviction == (model.Eviction{}) {
 		delete(p.evictions, name)
 	}
-	p.reconsider(name)
 }
 
 func (p *Planner) isEvicted(name string, incarnation model.Incarnation) bool {
 	eviction, found := p.evictions[name]
 	return found && eviction.Incarnation == incarnation
-}
-
-func (p *Planner) reconsider(name string) {
-	if w := p.workers[name]; w != nil {
-		p.refresh(w)
-	}
 }

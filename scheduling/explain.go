@@ -34,8 +34,7 @@ func (p *Planner) Explain(name string, now time.Time) (model.Explanation, error)
 		}
 	}
 	for _, shun := range s.shuns {
-		reason := fmt.Sprintf("gets no new replicas until %s, because %s", shun.Until.Format(time.RFC3339), shun.Reason)
-		add(model.Finding{Kind: model.FindingFailing, Worker: shun.Worker, Reason: reason})
+		add(model.Finding{Kind: model.FindingFailing, Worker: shun.Worker, Reason: whyShunned(shun)})
 	}
 	noPlace := ""
 	if explanation.Status.Unplaced > 0 {
@@ -57,7 +56,7 @@ func (p *Planner) explain(part *partition, noPlace string, add func(model.Findin
 		}
 	}
 	for kind := waits(1); kind != 0; kind <<= 1 {
-		if part.waits&kind != 0 {
+		if part.waits&kind != 0 && kind != forEviction {
 			add(model.Finding{Kind: model.FindingWaiting, Partition: part.name, Reason: "waits " + p.whyWaiting(part.set, kind)})
 		}
 	}
@@ -65,8 +64,8 @@ func (p *Planner) explain(part *partition, noPlace string, add func(model.Findin
 		return
 	}
 	seats := part.set.target.Seats(int(part.index))
-	if placed := len(slices.DeleteFunc(slices.Clone(seats), func(w balance.Worker) bool { return w == balance.Nobody })); placed < len(seats) {
-		add(model.Finding{Kind: model.FindingUnplaced, Partition: part.name, Reason: fmt.Sprintf("has a lasting place for %d of %d replicas: %s", placed, len(seats), noPlace)})
+	if placed := len(slices.DeleteFunc(slices.Clone(seats), func(w balance.Worker) bool { return w == balance.Nobody })); placed < len(seats) && part.waits&forPlace == 0 {
+		add(model.Finding{Kind: model.FindingUnplaced, Partition: part.name, Reason: fmt.Sprintf("has a place for %d of %d replicas: %s", placed, len(seats), noPlace)})
 	}
 	if pin := p.pinOf(part); pin != "" && pin != p.workerName(part.set.target.Primary(int(part.index))) {
 		why := "not there"

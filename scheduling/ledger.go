@@ -45,7 +45,7 @@ func (p *Planner) account(part *partition, sign int32) {
 		w.claim(s.size, sign)
 		w.primaries += sign * one(c.Primary && c.Active())
 		w.starting += sign * one(c.Active() && !c.Ready && c.Error == "")
-		if c.Voluntary || c.MovingTo != balance.Nobody {
+		if c.Voluntary != 0 || c.MovingTo != balance.Nobody {
 			inFlux = true
 			p.accountMove(part, c, sign)
 		}

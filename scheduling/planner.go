@@ -28,6 +28,7 @@ type Planner struct {
 	preferences
 	absences
 	throttle
+	routing
 	joins   joinGate
 	holding bool      // workers wait at the join gate
 	alarm   time.Time // no set's timer is due before it
@@ -40,7 +41,7 @@ type Planner struct {
 	dirty        []*partition
 	orphans      []*partition // have lost their primary, and have a ready standby
 	dirtyPages   []*page
-	dirtyRoutes  []*routePage
+	notices      []Notice
 	goneIDs      []balance.Worker
 	unsettled    int // sets
 	solves       int
@@ -74,10 +75,22 @@ type Result struct {
 	Routes iter.Seq[model.RoutePage]
 	// Statuses may have changed. A nil one belongs to a set that is gone.
 	Statuses map[string]*model.SetStatus
+	Notices  []Notice
 	// Settled means that every set is.
 	Settled bool
 	// Wake, unless zero, is when to run a cycle even if nothing changes.
 	Wake time.Time
+}
+
+// A Notice tells of a decision that no change to the inputs accounts for.
+type Notice struct {
+	Decision, Reason string
+	// Set and Worker may be empty.
+	Set, Worker string
+}
+
+func (p *Planner) notify(decision, set, worker, reason string) {
+	p.notices = append(p.notices, Notice{Decision: decision, Reason: reason, Set: set, Worker: worker})
 }
 
 // RaiseToken makes all later tokens higher than one that was granted before.
@@ -110,13 +123,15 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	p.freeIDs = append(p.freeIDs, take(&p.goneIDs)...)
 
 	// 4. Hand back what changed.
-	result := Result{Known: p.flushKnown(), Grants: p.flushGrants(token), Routes: p.flushRoutes(), Statuses: p.flushStatuses()}
-	result.Wake = earliest(wake, p.alarm, p.endOutage())
+	result := Result{Known: p.flushKnown(), Grants: p.flushGrants(token), Statuses: p.flushStatuses(), Notices: take(&p.notices)}
 	unfinished := p.balancer.Pending() || p.replan || len(p.dirty) > 0
-	if unfinished {
+	result.Settled = p.unsettled == 0 && !unfinished
+	var routesDue time.Time
+	result.Routes, routesDue = p.flushRoutes(result.Settled || p.mustRoute)
+	p.mustRoute = false
+	if result.Wake = earliest(wake, p.alarm, p.endOutage(), routesDue); unfinished {
 		result.Wake = now // the steps showed that the target has to change
 	}
-	result.Settled = p.unsettled == 0 && !unfinished
 	return result, nil
 }
 

@@ -132,6 +132,9 @@ func (p *Planner) prefer(part *partition) {
 	}
 	target.Pin(index, pin)
 	part.notes.avoided = slices.DeleteFunc(part.notes.avoided, func(name string) bool { return !part.set.isShunned(name) })
+	if len(part.set.shuns) == 0 {
+		part.notes.hops = 0
+	}
 	var avoided []balance.Worker
 	for _, name := range part.notes.avoided {
 		avoided = append(avoided, p.mention(part, name))

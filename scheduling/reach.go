@@ -39,7 +39,7 @@ func (p *Planner) narrow(part *partition, target *handoff.Target) {
 	p.seats, p.moves, part.waits = append(p.seats[:0], r.planned...), p.moves[:0], 0
 	target.Seats = p.seats
 	for i := range part.copies {
-		if c := &part.copies[i]; c.Voluntary && !c.Sound() || slices.Contains(r.planned, c.MovingTo) && c.MovingTo != balance.Nobody && r.counts(c) {
+		if c := &part.copies[i]; c.OnErrand() || slices.Contains(r.planned, c.MovingTo) && c.MovingTo != balance.Nobody && r.counts(c) {
 			r.turns--
 		}
 	}
@@ -64,16 +64,18 @@ func (p *Planner) narrow(part *partition, target *handoff.Target) {
 		}
 	}
 	r.choosePrimary(target)
-	if slices.ContainsFunc(part.copies, func(c handoff.Copy) bool { return c.Active() && c.Params != target.Params }) {
-		target.MayUpdate = r.takeTurn(routine)
-		part.waits |= forSetTurn * waits(one(!p.paused))
+	outdated, busy := false, false
+	for i := range part.copies {
+		c := &part.copies[i]
+		outdated, busy = outdated || c.Active() && c.Params != target.Params, busy || c.OnErrand()
 	}
+	target.MayUpdate = outdated && !busy && r.takeTurn(routine)
 }
 
 // counts reports whether a source holds a turn that its target does not already.
 func (r *reach) counts(source *handoff.Copy) bool {
 	successor := handoff.On(r.part.copies, source.MovingTo)
-	return successor != nil && (!successor.Voluntary || successor.Sound()) && !source.Released
+	return successor != nil && !successor.OnErrand() && !source.Released
 }
 
 // source finds the replica that a seat is to be taken from.

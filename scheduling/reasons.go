@@ -69,15 +69,20 @@ func (p *Planner) refusal(s *set, r *rules, w *worker) string {
 	case s.size[limit] == 0:
 		return "at " + maxReplicas
 	default:
-		return fmt.Sprintf("with less than %v of %s free", s.size[limit], limit)
+		return fmt.Sprintf("with less than %v %s free", s.size[limit], limit)
 	}
+}
+
+// whyShunned follows a worker's name.
+func whyShunned(shun model.Shun) string {
+	return fmt.Sprintf("gets only replicas that no other can take until %s, because %s", shun.Until.Format(time.RFC3339), shun.Reason)
 }
 
 // whyWaiting follows "waits" or "wait".
 func (p *Planner) whyWaiting(s *set, kind waits) string {
 	switch kind {
 	case forState:
-		return "for a worker that has the state, or for 'coordctl promote' to start without it"
+		return "for a worker that has the state, or for 'coordctl promote " + s.name + " PARTITION' to start without it"
 	case forEviction:
 		return "until an evicted worker must have stopped"
 	case forRoom:

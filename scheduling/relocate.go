@@ -40,7 +40,7 @@ func (p *Planner) judge(part *partition, planned []balance.Worker) {
 		case part.avoids(w):
 		case c.Persists && c.Error != "":
 			p.giveUp(part, w, fmt.Sprintf("partition %q kept failing: %s", part.name, c.Error))
-		case c.Voluntary && !c.Sound():
+		case c.Voluntary == model.Move && c.OnErrand():
 			p.timeMove(part, c)
 		}
 	}
@@ -50,14 +50,13 @@ func (p *Planner) judge(part *partition, planned []balance.Worker) {
 }
 
 func (p *Planner) timeMove(part *partition, c *handoff.Copy) {
-	if !part.hasSource(c.Worker) {
-		return
-	}
-	timeout := cmp.Or(part.set.spec.MoveTimeout, model.DefaultMoveTimeout)
+	timeout := time.Duration(cmp.Or(part.set.spec.MoveTimeout, model.DefaultMoveTimeout))
 	// A token is the time of its grant, or just after.
-	if due := time.UnixMicro(int64(c.Token)).Add(time.Duration(timeout)); p.now.Before(due) {
+	due := time.UnixMicro(int64(c.Token)).Add(timeout)
+	if p.now.Before(due) {
 		p.setAlarm(part.set, due)
-	} else {
+	} else if part.hasSource(c.Worker) || p.now.Before(due.Add(max(timeout, time.Minute))) {
+		// A new leader may find the mark of a move that ended long ago.
 		p.giveUp(part, p.byID[c.Worker], fmt.Sprintf("partition %q was not ready after %v", part.name, timeout))
 	}
 }
@@ -81,6 +80,7 @@ func (p *Planner) giveUp(part *partition, w *worker, reason string) {
 		s.shuns = append(s.shuns, model.Shun{Worker: w.Name, Incarnation: w.incarnation, Until: p.now.Add(shunFor).UTC(), Reason: reason})
 		p.applyShuns(s)
 	}
+	p.notify("trying a replica on another worker", s.name, w.Name, reason)
 	p.replan = true
 	p.touch(part)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/handoff"
@@ -76,11 +77,41 @@ func (p *Planner) touchRoutes(pg *routePage) {
 	}
 }
 
-func (p *Planner) flushRoutes() iter.Seq[model.RoutePage] {
+// routing holds back large batches of routes. Reports come in waves, each of which touches most pages of a large set.
+type routing struct {
+	dirtyRoutes []*routePage
+	routesDue   time.Time // of those
+	mustRoute   bool
+	restUntil   time.Time // after the last batch
+}
+
+const (
+	promptRoutePages = 32
+	routeDelay       = 25 * time.Millisecond
+	restPerRoutePage = 500 * time.Microsecond
+)
+
+// flushRoutes returns the pages to write now, or else when to call it again.
+func (p *Planner) flushRoutes(all bool) (iter.Seq[model.RoutePage], time.Time) {
+	if len(p.dirtyRoutes) > promptRoutePages && !all {
+		if p.routesDue.IsZero() {
+			p.routesDue = slices.MaxFunc([]time.Time{p.now.Add(routeDelay), p.restUntil}, time.Time.Compare)
+		}
+		if p.now.Before(p.routesDue) {
+			return p.routePages(nil), p.routesDue
+		}
+	}
 	pages := take(&p.dirtyRoutes)
 	for _, pg := range pages {
 		pg.dirty = false
 	}
+	if p.routesDue = (time.Time{}); len(pages) > promptRoutePages {
+		p.restUntil = p.now.Add(restPerRoutePage * time.Duration(len(pages)))
+	}
+	return p.routePages(pages), time.Time{}
+}
+
+func (p *Planner) routePages(pages []*routePage) iter.Seq[model.RoutePage] {
 	return func(yield func(model.RoutePage) bool) {
 		var (
 			routes   []model.Route

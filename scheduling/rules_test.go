@@ -98,7 +98,7 @@ func TestStandbysMakeWayForAnotherSetsPrimaries(t *testing.T) {
 	const workers, big = "{kind: Worker, name: w, count: 2, capacity: {memory: 8Gi}}", "{kind: PartitionSet, name: big, partitions: 2, replicas: 2, resources: {memory: 4Gi}}"
 	got := planOf(t, planOf(t, empty, workers, big), workers, big, "{kind: PartitionSet, name: small, partitions: 3, resources: {memory: 1Gi}}")
 	require.Equal(t, []scheduling.SetPlan{
-		{Name: "big", Unplaced: 1, Reason: "1 of 4 replicas unplaced: 0 of 2 workers can take one: 2 with less than 4Gi of memory free"}, {Name: "small"},
+		{Name: "big", Unplaced: 1, Reason: "1 of 4 replicas unplaced: 0 of 2 workers can take one: 2 with less than 4Gi memory free"}, {Name: "small"},
 	}, got.PartitionSets)
 }
 

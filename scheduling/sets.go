@@ -145,6 +145,9 @@ func (p *Planner) respecify(s *set, spec *model.PartitionSet, incarnation model.
 	}
 	p.countSpec(s.spec, -1)
 	p.countSpec(spec, +1)
+	if spec == nil || s.spec != nil && spec.Params != s.spec.Params {
+		s.shuns = nil // the params may have been at fault
+	}
 	if s.incarnation != incarnation {
 		s.hadState, s.shuns = false, nil
 		for _, part := range old {

@@ -213,7 +213,7 @@ func TestVoluntaryMovesNeverLowerReadyReplicas(t *testing.T) {
 					staying = append(staying, fmt.Sprint("new", step))
 					c.join(staying[len(staying)-1])
 				case event == 1 && len(staying) > replicas:
-					c.leave(staying[0])
+					c.exit(staying[0], step%2 == 0)
 					staying = staying[1:]
 				case event == 2:
 					if step%2 == 0 {

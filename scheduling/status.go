@@ -2,6 +2,7 @@ package scheduling
 
 import (
 	"fmt"
+	"maps"
 	"math/bits"
 	"slices"
 	"strings"
@@ -11,10 +12,17 @@ import (
 
 func (p *Planner) flushStatuses() map[string]*model.SetStatus {
 	statuses := make(map[string]*model.SetStatus, len(p.dirtySets))
-	for _, s := range take(&p.dirtySets) {
+	sets := take(&p.dirtySets)
+	for _, s := range sets {
 		s.dirty = false
+	}
+	for _, part := range p.dirty {
+		p.touchSet(part.set) // the steps of this cycle have called for another
+	}
+	for _, s := range sets {
 		s.keepRoles()
 		status := p.statusOf(s)
+		p.mustRoute = p.mustRoute || s.unsettled && status.Settled && len(s.routes.pages) > promptRoutePages
 		p.unsettled += int(one(!status.Settled) - one(s.unsettled))
 		if s.unsettled = !status.Settled; s.spec == nil && status.Settled {
 			delete(p.sets, s.name)
@@ -24,14 +32,10 @@ func (p *Planner) flushStatuses() map[string]*model.SetStatus {
 		}
 		statuses[s.name] = status
 	}
-	// A set whose partitions are to be looked at again stays marked.
-	for _, part := range p.dirty {
-		p.touchSet(part.set)
-	}
 	return statuses
 }
 
-func (t *tally) awaits(kind waits) bool { return t.waiting[bits.TrailingZeros8(uint8(kind))] > 0 }
+func (t *tally) awaiting(kind waits) int32 { return t.waiting[bits.TrailingZeros8(uint8(kind))] }
 
 func (p *Planner) statusOf(s *set) *model.SetStatus {
 	t := &s.tally
@@ -45,6 +49,8 @@ func (p *Planner) statusOf(s *set) *model.SetStatus {
 		if status.Unplaced = s.target.Unplaced(); status.Unplaced > 0 {
 			reasons = append(reasons, p.whyUnplaced(s))
 		}
+		// A partition that waits for its state has seats, but is down.
+		status.Unplaced = min(status.Unplaced+int(t.awaiting(forState)), max(status.Unplaced, status.Replicas-status.Ready-status.Starting))
 		if s.hadState && s.spec.RequireState {
 			status.HadState = s.incarnation
 		}
@@ -54,24 +60,20 @@ func (p *Planner) statusOf(s *set) *model.SetStatus {
 		reasons = append(reasons, "workers are joining; balancing waits until none has for "+joinQuiet.String())
 	}
 	for kind, n := range t.waiting {
-		if n > 0 {
+		if n > 0 && 1<<kind != forEviction { // the example names the worker
 			reasons = append(reasons, fmt.Sprintf("%s %s", counted(int(n), "partition waits", "partitions wait"), p.whyWaiting(s, 1<<kind)))
 		}
 	}
-	if part := s.example(); part != nil {
-		if _, _, why := p.whyBusy(part); why != "" {
-			reasons = append(reasons, fmt.Sprintf("partition %q %s", part.name, why))
-		}
+	if example := p.example(s); example != "" {
+		reasons = append(reasons, example)
+	}
+	for _, shun := range s.shuns[:min(len(s.shuns), 1)] {
+		reasons = append(reasons, fmt.Sprintf("worker %s %s", shun.Worker, whyShunned(shun)))
 	}
 	// Room may yet be made by a move in another set.
-	status.Settled = len(s.busy) == 0 && !awaitsJoins && (!t.awaits(forRoom) || p.underWay == 0) && (!s.dirtyAgain(p))
+	status.Settled = len(s.busy) == 0 && !awaitsJoins && (t.awaiting(forRoom) == 0 || p.underWay == 0) && !s.dirty
 	status.Reason = strings.Join(reasons, "; ")
 	return status
-}
-
-// dirtyAgain reports whether the steps of this cycle have called for another.
-func (s *set) dirtyAgain(p *Planner) bool {
-	return slices.ContainsFunc(p.dirty, func(part *partition) bool { return part.set == s })
 }
 
 func counted(n int, one, many string) string {
@@ -81,15 +83,19 @@ func counted(n int, one, many string) string {
 	return fmt.Sprint(n, " ", many)
 }
 
-// example picks the partition that most deserves a look: one that is failing or stuck, or else one that is not settled.
-func (s *set) example() (first *partition) {
-	for part := range s.troubled {
-		if first == nil || part.name < first.name {
-			first = part
+// So many of a set's partitions are looked at for one that is held up by a replica.
+const examplesTried = 256
+
+// example tells of the partition that most deserves a look: one that is failing or stuck, or else one that is not settled.
+func (p *Planner) example(s *set) string {
+	candidates := s.busy[:min(len(s.busy), examplesTried)]
+	if len(s.troubled) > 0 {
+		candidates = []*partition{slices.MinFunc(slices.Collect(maps.Keys(s.troubled)), byIndex)}
+	}
+	for _, part := range candidates {
+		if _, _, why := p.whyBusy(part); why != "" {
+			return fmt.Sprintf("partition %q %s", part.name, why)
 		}
 	}
-	if first == nil && len(s.busy) > 0 {
-		return s.busy[0]
-	}
-	return first
+	return ""
 }

@@ -28,7 +28,7 @@ func (p *Planner) targetOf(part *partition) *handoff.Target {
 		return target
 	}
 	target.Seats, target.Primary = s.target.Seats(int(part.index)), s.target.Primary(int(part.index))
-	target.Params, target.KeepServing = part.params(), s.spec.KeepServing
+	target.Params, target.KeepServing, target.Parks = part.params(), s.spec.KeepServing, s.spec.Grace > 0
 	target.StopFirst = len(target.Seats) == 1 && !s.spec.WarmUp && !s.spec.RequireState
 	target.Insist = part.notes != nil && target.Primary != balance.Nobody && p.pinOf(part) == p.workerName(target.Primary)
 	if p.needsState(part) {
@@ -91,7 +91,7 @@ func (p *Planner) advance(part *partition, target *handoff.Target, token model.T
 	part.copies = move(part.copies, target, token)
 	for _, w := range p.moves {
 		if c := handoff.On(part.copies, w); c != nil && c.Page == handoff.NoPage {
-			c.Voluntary = true
+			c.Voluntary = model.Move
 		}
 	}
 	p.account(part, +1)

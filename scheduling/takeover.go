@@ -15,11 +15,25 @@ type Takeover struct {
 	known   map[string]model.KnownWorker
 	// earlier are the pages of incarnations that have gone.
 	earlier []model.Page
+	damaged []model.PartitionID
 }
 
 // TakeOver begins a Takeover.
 func (p *Planner) TakeOver() *Takeover {
 	return &Takeover{planner: p, known: map[string]model.KnownWorker{}}
+}
+
+// Damaged says that a partition's own spec cannot be read. It goes on as its grants have it.
+func (t *Takeover) Damaged(id model.PartitionID) { t.damaged = append(t.damaged, id) }
+
+func (t *Takeover) infer(id model.PartitionID) {
+	spec := model.Partition{Name: id.Partition}
+	if part := t.planner.find(id); part != nil {
+		for _, c := range part.copies {
+			spec.Replicas, spec.Params = max(spec.Replicas, int(c.Replica)+1), c.Params
+		}
+	}
+	t.planner.PutPartition(id.Set, spec)
 }
 
 // Deleted takes in the last spec of a set whose replicas may still be stopping, and so taking up room.
@@ -113,7 +127,10 @@ func (t *Takeover) Status(name string, status model.SetStatus) {
 // and those whose reports are missing are asked for them.
 func (t *Takeover) Resume(recovering bool) {
 	p := t.planner
-	p.recovering = recovering
+	p.recovering, p.mustRoute = recovering, true // or the pages would be deleted as stale
+	for _, id := range t.damaged {
+		t.infer(id)
+	}
 	var gone []*worker
 	for _, stored := range t.earlier {
 		if w := t.recall(stored); w != nil {

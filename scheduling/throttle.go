@@ -2,6 +2,7 @@ package scheduling
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -121,7 +122,7 @@ func (p *Planner) serveQueues(token model.Token) (err error) {
 		}
 	}
 	for s := range p.cramped {
-		if p.touchSet(s); !s.tally.awaits(forRoom) {
+		if p.touchSet(s); s.tally.awaiting(forRoom) == 0 {
 			delete(p.cramped, s)
 		}
 	}
@@ -140,7 +141,10 @@ func (w *worker) recoveryLimit() int32 { return int32(cmp.Or(w.MaxMoving, recove
 func (p *Planner) noteLosses() {
 	p.lostAt = slices.DeleteFunc(p.lostAt, func(at time.Time) bool { return p.now.Sub(at) >= outageWindow })
 	p.lostAt, p.losses = append(p.lostAt, slices.Repeat([]time.Time{p.now}, p.losses)...), 0
-	p.recovering = p.recovering || p.inOutage()
+	if !p.recovering && p.inOutage() {
+		p.recovering = true
+		p.notify("making standbys a few at a time", "", "", fmt.Sprint(len(p.lostAt), " workers were lost at once"))
+	}
 }
 
 func (p *Planner) inOutage() bool {
@@ -162,4 +166,4 @@ func (p *Planner) endOutage() (wake time.Time) {
 }
 
 // Recovering reports whether standbys are being made a few at a time, after an outage.
-func (p *Planner) Recovering() bool { return p.recovering }
+func (p *Planner) Recovering() bool { return p.recovering && p.unsettled > 0 }

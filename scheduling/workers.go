@@ -88,7 +88,7 @@ func (p *Planner) refresh(w *worker) {
 	was, restriction := w.Worker, p.restrictions[w.registered.Name]
 	w.Worker = w.registered
 	w.Cordoned, w.Draining = w.Cordoned || restriction.Cordoned, w.Draining || restriction.Draining
-	if p.isEvicted(w.Name, w.incarnation) {
+	if w.quarantined {
 		w.Leaving, w.Restarting = true, false
 	}
 	if was.OnDisk = w.OnDisk; w.admitted && !w.gone && reflect.DeepEqual(was, w.Worker) {

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/internal/batch"
@@ -76,6 +78,9 @@ func (e *epoch) cycle(ctx context.Context) error {
 	result, err := e.state.Planner.Cycle(began)
 	if err != nil {
 		return fmt.Errorf("refusing to write an unsafe plan: %w", err)
+	}
+	for _, n := range result.Notices {
+		e.Logger.Info(n.Decision, "set", n.Set, "worker", n.Worker, "reason", hclog.Quote(n.Reason))
 	}
 	pages := e.stage(result)
 	last, err := e.results.commit(ctx, result.Token)

@@ -8,42 +8,50 @@ import (
 )
 
 // applyDirective takes in an operator's word on one partition or worker, or on the whole cluster.
-// A record that has been deleted reads as the zero value, which takes the word back.
+// A record that has been deleted reads as the zero value, which takes the word back. One that is
+// damaged changes nothing, and to a leader that never saw it whole it means whatever is most cautious.
 func (s *State) applyDirective(r record) (err error) {
-	decode := func(into records.Record, apply func()) {
+	decodes := func(into records.Record) bool {
 		if r.Exists() {
 			err = records.Decode(r.Value, into)
 		}
-		if err == nil {
-			apply()
-		}
+		return err == nil
 	}
-	switch id, name := r.key.PartitionID(), r.key.Name; r.key.Kind {
+	id, name, unseen := r.key.PartitionID(), r.key.Name, !s.inputs[r.Key]
+	switch r.key.Kind {
 	case records.PartitionSpec:
-		return s.applyPartition(r)
+		return s.applyPartition(r, unseen)
 	case records.Pin:
-		var pin records.PinRecord
-		decode(&pin, func() { s.Planner.Pin(id, pin.Worker) })
+		if pin := (records.PinRecord{}); decodes(&pin) {
+			s.Logger.Info("pin changed", "set", name, "partition", hclog.Quote(id.Partition), "worker", pin.Worker)
+			s.Planner.Pin(id, pin.Worker)
+		}
 	case records.Promotion:
-		decode(&records.Header{}, func() { s.Planner.AllowEmpty(id, r.Exists()) })
+		if decodes(&records.Header{}) {
+			s.Logger.Info("promotion changed", "set", name, "partition", hclog.Quote(id.Partition), "may_start_empty", r.Exists())
+			s.Planner.AllowEmpty(id, r.Exists())
+		}
 	case records.Pause:
-		decode(&records.Header{}, func() { s.Planner.Pause(r.Exists()) })
+		decodes(&records.Header{})
+		s.Logger.Info("pause changed", "paused", r.Exists())
+		s.Planner.Pause(r.Exists())
 	case records.Restriction:
-		var restriction records.RestrictionRecord
-		decode(&restriction, func() { s.Planner.Restrict(name, restriction.Restriction) })
+		if record := (records.RestrictionRecord{}); decodes(&record) {
+			s.Logger.Info("restriction changed", "worker", name, "cordoned", record.Cordoned, "draining", record.Draining)
+			s.Planner.Restrict(name, record.Restriction)
+		} else if unseen {
+			s.Planner.Restrict(name, model.Restriction{Cordoned: true})
+		}
 	default:
-		var eviction records.EvictionRecord
-		decode(&eviction, func() { s.Planner.Evict(name, eviction.Eviction) })
-	}
-	if err == nil {
-		s.Logger.Info("directive changed", "key", hclog.Quote(r.Key), "exists", r.Exists())
+		if record := (records.EvictionRecord{}); decodes(&record) {
+			s.Logger.Info("eviction changed", "worker", name, "ttl", record.TTL)
+			s.Planner.Evict(name, record.Eviction)
+		}
 	}
 	return err
 }
 
-// applyPartition takes a damaged record for a partition with its set's defaults, if nothing better is known,
-// so that a new leader does not stop its replicas.
-func (s *State) applyPartition(r record) error {
+func (s *State) applyPartition(r record, unseen bool) error {
 	if !r.Exists() {
 		s.Planner.RemovePartition(r.key.PartitionID())
 		return nil
@@ -51,8 +59,8 @@ func (s *State) applyPartition(r record) error {
 	partition, err := records.DecodePartition(r.key, r.Value)
 	if err == nil {
 		s.Planner.PutPartition(r.key.Name, partition)
-	} else if !s.inputs[r.Key] {
-		s.Planner.PutPartition(r.key.Name, model.Partition{Name: r.key.Partition})
+	} else if unseen && s.takeover != nil {
+		s.takeover.Damaged(r.key.PartitionID())
 	}
 	return err
 }

@@ -14,9 +14,8 @@ import (
 
 type loader struct {
 	*State
-	all      map[string]mirror.Record
-	takeover *scheduling.Takeover
-	last     records.ClusterRecord
+	all  map[string]mirror.Record
+	last records.ClusterRecord
 	// stale holds the results to delete unless the first cycle writes them again.
 	stale []string
 }
@@ -50,6 +49,7 @@ func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, sta
 		l.apply(r, revision)
 	}
 	l.takeover.Resume(l.last.Recovering)
+	l.takeover = nil
 	return l.State, l.stale, nil
 }
 

@@ -24,6 +24,7 @@ type State struct {
 	Logger hclog.Logger
 
 	keys     records.Keys
+	takeover *scheduling.Takeover          // while it is being loaded
 	accepted map[string]*records.SetRecord // changed since TakeAccepted
 	problems map[string]string
 	inputs   map[string]bool

@@ -16,7 +16,7 @@ type Copy struct {
 	Page int32
 	// Voluntary marks a copy that a move or a change of params has started, until it is first ready.
 	// It is apart from the Grant because its end is not worth a write.
-	Voluntary bool
+	Voluntary model.Errand
 }
 
 // A Grant is a model.Grant without its names.
@@ -88,10 +88,13 @@ func (c *Copy) Steady() bool { return c.Serving() && c.Acknowledged() }
 // Sound reports whether the replica is steady, and has not failed lately.
 func (c *Copy) Sound() bool { return c.Steady() && c.Error == "" }
 
+// OnErrand reports whether the copy holds one of its set's turns.
+func (c *Copy) OnErrand() bool { return c.Voluntary != 0 && c.Active() && !c.Sound() }
+
 // Park turns a copy whose worker has gone into a place that is kept for it.
 func (c *Copy) Park() {
 	c.Withdrawn, c.Parked, c.MovingTo = max(c.Withdrawn, c.Token), true, balance.Nobody
-	c.Primary, c.Demoted, c.Voluntary, c.Sighting = false, false, false, Sighting{Released: true}
+	c.Primary, c.Demoted, c.Voluntary, c.Sighting = false, false, 0, Sighting{Released: true}
 }
 
 // State is the state that users see.

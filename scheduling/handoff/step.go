@@ -22,6 +22,8 @@ type Target struct {
 	Workers Workers
 	// StopFirst means that a replica stops before its replacement starts.
 	StopFirst bool
+	// Parks means that a place is kept for a worker that is away.
+	Parks bool
 	// Insist gives Primary the role even if handlers must be restarted for it.
 	Insist bool
 	// MayUpdate allows a ready replica to be restarted with Params.
@@ -69,7 +71,9 @@ func Step(copies []Copy, target *Target, token model.Token) []Copy {
 	s.absorbReports()
 	s.start()
 	s.retire()
-	s.park()
+	if s.Parks {
+		s.park()
+	}
 	s.handOverPrimary()
 	s.fillPrimary()
 	s.renumber()
@@ -89,7 +93,9 @@ func (s *step) absorbReports() {
 		if c.Demoted && c.Acknowledged() {
 			c.Demoted = false
 		}
-		c.Voluntary = c.Voluntary && c.Active() && !c.Sound()
+		if !c.OnErrand() {
+			c.Voluntary = 0
+		}
 		if c.Active() && c.Set == s.Set {
 			c.KeepServing = s.KeepServing
 		}
@@ -214,10 +220,10 @@ func (s *step) update() {
 		} else if outdated && c.Steady() && (next == nil || next.Primary) {
 			next = c
 		}
-		busy = busy || c.Voluntary || c.MovingTo != balance.Nobody
+		busy = busy || c.Voluntary != 0 || c.MovingTo != balance.Nobody
 	}
 	if next != nil && s.MayUpdate && !busy && !s.anyUnknown() && s.canRestart(next) {
-		next.Params, next.Token, next.Voluntary = s.Params, s.token, true
+		next.Params, next.Token, next.Voluntary = s.Params, s.token, model.Update
 	}
 }
 
