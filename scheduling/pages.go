@@ -97,6 +97,9 @@ func (p *Planner) repage(part *partition, before []handoff.Copy) {
 		}
 		if c.Page == handoff.NoPage {
 			pg := p.byID[c.Worker].pageWithRoom(part.grantBytes())
+			if pg.partitions == nil {
+				pg.partitions = make([]*partition, 0, min(part.set.target.Holds(c.Worker), pageBytes/grantBytes))
+			}
 			pg.add(part)
 			c.Page = pg.number
 			p.touchPage(pg)

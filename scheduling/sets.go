@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/coordinator/coordinator/model"
@@ -177,9 +179,22 @@ func (p *Planner) countSpec(spec *model.PartitionSet, change int) {
 func (p *Planner) listPartitions(s *set) {
 	listed := s.spec.Partitions
 	s.partitions = make([]*partition, listed.Len())
-	var fresh []partition
+	var (
+		fresh   []partition
+		numbers strings.Builder
+		digits  [20]byte
+	)
+	numbers.Grow(listed.Count * len(strconv.Itoa(listed.Count)))
 	for i := range s.partitions {
-		spec := listed.At(i)
+		var spec model.Partition
+		if listed.Count == 0 {
+			spec = listed.Named[i]
+		} else {
+			// Numbered names share their memory.
+			start := numbers.Len()
+			numbers.Write(strconv.AppendInt(digits[:0], int64(i), 10))
+			spec.Name = numbers.String()[start:]
+		}
 		part := s.byName[spec.Name]
 		if part == nil {
 			if len(fresh) == 0 {

@@ -60,6 +60,7 @@ func (p *Planner) reseat(s *set) {
 	if s.target, s.stale = nil, false; s.spec == nil {
 		return
 	}
+	p.dirty, s.busy = slices.Grow(p.dirty, len(s.partitions)), slices.Grow(s.busy, max(0, len(s.partitions)-len(s.busy)))
 	usual := s.spec.Replicas
 	for _, part := range s.partitions {
 		if part != nil {

@@ -106,7 +106,6 @@ func (e *epoch) cycle(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// stage queues the writes in an order in which every prefix is safe. A status comes after what it describes.
 func (e *epoch) stage(result scheduling.Result) (pages int) {
 	for name, accepted := range e.state.TakeAccepted() {
 		e.results.put(e.keys.Named(records.AcceptedSet, name), records.Encode(accepted))

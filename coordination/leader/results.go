@@ -3,6 +3,7 @@ package leader
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -82,23 +83,46 @@ func (r *results) set(key string, exists bool, encode func() []byte) {
 // commit writes what is staged, with the last token in every batch.
 // It returns the revision of the last write, or 0 if there was nothing to write.
 func (r *results) commit(ctx context.Context, last model.Token) (revision int64, err error) {
-	var ops []clientv3.Op
+	var stages [stageCount][]clientv3.Op
 	for i, w := range r.staged {
 		if r.latest[w.key] != i || r.holds(w.key, w.value) {
 			continue
 		}
+		op := clientv3.OpPut(w.key, string(w.value))
 		if r.store(w.key, w.value); w.value == nil {
-			ops = append(ops, clientv3.OpDelete(w.key))
-		} else {
-			ops = append(ops, clientv3.OpPut(w.key, string(w.value)))
+			op = clientv3.OpDelete(w.key)
 		}
+		stage := &stages[stageOf(r.keys.Parse(w.key).Kind, w.value != nil)]
+		*stage = append(*stage, op)
 	}
 	r.staged, r.latest = nil, map[string]int{}
-	if len(ops) == 0 {
+	if !slices.ContainsFunc(stages[:], func(ops []clientv3.Op) bool { return len(ops) > 0 }) {
 		return 0, nil
 	}
 	token := records.Encode(&records.TokenRecord{Last: last})
-	return r.fence.Commit(ctx, ops, clientv3.OpPut(r.keys.Of(records.LastToken), string(token)))
+	return r.fence.Commit(ctx, stages[:], clientv3.OpPut(r.keys.Of(records.LastToken), string(token)))
+}
+
+// Any prefix of the stages is safe, with any part of the next.
+const (
+	beforePages = iota // what a new leader needs in order to read them
+	withPages
+	afterPages // what describes them, or is needed only while they last
+	afterAll
+	stageCount
+)
+
+func stageOf(kind records.Kind, exists bool) int {
+	switch {
+	case kind == records.ClusterStatus:
+		return afterAll
+	case kind == records.GrantPage || kind == records.RoutePage:
+		return withPages
+	case kind == records.SetStatus || !exists:
+		return afterPages
+	default:
+		return beforePages
+	}
 }
 
 // repair stages the undoing of changes to results that the leader did not make, and returns their keys.

@@ -72,6 +72,6 @@ func (r *reporter) report(ctx context.Context, all bool) error {
 			writes = append(writes, clientv3.OpPut(key, string(records.EncodeReport(report)), clientv3.WithLease(r.lease.ID)))
 		}
 	})
-	_, err := r.fence.Commit(ctx, writes)
+	_, err := r.fence.Commit(ctx, [][]clientv3.Op{writes})
 	return err
 }

@@ -1,13 +1,16 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/coordinator/coordinator/internal/retry"
 )
@@ -45,23 +48,63 @@ func (f *Fence) Raise(ctx context.Context) error {
 	return err
 }
 
-// Commit applies writes to distinct keys in order, adding `each` to every batch, and returns the
-// last revision that it wrote. After an error, Raise must succeed before it is called again.
-func (f *Fence) Commit(ctx context.Context, writes []clientv3.Op, each ...clientv3.Op) (revision int64, err error) {
+// So many batches of a stage are sent at once.
+const inFlight = 4
+
+// Commit applies writes to distinct keys, adding `each` to every batch, and returns the last revision that it wrote.
+// The stages land in order, and the writes of one in any order. After an error, Raise must succeed before it is called again.
+func (f *Fence) Commit(ctx context.Context, stages [][]clientv3.Op, each ...clientv3.Op) (revision int64, err error) {
 	guards := []clientv3.Cmp{f.Guard, clientv3.Compare(clientv3.ModRevision(string(f.Put.KeyBytes())), "=", f.Revision)}
-	stragglers := false
-	for run := range Split(writes, func(op clientv3.Op) int { return len(op.KeyBytes()) + len(op.ValueBytes()) }) {
-		var unsure bool
-		if revision, unsure, err = f.commit(ctx, guards, slices.Concat(run, each)); err != nil {
+	var (
+		mu         sync.Mutex
+		stragglers bool
+	)
+	for _, runs := range batches(stages) {
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(inFlight)
+		for i, run := range runs {
+			send := func() error {
+				written, unsure, err := f.commit(ctx, guards, slices.Concat(run, each))
+				mu.Lock()
+				defer mu.Unlock()
+				revision, stragglers = max(revision, written), stragglers || unsure
+				return err
+			}
+			if i < len(runs)-1 {
+				group.Go(send)
+			} else {
+				err = send() // most commits are one batch, and need no goroutine
+			}
+		}
+		if err = cmp.Or(group.Wait(), err); err != nil {
 			return 0, err
 		}
-		stragglers = stragglers || unsure
 	}
 	if stragglers {
 		err = f.Raise(ctx)
 		revision = f.Revision
 	}
 	return revision, err
+}
+
+// batches joins stages that fit in one transaction, and splits those that do not.
+func batches(stages [][]clientv3.Op) (steps [][][]clientv3.Op) {
+	split := func(ops []clientv3.Op) [][]clientv3.Op {
+		return slices.Collect(Split(ops, func(op clientv3.Op) int { return len(op.KeyBytes()) + len(op.ValueBytes()) }))
+	}
+	for _, stage := range stages {
+		runs := split(stage)
+		if last := len(steps) - 1; len(runs) == 1 && last >= 0 && len(steps[last]) == 1 {
+			if joined := split(slices.Concat(steps[last][0], stage)); len(joined) == 1 {
+				steps[last] = joined
+				continue
+			}
+		}
+		if len(runs) > 0 {
+			steps = append(steps, runs)
+		}
+	}
+	return steps
 }
 
 // commit also reports whether an attempt that failed may yet land.

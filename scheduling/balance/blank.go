@@ -54,10 +54,15 @@ func (f *flow) fillBlank(t *flowTable) {
 	t.blank = true
 }
 
-// mix deals a run of seats round some workers, starting each round somewhere else.
+// mix deals a run of seats round some workers, starting each round somewhere else. Workers that are to have
+// many lone replicas get a few neighbours at a time, which are then near each other in memory too.
 func (t *flowTable) mix(lots []lot, at int32, random *rand.PCG) {
 	rows := t.len()
 	row, column := at%rows, at/rows
+	hand := int32(1)
+	if t.stride == 1 {
+		hand = min(max(lots[0].seats/8, 1), 16)
+	}
 	for len(lots) > 0 {
 		start := 0
 		if t.stride > 1 {
@@ -66,12 +71,14 @@ func (t *flowTable) mix(lots []lot, at int32, random *rand.PCG) {
 		emptied := false
 		for _, some := range [...][]lot{lots[start:], lots[:start]} {
 			for i := range some {
-				t.holder[row*t.stride+column] = some[i].worker
-				some[i].seats--
-				emptied = emptied || some[i].seats == 0
-				if row++; row == rows {
-					row, column = 0, column+1
+				l := &some[i]
+				for end := max(0, l.seats-hand); l.seats > end; l.seats-- {
+					t.holder[row*t.stride+column] = l.worker
+					if row++; row == rows {
+						row, column = 0, column+1
+					}
 				}
+				emptied = emptied || l.seats == 0
 			}
 		}
 		if emptied {
