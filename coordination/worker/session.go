@@ -108,7 +108,7 @@ func (s *session) incarnation() model.Incarnation { return model.Incarnation(s.r
 
 // awaitHandover serves until others have taken every replica, or there is no point in waiting.
 func (s *session) awaitHandover(ctx context.Context) {
-	s.Logger.Info("leaving; handing replicas over", "replicas", s.slots.len())
+	s.Logger.Info("exiting; handing replicas over", "replicas", s.slots.len())
 	ctx, cancel := context.WithTimeout(ctx, s.HandoverTimeout)
 	defer cancel()
 	go func() {
