@@ -1,0 +1,79 @@
+package e2e_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/e2e/harness"
+)
+
+func (f fleet) damage(path string) {
+	f.t.Helper()
+	_, err := f.Client.Put(f.t.Context(), records.DefaultPrefix+path, "\x1b[2Jgarbage")
+	require.NoError(f.t, err)
+}
+
+func TestH13DamagedDirectiveIsReportedAndDisturbsNothing(t *testing.T) {
+	for path, command := range map[string]string{
+		"specs/partitions/s/added": "add partition s added --replicas 2 --param v=2",
+		"specs/pins/s/0":           "pin s 0 b",
+		"specs/workers/a":          "drain a",
+		"specs/pause":              "pause",
+		"specs/promotions/s/0":     "",
+		"specs/evictions/a":        "",
+	} {
+		t.Run(path, func(t *testing.T) {
+			f := startFleet(t)
+			f.join("a")
+			f.apply("s", "partitions: 4")
+			f.Settle(1)
+			if command == "pause" {
+				f.do(command)
+			}
+			f.join("b")
+			if command != "" {
+				f.do(command)
+			}
+			settled := f.Settle(2)
+
+			f.damage(path)
+			require.NotContains(t, f.awaitText("status", records.DefaultPrefix+path), "\x1b")
+			require.Equal(t, settled, f.Settle(2))
+			f.changeLeader()
+			require.Contains(t, f.do("status"), records.DefaultPrefix+path)
+			require.Equal(t, settled, f.Settle(2))
+
+			if command != "" {
+				f.do(command)
+				require.Equal(t, settled, f.Settle(2))
+				require.NotContains(t, f.do("status"), "Problem")
+			}
+		})
+	}
+}
+
+func TestH13DamagedResultsOfTheFleetAreWrittenAgain(t *testing.T) {
+	f := startFleet(t)
+	f.join("a", "--address", "a:1")
+	f.apply("s", "partitions: 1, grace: 1h")
+	settled := f.Settle(1)
+	for _, path := range []string{"results/workers/a", "results/routes/s/0"} {
+		read := func() string {
+			found, err := f.Client.Get(t.Context(), records.DefaultPrefix+path)
+			require.NoError(t, err)
+			require.Len(t, found.Kvs, 1, path)
+			return string(found.Kvs[0].Value)
+		}
+		want := read()
+		f.damage(path)
+		harness.Eventually(t, path+" is written again", func() bool { return read() == want })
+
+		f.Coordinators[0].Stop()
+		f.damage(path)
+		f.Coordinators[0] = f.Coordinators[0].Restart()
+		harness.Eventually(t, "a new leader writes "+path+" again", func() bool { return read() == want })
+	}
+	require.Equal(t, settled, f.Settle(1))
+}
