@@ -58,7 +58,7 @@ func (p *Planner) vanish(w *worker) {
 			p.change(part, func() { handoff.On(part.copies, w.id).Sighting = handoff.Sighting{} })
 		}
 	} else if p.release(w, func(part *partition) bool { return p.waitsFor(part, w) }) {
-		p.losses++
+		p.lose(w.Name)
 	}
 	if w.isEmpty() {
 		p.forget(w)
@@ -155,7 +155,7 @@ func (p *Planner) reviewGrace(w *worker) (wake time.Time) {
 	if lapsed > w.awayFor {
 		w.awayFor = lapsed
 		p.notify("a grace has run out", "", w.Name, "it has been gone for "+lapsed.String())
-		p.losses++
+		p.lose(w.Name)
 		p.refresh(w)
 	}
 	return wake

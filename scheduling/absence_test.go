@@ -35,7 +35,7 @@ func TestH4RestartWithinGraceCopiesNothing(t *testing.T) {
 			require.Len(t, countBy(c.running()), min(12, 9*replicas))
 			require.Equal(t, 3*replicas, c.statuses["s"].Parked)
 			if replicas > 1 {
-				require.Equal(t, 12, len(slices.DeleteFunc(c.running(), func(a model.Assignment) bool { return !isPrimary(a) })))
+				require.Len(t, slices.DeleteFunc(c.running(), func(a model.Assignment) bool { return !isPrimary(a) }), 12)
 			}
 			if c.join(name); newLeader {
 				c.failOver()
@@ -184,4 +184,25 @@ func TestEvictedWorkerThatRejoinsGetsItsShareBackDirectly(t *testing.T) {
 	c.join("w0")
 	c.settle()
 	require.Equal(t, 6, c.starts)
+}
+
+func TestGraceOutranksAnOldCopyOnAnotherDisk(t *testing.T) {
+	c := newCluster(t, 0)
+	everything := map[string][]string{"s": names("", 6)}
+	for _, name := range names("w", 3) {
+		c.joinAs(model.Worker{Name: name, OnDisk: everything})
+	}
+	c.apply(with(graced(set("s", 6, 1)), func(s *model.PartitionSet) { s.RequireState = true }))
+	c.settle()
+	before := c.running()
+	for _, name := range names("w", 3) {
+		c.exit(name, true)
+		c.rounds(5)
+		c.kill(name)
+		c.rounds(5)
+		c.joinAs(model.Worker{Name: name, OnDisk: everything})
+		c.settle()
+	}
+	require.Equal(t, 12, c.starts)
+	require.Equal(t, before, c.running())
 }

@@ -122,10 +122,8 @@ func (p *Planner) Pause(paused bool) {
 		return
 	}
 	p.paused = paused
-	for _, s := range p.sets {
-		for part := range s.inFlux {
-			p.touch(part)
-		}
+	for _, part := range p.inFlux(func(*set) bool { return true }) {
+		p.touch(part)
 	}
 }
 

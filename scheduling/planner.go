@@ -28,6 +28,7 @@ type Planner struct {
 	preferences
 	absences
 	throttle
+	outage
 	routing
 	joins   joinGate
 	holding bool      // workers wait at the join gate
@@ -54,6 +55,7 @@ func New() *Planner {
 	return &Planner{
 		balancer: balance.New(), workers: map[string]*worker{}, sets: map[string]*set{},
 		directives: newDirectives(), preferences: newPreferences(), absences: newAbsences(), throttle: newThrottle(),
+		outage: outage{lost: map[string]time.Time{}},
 	}
 }
 

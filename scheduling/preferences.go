@@ -108,28 +108,21 @@ func (p *Planner) prefer(part *partition) {
 	if part.notes == nil && len(p.onDisk) == 0 || !part.inTarget() {
 		return
 	}
-	target, index, pin := part.set.target, int(part.index), balance.Nobody
-	placing := p.fleetChanged || p.replan || slices.Contains(target.Seats(index), balance.Nobody)
-	primary := handoff.Primary(part.copies)
-	stranded := p.needsState(part) && !handoff.AnyServing(part.copies) // so it can start only where it is on disk
-	for _, w := range slices.SortedFunc(slices.Values(p.onDisk[part.id()]), byName) {
-		if !w.admitted || !target.Admits(w.id) {
-			continue
-		}
-		if placing && p.balancer.Pending() && !slices.Contains(target.Seats(index), w.id) {
-			target.Hint(index, w.id)
-		}
-		if stranded && (primary == nil && pin == balance.Nobody || primary != nil && primary.Worker == w.id) {
-			pin = p.mention(part, w.Name)
-			part.note()
+	target, index := part.set.target, int(part.index)
+	disks := slices.DeleteFunc(slices.SortedFunc(slices.Values(p.onDisk[part.id()]), byName), func(w *worker) bool { return !target.Admits(w.id) })
+	if placing := p.fleetChanged || p.replan || slices.Contains(target.Seats(index), balance.Nobody); placing && p.balancer.Pending() {
+		for _, w := range disks {
+			if !slices.Contains(target.Seats(index), w.id) {
+				target.Hint(index, w.id)
+			}
 		}
 	}
-	if part.notes == nil {
+	keeper := p.keeper(part, disks)
+	if part.notes == nil && keeper == "" {
 		return
 	}
-	if pin == balance.Nobody {
-		pin = p.mention(part, p.pinOf(part))
-	}
+	part.note()
+	pin := p.mention(part, cmp.Or(keeper, p.pinOf(part)))
 	target.Pin(index, pin)
 	part.notes.avoided = slices.DeleteFunc(part.notes.avoided, func(name string) bool { return !part.set.isShunned(name) })
 	if len(part.set.shuns) == 0 {
@@ -140,6 +133,25 @@ func (p *Planner) prefer(part *partition) {
 		avoided = append(avoided, p.mention(part, name))
 	}
 	target.Avoid(index, avoided...)
+}
+
+// keeper names the worker that a partition must be on, if it needs its state and that is only on disk.
+// Any other disk may be out of date, so a worker that holds the partition, or is expected back, comes first.
+func (p *Planner) keeper(part *partition, disks []*worker) string {
+	if !p.needsState(part) || handoff.AnyServing(part.copies) {
+		return ""
+	}
+	primary := handoff.Primary(part.copies)
+	for _, w := range disks {
+		if c := handoff.On(part.copies, w.id); c != nil && (primary == nil || primary == c) {
+			return w.Name
+		}
+	}
+	awaited := func(c handoff.Copy) bool { return p.byID[c.Worker].away() && part.set.target.Admits(c.Worker) }
+	if len(disks) == 0 || primary != nil || slices.ContainsFunc(part.copies, awaited) {
+		return ""
+	}
+	return disks[0].Name
 }
 
 // needsState reports whether only a replica that has the partition's state may be its primary.

@@ -3,6 +3,7 @@ package scheduling
 import (
 	"slices"
 
+	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
 )
@@ -38,11 +39,7 @@ func (p *Planner) narrow(part *partition, target *handoff.Target) {
 	r := reach{Planner: p, part: part, planned: target.Seats, turns: part.set.maxMoving() - part.set.tally.underWay}
 	p.seats, p.moves, part.waits = append(p.seats[:0], r.planned...), p.moves[:0], 0
 	target.Seats = p.seats
-	for i := range part.copies {
-		if c := &part.copies[i]; c.OnErrand() || slices.Contains(r.planned, c.MovingTo) && c.MovingTo != balance.Nobody && r.counts(c) {
-			r.turns--
-		}
-	}
+	r.countOwnTurns()
 	stateless := p.lacksState(part)
 	if stateless {
 		part.waits |= forState
@@ -64,18 +61,27 @@ func (p *Planner) narrow(part *partition, target *handoff.Target) {
 		}
 	}
 	r.choosePrimary(target)
-	outdated, busy := false, false
-	for i := range part.copies {
-		c := &part.copies[i]
-		outdated, busy = outdated || c.Active() && c.Params != target.Params, busy || c.OnErrand()
-	}
-	target.MayUpdate = outdated && !busy && r.takeTurn(routine)
+	target.MayUpdate = r.isDueForUpdate(target.Params) && r.takeTurn(routine)
 }
 
-// counts reports whether a source holds a turn that its target does not already.
-func (r *reach) counts(source *handoff.Copy) bool {
-	successor := handoff.On(r.part.copies, source.MovingTo)
-	return successor != nil && !successor.OnErrand() && !source.Released
+// countOwnTurns counts each of the partition's moves and updates once: by its new replica, or else by the old.
+func (r *reach) countOwnTurns() {
+	for i := range r.part.copies {
+		c := &r.part.copies[i]
+		successor := handoff.On(r.part.copies, c.MovingTo)
+		r.turns -= one(c.OnErrand() || !c.Released && successor != nil && !successor.OnErrand() && slices.Contains(r.planned, c.MovingTo))
+	}
+}
+
+func (r *reach) isDueForUpdate(params model.Params) (outdated bool) {
+	for i := range r.part.copies {
+		c := &r.part.copies[i]
+		if c.OnErrand() {
+			return false
+		}
+		outdated = outdated || c.Active() && c.Params != params
+	}
+	return outdated
 }
 
 // source finds the replica that a seat is to be taken from.

@@ -53,13 +53,14 @@ func (p *Planner) whyNoPlace(s *set) string {
 }
 
 func (p *Planner) refusal(s *set, r *rules, w *worker) string {
-	if exclusion := r.exclusion(w); exclusion != "" {
+	switch exclusion := r.exclusion(w); {
+	case exclusion != "":
 		return exclusion
-	} else if w.Cordoned {
+	case w.Cordoned:
 		return "cordoned"
-	} else if w.away() {
+	case w.away():
 		return "restarting"
-	} else if !w.admitted {
+	case !w.admitted:
 		return "joining"
 	}
 	replicas, used := p.balancer.Holds(w.id)
@@ -86,7 +87,7 @@ func (p *Planner) whyWaiting(s *set, kind waits) string {
 	case forEviction:
 		return "until an evicted worker must have stopped"
 	case forRoom:
-		return "for room on a worker that is full until other replicas have left it"
+		return "for room on a full worker, which needs another replica to leave it or a higher limit"
 	case forPlace:
 		return "on a draining worker, since no other can take the replica"
 	case forResume:

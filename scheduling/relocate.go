@@ -114,30 +114,3 @@ func (p *Planner) applyShuns(s *set) {
 		s.target.Shun(shunned...)
 	}
 }
-
-func (p *Planner) setAlarm(s *set, at time.Time) {
-	s.alarm, p.alarm = earliest(s.alarm, at), earliest(p.alarm, at)
-}
-
-// ringAlarms has each set whose alarm is due look at all of its timers, which set it again.
-func (p *Planner) ringAlarms() {
-	for _, s := range p.dirtySets {
-		p.scheduleWeighing(s)
-	}
-	if p.alarm.IsZero() || p.now.Before(p.alarm) {
-		return
-	}
-	p.alarm = time.Time{}
-	for _, s := range p.sets {
-		if s.alarm.IsZero() || p.now.Before(s.alarm) {
-			p.setAlarm(s, s.alarm)
-			continue
-		}
-		s.alarm = time.Time{}
-		p.applyShuns(s)
-		p.scheduleWeighing(s)
-		for part := range s.inFlux {
-			p.touch(part)
-		}
-	}
-}

@@ -115,7 +115,7 @@ func TestPartitionsGoBackToTheirDisks(t *testing.T) {
 	for _, before := range []scheduling.Plan{empty, planOf(t, empty, s, a)} {
 		got := planOf(t, before, s, a, "{kind: Worker, name: b, onDisk: {s: [0, 2, 3]}}")
 		for _, a := range got.Assignments {
-			require.Equal(t, strings.Contains("023", a.Partition), a.Worker == "b")
+			require.Equal(t, slices.Contains([]string{"0", "2", "3"}, a.Partition), a.Worker == "b")
 		}
 	}
 }

@@ -162,8 +162,9 @@ func (t *Takeover) Resume(recovering bool) {
 func (t *Takeover) recall(stored model.Page) *worker {
 	p, name := t.planner, stored.Worker
 	w, known := p.workers[name], t.known[name]
+	switch {
 	// A successor that has been granted anything came after the quarantine.
-	if p.isEvicted(name, stored.Incarnation) && (w == nil || w.incarnation != stored.Incarnation && w.isEmpty()) {
+	case p.isEvicted(name, stored.Incarnation) && (w == nil || w.incarnation != stored.Incarnation && w.isEmpty()):
 		delete(t.known, name) // its timer starts again
 		var successor *model.KnownWorker
 		if w != nil {
@@ -171,10 +172,11 @@ func (t *Takeover) recall(stored model.Page) *worker {
 		}
 		p.PutWorker(model.Worker{Name: name}, stored.Incarnation)
 		p.workers[name].successor = successor
-	} else if w == nil && known.Incarnation == stored.Incarnation {
+	case w != nil:
+	case known.Incarnation == stored.Incarnation:
 		p.PutWorker(known.Worker, known.Incarnation)
-	} else if w == nil && stored.Number == 0 {
-		p.losses++
+	default:
+		p.lose(name)
 	}
 	return p.workers[name]
 }

@@ -15,9 +15,9 @@ func (p *Planner) retarget() {
 		// A move that has not begun is only a plan, and must not be taken for a replica that is there.
 		for _, s := range p.sets {
 			p.touchSet(s)
-			for _, part := range slices.SortedFunc(maps.Keys(s.inFlux), byIndex) {
-				p.restate(part)
-			}
+		}
+		for _, part := range p.inFlux(func(*set) bool { return true }) {
+			p.restate(part)
 		}
 	}
 	for _, s := range take(&p.staleSets) {
@@ -48,8 +48,22 @@ func (p *Planner) retarget() {
 	}
 }
 
+// inFlux lists the partitions of some sets that are moving or waiting to, in an order that is the same every time.
+func (p *Planner) inFlux(chosen func(*set) bool) (partitions []*partition) {
+	for _, s := range p.sets {
+		if chosen(s) {
+			partitions = slices.AppendSeq(partitions, maps.Keys(s.inFlux))
+		}
+	}
+	slices.SortFunc(partitions, byIndex)
+	return partitions
+}
+
 func byIndex(x, y *partition) int {
-	return cmp.Or(cmp.Compare(x.index, y.index), cmp.Compare(x.name, y.name))
+	if x.index != y.index {
+		return cmp.Compare(x.index, y.index)
+	}
+	return cmp.Or(cmp.Compare(x.set.name, y.set.name), cmp.Compare(x.name, y.name))
 }
 
 // reseat gives the balancer a set's spec, and the seats that its grants stand for.
@@ -69,11 +83,12 @@ func (p *Planner) reseat(s *set) {
 	}
 	s.target = p.balancer.AddSet(s.name, p.rulesOf(s.spec), len(s.partitions), usual)
 	for i, part := range s.partitions {
-		if part == nil {
+		switch {
+		case part == nil:
 			s.target.Put(i, balance.Partition{Primary: balance.Nobody})
-		} else if len(part.copies) > 0 || part.notes != nil || usual != s.spec.Replicas {
+		case len(part.copies) > 0 || part.notes != nil || usual != s.spec.Replicas:
 			p.restate(part)
-		} else if len(p.onDisk) > 0 {
+		case len(p.onDisk) > 0:
 			p.touch(part)
 		}
 	}

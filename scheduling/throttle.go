@@ -2,23 +2,17 @@ package scheduling
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/coordinator/coordinator/model"
 )
 
-// A throttle holds the partitions that wait for a worker, and knows whether there is an outage.
+// A throttle holds the partitions that wait for a worker.
 type throttle struct {
 	awaited  map[*worker]bool // have queues
 	cramped  map[*set]bool    // have partitions that wait for room
 	underWay int32            // moves, over all sets
-
-	losses     int         // workers that have gone with replicas since the last cycle
-	lostAt     []time.Time // and lately
-	recovering bool
 }
 
 // A gate is a worker's queues.
@@ -97,7 +91,10 @@ func (p *Planner) freeAll() {
 // serveQueues steps the partitions whose turn may have come.
 func (p *Planner) serveQueues(token model.Token) (err error) {
 	serve := func(q *queue, open func() bool) {
-		for n := len(q.order); n > 0 && err == nil && open(); n-- {
+		for range q.order { // one that is queued again waits for the next cycle
+			if err != nil || !open() {
+				return
+			}
 			if part := q.pop(); part.waits != 0 && !part.dirty {
 				p.touchSet(part.set)
 				err = p.step(part, token)
@@ -115,8 +112,7 @@ func (p *Planner) serveQueues(token model.Token) (err error) {
 			delete(p.awaited, w)
 		}
 	}
-	for i := 0; i < len(p.dirtySets); i++ {
-		s := p.dirtySets[i]
+	for _, s := range p.dirtySets {
 		for urgency := range s.turns {
 			serve(&s.turns[urgency], func() bool { return s.spec == nil || s.tally.underWay < s.maxMoving() })
 		}
@@ -128,42 +124,3 @@ func (p *Planner) serveQueues(token model.Token) (err error) {
 	}
 	return err
 }
-
-// An outage is the loss of two workers or more, and a fifth of the fleet, within outageWindow.
-const (
-	outageWindow = 10 * time.Second
-	// During one, a worker that sets no maxMoving starts this many standbys at a time.
-	recoveryLimit = 16
-)
-
-func (w *worker) recoveryLimit() int32 { return int32(cmp.Or(w.MaxMoving, recoveryLimit)) }
-
-func (p *Planner) noteLosses() {
-	p.lostAt = slices.DeleteFunc(p.lostAt, func(at time.Time) bool { return p.now.Sub(at) >= outageWindow })
-	p.lostAt, p.losses = append(p.lostAt, slices.Repeat([]time.Time{p.now}, p.losses)...), 0
-	if !p.recovering && p.inOutage() {
-		p.recovering = true
-		p.notify("making standbys a few at a time", "", "", fmt.Sprint(len(p.lostAt), " workers were lost at once"))
-	}
-}
-
-func (p *Planner) inOutage() bool {
-	return len(p.lostAt) > 1 && 5*len(p.lostAt) >= p.live+len(p.lostAt)
-}
-
-// endOutage ends the recovery once nothing waits for it, or returns when to look again.
-func (p *Planner) endOutage() (wake time.Time) {
-	if p.inOutage() {
-		return p.lostAt[0].Add(outageWindow)
-	}
-	for w := range p.awaited {
-		if len(w.forRecovery.order) > 0 {
-			return wake
-		}
-	}
-	p.recovering = false
-	return wake
-}
-
-// Recovering reports whether standbys are being made a few at a time, after an outage.
-func (p *Planner) Recovering() bool { return p.recovering && p.unsettled > 0 }

@@ -100,7 +100,7 @@ func TestMovesAreLimitedAndFailoversAreNot(t *testing.T) {
 		require.Len(t, countBy(c.running()), 40)
 		release()
 		c.settle()
-		require.Equal(t, 10*test.replicas, len(joiner.running))
+		require.Len(t, joiner.running, 10*test.replicas)
 	}
 }
 

@@ -188,18 +188,20 @@ func (w *world) requireBestPrimaries(t *testing.T, after answer) {
 	require.Equal(t, problem.cheapest(), problem.score, "primaries")
 }
 
+type use struct {
+	replicas int
+	memory   model.Amount
+}
+
+func (w *world) fits(id balance.Worker, u use) bool {
+	spec := w.workers[id]
+	return u.memory <= spec.Capacity["memory"] && (spec.MaxReplicas == nil || u.replicas <= *spec.MaxReplicas)
+}
+
 // requireValid checks the hard rules, and that no partition goes without where a standby could make way.
 func (w *world) requireValid(t *testing.T, after answer) {
 	t.Helper()
-	type use struct {
-		replicas int
-		memory   model.Amount
-	}
 	all, needed := map[balance.Worker]use{}, map[balance.Worker]use{}
-	fits := func(id balance.Worker, u use) bool {
-		spec := w.workers[id]
-		return u.memory <= spec.Capacity["memory"] && (spec.MaxReplicas == nil || u.replicas <= *spec.MaxReplicas)
-	}
 	for name, s := range w.sets {
 		for p, partition := range after[name] {
 			holders := seated(partition.Seats...)
@@ -214,15 +216,20 @@ func (w *world) requireValid(t *testing.T, after answer) {
 				if all[id] = (use{all[id].replicas + 1, all[id].memory + s.size}); len(holders) == 1 {
 					needed[id] = use{needed[id].replicas + 1, needed[id].memory + s.size}
 				}
-				require.True(t, fits(id, all[id]), "over capacity")
+				require.True(t, w.fits(id, all[id]), "over capacity")
 			}
 		}
 	}
+	w.requirePrimariesFirst(t, after, needed)
+}
+
+func (w *world) requirePrimariesFirst(t *testing.T, after answer, needed map[balance.Worker]use) {
+	t.Helper()
 	for name, s := range w.sets {
 		for _, partition := range after[name] {
 			for _, id := range w.ids() {
 				if partition.Replicas > 0 && partition.Primary == balance.Nobody && w.admits(s, id) && !w.workers[id].Cordoned {
-					require.False(t, fits(id, use{needed[id].replicas + 1, needed[id].memory + s.size}), "a standby is in a primary's way")
+					require.False(t, w.fits(id, use{needed[id].replicas + 1, needed[id].memory + s.size}), "a standby is in a primary's way")
 				}
 			}
 		}

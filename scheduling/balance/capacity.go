@@ -1,23 +1,11 @@
 package balance
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"math"
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
 )
-
-// A class is tables that one flow can place: a worker has room for so many of their replicas, whichever they are.
-type class struct {
-	size    model.Resources
-	bulk    float64 // the size, as the largest part of any of the fleet's resources
-	flat    bool
-	tables  []*table
-	isSplit bool // from a larger class
-}
 
 // A packing places sets whose replicas differ in size, or that are balanced in different ways.
 type packing struct {
@@ -62,96 +50,6 @@ func (k *packing) takeTurns() (changed bool) {
 		}
 	}
 	return changed
-}
-
-// split makes classes of the parts of one, and first gives each of them no more than its part of the free room.
-func (k *packing) split(whole *class) {
-	var (
-		parts  []*class
-		wanted int64
-	)
-	for _, tables := range split(whole.tables) {
-		parts = append(parts, &class{size: whole.size, bulk: whole.bulk, flat: whole.flat, tables: tables, isSplit: true})
-		wanted += parts[len(parts)-1].wanted()
-	}
-	at := slices.Index(k.classes, whole)
-	k.classes = slices.Replace(k.classes, at, at+1, parts...)
-	k.measure()
-	for _, part := range parts {
-		k.place(part, float64(part.wanted())/float64(max(wanted, 1)))
-		wanted -= part.wanted()
-	}
-}
-
-func (c *class) wanted() (replicas int64) {
-	for _, t := range c.tables {
-		replicas += int64(t.wanted())
-	}
-	return replicas
-}
-
-func (k *packing) classify() {
-	type key struct {
-		size string
-		flat bool
-	}
-	classes, sizes := map[key]*class{}, map[*layout]string{}
-	var last *Set
-	var c *class
-	for _, s := range k.sets {
-		if last == nil || s.layout != last.layout || s.loads != nil || last.loads != nil {
-			size, known := sizes[s.layout]
-			if !known {
-				size = sizeKey(s.layout.Resources)
-				sizes[s.layout] = size
-			}
-			if c = classes[key{size, s.loads != nil}]; c == nil {
-				c = &class{size: s.layout.Resources, flat: s.loads != nil, bulk: k.bulk(s.layout.Resources)}
-				classes[key{size, c.flat}], k.classes = c, append(k.classes, c)
-			}
-		}
-		c.tables, last = append(c.tables, s.replicas), s
-		s.moveCost = moveCost
-	}
-	slices.SortStableFunc(k.classes, func(x, y *class) int { return cmp.Compare(x.bulk, y.bulk) })
-}
-
-func sizeKey(size model.Resources) (key string) {
-	for _, name := range slices.Sorted(maps.Keys(size)) {
-		if size[name] > 0 {
-			key += fmt.Sprintf("%q=%d", name, size[name])
-		}
-	}
-	return key
-}
-
-func (k *packing) supply(resource string) (total float64) {
-	for _, w := range k.fleet.members {
-		total += float64(k.fleet.workers[w].capacity[resource])
-	}
-	return total
-}
-
-func (k *packing) bulk(size model.Resources) (bulk float64) {
-	for name, amount := range size {
-		bulk = max(bulk, float64(amount)/max(k.supply(name), 1))
-	}
-	return bulk
-}
-
-func (k *packing) oversubscribed() bool {
-	demand := map[string]float64{}
-	for _, c := range k.classes {
-		for name, amount := range c.size {
-			demand[name] += float64(amount) * float64(c.wanted())
-		}
-	}
-	for name, amount := range demand {
-		if amount > k.supply(name) {
-			return true
-		}
-	}
-	return false
 }
 
 // placeTogether tries one flow for all sizes, in which every replica counts as the largest that its worker
@@ -202,14 +100,6 @@ func (k *packing) roomByCount(w Worker, held int32) int32 {
 		return min(room, held)
 	}
 	return room
-}
-
-// place solves a flow of replicas, which is then to be finished or undone.
-func (f *flow) place() {
-	f.deal()
-	if f.route(); f.flat {
-		f.weighAll()
-	}
 }
 
 func (k *packing) measure() {

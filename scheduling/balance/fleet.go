@@ -97,7 +97,8 @@ func (f *fleet) merge() {
 		at, _ := slices.BinarySearchFunc(rest, w, byName)
 		merged, rest = append(append(merged, rest[:at]...), w), rest[at:]
 	}
-	f.members, f.joined = append(merged, rest...), nil
+	merged = append(merged, rest...)
+	f.members, f.joined = merged, nil
 }
 
 // Up to this scale, costs that are divided by weights are exact. Beyond it they are right to five digits.

@@ -1,6 +1,9 @@
 package balance
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // adoptOrphans gives a first replica to partitions that have none, where dropping other classes' standbys
 // makes room. Within a class, the flow has seen to that. It reports whether it placed any.
@@ -27,39 +30,29 @@ func (k *packing) adoptOrphans() (adopted bool) {
 	return adopted
 }
 
+type standby struct {
+	set       *Set
+	partition int32
+}
+
 // makeRoom drops standbys from a worker until a replica of a class fits, unless that would not be enough.
 func (k *packing) makeRoom(w Worker, c *class) bool {
-	type standby struct {
-		set       *Set
-		partition int32
-	}
 	m := &k.fleet.workers[w]
 	if m.closed {
 		return false
 	}
 	var dropped []standby
-	helps := func(other *class) bool {
-		for name, amount := range c.size {
-			if other.size[name] > 0 && m.capacity[name]-k.used[w][name] < amount {
-				return true
-			}
-		}
-		return k.replicas.load[w]-int32(len(dropped)) >= m.most
-	}
+	tooMany := func() bool { return k.replicas.load[w]-int32(len(dropped)) >= m.most }
 	for _, other := range slices.Backward(k.classes) {
-		for i := 0; i < len(other.tables) && other != c && helps(other); i++ {
-			t := other.tables[i]
-			for seat := range t.seatsOf(w) {
-				if p := t.partitionOf(seat); t.held(p) > 1 {
-					dropped = append(dropped, standby{t.set, p})
-					if k.use(w, other.size, -1); !helps(other) {
-						break
-					}
-				}
+		for s := range other.standbysOn(w) {
+			if other == c || !tooMany() && !k.isInTheWay(w, other, c) {
+				break
 			}
+			dropped = append(dropped, s)
+			k.use(w, other.size, -1)
 		}
 	}
-	enough := fits(c.size, m.capacity, k.used[w]) > 0 && k.replicas.load[w]-int32(len(dropped)) < m.most
+	enough := fits(c.size, m.capacity, k.used[w]) > 0 && !tooMany()
 	for _, s := range dropped {
 		if enough {
 			s.set.vacate(s.partition, w)
@@ -68,4 +61,27 @@ func (k *packing) makeRoom(w Worker, c *class) bool {
 		}
 	}
 	return enough
+}
+
+// isInTheWay reports whether one class uses a resource of which a worker has too little left for another.
+func (k *packing) isInTheWay(w Worker, user, wanting *class) bool {
+	for name, amount := range wanting.size {
+		if user.size[name] > 0 && k.fleet.workers[w].capacity[name]-k.used[w][name] < amount {
+			return true
+		}
+	}
+	return false
+}
+
+// standbysOn yields the seats on a worker whose partitions have another.
+func (c *class) standbysOn(w Worker) iter.Seq[standby] {
+	return func(yield func(standby) bool) {
+		for _, t := range c.tables {
+			for seat := range t.seatsOf(w) {
+				if p := t.partitionOf(seat); t.held(p) > 1 && !yield(standby{t.set, p}) {
+					return
+				}
+			}
+		}
+	}
 }

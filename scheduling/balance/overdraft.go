@@ -1,0 +1,45 @@
+package balance
+
+import (
+	"slices"
+)
+
+// The search takes each unit of overdraft past every worker. It is left to do so up to this many steps.
+const overdraftSteps = 2_000_000
+
+func (f *flow) isOverdrawn() bool { return f.overdraft*int64(len(f.workers)) > overdraftSteps }
+
+// split divides tables that are too much for one flow. Each large one goes alone, since its shares then allow for the room.
+func split(tables []*table) (groups [][]*table) {
+	var small []*table
+	for _, t := range tables {
+		if t.cells.sparse == nil && t.wanted() >= int32(len(t.set.layout.whole.members)) {
+			groups = append(groups, []*table{t})
+		} else {
+			small = append(small, t)
+		}
+	}
+	if len(small) > 0 {
+		groups = append(groups, small)
+	}
+	return groups
+}
+
+// split makes classes of the parts of one, and first gives each of them no more than its part of the free room.
+func (k *packing) split(whole *class) {
+	var (
+		parts  []*class
+		wanted int64
+	)
+	for _, tables := range split(whole.tables) {
+		parts = append(parts, &class{size: whole.size, bulk: whole.bulk, flat: whole.flat, tables: tables, isSplit: true})
+		wanted += parts[len(parts)-1].wanted()
+	}
+	at := slices.Index(k.classes, whole)
+	k.classes = slices.Replace(k.classes, at, at+1, parts...)
+	k.measure()
+	for _, part := range parts {
+		k.place(part, float64(part.wanted())/float64(max(wanted, 1)))
+		wanted -= part.wanted()
+	}
+}
