@@ -46,7 +46,7 @@ func TestWorkersFlagsDecideWhatTheyAreGiven(t *testing.T) {
 	for name, set := range sets {
 		assert.Equal(t, set.want, held(f.assignments(name)), name)
 		if set.reason != "" {
-			assert.Contains(t, f.do("explain partitionset "+name), set.reason)
+			assert.Contains(t, f.explain(name).Status.Reason, set.reason)
 		}
 	}
 	f.changeLeader()
