@@ -110,3 +110,24 @@ func TestStandbyThatIsNotReadyIsNotPromotedInASetThatRequiresState(t *testing.T)
 	s.release("lagging")
 	f.awaitPrimaries(1)
 }
+
+func TestH4GraceOutranksAnOldCopyOnAnotherDisk(t *testing.T) {
+	d := startDisks(t)
+	first := d.mount("first", "1")
+	d.apply("s", "partitions: 1, requireState: true, grace: 1h")
+	d.Settle(1)
+	current := d.mount("current", "2")
+	d.do("drain first")
+	first.Stop()
+	d.mount("first", "1") // with the folder that the move left behind
+	d.do("undrain first")
+	require.Equal(t, "current", primaryOf("0", d.Settle(2)))
+	noted := len(d.notes())
+
+	current.Stop()
+	d.changeLeader()
+	require.Empty(t, d.assignments("s"))
+	d.mount("current", "2")
+	require.Equal(t, "current", primaryOf("0", d.Settle(2)))
+	require.Equal(t, []string{"current 0 found"}, d.notes()[noted:])
+}
