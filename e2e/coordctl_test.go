@@ -46,7 +46,7 @@ func TestApplyGetAndDelete(t *testing.T) {
 			"unplaced": 0, "stuck": 0, "parked": 0, "settled": true}}]`,
 		c.Run("", "-o", "json", "get", "partitionset", "a"))
 	require.Contains(t, c.Run("", "status"), "Waiting:         b: 1 of 3 replicas unplaced")
-	require.Regexp(t, `(?m)^unplaced +us +- +has 1 of 2 replicas`, c.Run("", "explain", "partitionset", "b"))
+	require.Regexp(t, `(?m)^unplaced +us +- +has a place for 1 of 2 replicas`, c.Run("", "explain", "partitionset", "b"))
 	require.Contains(t, c.Run("", "explain", "partitionset", "b", "-o", "json"), `"findings":[{"kind":"unplaced","partition":"us",`)
 	require.Contains(t, c.Run("", "status", "-o", "json"), `"leader":"c0"`)
 

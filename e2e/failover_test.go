@@ -66,7 +66,7 @@ func TestSIGTERMHandsLeadershipOverWithoutWaitingForTheLease(t *testing.T) {
 func TestH8LeaderDiesInTheMiddleOfARebalance(t *testing.T) {
 	withEachEtcd(t, threeCoordinators, func(t *testing.T, c *harness.Cluster) {
 		startWorkers(c, 3, steadyTTL...)
-		c.Apply("orders", 12, 2)
+		c.Run("{kind: PartitionSet, name: orders, partitions: 12, replicas: 2, maxMoving: 6}", "apply", "-f", "-")
 		c.Settle(3)
 		began, settled := time.Now(), slices.Clone(c.Workers)
 

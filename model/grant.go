@@ -31,7 +31,7 @@ type Grant struct {
 	MovingTo string `json:"movingTo,omitempty"`
 	// Parked marks a withdrawn replica that is kept for its worker, which is expected back.
 	Parked bool `json:"parked,omitempty"`
-	// Voluntary says why the replica counts against maxMoving, until it is first ready.
+	// Voluntary says why the replica counts against a limit on starts, until it is first ready.
 	Voluntary Errand `json:"voluntary,omitempty"`
 	// KeepServing lets the handler run on while the lease is in doubt. It may change under the same token.
 	KeepServing bool `json:"keepServing,omitempty"`
@@ -46,9 +46,10 @@ type Errand uint8
 const (
 	Move   Errand = iota + 1
 	Update        // of params
+	Repair        // after an outage
 )
 
-var errands = [...]string{Move: "move", Update: "update"}
+var errands = [...]string{Move: "move", Update: "update", Repair: "repair"}
 
 // MarshalText writes the errand's name.
 func (e Errand) MarshalText() ([]byte, error) { return []byte(errands[e]), nil }

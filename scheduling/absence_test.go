@@ -1,7 +1,9 @@
 package scheduling_test
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -205,4 +207,57 @@ func TestGraceOutranksAnOldCopyOnAnotherDisk(t *testing.T) {
 	}
 	require.Equal(t, 12, c.starts)
 	require.Equal(t, before, c.running())
+}
+
+func TestRollingDeployCopiesNothingOfSetsWithGraceBesideOthers(t *testing.T) {
+	c := newCluster(t, 0)
+	c.join(names("w", 5)...)
+	for i := range 10 {
+		c.apply(graced(set(fmt.Sprint("graced", i), 3, 2)))
+		c.apply(set(fmt.Sprint("plain", i), 7, 1))
+	}
+	c.settle()
+	places := map[[3]string]bool{}
+	for _, name := range names("w", 5) {
+		for _, change := range []func(string){func(name string) { c.exit(name, true) }, c.kill, func(name string) { c.join(name) }} {
+			change(name)
+			c.rounds(40)
+			for _, a := range c.running() {
+				if strings.HasPrefix(a.Set, "graced") {
+					places[[...]string{a.Set, a.Partition, a.Worker}] = true
+				}
+			}
+		}
+	}
+	require.Len(t, places, 60)
+	require.Equal(t, []int{26, 26, 26, 26, 26}, loads(c.running(), anyReplica))
+}
+
+func TestOneWorkerThatOutlastsItsGraceIsNoOutage(t *testing.T) {
+	c := settledCluster(t, 6, true, with(set("graced", 10, 2), func(s *model.PartitionSet) { s.Grace = model.Duration(time.Second) }))
+	c.apply(set("plain", 10, 2))
+	c.settle()
+	c.kill("w0")
+	c.settle(func() { require.False(t, c.recovering) })
+}
+
+func TestPartitionsAddedWithoutALeaderNeedNoState(t *testing.T) {
+	spec := with(set("s", 4, 2), func(s *model.PartitionSet) { s.RequireState = true })
+	c := settledCluster(t, 3, true, spec)
+	spec.Partitions.Count = 6
+	c.apply(spec)
+	c.failOver()
+	c.settle()
+	require.Len(t, c.running(), 12)
+}
+
+func TestLeaderRestsWhileAPrimaryKeepsFailing(t *testing.T) {
+	c := settledCluster(t, 2, false, set("s", 2, 2))
+	for _, w := range c.workers {
+		w.behave = failing("0")
+	}
+	c.rounds(20)
+	c.cycle(always)
+	c.cycle(always)
+	require.NotEqual(t, c.now, c.result.Wake)
 }

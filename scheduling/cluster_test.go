@@ -33,7 +33,7 @@ type cluster struct {
 	known      map[string]model.KnownWorker
 	routes     map[model.RoutePageID][]model.Route
 	statuses   map[string]model.SetStatus
-	deleted    map[string]model.PartitionSet
+	accepted   map[string]storedSet
 	recovering bool
 	directives map[string]func(*scheduling.Planner) // by what each is about
 
@@ -58,7 +58,7 @@ func newCluster(t *testing.T, seed uint64) *cluster {
 		sets: map[string]storedSet{}, pages: map[model.PageID]model.Page{}, reports: map[model.PageID]model.Report{},
 		workers: map[string]*modelWorker{}, primaryToken: map[model.PartitionID]model.Token{},
 		known: map[string]model.KnownWorker{}, routes: map[model.RoutePageID][]model.Route{}, statuses: map[string]model.SetStatus{},
-		deleted: map[string]model.PartitionSet{}, directives: map[string]func(*scheduling.Planner){}, followsRoles: func() bool { return true },
+		accepted: map[string]storedSet{}, directives: map[string]func(*scheduling.Planner){}, followsRoles: func() bool { return true },
 	}
 }
 
@@ -126,15 +126,11 @@ func (c *cluster) kill(name string) {
 
 func (c *cluster) apply(spec model.PartitionSet) {
 	c.revision++
-	delete(c.deleted, spec.Name)
 	c.sets[spec.Name] = storedSet{spec, cmp.Or(c.sets[spec.Name].incarnation, c.revision)}
 	c.planner.PutSet(spec, c.sets[spec.Name].incarnation)
 }
 
 func (c *cluster) deleteSet(name string) {
-	if stored, exists := c.sets[name]; exists {
-		c.deleted[name] = stored.spec
-	}
 	delete(c.sets, name)
 	c.planner.RemoveSet(name)
 }
@@ -148,6 +144,7 @@ func (c *cluster) cycle(lands func() bool) {
 	}
 	c.result, err = c.planner.Cycle(c.now)
 	require.NoError(c.t, err)
+	maps.Copy(c.accepted, c.sets)
 	for name, known := range c.result.Known {
 		if delete(c.known, name); known != nil {
 			c.known[name] = *known
@@ -233,8 +230,8 @@ func (c *cluster) takeOver() (stale []model.PageID) {
 		c.planner.PutWorker(c.workers[name].spec, c.workers[name].incarnation)
 	}
 	takeover := c.planner.TakeOver()
-	for _, spec := range c.deleted {
-		takeover.Deleted(spec)
+	for _, stored := range c.accepted {
+		takeover.Accepted(stored.spec, stored.incarnation)
 	}
 	for _, known := range c.known {
 		takeover.Worker(known)

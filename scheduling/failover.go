@@ -13,7 +13,7 @@ func (p *Planner) Failover(now time.Time) (grants Grants, urgent bool, err error
 	if len(p.orphans) == 0 {
 		return Grants{}, false, nil
 	}
-	p.now, p.moves = now, nil
+	p.now, p.errands = now, nil
 	token := p.nextToken()
 	for _, part := range take(&p.orphans) {
 		if !part.inTarget() {

@@ -12,7 +12,8 @@ type ledger struct {
 	replicas  int32
 	primaries int32
 	arriving  int32 // by voluntary moves and restarts
-	starting  int32
+	departing int32
+	repairing int32 // standbys that are being made again after an outage
 	used      model.Resources
 }
 
@@ -42,11 +43,12 @@ func (p *Planner) account(part *partition, sign int32) {
 		c := &part.copies[i]
 		s.tally.count(c, sign)
 		w := p.byID[c.Worker]
-		w.claim(s.size, sign)
+		w.claim(s.sizeOf(c), sign)
+		w.departing += sign * one(c.MovingTo != balance.Nobody || !c.Active() && !c.Parked)
 		w.primaries += sign * one(c.Primary && c.Active())
-		w.starting += sign * one(c.Active() && !c.Ready && c.Error == "")
-		if c.Voluntary != 0 || c.MovingTo != balance.Nobody {
-			inFlux = true
+		w.repairing += sign * one(c.Voluntary == model.Repair)
+		inFlux = inFlux || c.Voluntary != 0 || c.MovingTo != balance.Nobody
+		if c.TakesTurn() || c.MovingTo != balance.Nobody {
 			p.accountMove(part, c, sign)
 		}
 		troubled = troubled || c.Error != "" || c.Stuck
@@ -56,6 +58,13 @@ func (p *Planner) account(part *partition, sign int32) {
 	}
 	list(s.troubled, part, troubled, sign)
 	list(s.inFlux, part, inFlux, sign)
+}
+
+func (s *set) sizeOf(c *handoff.Copy) model.Resources {
+	if c.Set != s.incarnation && s.formerSize != nil {
+		return s.formerSize
+	}
+	return s.size
 }
 
 func list(members map[*partition]bool, part *partition, belongs bool, sign int32) {

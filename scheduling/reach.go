@@ -37,7 +37,7 @@ type reach struct {
 
 func (p *Planner) narrow(part *partition, target *handoff.Target) {
 	r := reach{Planner: p, part: part, planned: target.Seats, turns: part.set.maxMoving() - part.set.tally.underWay}
-	p.seats, p.moves, part.waits = append(p.seats[:0], r.planned...), p.moves[:0], 0
+	p.seats = append(p.seats[:0], r.planned...)
 	target.Seats = p.seats
 	r.countOwnTurns()
 	stateless := p.lacksState(part)
@@ -50,14 +50,18 @@ func (p *Planner) narrow(part *partition, target *handoff.Target) {
 			continue
 		}
 		source := r.source(number)
-		if w == balance.Nobody {
+		switch {
+		case w == balance.Nobody:
 			r.keep(number, source)
-		} else if stateless && !p.hasOnDisk(part, w) || !r.mayStart(p.byID[w], source, running) {
-			if p.seats[number] = balance.Nobody; source != nil && source.Active() {
-				p.seats[number] = source.Worker
-			}
-		} else if running = true; source != nil {
-			p.moves = append(p.moves, w)
+		case (!stateless || p.hasOnDisk(part, w)) && r.mayStart(p.byID[w], source, running):
+			running = true
+		case source != nil && source.Active():
+			p.seats[number] = source.Worker
+		case len(part.copies) == 0 && !running && !stateless && part.waits&forRoom != 0:
+			p.seats[number] = r.shelter()
+			running = p.seats[number] != balance.Nobody
+		default:
+			p.seats[number] = balance.Nobody
 		}
 	}
 	r.choosePrimary(target)
@@ -69,7 +73,7 @@ func (r *reach) countOwnTurns() {
 	for i := range r.part.copies {
 		c := &r.part.copies[i]
 		successor := handoff.On(r.part.copies, c.MovingTo)
-		r.turns -= one(c.OnErrand() || !c.Released && successor != nil && !successor.OnErrand() && slices.Contains(r.planned, c.MovingTo))
+		r.turns -= one(c.OnErrand() && c.TakesTurn() || !c.Released && successor != nil && !successor.OnErrand() && slices.Contains(r.planned, c.MovingTo))
 	}
 }
 
@@ -120,15 +124,45 @@ func (r *reach) mayStart(w *worker, source *handoff.Copy, running bool) bool {
 		part.waits |= forEviction
 	case lacks(&w.Worker, int(w.replicas), w.used, part.set.size) != "":
 		r.awaitRoom(part, w, !voluntary)
-	case source == nil && running && r.recovering && w.starting >= w.recoveryLimit():
+	case source == nil && running && r.recovering:
+		if w.repairing < w.recoveryLimit() {
+			return r.start(w, model.Repair)
+		}
 		r.awaitWorker(part, w, forRecovery)
-	case !voluntary || source.MovingTo == w.id || r.byID[source.Worker].pressed:
-		r.turns -= one(source != nil)
+	case source == nil:
 		return true
+	case !voluntary || source.MovingTo == w.id || r.byID[source.Worker].isPressed():
+		r.turns--
+		return r.start(w, model.Move)
 	default:
-		return r.mayMove(r.byID[source.Worker], w)
+		return r.mayMove(r.byID[source.Worker], w) && r.start(w, model.Move)
 	}
 	return false
+}
+
+func (r *reach) start(w *worker, why model.Errand) bool {
+	r.errands = append(r.errands, errand{w.id, why})
+	return true
+}
+
+// shelter finds a worker that has room now, for a partition that is down while its own waits for moves to make some.
+func (r *reach) shelter() balance.Worker {
+	s, best := r.part.set, (*worker)(nil)
+	if s.unsheltered.Equal(r.now) {
+		return balance.Nobody
+	}
+	for _, w := range r.byID {
+		open := w.admitted && !w.Cordoned && !w.away() && s.target.Admits(w.id) && !slices.Contains(r.planned, w.id)
+		if open && lacks(&w.Worker, int(w.replicas), w.used, s.size) == "" && (best == nil || w.replicas < best.replicas) {
+			best = w
+		}
+	}
+	if best == nil {
+		s.unsheltered = r.now
+		return balance.Nobody
+	}
+	r.replan = true
+	return best.id
 }
 
 func (r *reach) mayMove(from, to *worker) bool {

@@ -40,7 +40,7 @@ func (p *Planner) judge(part *partition, planned []balance.Worker) {
 		case part.avoids(w):
 		case c.Persists && c.Error != "":
 			p.giveUp(part, w, fmt.Sprintf("partition %q kept failing: %s", part.name, c.Error))
-		case c.Voluntary == model.Move && c.OnErrand():
+		case c.Voluntary != model.Update && c.OnErrand():
 			p.timeMove(part, c)
 		}
 	}
@@ -53,9 +53,12 @@ func (p *Planner) timeMove(part *partition, c *handoff.Copy) {
 	timeout := time.Duration(cmp.Or(part.set.spec.MoveTimeout, model.DefaultMoveTimeout))
 	// A token is the time of its grant, or just after.
 	due := time.UnixMicro(int64(c.Token)).Add(timeout)
-	if p.now.Before(due) {
+	switch {
+	case p.now.Before(due):
 		p.setAlarm(part.set, due)
-	} else if part.hasSource(c.Worker) || p.now.Before(due.Add(max(timeout, time.Minute))) {
+	case c.Voluntary == model.Repair:
+		p.change(part, func() { c.Voluntary = 0 }) // others have waited behind it long enough
+	case part.hasSource(c.Worker) || p.now.Before(due.Add(max(timeout, time.Minute))):
 		// A new leader may find the mark of a move that ended long ago.
 		p.giveUp(part, p.byID[c.Worker], fmt.Sprintf("partition %q was not ready after %v", part.name, timeout))
 	}

@@ -15,6 +15,8 @@ func (p *Planner) rulesOf(spec *model.PartitionSet) balance.Rules {
 		Key:       fmt.Sprintf("%q %q %d %q %q %q", r.pool, r.selector, r.grace, r.patterns, spec.Spread, spec.Resources),
 		Admits:    func(w balance.Worker) bool { return r.exclusion(p.byID[w]) == "" },
 		Resources: spec.Resources,
+		// Other sets move at each restart, and a rolling deploy is to copy nothing of this one.
+		Steady: spec.Grace > 0,
 	}
 	if label := spec.Spread; label != "" {
 		rules.Zone = func(w balance.Worker) string {

@@ -17,6 +17,7 @@ type set struct {
 	name        string
 	spec        *model.PartitionSet // nil once deleted
 	size        model.Resources     // the spec's, which outlasts it
+	formerSize  model.Resources     // the most of each that an earlier incarnation took
 	incarnation model.Incarnation
 	target      *balance.Set
 
@@ -25,17 +26,18 @@ type set struct {
 	byName     map[string]*partition // all that are not numbered, with those that have been removed and still have replicas
 	spare      []handoff.Copy        // room for new partitions' copies, allocated together
 
-	tally    tally
-	busy     []*partition // those that are not settled
-	troubled map[*partition]bool
-	inFlux   map[*partition]bool // moving, or waiting to
-	turns    [urgencies]queue    // for maxMoving
-	routes   routeBook
-	loads    loads
-	shuns    []model.Shun
-	hadState bool
-	alarm    time.Time
-	why      cachedReason
+	tally       tally
+	busy        []*partition // those that are not settled
+	troubled    map[*partition]bool
+	inFlux      map[*partition]bool // moving, or waiting to
+	turns       [urgencies]queue    // for maxMoving
+	routes      routeBook
+	loads       loads
+	shuns       []model.Shun
+	hadState    bool
+	unsheltered time.Time // when no worker last had room
+	alarm       time.Time
+	why         cachedReason
 
 	unsettled bool
 	stale     bool // the target is not of this spec
@@ -83,6 +85,7 @@ func (p *Planner) respecify(s *set, spec *model.PartitionSet, incarnation model.
 	}
 	if s.incarnation != incarnation {
 		s.hadState, s.shuns = false, nil
+		s.rememberSize(s.size)
 		for _, part := range old {
 			part.hadState, part.load, part.weighed, part.notes = false, 0, 0, nil
 		}
@@ -95,6 +98,15 @@ func (p *Planner) respecify(s *set, spec *model.PartitionSet, incarnation model.
 		p.account(part, +1)
 	}
 	p.freeAll()
+}
+
+func (s *set) rememberSize(size model.Resources) {
+	for name, amount := range size {
+		if s.formerSize == nil {
+			s.formerSize = model.Resources{}
+		}
+		s.formerSize[name] = max(s.formerSize[name], amount)
+	}
 }
 
 func (p *Planner) countSpec(spec *model.PartitionSet, change int) {

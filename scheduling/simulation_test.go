@@ -127,8 +127,8 @@ func TestSettlesSafelyAfterRandomFaults(t *testing.T) {
 				c.calmDown()
 				c.requireAsPlanned(varied)
 				c.requireRoutes()
-				if c.awaits("has the state") {
-					continue // the seats of such partitions are on no page, so a new leader may choose others
+				if c.awaits("wait") {
+					continue // a plan that cannot be carried out is on no page, so a new leader may choose another
 				}
 
 				writes := c.writes

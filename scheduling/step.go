@@ -14,10 +14,16 @@ import (
 type scratch struct {
 	target   handoff.Target
 	seats    []balance.Worker
-	moves    []balance.Worker // those of the seats that are taken from another replica
+	errands  []errand // of the seats that may be started
+	aligned  []balance.Worker
 	before   []handoff.Copy
 	judged   check.Change
 	holdings map[model.PartitionID]*model.Holding
+}
+
+type errand struct {
+	worker balance.Worker
+	why    model.Errand
 }
 
 // targetOf is valid until it is next called.
@@ -27,7 +33,7 @@ func (p *Planner) targetOf(part *partition) *handoff.Target {
 	if part.index == notInSpec {
 		return target
 	}
-	target.Seats, target.Primary = s.target.Seats(int(part.index)), s.target.Primary(int(part.index))
+	target.Seats, target.Primary = p.align(part, s.target.Seats(int(part.index))), s.target.Primary(int(part.index))
 	target.Params, target.KeepServing, target.Parks = part.params(), s.spec.KeepServing, s.spec.Grace > 0
 	target.StopFirst = len(target.Seats) == 1 && !s.spec.WarmUp && !s.spec.RequireState
 	target.Insist = part.notes != nil && target.Primary != balance.Nobody && p.pinOf(part) == p.workerName(target.Primary)
@@ -35,6 +41,23 @@ func (p *Planner) targetOf(part *partition) *handoff.Target {
 		target.Stateful = func(w balance.Worker) bool { return p.hasOnDisk(part, w) }
 	}
 	return target
+}
+
+// align gives a replica that stays the number that it has, if the balancer took its seat away and gave it back.
+func (p *Planner) align(part *partition, seats []balance.Worker) []balance.Worker {
+	for i := range part.copies {
+		c := &part.copies[i]
+		if !c.Active() || int(c.Replica) >= len(seats) || seats[c.Replica] == c.Worker {
+			continue
+		}
+		at, occupant := slices.Index(seats, c.Worker), handoff.On(part.copies, seats[c.Replica])
+		if at >= 0 && (occupant == nil || occupant.Replica != c.Replica) {
+			p.aligned = append(p.aligned[:0], seats...)
+			seats = p.aligned
+			seats[at], seats[c.Replica] = seats[c.Replica], c.Worker
+		}
+	}
+	return seats
 }
 
 // step advances one partition's handoff, as far as the limits on moves allow, and counts where that leaves it.
@@ -46,7 +69,7 @@ func (p *Planner) step(part *partition, token model.Token) error {
 	}
 	planned, primary := target.Seats, target.Primary
 	p.account(part, -1)
-	if part.waits, p.moves = 0, p.moves[:0]; part.index != notInSpec {
+	if part.waits, p.errands = 0, p.errands[:0]; part.index != notInSpec {
 		p.narrow(part, target)
 	}
 	if err := p.advance(part, target, token, handoff.Step); err != nil {
@@ -89,9 +112,9 @@ type move func([]handoff.Copy, *handoff.Target, model.Token) []handoff.Copy
 func (p *Planner) advance(part *partition, target *handoff.Target, token model.Token, move move) error {
 	p.before = append(p.before[:0], part.copies...)
 	part.copies = move(part.copies, target, token)
-	for _, w := range p.moves {
-		if c := handoff.On(part.copies, w); c != nil && c.Page == handoff.NoPage {
-			c.Voluntary = model.Move
+	for _, e := range p.errands {
+		if c := handoff.On(part.copies, e.worker); c != nil && c.Page == handoff.NoPage {
+			c.Voluntary = e.why
 		}
 	}
 	p.account(part, +1)

@@ -1,6 +1,7 @@
 package scheduling
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
@@ -11,8 +12,9 @@ import (
 // A Takeover gives a planner the results of an earlier leader, once specs and live workers have been put.
 // Its methods are called in the order in which they are listed, and reports are observed before Resume.
 type Takeover struct {
-	planner *Planner
-	known   map[string]model.KnownWorker
+	planner  *Planner
+	accepted map[string]model.Partitions
+	known    map[string]model.KnownWorker
 	// earlier are the pages of incarnations that have gone.
 	earlier []model.Page
 	damaged []model.PartitionID
@@ -20,7 +22,7 @@ type Takeover struct {
 
 // TakeOver begins a Takeover.
 func (p *Planner) TakeOver() *Takeover {
-	return &Takeover{planner: p, known: map[string]model.KnownWorker{}}
+	return &Takeover{planner: p, accepted: map[string]model.Partitions{}, known: map[string]model.KnownWorker{}}
 }
 
 // Damaged says that a partition's own spec cannot be read. It goes on as its grants have it.
@@ -36,10 +38,13 @@ func (t *Takeover) infer(id model.PartitionID) {
 	t.planner.PutPartition(id.Set, spec)
 }
 
-// Deleted takes in the last spec of a set whose replicas may still be stopping, and so taking up room.
-func (t *Takeover) Deleted(spec model.PartitionSet) {
+// Accepted takes in the last spec that the earlier leader acted on. If the set has been deleted since,
+// its replicas may still be stopping, and so taking up room.
+func (t *Takeover) Accepted(spec model.PartitionSet, incarnation model.Incarnation) {
 	s := t.planner.set(spec.Name)
-	s.size = spec.Resources
+	if t.accepted[spec.Name] = spec.Partitions; s.incarnation != incarnation {
+		s.rememberSize(spec.Resources)
+	}
 	t.planner.touchSet(s)
 }
 
@@ -107,18 +112,27 @@ func (t *Takeover) Routes(stored model.RoutePage) {
 	}
 }
 
-// Status takes in a set's. Which of its partitions have had state is not stored, so all are taken to.
+// Status takes in a set's. Which of its partitions have had state is not stored, so all that the earlier leader knew of are taken to.
 func (t *Takeover) Status(name string, status model.SetStatus) {
 	s := t.planner.sets[name]
 	if s == nil || s.spec == nil {
 		return
 	}
 	s.shuns = status.Shunned
-	if s.hadState = status.HadState == s.incarnation && s.spec.RequireState; s.hadState {
-		for _, part := range s.partitions {
-			if part != nil {
-				part.hadState = true
-			}
+	if s.hadState = status.HadState == s.incarnation && s.spec.RequireState; !s.hadState {
+		return
+	}
+	accepted, known := t.accepted[name]
+	if !known {
+		accepted = s.spec.Partitions
+	}
+	names := slices.Collect(maps.Keys(t.planner.added[name]))
+	for i := range accepted.Len() {
+		names = append(names, accepted.At(i).Name)
+	}
+	for _, name := range names {
+		if part := s.find(name); part != nil {
+			part.hadState = true
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/coordinator/coordinator/model"
 )
@@ -19,8 +20,9 @@ type throttle struct {
 type gate struct {
 	forRoom, forTurn, forRecovery queue
 	freed                         bool // it may have more room than when forRoom was last served
-	// pressed means that a replica which is not merely moving waits for its room, so moves away do not wait their turn.
-	pressed bool
+	// pressed counts the replicas that wait for its room and are not merely moving. So many moves away do not wait their turn.
+	pressed   int32
+	pressedAt time.Time
 }
 
 type urgency int
@@ -61,15 +63,20 @@ func (s *set) maxMoving() int32 { return int32(cmp.Or(s.spec.MaxMoving, (s.targe
 
 func (p *Planner) awaitRoom(part *partition, w *worker, urgent bool) {
 	part.waits |= forRoom
+	urgent = urgent && !w.forRoom.queued[part]
 	w.forRoom.add(part)
 	p.awaited[w], p.cramped[part.set] = true, true
-	if urgent && !w.pressed {
-		w.pressed = true
+	if w.pressed += one(urgent); urgent && w.isPressed() && !w.pressedAt.Equal(p.now) {
+		w.pressedAt = p.now
 		for held := range w.partitions() {
-			p.touch(held)
+			if held.waits != 0 {
+				p.touch(held)
+			}
 		}
 	}
 }
+
+func (w *worker) isPressed() bool { return w.pressed > w.departing }
 
 func (p *Planner) awaitWorker(part *partition, w *worker, reason waits) {
 	part.waits |= reason
@@ -103,10 +110,10 @@ func (p *Planner) serveQueues(token model.Token) (err error) {
 	}
 	for _, w := range slices.SortedFunc(maps.Keys(p.awaited), byName) {
 		if w.freed || w.gone {
-			w.freed, w.pressed = false, false
+			w.freed, w.pressed = false, 0
 			serve(&w.forRoom, func() bool { return true })
 		}
-		serve(&w.forRecovery, func() bool { return w.gone || w.starting < w.recoveryLimit() })
+		serve(&w.forRecovery, func() bool { return w.gone || w.repairing < w.recoveryLimit() })
 		serve(&w.forTurn, func() bool { return w.gone || w.MaxMoving == 0 || int(w.arriving) < w.MaxMoving })
 		if len(w.forRoom.order)+len(w.forRecovery.order)+len(w.forTurn.order) == 0 {
 			delete(p.awaited, w)

@@ -278,3 +278,62 @@ func (c *cluster) holder(partition string) string {
 	}
 	return ""
 }
+
+func TestFailoverDoesNotWaitForSlowMovesToMakeRoom(t *testing.T) {
+	c := newCluster(t, 0)
+	for _, name := range names("w", 3) {
+		c.joinAs(model.Worker{Name: name, MaxReplicas: new(12)})
+	}
+	c.apply(with(set("s", 36, 1), func(s *model.PartitionSet) { s.WarmUp, s.MaxMoving = true, 100 }))
+	c.settle()
+	c.joinAs(model.Worker{Name: "big"}).behave = neverReady
+	c.rounds(5)
+	c.kill("w0")
+	c.rounds(2)
+	require.Len(t, countBy(c.running()), 36)
+}
+
+func TestOnlyTheMovesThatMakeNeededRoomIgnoreAPause(t *testing.T) {
+	c := newCluster(t, 0)
+	c.joinAs(model.Worker{Name: "full", MaxReplicas: new(40), Labels: map[string]string{"disk": "ssd"}})
+	c.apply(set("s", 40, 1))
+	c.settle()
+	c.pause(true)
+	c.join("empty")
+	c.apply(with(set("ssd", 1, 1), func(s *model.PartitionSet) { s.Selector = model.Selector{"disk": {"ssd"}} }))
+	c.settle()
+	require.Equal(t, []int{1, 40}, loads(c.running(), anyReplica))
+}
+
+func TestRecoveryIsNotHeldUpByAnotherSetsSlowReplicas(t *testing.T) {
+	c := settledCluster(t, 6, true, set("s", 30, 3))
+	for _, w := range c.workers {
+		w.behave = func(r *modelReplica) {
+			if r.Set == "slow" {
+				neverReady(r)
+			}
+		}
+	}
+	c.apply(set("slow", 100, 1))
+	c.rounds(5)
+	c.kill("w0")
+	c.kill("w1")
+	c.rounds(10)
+	require.Equal(t, 90, c.statuses["s"].Ready)
+}
+
+func TestSetThatIsCreatedAgainSmallerWaitsForItsOldReplicasRoom(t *testing.T) {
+	sized := func(partitions int, memory model.Amount) model.PartitionSet {
+		return with(set("s", partitions, 1), func(s *model.PartitionSet) { s.Resources = model.Resources{"memory": memory} })
+	}
+	c := newCluster(t, 0)
+	c.joinAs(model.Worker{Name: "w", Capacity: model.Resources{"memory": 8}})
+	c.apply(sized(1, 8))
+	c.settle()
+	c.deleteSet("s")
+	c.apply(sized(8, 1))
+	c.cycle(always)
+	require.Len(t, c.planner.Assignments(), 1)
+	c.settle()
+	require.Len(t, c.running(), 8)
+}

@@ -102,7 +102,7 @@ func (c *cluster) requireRoom(w *modelWorker, g model.Grant) {
 	started := 0
 	for id, r := range w.running {
 		if r.Token != 0 || id == g.ID() {
-			started, memory = started+1, memory+c.sets[id.Set].spec.Resources["memory"]+c.deleted[id.Set].Resources["memory"]
+			started, memory = started+1, memory+c.accepted[id.Set].spec.Resources["memory"]
 		}
 	}
 	require.LessOrEqual(c.t, memory, w.spec.Capacity["memory"], "%s is over capacity", w.spec.Name)

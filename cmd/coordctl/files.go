@@ -24,7 +24,7 @@ func readManifests(c *cli.Context) (*manifest.Manifest, error) {
 		}
 		files = append(files, file)
 	}
-	m, err := manifest.Parse(files...)
+	m, err := interruptible(c.Context, func() (*manifest.Manifest, error) { return manifest.Parse(files...) })
 	if err == nil && len(files) > 0 && len(m.Documents) == 0 {
 		return nil, command.Usagef("%s holds no objects", files[0].Name)
 	}
@@ -40,19 +40,25 @@ func readFile(ctx context.Context, name string) (file manifest.File, err error) 
 		defer input.Close()
 		file.Name = name
 	}
-	// A read from a terminal cannot be interrupted, so it is left behind.
-	read := make(chan error, 1)
-	var data []byte
+	file.Data, err = interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(input, manifest.MaxFileBytes+1)) })
+	return file, err
+}
+
+// interruptible leaves work that heeds no context, such as a read from a terminal, behind if the context ends first.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var (
+		result, nothing T
+		done            = make(chan error, 1)
+	)
 	go func() {
 		var err error
-		data, err = io.ReadAll(io.LimitReader(input, manifest.MaxFileBytes+1))
-		read <- err
+		result, err = work()
+		done <- err
 	}()
 	select {
-	case err = <-read:
-		file.Data = data
-		return file, err
+	case err := <-done:
+		return result, err
 	case <-ctx.Done():
-		return file, context.Cause(ctx)
+		return nothing, context.Cause(ctx)
 	}
 }

@@ -38,7 +38,7 @@ func plan(c *cli.Context) error {
 		return command.Usage(err)
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
-		p, err := cluster.Plan(ctx, m.Workers, m.PartitionSets)
+		p, err := interruptible(c.Context, func() (scheduling.Plan, error) { return cluster.Plan(ctx, m.Workers, m.PartitionSets) })
 		if err != nil {
 			return err
 		}
@@ -50,7 +50,9 @@ func planOffline(c *cli.Context, m *manifest.Manifest) error {
 	if !c.IsSet("file") {
 		return command.Usagef("--offline needs the cluster in files: add -f FILE")
 	}
-	p, err := scheduling.PlanOffline(m.Workers, m.PartitionSets, m.Assignments)
+	p, err := interruptible(c.Context, func() (scheduling.Plan, error) {
+		return scheduling.PlanOffline(m.Workers, m.PartitionSets, m.Assignments)
+	})
 	if conflict, ok := errors.AsType[*scheduling.ConflictError](err); ok {
 		return command.Usage(&manifest.Error{Position: m.AssignmentAt[conflict.Index], Field: "items", Err: err})
 	} else if err != nil {

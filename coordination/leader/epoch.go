@@ -80,7 +80,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 		return fmt.Errorf("refusing to write an unsafe plan: %w", err)
 	}
 	for _, n := range result.Notices {
-		e.Logger.Info(n.Decision, "set", n.Set, "worker", n.Worker, "reason", hclog.Quote(n.Reason))
+		e.log(n)
 	}
 	pages := e.stage(result)
 	last, err := e.results.commit(ctx, result.Token)
@@ -104,6 +104,17 @@ func (e *epoch) cycle(ctx context.Context) error {
 	}
 	e.state.Apply(changes, revision)
 	return context.Cause(ctx)
+}
+
+func (e *epoch) log(n scheduling.Notice) {
+	log := e.Logger
+	if n.Set != "" {
+		log = log.With("set", n.Set)
+	}
+	if n.Worker != "" {
+		log = log.With("worker", n.Worker)
+	}
+	log.Info(n.Decision, "reason", hclog.Quote(n.Reason))
 }
 
 func (e *epoch) stage(result scheduling.Result) (pages int) {

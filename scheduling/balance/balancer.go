@@ -25,6 +25,8 @@ type Balancer struct {
 	unsorted  bool
 	replicas  layer
 	primaries layer
+	// tooHardAt is the replicas of a class on which the search gave up. It is not tried again on one of half that or more.
+	tooHardAt int64
 	used      []model.Resources // by worker, once asked for
 }
 

@@ -1,6 +1,7 @@
 package balance
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -20,9 +21,43 @@ const maxTurns = 16
 func (b *Balancer) placeReplicas() {
 	k := packing{Balancer: b}
 	k.classify()
-	if !k.placeTogether() && k.takeTurns() {
-		k.placeTogether()
+	if !slices.ContainsFunc(k.classes, func(c *class) bool { return c.wanted() > b.tooHardAt/2 }) {
+		b.tooHardAt = 0
 	}
+	for range maxTurns {
+		if k.placeAmply() {
+			return
+		}
+		changed := k.placeMost()
+		if changed = k.takeTurns() || changed; !changed || !k.isMixed() {
+			return
+		}
+	}
+}
+
+func (k *packing) isMixed() bool {
+	return len(k.classes) > 1 || slices.ContainsFunc(k.sets, func(s *Set) bool { return s.layout.Steady != k.sets[0].layout.Steady })
+}
+
+// placeMost finds, for classes of one size, how many replicas there is room for and how they are best spread.
+// Taking turns never gives that up, and might not find it.
+func (k *packing) placeMost() (changed bool) {
+	if len(k.classes) < 2 {
+		return false
+	}
+	k.measure()
+	for i := 0; i < len(k.classes); {
+		same := &class{size: k.classes[i].size, bulk: k.classes[i].bulk, kind: bare}
+		first := i
+		for ; i < len(k.classes) && sizeKey(k.classes[i].size) == sizeKey(same.size); i++ {
+			same.tables = append(same.tables, k.classes[i].tables...)
+		}
+		if i > first+1 && same.wanted()*int64(len(k.fleet.members)) <= overdraftSteps {
+			moved, _ := k.place(same, 1)
+			changed = changed || moved
+		}
+	}
+	return changed
 }
 
 // takeTurns places each class in the room that the others leave, until none can do better.
@@ -34,8 +69,8 @@ func (k *packing) takeTurns() (changed bool) {
 		slices.Reverse(order) // the large fit best while there is most room
 	}
 	for turn, idle := 0, 0; turn < maxTurns*len(order); turn++ {
-		moved, overdrawn := k.place(order[turn%len(order)], 1)
-		if overdrawn {
+		moved, tooHard := k.place(order[turn%len(order)], 1)
+		if tooHard {
 			k.split(order[turn%len(order)])
 			return k.takeTurns() || changed
 		}
@@ -52,10 +87,10 @@ func (k *packing) takeTurns() (changed bool) {
 	return changed
 }
 
-// placeTogether tries one flow for all sizes, in which every replica counts as the largest that its worker
-// could be given. If that leaves every worker room, it is the best answer. Otherwise it is undone.
-func (k *packing) placeTogether() (best bool) {
-	if len(k.classes) < 2 || slices.ContainsFunc(k.classes, func(c *class) bool { return c.flat }) {
+// placeAmply tries one flow for each kind of table, in which every replica counts as the largest that its worker
+// could be given. If that leaves every worker room, limits have no say in the answer. Otherwise it is undone.
+func (k *packing) placeAmply() (ample bool) {
+	if !k.isMixed() || k.tooHardAt > 0 {
 		return false
 	}
 	safe := slices.Repeat([]int32{unlimited}, k.fleet.ids())
@@ -67,28 +102,51 @@ func (k *packing) placeTogether() (best bool) {
 	if slices.ContainsFunc(k.fleet.members, func(w Worker) bool { return k.replicas.load[w] > safe[w] }) {
 		return false
 	}
-	var tables []*table
-	for rank, c := range k.classes {
-		for _, t := range c.tables {
-			t.set.moveCost, tables = moveCost+sizeCost*int64(rank), append(tables, t)
+	groups, sized := k.byKind(), slices.ContainsFunc(k.fleet.members, func(w Worker) bool { return safe[w] < k.fleet.workers[w].most })
+	var flows []*flow
+	for _, group := range groups {
+		f := k.replicas.begin(group.tables, group.kind, func(w Worker, held int32) int32 {
+			return min(safe[w]-(k.replicas.load[w]-held)*count(safe[w] != unlimited), k.roomByCount(w, held))
+		})
+		if flows, ample = append(flows, f), (!f.crowded || !sized) && f.place(true); !ample {
+			break
+		}
+		// One flow alone is exact within maxReplicas.
+		if ample = !slices.ContainsFunc(f.workers, func(w Worker) bool {
+			load, most := k.replicas.load[w], k.fleet.workers[w].most
+			return load >= safe[w] && safe[w] < most || load >= most && most > 0 && len(groups) > 1
+		}); !ample {
+			break
 		}
 	}
-	f := k.replicas.begin(tables, false, func(w Worker, held int32) int32 { return min(safe[w], k.roomByCount(w, held)) })
-	if !f.isOverdrawn() {
-		f.place()
-		best = !slices.ContainsFunc(k.fleet.members, func(w Worker) bool {
-			return k.replicas.load[w] == safe[w] && safe[w] < k.fleet.workers[w].most
-		})
+	for _, f := range flows {
+		if ample {
+			f.finish()
+		} else {
+			f.undo()
+		}
 	}
-	if best {
-		f.finish()
-	} else {
-		f.undo()
+	for _, s := range k.sets {
+		s.moveCost = moveCost
 	}
-	for _, t := range tables {
-		t.set.moveCost = moveCost
+	return ample
+}
+
+// byKind groups the tables regardless of size, and makes the larger dearer to move.
+func (k *packing) byKind() []class {
+	groups := []class{{kind: weighed}, {kind: steady}, {kind: counted}}
+	for rank, c := range k.classes {
+		for _, t := range c.tables {
+			group := &groups[2]
+			if c.kind == weighed {
+				group = &groups[0]
+			} else if t.set.layout.Steady {
+				group = &groups[1]
+			}
+			t.set.moveCost, group.tables = moveCost+sizeCost*int64(rank), append(group.tables, t)
+		}
 	}
-	return best
+	return slices.DeleteFunc(groups, func(c class) bool { return len(c.tables) == 0 })
 }
 
 func (k *packing) roomByCount(w Worker, held int32) int32 {
@@ -130,10 +188,10 @@ func (k *packing) use(w Worker, size model.Resources, replicas int32) {
 }
 
 // place gives one class its best answer in what it holds and a part of the free room, unless that would take too long.
-func (k *packing) place(c *class, part float64) (changed, overdrawn bool) {
+func (k *packing) place(c *class, part float64) (changed, tooHard bool) {
 	k.charge(c, -1)
 	defer k.charge(c, +1)
-	f := k.replicas.begin(c.tables, c.flat, func(w Worker, held int32) int32 {
+	f := k.replicas.begin(c.tables, c.kind, func(w Worker, held int32) int32 {
 		room := k.roomByCount(w, held)
 		if c.bulk > 0 {
 			room = min(room, fits(c.size, k.fleet.workers[w].capacity, k.used[w]))
@@ -143,10 +201,12 @@ func (k *packing) place(c *class, part float64) (changed, overdrawn bool) {
 		}
 		return held + int32(math.Ceil(float64(room-held)*part))
 	})
-	if !c.isSplit && f.isOverdrawn() {
+	if divisible := !c.isSplit && len(c.tables) > 1; divisible && k.tooHardAt > 0 && c.wanted() > k.tooHardAt/2 || !f.place(divisible) {
+		if !f.isOverdrawn() {
+			k.tooHardAt = cmp.Or(k.tooHardAt, c.wanted())
+		}
 		f.undo()
 		return false, true
 	}
-	f.place()
 	return f.finish(), false
 }

@@ -13,7 +13,7 @@ import (
 type class struct {
 	size    model.Resources
 	bulk    float64 // the size, as the largest part of any of the fleet's resources
-	flat    bool
+	kind    kind
 	tables  []*table
 	isSplit bool // from a larger class
 }
@@ -28,7 +28,7 @@ func (c *class) wanted() (replicas int64) {
 func (k *packing) classify() {
 	type key struct {
 		size string
-		flat bool
+		kind kind
 	}
 	classes, sizes := map[key]*class{}, map[*layout]string{}
 	var last *Set
@@ -40,15 +40,17 @@ func (k *packing) classify() {
 				size = sizeKey(s.layout.Resources)
 				sizes[s.layout] = size
 			}
-			if c = classes[key{size, s.loads != nil}]; c == nil {
-				c = &class{size: s.layout.Resources, flat: s.loads != nil, bulk: k.bulk(s.layout.Resources)}
-				classes[key{size, c.flat}], k.classes = c, append(k.classes, c)
+			if c = classes[key{size, s.kind()}]; c == nil {
+				c = &class{size: s.layout.Resources, kind: s.kind(), bulk: k.bulk(s.layout.Resources)}
+				classes[key{size, c.kind}], k.classes = c, append(k.classes, c)
 			}
 		}
 		c.tables, last = append(c.tables, s.replicas), s
 		s.moveCost = moveCost
 	}
-	slices.SortStableFunc(k.classes, func(x, y *class) int { return cmp.Compare(x.bulk, y.bulk) })
+	slices.SortStableFunc(k.classes, func(x, y *class) int {
+		return cmp.Or(cmp.Compare(x.bulk, y.bulk), cmp.Compare(sizeKey(x.size), sizeKey(y.size)))
+	})
 }
 
 func sizeKey(size model.Resources) (key string) {
@@ -87,4 +89,21 @@ func (k *packing) oversubscribed() bool {
 		}
 	}
 	return false
+}
+
+// A kind says how a flow balances its tables.
+type kind uint8
+
+const (
+	counted kind = iota
+	steady       // by count, as if the workers held nothing else
+	weighed      // by load, once the flow has seen to all else
+	bare         // not at all
+)
+
+func (s *Set) kind() kind {
+	if s.loads != nil {
+		return weighed
+	}
+	return counted
 }

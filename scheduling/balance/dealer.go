@@ -17,10 +17,11 @@ type dealer struct {
 }
 
 type dealerZone struct {
-	deck        // the cells that are short
-	need  int32 // by how much
-	spent bool  // no cell can round up
-	used  bool
+	deck          // the cells that are short
+	need    int32 // by how much
+	spent   bool  // no cell can round up
+	allGive bool  // no cell is at the zone's own price
+	used    bool
 }
 
 // A deck is workers that are drawn at random. That scatters a worker's partitions over many
@@ -126,7 +127,7 @@ func (d *dealer) choose(p int32) {
 	if t.missing(p) > 0 {
 		t.vacant.add(p)
 	}
-	if len(t.set.biases[p]) == 0 && t.inDemand(p) {
+	if !t.isRestless(p) && t.inDemand(p) {
 		return
 	}
 	for t.missing(p) < 0 {

@@ -14,7 +14,11 @@ type Worker int32
 // Nobody is the holder of an empty seat.
 const Nobody Worker = -1
 
-const unlimited = math.MaxInt32
+const (
+	unlimited = math.MaxInt32
+	// ampleRoom is as good as unlimited, and leaves room for sums.
+	ampleRoom = unlimited / 2
+)
 
 // A fleet is the workers that have been put. Walking it in name order makes answers repeatable.
 type fleet struct {

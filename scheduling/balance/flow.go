@@ -19,8 +19,7 @@ type flow struct {
 	solve    uint32
 	tables   []*flowTable
 	room     []int32 // by worker: the most that it may hold in these tables
-	// flat leaves balance out, for tables that are balanced by load.
-	flat bool
+	kind     kind
 
 	groupings map[*zoning]*grouping
 	groups    []*grouping
@@ -36,6 +35,7 @@ type flow struct {
 	hub      int64     // its surplus
 	// overdraft is how far the shares go beyond the room that tables have between them.
 	overdraft int64
+	crowded   bool // some pool has too little room, whatever the shares
 }
 
 // A flowTable is a table, with what one solve needs to know of it.
@@ -45,23 +45,24 @@ type flowTable struct {
 	pending      selection // partitions that may not hold their cheapest seats
 	over, under  []Worker  // cells that began with a surplus, or short
 	blank        bool      // it held nothing, and has been filled all at once
+	thin         bool      // most workers hold nothing of it
 	vacantCursor int
 	labels       *tableLabels
 }
 
 // begin prices a flow. Given what each worker holds in the tables, room must return the most that it may.
-func (l *layer) begin(tables []*table, flat bool, room func(w Worker, held int32) int32) *flow {
+func (l *layer) begin(tables []*table, kind kind, room func(w Worker, held int32) int32) *flow {
 	l.fleet.solves++
 	f := &flow{
-		layer: l, replicas: &tables[0].set.balancer.replicas, solve: l.fleet.solves, flat: flat,
+		layer: l, replicas: &tables[0].set.balancer.replicas, solve: l.fleet.solves, kind: kind,
 		room: make([]int32, l.fleet.ids()), accounts: make([]account, l.fleet.ids()),
 		groupings: map[*zoning]*grouping{}, sharings: map[sharesKey]*shares{},
 		workers: make([]Worker, 0, len(l.fleet.members)),
 	}
 	held := l.heldIn(tables)
 	for _, w := range l.fleet.members {
-		f.accounts[w].fixed, f.accounts[w].inflow = l.load[w]-held[w], held[w]
-		f.room[w] = max(0, min(room(w, held[w]), unlimited/2))
+		f.accounts[w].fixed, f.accounts[w].inflow = (l.load[w]-held[w])*count(kind != steady), held[w]
+		f.room[w] = max(0, min(room(w, held[w]), ampleRoom))
 	}
 	backing := make([]flowTable, len(tables))
 	f.tables = make([]*flowTable, len(tables))
@@ -107,7 +108,7 @@ func (l *layer) heldIn(tables []*table) []int32 {
 }
 
 func (f *flow) step(w Worker) int64 {
-	if f.flat {
+	if f.kind == weighed || f.kind == bare {
 		return 0
 	}
 	return f.fleet.workers[w].step
@@ -118,7 +119,6 @@ func (f *flow) share(t *flowTable) {
 	old := t.shares
 	t.shares = f.sharesOf(t.table)
 	t.open.all = t.open.all || !t.shares.coversOld(old)
-	t.openBiased()
 	t.pending = t.open.drain()
 }
 
@@ -148,7 +148,7 @@ func (f *flow) finish() (changed bool) {
 		touched := t.touched.drain()
 		for _, some := range [...]selection{t.pending, touched} {
 			for p := range some.each(t.len()) {
-				changed = t.conclude(p) || changed
+				changed = t.conclude(p, f.kind) || changed
 			}
 		}
 		if !touched.empty() {
@@ -172,6 +172,9 @@ func (f *flow) undo() {
 				t.assign(seat, t.origin[seat])
 			}
 		}
+		if t.set.loads != nil {
+			t.set.loads.changed = true
+		}
 		t.open.all = t.open.all || t.pending.all || touched.all
 		for _, p := range slices.Concat(t.pending.items, touched.items) {
 			t.open.add(p)
@@ -179,20 +182,26 @@ func (f *flow) undo() {
 	}
 }
 
-func (t *flowTable) conclude(p int32) (changed bool) {
+func (t *flowTable) conclude(p int32, kind kind) (changed bool) {
 	if changed = t.commit(p); changed {
-		t.set.changed.add(p)
+		if t.set.changed.add(p); t.set.loads != nil && kind == bare {
+			t.set.loads.changed = true
+		}
 	}
-	if !t.inDemand(p) {
+	if !t.inDemand(p) || t.isRestless(p) {
 		t.open.add(p)
 	}
 	return changed
 }
 
-// place solves a flow of replicas, which is then to be finished or undone.
-func (f *flow) place() {
+// place solves a flow of replicas, which is then to be finished or undone. If it gives up, it must be undone.
+func (f *flow) place(mayGiveUp bool) (done bool) {
+	if mayGiveUp && f.isOverdrawn() {
+		return false
+	}
 	f.deal()
-	if f.route(); f.flat {
+	if done = f.route(mayGiveUp); done && f.kind == weighed {
 		f.weighAll()
 	}
+	return done
 }

@@ -14,6 +14,9 @@ type Rules struct {
 	Admits func(Worker) bool
 	// Zone, if set, names the group that a worker is in. Each partition is spread evenly over the groups.
 	Zone func(Worker) string
+	// Steady has the rounding of shares take no account of sets that are not, so that their moves cause none here.
+	// It gives way where limits bind.
+	Steady bool
 	// Resources are what each replica takes of its worker's capacity.
 	Resources model.Resources
 }

@@ -123,21 +123,22 @@ func (s *search) occupy(t *flowTable, w Worker) {
 	if t.cells.sparse != nil && !slices.Contains(t.labels.occupied, w) {
 		t.labels.occupied = append(t.labels.occupied, w)
 	}
-	if t.cells.sparse != nil && !slices.Contains(s.sparseTables[w], t) {
-		s.sparseTables[w] = append(s.sparseTables[w], t)
+	if t.thin && !slices.Contains(s.thinTables[w], t) {
+		s.thinTables[w] = append(s.thinTables[w], t)
 	}
 }
 
 // indexTables lets the search go from a worker to its cells.
 func (s *search) indexTables() {
-	s.sparseTables = make([][]*flowTable, s.fleet.ids())
+	s.thinTables = make([][]*flowTable, s.fleet.ids())
 	for _, t := range s.tables {
-		if t.cells.sparse == nil {
-			s.denseTables = append(s.denseTables, t)
+		if t.thin = t.cells.sparse != nil || int(t.wanted()) < len(s.workers); !t.thin {
+			s.thickTables = append(s.thickTables, t)
+			continue
 		}
-		for w := range t.cells.sparse {
+		for _, w := range t.occupied() {
 			if !s.isEmpty(t, w) {
-				s.sparseTables[w] = append(s.sparseTables[w], t)
+				s.thinTables[w] = append(s.thinTables[w], t)
 			}
 		}
 	}
@@ -151,23 +152,30 @@ type follower interface {
 	followStrangers(t *flowTable, p int32, from Worker, saved cost) bool
 }
 
-// A visit is a node whose arcs are to be followed. Of a cell's, it is those from a cursor on.
+// A visit is a node whose arcs are still to be followed: a cell's seats from a cursor on, or a worker's last few tables.
 type visit struct {
 	node
 	seats cursor
 }
 
 func (s *search) visit(n node) visit {
-	if n.kind() != isCell {
+	switch w := n.worker(); n.kind() {
+	case isCell:
+		return visit{n, s.tables[n.table()].ring(w)}
+	case isWorker:
+		return visit{n, cursor{left: int32(len(s.thickTables) + len(s.thinTables[w]))}}
+	default:
 		return visit{node: n}
 	}
-	return visit{n, s.tables[n.table()].ring(n.worker())}
 }
 
-const seatsPerTurn = 32
+const (
+	seatsPerTurn  = 32
+	tablesPerTurn = 8
+)
 
 // arcs shows where one more unit can go from a node, except onward, and reports whether to go on.
-// For a cell it stops after a few seats, and leaves the rest in the visit.
+// For a cell or worker it stops after a few, and leaves the rest in the visit.
 func (s *search) arcs(v *visit, to follower) bool {
 	switch w := v.worker(); v.kind() {
 	case isCell:
@@ -179,7 +187,7 @@ func (s *search) arcs(v *visit, to follower) bool {
 		}
 		return true
 	case isWorker:
-		return s.workerArcs(w, s.denseTables, to) && s.workerArcs(w, s.sparseTables[w], to)
+		return s.workerArcs(w, &v.seats.left, to)
 	default:
 		return s.hubArcs(to)
 	}
@@ -212,9 +220,18 @@ func (t *flowTable) dropArc(p int32, w Worker) (a arc, ok bool) {
 	return arc{hubNode, passage{t.index, p}, t.vacancy(p, t.held(p)-1).minus(t.holdCost(p, w, w))}, true
 }
 
-func (s *search) workerArcs(w Worker, tables []*flowTable, to follower) bool {
-	for _, t := range tables {
-		if last := s.passed(t, w); last > 0 && !to.follow(arc{cellNode(t, w), direct, cost{cell: -t.curve(w).cost(last)}}) {
+func (s *search) workerArcs(w Worker, left *int32, to follower) bool {
+	thick, thin := s.thickTables, s.thinTables[w]
+	for range min(*left, tablesPerTurn) {
+		*left--
+		// Walks start at different tables, since those that earlier ones used are spent.
+		var t *flowTable
+		if at := (int(*left) + int(s.walks)) % (len(thick) + len(thin)); at < len(thick) {
+			t = thick[at]
+		} else {
+			t = thin[at-len(thick)]
+		}
+		if last := s.passed(t, w); last > 0 && last > t.curve(w).least && !to.follow(arc{cellNode(t, w), direct, cost{cell: -t.curve(w).cost(last)}}) {
 			return false
 		}
 	}

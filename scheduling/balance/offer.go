@@ -69,9 +69,14 @@ func (d *dealer) zoneOffer(p, zone int32, but Worker, least cost) offer {
 
 	best := offer{worker: Nobody, cost: endless}
 	members, cursor := t.shares.zones[zone], &t.shares.cursors[zone]
+	if d.zones[zone].allGive {
+		least.move += moveCost
+	}
+	allGive := true
 	for range members {
 		*cursor = (*cursor + 1) % len(members)
-		if w := members[*cursor]; t.isStranger(p, w) {
+		w := members[*cursor]
+		if allGive = allGive && d.gives(t, w) != keeps; t.isStranger(p, w) {
 			if o := (offer{worker: w, cost: d.pays(p, w, but)}); o.cost == least {
 				return o
 			} else if o.beats(best) {
@@ -79,5 +84,6 @@ func (d *dealer) zoneOffer(p, zone int32, but Worker, least cost) offer {
 			}
 		}
 	}
+	d.zone(zone).allGive = allGive && t.set.moveCost == moveCost
 	return best
 }

@@ -1,7 +1,6 @@
 package balance
 
 import (
-	"maps"
 	"slices"
 )
 
@@ -61,7 +60,6 @@ func (s *Set) rebias(p int32, kind biasKind, workers ...Worker) {
 	slices.SortStableFunc(biases, func(x, y bias) int { return int(x.kind) - int(y.kind) })
 	if !slices.Equal(biases, s.biases[p]) {
 		s.setBiases(p, biases)
-		s.replicas.open.add(p)
 		s.changed.add(p)
 	}
 }
@@ -71,6 +69,7 @@ func (s *Set) without(p int32, kind biasKind) []bias {
 }
 
 func (s *Set) setBiases(p int32, biases []bias) {
+	s.replicas.open.add(p)
 	if s.biases == nil {
 		s.biases = map[int32][]bias{}
 	}
@@ -92,11 +91,9 @@ func (s *Set) biased(p int32, kind biasKind, w Worker) bool {
 	return len(s.biases) > 0 && slices.Contains(s.biases[p], bias{w, kind})
 }
 
-// openBiased has a table look at every partition that has a bias, since shares do not allow for those.
-func (t *table) openBiased() {
-	for p := range maps.Keys(t.set.biases) {
-		t.open.add(p)
-	}
+// isRestless reports whether a partition has a bias that shares do not allow for. A pin that it obeys only keeps it where it is.
+func (t *table) isRestless(p int32) bool {
+	return len(t.set.biases) > 0 && slices.ContainsFunc(t.set.biases[p], func(b bias) bool { return b.kind != pinned || !t.holds(p, b.worker) })
 }
 
 // seatCost is what it costs for a worker to hold a partition, apart from spread and balance.

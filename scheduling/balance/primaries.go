@@ -17,14 +17,14 @@ func (b *Balancer) placePrimaries() {
 	}
 	// A flow's shares know how many seats a worker has, but not in which table.
 	cramped := slices.DeleteFunc(slices.Clone(tables), func(t *table) bool { return !t.isCramped() })
-	if len(cramped) == 0 || len(tables) == 1 {
-		b.choosePrimaries(tables)
-		return
+	groups := slices.Collect(slices.Chunk(cramped, 1))
+	if others := slices.DeleteFunc(tables, func(t *table) bool { return slices.Contains(cramped, t) }); len(others) > 0 {
+		groups = append(groups, others)
 	}
-	for turn, changed := 0, true; changed && turn < maxTurns; turn++ {
-		changed = b.choosePrimaries(slices.DeleteFunc(slices.Clone(tables), func(t *table) bool { return slices.Contains(cramped, t) }))
-		for _, t := range cramped {
-			changed = b.choosePrimaries([]*table{t}) || changed
+	for turn, idle := 0, 0; idle < len(groups) && turn < maxTurns*len(groups); turn++ {
+		changed, best := b.choosePrimaries(groups[turn%len(groups)])
+		if idle++; changed {
+			idle = int(count(best))
 		}
 	}
 }
@@ -41,16 +41,18 @@ func (t *table) isCramped() bool {
 	return lacking*int64(len(whole.members)) > overdraftSteps/8
 }
 
-func (b *Balancer) choosePrimaries(tables []*table) (changed bool) {
-	if len(tables) == 0 {
-		return false
-	}
+// choosePrimaries may give up the search, since any choice is valid. It then keeps what it has found
+// only if some partition lacked its primary, so that a cluster at rest stays so.
+func (b *Balancer) choosePrimaries(tables []*table) (changed, best bool) {
+	lacking := slices.ContainsFunc(tables, func(t *table) bool {
+		return t.filled < t.wanted() || slices.ContainsFunc(t.open.items, t.isRestless) || t.open.all && len(t.set.biases) > 0
+	})
 	among := make([]*table, len(tables))
 	for i, t := range tables {
 		among[i] = t.among
 	}
 	seats := b.replicas.heldIn(among)
-	f := b.primaries.begin(tables, false, func(w Worker, _ int32) int32 { return seats[w] })
+	f := b.primaries.begin(tables, counted, func(w Worker, _ int32) int32 { return seats[w] })
 	for _, t := range f.tables {
 		for p := range t.pending.each(t.len()) {
 			f.choosePrimary(t, p)
@@ -62,8 +64,11 @@ func (b *Balancer) choosePrimaries(tables []*table) (changed bool) {
 		}
 	}
 	f.roundPrimariesUp()
-	f.route()
-	return f.finish()
+	if best = f.route(true); !best && !lacking {
+		f.undo()
+		return false, false
+	}
+	return f.finish(), best
 }
 
 // followReplicas takes the primary role from workers that have lost their seats.
@@ -78,6 +83,9 @@ func (s *Set) followReplicas() {
 		if primary := s.primaries.holder[p]; primary != Nobody && !s.replicas.holds(p, primary) {
 			s.primaries.install(p, Nobody)
 		}
+		if s.biases[p] != nil {
+			s.primaries.open.add(p)
+		}
 		s.primaries.setWant(p, count(s.replicas.held(p) > 0))
 	}
 }
@@ -89,11 +97,10 @@ func (s *Set) fillRoles() {
 	merit := func(p int32, w Worker) cost {
 		c, step := t.seatCost(p, w), workers[w].step
 		if c.move == 0 {
-			return cost{rule: c.rule, cell: -1}
+			return cost{rule: min(c.rule, 0), cell: -1} // only a pin unseats it
 		}
 		return cost{rule: c.rule, cell: int64(2*t.cells.get(w).count+1) * step, total: int64(2*t.layer.load[w]+1) * step}
 	}
-	t.openBiased()
 	open := t.open.drain()
 	for p := range open.each(t.len()) {
 		best := t.holder[p]

@@ -1,5 +1,7 @@
 package balance
 
+import "math"
+
 // A search routes surpluses by the Hungarian method. No arc costs less than the fall in price along it,
 // so a path of tight arcs, which cost exactly that, is a cheapest one. Where there is none, the prices
 // of all that was reached rise until there is.
@@ -8,10 +10,10 @@ type search struct {
 	workerLabels []label
 	hubLabel     label
 	hubCursor    int
-	denseTables  []*flowTable
-	sparseTables [][]*flowTable // by worker
-	wasted       int            // nodes that failed walks have reached
-	grain        cost           // no slack is smaller
+	thickTables  []*flowTable
+	thinTables   [][]*flowTable // by worker
+	stepsLeft    int64
+	grain        cost // no slack is smaller
 
 	// One walk from a surplus.
 	walks   uint32
@@ -22,9 +24,16 @@ type search struct {
 	budget  cost // its price
 }
 
-// route sends every surplus that is left to a shortfall.
-func (f *flow) route() {
-	s := search{flow: f}
+// route sends every surplus that is left to a shortfall. If it may give up, it does so after about
+// a second's work on a large fleet, and reports false.
+func (f *flow) route(mayGiveUp bool) (done bool) {
+	s := search{flow: f, stepsLeft: math.MaxInt64}
+	if mayGiveUp {
+		s.stepsLeft = searchSteps
+		for _, t := range f.tables {
+			s.stepsLeft += searchStepsPerSeat * int64(t.wanted())
+		}
+	}
 	for _, t := range f.tables {
 		for _, w := range t.over {
 			s.drain(cellNode(t, w))
@@ -34,7 +43,13 @@ func (f *flow) route() {
 		s.drain(workerNode(w))
 	}
 	s.drain(hubNode)
+	return s.stepsLeft > 0
 }
+
+const (
+	searchSteps        = 10_000_000
+	searchStepsPerSeat = 16
+)
 
 func (s *search) prepare() {
 	s.workerLabels, s.grain = make([]label, s.fleet.ids()), cost{move: moveCost}
@@ -57,20 +72,15 @@ func (s *search) price(n node) cost {
 	}
 }
 
-// Any choice of primaries is valid. Where their seats leave a large fleet hardly a way to even them,
-// the search settles for what it has once failed walks have reached this many nodes.
-const wasteOnPrimaries = 50_000
-
 // drain sends a node's whole surplus to shortfalls.
 func (s *search) drain(source node) {
 	var path []node
-	for s.excess(source) > 0 && (s.layer == s.replicas || s.wasted < wasteOnPrimaries) {
+	for s.excess(source) > 0 && s.stepsLeft > 0 {
 		if s.walks == 0 {
 			s.prepare()
 		}
 		if !s.walk(source) {
 			s.reprice()
-			s.wasted += len(s.reached)
 			continue
 		}
 		path = path[:0]
@@ -118,7 +128,7 @@ func (s *search) reach(from, n node, via passage) (found bool) {
 	leadsOn := func(a arc, ok bool) bool {
 		return ok && !s.seen(a.to) && a.cost.plus(s.price(a.to)) == s.price(n) && s.reach(n, a.to, a.via)
 	}
-	if v.seats.left > 0 && s.hub < 0 && s.layer == s.replicas {
+	if n.kind() == isCell && v.seats.left > 0 && s.hub < 0 && s.layer == s.replicas {
 		t := s.tables[n.table()]
 		if leadsOn(t.dropArc(t.partitionOf(v.seats.seat), n.worker())) {
 			return true
@@ -127,7 +137,10 @@ func (s *search) reach(from, n node, via passage) (found bool) {
 	return leadsOn(s.onward(n))
 }
 
-func (s *search) seen(n node) bool { return s.peek(n).walk == s.walks }
+func (s *search) seen(n node) bool {
+	s.stepsLeft--
+	return s.peek(n).walk == s.walks
+}
 
 // A repricing looks for the least slack on any arc that leaves a failed walk.
 type repricing struct {

@@ -38,7 +38,7 @@ func (f *flow) sharesOf(t *table) *shares {
 	if t.among != nil {
 		z = t.set.layout.whole
 	}
-	key := sharesKey{grouping: f.group(z)}
+	key := sharesKey{grouping: f.group(z, f.surePins(t))}
 	if len(t.wants) > 1 || key.grouping.hasClosed && t.cells.sparse == nil {
 		key.private = t
 	} else if len(t.wants) == 1 {
@@ -72,7 +72,7 @@ func (f *flow) newShares(key sharesKey, wants []alike) *shares {
 	if s.placed, s.starved = min(seats, room), room < seats; s.starved {
 		s.priceVacancies(partitions)
 	} else if seats > 0 {
-		s.priceZones(partitions)
+		s.priceZones(partitions, wants)
 	} else {
 		s.priceNothing()
 	}
@@ -92,7 +92,7 @@ func (f *flow) newShares(key sharesKey, wants []alike) *shares {
 }
 
 func (b bin) curve(seats, allWeights, scale int64) curve {
-	c := curve{workers: b.workers, step: b.step}
+	c := curve{workers: b.workers, least: b.pins, step: b.step}
 	if share := seats * b.weight; share%allWeights != 0 && b.step > 0 {
 		c.roundsUp = int32(share/allWeights) + 1
 		high, low := bits.Mul64(uint64(2*seats), uint64(scale))
@@ -128,9 +128,44 @@ func (s *shares) priceVacancies(partitions int64) {
 	}
 }
 
-// priceZones gives every partition a first replica in each zone, then a second, and so on.
-// The last such round, for which there are not enough replicas, goes to the emptiest workers.
-func (s *shares) priceZones(partitions int64) {
+// boundByRounds gives every partition a first replica in each zone, then a second, and so on.
+// It returns the last such round, for which there are not enough replicas.
+func (s *shares) boundByRounds(rooms []int64, size int64) (round int64) {
+	for ; ; round++ {
+		var most int64
+		for z, room := range rooms {
+			s.quotas[z].least, s.quotas[z].most = min(room, round*size), min(room, (round+1)*size)
+			most += s.quotas[z].most
+		}
+		if most >= s.placed {
+			return round
+		}
+	}
+}
+
+// boundByWants adds up what each size of partition must and may have in each zone, and reports whether there is room for that.
+func (s *shares) boundByWants(rooms []int64, wants []alike) bool {
+	clear(s.quotas)
+	bounds := make([]quota, len(rooms))
+	for _, a := range wants {
+		for z, seats := range s.demand(a.want).zones {
+			bounds[z].least += int64(seats.least) * int64(a.partitions)
+			bounds[z].most += int64(seats.most) * int64(a.partitions)
+		}
+	}
+	var most int64
+	for z, room := range rooms {
+		if bounds[z].most = min(bounds[z].most, room); room < bounds[z].least {
+			return false
+		}
+		most += bounds[z].most
+	}
+	copy(s.quotas, bounds)
+	return most >= s.placed
+}
+
+// priceZones gives what spread leaves free to the emptiest workers.
+func (s *shares) priceZones(partitions int64, wants []alike) {
 	rooms := make([]int64, len(s.quotas))
 	for z := range rooms {
 		rooms[z] = s.curvesOf(z).room()
@@ -139,15 +174,8 @@ func (s *shares) priceZones(partitions int64) {
 	if !s.spreads {
 		size = s.placed
 	}
-	for ; ; round++ {
-		var most int64
-		for z, room := range rooms {
-			s.quotas[z].least, s.quotas[z].most = min(room, round*size), min(room, (round+1)*size)
-			most += s.quotas[z].most
-		}
-		if most >= s.placed {
-			break
-		}
+	if !s.spreads || len(wants) == 1 || !s.boundByWants(rooms, wants) {
+		round = s.boundByRounds(rooms, size)
 	}
 	level := lowestPrice(s.placed, func(price int64) (units int64) {
 		for z, q := range s.quotas {

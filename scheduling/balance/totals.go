@@ -97,6 +97,7 @@ func (f *flow) priceTotals(pools []*pool) {
 		a.pool.add(curve{step: f.step(w), least: a.fixed + a.owed.least, most: a.fixed + a.owed.most})
 	}
 	for _, p := range pools {
+		f.crowded = f.crowded || p.curves.room() < p.units
 		p.price.total, p.excess = p.curves.level(p.units), -p.units
 	}
 

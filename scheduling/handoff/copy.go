@@ -88,8 +88,11 @@ func (c *Copy) Steady() bool { return c.Serving() && c.Acknowledged() }
 // Sound reports whether the replica is steady, and has not failed lately.
 func (c *Copy) Sound() bool { return c.Steady() && c.Error == "" }
 
-// OnErrand reports whether the copy holds one of its set's turns.
+// OnErrand reports whether the copy was started for a reason that could have waited, and is not sound yet.
 func (c *Copy) OnErrand() bool { return c.Voluntary != 0 && c.Active() && !c.Sound() }
+
+// TakesTurn reports whether its errand is one that the set's maxMoving limits.
+func (c *Copy) TakesTurn() bool { return c.Voluntary == model.Move || c.Voluntary == model.Update }
 
 // Park turns a copy whose worker has gone into a place that is kept for it.
 func (c *Copy) Park() {

@@ -93,7 +93,7 @@ func (s *step) absorbReports() {
 		if c.Demoted && c.Acknowledged() {
 			c.Demoted = false
 		}
-		if !c.OnErrand() {
+		if !c.OnErrand() || c.Voluntary == model.Repair && c.Error != "" {
 			c.Voluntary = 0
 		}
 		if c.Active() && c.Set == s.Set {

@@ -9,6 +9,9 @@ const overdraftSteps = 2_000_000
 
 func (f *flow) isOverdrawn() bool { return f.overdraft*int64(len(f.workers)) > overdraftSteps }
 
+// Small tables are split in no more parts than this, since each costs a look at every worker.
+const maxParts = 1024
+
 // split divides tables that are too much for one flow. Each large one goes alone, since its shares then allow for the room.
 func split(tables []*table) (groups [][]*table) {
 	var small []*table
@@ -19,10 +22,7 @@ func split(tables []*table) (groups [][]*table) {
 			small = append(small, t)
 		}
 	}
-	if len(small) > 0 {
-		groups = append(groups, small)
-	}
-	return groups
+	return slices.AppendSeq(groups, slices.Chunk(small, len(small)/maxParts+1))
 }
 
 // split makes classes of the parts of one, and first gives each of them no more than its part of the free room.
@@ -32,7 +32,7 @@ func (k *packing) split(whole *class) {
 		wanted int64
 	)
 	for _, tables := range split(whole.tables) {
-		parts = append(parts, &class{size: whole.size, bulk: whole.bulk, flat: whole.flat, tables: tables, isSplit: true})
+		parts = append(parts, &class{size: whole.size, bulk: whole.bulk, kind: whole.kind, tables: tables, isSplit: true})
 		wanted += parts[len(parts)-1].wanted()
 	}
 	at := slices.Index(k.classes, whole)
