@@ -23,7 +23,7 @@ const (
 	MaxLoad                 = 1e18
 	MaxDuration             = Duration(365 * 24 * time.Hour)
 	MaxOnDiskBytes          = 1 << 20
-	// MaxParamsBytes is for a set, and again for each partition. A page of grants must hold both, 250 times.
+	// MaxParamsBytes is for a set, and again for each partition. A page of grants must hold both for each grant.
 	MaxParamsBytes = 2048
 )
 

@@ -11,7 +11,7 @@ import (
 // A page is filled to about this many bytes if no two of its grants share their terms.
 // Smaller pages make one change cheaper, and larger ones a cold start.
 const (
-	pageBytes  = 32 << 10
+	pageBytes  = 16 << 10
 	grantBytes = 120 // besides its names
 )
 

@@ -35,6 +35,7 @@ type layer struct {
 	fleet *fleet
 	load  []int32 // by worker: the seats that it holds
 	dirty bool
+	spare spare
 }
 
 // New returns a balancer with no workers and no sets.

@@ -43,8 +43,10 @@ func (f *flow) fillBlank(t *flowTable) {
 		}
 	}
 	t.pending, t.under, t.set.changed.all = selection{}, nil, true
+	t.cells.counts = span{unlimited, 0}
 	for _, w := range t.shares.members {
-		if c := &t.cells.dense[w]; c.count > 0 {
+		c := &t.cells.dense[w]
+		if t.cells.counts.include(c.count); c.count > 0 {
 			t.tally(w, c.count)
 			if c.surplus, f.hub = c.surplus+c.count, f.hub-int64(c.count); c.surplus > 0 {
 				t.over = append(t.over, w)

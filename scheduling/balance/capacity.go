@@ -161,6 +161,9 @@ func (k *packing) roomByCount(w Worker, held int32) int32 {
 }
 
 func (k *packing) measure() {
+	if len(k.classes) == 1 && k.classes[0].bulk == 0 {
+		return
+	}
 	k.used = make([]model.Resources, k.fleet.ids())
 	for _, c := range k.classes {
 		k.charge(c, +1)

@@ -24,6 +24,9 @@ type cell struct {
 type cells struct {
 	dense  []cell
 	sparse map[Worker]*cell
+	// counts covers what each worker held that had been put by the fleet's puts-th put. Often that spares a look at each.
+	counts span
+	puts   uint32
 }
 
 const sparseBelow = 8 // workers per seat
@@ -37,7 +40,7 @@ func (c *cells) fit(seats int32, f *fleet) {
 		return
 	}
 	old := *c
-	*c = cells{}
+	*c = cells{counts: span{0, old.counts.most}}
 	if sparse {
 		c.sparse = map[Worker]*cell{}
 	} else {
@@ -111,12 +114,17 @@ func (t *table) occupied() []Worker {
 // assign changes a seat's holder, and keeps the cells and sums in step.
 func (t *table) assign(seat int32, w Worker) {
 	if old := t.holder[seat]; old != Nobody {
-		t.unlink(t.cells.at(old), seat)
+		c := t.cells.at(old)
+		if t.unlink(c, seat); t.set.Admits(old) {
+			t.cells.counts.least = min(t.cells.counts.least, c.count)
+		}
 		t.tally(old, -1)
 	}
 	t.holder[seat] = w
 	if w != Nobody {
-		t.link(t.cells.at(w), seat)
+		c := t.cells.at(w)
+		t.link(c, seat)
+		t.cells.counts.most = max(t.cells.counts.most, c.count)
 		t.tally(w, +1)
 	}
 }

@@ -137,6 +137,8 @@ func (s span) has(n int32) bool    { return s.least <= n && n <= s.most }
 func (s span) clamp(n int32) int32 { return min(max(n, s.least), s.most) }
 func (s span) covers(t span) bool  { return s.least <= t.least && t.most <= s.most }
 
+func (s *span) include(n int32) { *s = span{min(s.least, n), max(s.most, n)} }
+
 func count(condition bool) int32 {
 	if condition {
 		return 1

@@ -63,7 +63,11 @@ func (f *flow) deal() {
 	for _, g := range f.groups {
 		for _, w := range f.takers {
 			if g.admits[w] && !f.fleet.workers[w].closed {
-				g.takers[g.of(w)] = append(g.takers[g.of(w)], w)
+				zone := g.of(w)
+				if g.takers[zone] == nil {
+					g.takers[zone] = make(deck, 0, min(len(g.zones[zone]), len(f.takers)))
+				}
+				g.takers[zone] = append(g.takers[zone], w)
 			}
 		}
 	}

@@ -26,6 +26,7 @@ type fleet struct {
 	joined  []Worker // not yet among the members
 	workers []member // by id
 	version uint32   // rises with each change
+	puts    uint32
 	stale   bool
 	scale   int64  // a multiple of every weight, if one that small exists
 	solves  uint32 // numbers the flows of both layers
@@ -51,7 +52,7 @@ func (f *fleet) put(w Worker, spec *model.Worker) (known bool) {
 	if spec.MaxReplicas != nil {
 		m.most = int32(*spec.MaxReplicas)
 	}
-	f.workers[w], f.stale = m, true
+	f.workers[w], f.stale, f.puts = m, true, f.puts+1
 	return known
 }
 

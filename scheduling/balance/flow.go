@@ -31,6 +31,7 @@ type flow struct {
 	workers  []Worker  // those that some table admits
 	accounts []account // by worker
 	takers   []Worker  // could take one more when the solve began
+	leans    bool      // some worker does
 	givers   int       // could give one
 	hub      int64     // its surplus
 	// overdraft is how far the shares go beyond the room that tables have between them.
@@ -55,9 +56,9 @@ func (l *layer) begin(tables []*table, kind kind, room func(w Worker, held int32
 	l.fleet.solves++
 	f := &flow{
 		layer: l, replicas: &tables[0].set.balancer.replicas, solve: l.fleet.solves, kind: kind,
-		room: make([]int32, l.fleet.ids()), accounts: make([]account, l.fleet.ids()),
+		room: zeroed(&l.spare.room, l.fleet.ids()), accounts: zeroed(&l.spare.accounts, l.fleet.ids()),
 		groupings: map[*zoning]*grouping{}, sharings: map[sharesKey]*shares{},
-		workers: make([]Worker, 0, len(l.fleet.members)),
+		workers: zeroed(&l.spare.workers, l.fleet.ids())[:0], takers: zeroed(&l.spare.takers, l.fleet.ids())[:0],
 	}
 	held := l.heldIn(tables)
 	for _, w := range l.fleet.members {
@@ -84,6 +85,21 @@ func (l *layer) begin(tables []*table, kind kind, room func(w Worker, held int32
 		}
 	}
 	return f
+}
+
+// spare is memory that each of a layer's flows uses in turn. Finishing or undoing a flow needs none of it.
+type spare struct {
+	room, zones     []int32
+	accounts        []account
+	workers, takers []Worker
+}
+
+func zeroed[T any](memory *[]T, n int) []T {
+	if cap(*memory) < n {
+		*memory = make([]T, n, n+n/8)
+	}
+	clear((*memory)[:n])
+	return (*memory)[:n]
 }
 
 // heldIn counts each worker's seats in some tables. The caller must not change the answer.

@@ -26,11 +26,7 @@ func (f *flow) span(t *flowTable, w Worker) span {
 // openCells finds the cells that hold more or less than they can pass on.
 func (f *flow) openCells(t *flowTable) {
 	if t.cells.sparse == nil {
-		for _, w := range t.shares.members {
-			if s, held := f.span(t, w), t.cells.dense[w].count; !s.has(held) {
-				f.unsettle(t, w, held-s.clamp(held))
-			}
-		}
+		f.openDenseCells(t)
 		return
 	}
 	for _, w := range f.owed(t) {
@@ -43,6 +39,23 @@ func (f *flow) openCells(t *flowTable) {
 	}
 	slices.SortFunc(t.over, f.fleet.byRank)
 	slices.SortFunc(t.under, f.fleet.byRank)
+}
+
+func (f *flow) openDenseCells(t *flowTable) {
+	cells := &t.cells
+	if cells.puts != f.fleet.puts {
+		cells.counts.least, cells.puts = 0, f.fleet.puts
+	}
+	if !f.leans && !slices.ContainsFunc(t.shares.spans, func(s span) bool { return !s.covers(cells.counts) }) {
+		return
+	}
+	cells.counts = span{unlimited, 0}
+	for _, w := range t.shares.members {
+		s, held := f.span(t, w), cells.dense[w].count
+		if cells.counts.include(held); !s.has(held) {
+			f.unsettle(t, w, held-s.clamp(held))
+		}
+	}
 }
 
 func (f *flow) owed(t *flowTable) []Worker {

@@ -47,7 +47,7 @@ func (f *flow) joinPools() (pools []*pool) {
 			s.bins[i].owed.most += share.most * s.tables
 		}
 	}
-	zoneOf := make([]int32, f.fleet.ids()) // one more than a zone that the worker is in
+	zoneOf := zeroed(&f.spare.zones, f.fleet.ids()) // one more than a zone that the worker is in
 	for _, g := range f.groups {
 		for _, w := range g.members {
 			a, owed, zone := &f.accounts[w], g.bins[g.binOf[w]].owed, g.firstZone+g.of(w)
@@ -118,6 +118,7 @@ func (f *flow) priceTotals(pools []*pool) {
 		case a.span.least > a.owed.most:
 			a.lean, a.span = leansUp, span{a.owed.most, a.owed.most}
 		}
+		f.leans = f.leans || a.lean != 0
 	}
 }
 
