@@ -44,7 +44,8 @@ func (p *Planner) account(part *partition, sign int32) {
 		s.tally.count(c, sign)
 		w := p.byID[c.Worker]
 		w.claim(s.sizeOf(c), sign)
-		w.departing += sign * one(c.MovingTo != balance.Nobody || !c.Active() && !c.Parked)
+		departing := sign * one(c.MovingTo != balance.Nobody || !c.Active() && !c.Parked)
+		w.departing, p.departing = w.departing+departing, p.departing+departing
 		w.primaries += sign * one(c.Primary && c.Active())
 		w.repairing += sign * one(c.Voluntary == model.Repair)
 		inFlux = inFlux || c.Voluntary != 0 || c.MovingTo != balance.Nobody
@@ -94,7 +95,6 @@ func (p *Planner) accountMove(part *partition, c *handoff.Copy, sign int32) {
 	}
 	p.byID[to].arriving += sign
 	part.set.tally.underWay += sign
-	p.underWay += sign
 }
 
 func (l *ledger) claim(size model.Resources, sign int32) {

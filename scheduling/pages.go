@@ -78,9 +78,11 @@ func (p *Planner) repage(part *partition, before []handoff.Copy) {
 		now := handoff.On(part.copies, was.Worker)
 		if now == nil {
 			pg.remove(part)
-			p.free(pg.worker)
 		} else {
 			now.Page = was.Page
+		}
+		if now == nil || now.Set != was.Set {
+			p.free(pg.worker)
 		}
 		if now == nil || now.Grant != was.Grant {
 			p.touchPage(pg)

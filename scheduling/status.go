@@ -70,8 +70,8 @@ func (p *Planner) statusOf(s *set) *model.SetStatus {
 	for _, shun := range s.shuns[:min(len(s.shuns), 1)] {
 		reasons = append(reasons, fmt.Sprintf("worker %s %s", shun.Worker, whyShunned(shun)))
 	}
-	// Room may yet be made by a move in another set.
-	status.Settled = len(s.busy) == 0 && !awaitsJoins && (t.awaiting(forRoom) == 0 || p.underWay == 0) && !s.dirty
+	// Room may yet be made by a move or a stop in another set.
+	status.Settled = len(s.busy) == 0 && !awaitsJoins && (t.awaiting(forRoom) == 0 || p.departing == 0) && !s.dirty
 	status.Reason = strings.Join(reasons, "; ")
 	return status
 }

@@ -11,9 +11,9 @@ import (
 
 // A throttle holds the partitions that wait for a worker.
 type throttle struct {
-	awaited  map[*worker]bool // have queues
-	cramped  map[*set]bool    // have partitions that wait for room
-	underWay int32            // moves, over all sets
+	awaited   map[*worker]bool // have queues
+	cramped   map[*set]bool    // have partitions that wait for room
+	departing int32            // replicas, over all workers
 }
 
 // A gate is a worker's queues.
