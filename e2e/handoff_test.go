@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"fmt"
+	"syscall"
 	"testing"
 	"time"
 
@@ -105,7 +107,13 @@ func TestH12FiftyWorkersStartTogether(t *testing.T) {
 		t.Run(etcdName(separate), func(t *testing.T) {
 			c := harness.StartCluster(t, harness.Options{Coordinators: 1, SeparateEtcd: separate})
 			c.Apply("s", partitions, 1)
-			startWorkers(c, 50, "--ttl", "30s")
+			// They are held until all exist, or on a busy machine the first would be seconds ahead of the rest.
+			for i := range 50 {
+				c.StartWorker(fmt.Sprint("w", i), "--ttl", "30s").Signal(syscall.SIGSTOP)
+			}
+			for _, w := range c.Workers {
+				w.Signal(syscall.SIGCONT)
+			}
 			require.Equal(t, 4, loads(c.Settle(50))[0])
 			require.LessOrEqual(t, len(c.History().Only(harness.Started)), 2*partitions)
 			requireSafe(t, c.History())

@@ -45,7 +45,8 @@ func (c *cluster) work(w *modelWorker, happens func() bool) {
 	granted := map[model.PartitionID]model.Grant{}
 	for number, page := range w.pages {
 		for _, g := range page.Grants {
-			require.NotContains(c.t, granted, g.ID(), "a grant is on two pages")
+			_, twice := granted[g.ID()]
+			require.False(c.t, twice, "a grant is on two pages")
 			granted[g.ID()] = g
 			if w.running[g.ID()] == nil && g.Withdrawn == 0 {
 				w.running[g.ID()] = &modelReplica{page: number}
@@ -98,6 +99,9 @@ func (c *cluster) adopt(w *modelWorker, r *modelReplica, g model.Grant) {
 
 // requireRoom holds a start to promise 6. Sets here ask for the same resources for life.
 func (c *cluster) requireRoom(w *modelWorker, g model.Grant) {
+	if w.spec.Capacity == nil && w.spec.MaxReplicas == nil {
+		return
+	}
 	var memory model.Amount
 	started := 0
 	for id, r := range w.running {
@@ -112,13 +116,12 @@ func (c *cluster) requireRoom(w *modelWorker, g model.Grant) {
 }
 
 func (c *cluster) report(w *modelWorker) {
+	holdings := map[int][]model.Holding{}
+	for _, r := range w.running {
+		holdings[r.page] = append(holdings[r.page], r.Holding)
+	}
 	for _, number := range slices.Sorted(maps.Keys(w.pages)) {
-		report := model.Report{PageID: w.pages[number].PageID, Incarnation: w.incarnation, Seen: w.pages[number].Token}
-		for _, r := range w.running {
-			if r.page == number {
-				report.Holdings = append(report.Holdings, r.Holding)
-			}
-		}
+		report := model.Report{PageID: w.pages[number].PageID, Incarnation: w.incarnation, Seen: w.pages[number].Token, Holdings: holdings[number]}
 		c.reports[report.PageID] = report
 		c.planner.Observe(report)
 	}

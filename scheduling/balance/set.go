@@ -66,9 +66,6 @@ func (s *Set) addPrimaries() {
 // Name is the name that the set was added under.
 func (s *Set) Name() string { return s.name }
 
-// Len is one more than the highest partition.
-func (s *Set) Len() int { return int(s.replicas.len()) }
-
 // Put says what a partition wants and has. It may be the next new one. Seats that break the rules are emptied.
 func (s *Set) Put(partition int, now Partition) {
 	if s.primaries == nil && max(now.Replicas, len(now.Seats)) > 1 {

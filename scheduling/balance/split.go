@@ -1,8 +1,6 @@
 package balance
 
-import (
-	"slices"
-)
+import "slices"
 
 // The search takes each unit of overdraft past every worker. It is left to do so up to this many steps.
 const overdraftSteps = 2_000_000
