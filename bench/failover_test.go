@@ -18,7 +18,7 @@ import (
 
 const (
 	ttl    = election.DefaultTTL
-	trials = 4
+	trials = 8
 )
 
 // pause lets a kill fall anywhere between two renewals, and between two of etcd's scans for expired leases.
