@@ -46,6 +46,9 @@ func (p Partition) Validate() error {
 // ValidatePartitionName checks a partition's name, which is any text without control characters.
 func ValidatePartitionName(name string) error { return validateText(name) }
 
+// IdleLoad stands for a load of zero, since a zero in a spec or a report means that none is given.
+const IdleLoad = 1e-9
+
 // ValidateLoad checks a declared or reported load.
 func ValidateLoad(load float64) error { return validateNumber(load, 0, MaxLoad) }
 

@@ -124,7 +124,7 @@ const maxReplicas = "maxReplicas"
 
 func (t *tally) count(c *handoff.Copy, sign int32) {
 	switch state := c.State(); {
-	case c.Parked && c.Released:
+	case c.OnlyKeepsPlace():
 		t.parked += sign
 	case state == model.Stopping:
 		t.stopping += sign

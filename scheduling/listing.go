@@ -39,7 +39,7 @@ func (p *Planner) appendAssignments(assignments []model.Assignment, part *partit
 	first := len(assignments)
 	for i := range part.copies {
 		c := &part.copies[i]
-		if c.Parked && c.Released {
+		if c.OnlyKeepsPlace() {
 			continue
 		}
 		assignments = append(assignments, model.Assignment{
@@ -58,7 +58,7 @@ func (p *Planner) appendAssignments(assignments []model.Assignment, part *partit
 func (p *Planner) Holds(name string) (replicas, primaries int) {
 	w := p.workers[name]
 	for part := range w.partitions() {
-		if c := handoff.On(part.copies, w.id); !c.Parked || !c.Released {
+		if c := handoff.On(part.copies, w.id); !c.OnlyKeepsPlace() {
 			replicas, primaries = replicas+1, primaries+int(one(c.Primary))
 		}
 	}

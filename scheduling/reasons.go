@@ -114,7 +114,7 @@ func (p *Planner) whyBusy(part *partition) (kind model.FindingKind, worker, why 
 		{model.FindingStuck, func(c *handoff.Copy) bool { return c.Stuck }, "is stuck: its handler on worker %[1]s will not stop; see 'coordctl evict %[1]s'"},
 		{model.FindingFailing, func(c *handoff.Copy) bool { return c.Error != "" }, "is failing on worker %s"},
 		{model.FindingWaiting, func(c *handoff.Copy) bool { return p.byID[c.Worker].quarantined }, "waits until evicted worker %s must have stopped"},
-		{model.FindingWaiting, func(c *handoff.Copy) bool { return c.Parked && c.Released }, "waits for worker %s to come back"},
+		{model.FindingWaiting, func(c *handoff.Copy) bool { return c.OnlyKeepsPlace() }, "waits for worker %s to come back"},
 		{model.FindingMoving, func(c *handoff.Copy) bool { return !c.Active() }, "waits for its handler on worker %s to return"},
 		{model.FindingMoving, func(c *handoff.Copy) bool { return c.Ready && !c.Acknowledged() }, "waits for worker %s to acknowledge new terms"},
 		{model.FindingMoving, func(c *handoff.Copy) bool { return !c.Ready }, "waits for its handler on worker %s to be ready"},

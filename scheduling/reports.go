@@ -21,7 +21,7 @@ func (p *Planner) Observe(report model.Report) {
 	for _, part := range w.pages[report.Number].partitions {
 		c := handoff.On(part.copies, w.id)
 		seen := *c
-		if seen.Observe(p.holdings[part.id()], report.Seen); seen.Sighting == c.Sighting || c.Parked && c.Released {
+		if seen.Observe(p.holdings[part.id()], report.Seen); seen.Sighting == c.Sighting || c.OnlyKeepsPlace() {
 			continue
 		}
 		p.change(part, func() { c.Sighting = seen.Sighting })

@@ -68,13 +68,9 @@ func (p *Planner) set(name string) *set {
 
 func (p *Planner) respecify(s *set, spec *model.PartitionSet, incarnation model.Incarnation) {
 	p.makeStale(s)
-	for _, part := range s.partitions {
-		if part != nil {
-			part.index, s.byName[part.name] = notInSpec, part
-		}
-	}
-	old := slices.SortedFunc(maps.Values(s.byName), byIndex)
+	old := s.inOrder()
 	for _, part := range old {
+		part.index, s.byName[part.name] = notInSpec, part
 		p.account(part, -1)
 		p.touch(part)
 	}

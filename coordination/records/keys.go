@@ -23,7 +23,6 @@ const (
 	Candidate
 	Epoch
 	LastToken
-	AcceptedSet
 	SetSpec
 	PartitionSpec
 	Pin
@@ -35,6 +34,7 @@ const (
 	Eviction
 	// Fence is put again by a writer of specs that is unsure of a write, which then cannot land. Its value is a bare Header.
 	Fence
+	AcceptedSet
 	Registration
 	KnownWorker
 	GrantPage

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -14,9 +15,8 @@ import (
 
 type loader struct {
 	*State
-	all          map[string]mirror.Record
-	lastAccepted []*records.SetRecord
-	last         records.ClusterRecord
+	all  map[string]mirror.Record
+	last records.ClusterRecord
 	// stale holds the results to delete unless the first cycle writes them again.
 	stale []string
 }
@@ -37,13 +37,6 @@ func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, sta
 	for _, r := range sortByKind(keys, all) {
 		if !r.Exists() {
 			continue
-		}
-		if r.key.Kind >= records.Registration {
-			// The specs are all in by now.
-			for _, accepted := range l.lastAccepted {
-				l.takeover.Accepted(accepted.PartitionSet, accepted.Incarnation)
-			}
-			l.lastAccepted = nil
 		}
 		if r.key.Kind == records.PartitionSpec && r.Created > l.last.Revision && l.last.Revision > 0 {
 			unseen = append(unseen, r) // by the last leader, so it cannot have had state
@@ -104,13 +97,11 @@ func (l *loader) restoreSet(r record) error {
 	if err != nil {
 		return err
 	}
-	if spec := l.all[l.keys.Named(records.SetSpec, r.key.Name)]; spec.Exists() {
-		if _, err := records.DecodeSet(r.key, spec.Value); err != nil {
-			l.Planner.PutSet(accepted.PartitionSet, accepted.Incarnation)
-		}
+	if _, damaged := l.problems[l.keys.Named(records.SetSpec, r.key.Name)]; damaged {
+		l.Planner.PutSet(accepted.PartitionSet, accepted.Incarnation)
 	}
-	l.accepted[accepted.Name] = &accepted // unless the spec takes its place
-	l.lastAccepted = append(l.lastAccepted, &accepted)
+	l.accepted[accepted.Name] = cmp.Or(l.accepted[accepted.Name], &accepted)
+	l.takeover.Accepted(accepted.PartitionSet, accepted.Incarnation)
 	return nil
 }
 

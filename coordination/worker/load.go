@@ -8,12 +8,8 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-const (
-	// All of a worker's loads are sampled together, so they cost at most one write for each page in this time.
-	sampleInterval = time.Second
-	// leastLoad stands for a load of zero, which in a report means that the handler has not said.
-	leastLoad = 1e-9
-)
+// All of a worker's loads are sampled together, so they cost at most one write for each page in this time.
+const sampleInterval = time.Second
 
 // ReportLoad says what the replica weighs now, in the unit of its set's other loads. Call it as often or
 // as seldom as suits: the first value is passed on at once, and later ones only when they amount to a
@@ -27,7 +23,7 @@ func (a *Assignment) ReportLoad(load float64) {
 		m.warning.Do(func() { a.slot.logger(a).Warn("ignoring a load, and any more like it", "error", err) })
 		return
 	}
-	load = max(load, leastLoad)
+	load = max(load, model.IdleLoad)
 	switch first, woken := m.note(load); {
 	case first:
 		a.slot.changeSoon(func() { a.publishLoad(load) })

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/coordinator/coordinator/model"
 )
 
 // A gauge drives a meter by simulated seconds.
@@ -71,7 +73,7 @@ func TestNoiseIsNextToNeverReported(t *testing.T) {
 }
 
 func TestStepThatIsSaidOnceIsReported(t *testing.T) {
-	for _, steps := range [][]float64{{115}, {85}, {1000, 100, 130}, {leastLoad, 5}, {130, 260, 100}} {
+	for _, steps := range [][]float64{{115}, {85}, {1000, 100, 130}, {model.IdleLoad, 5}, {130, 260, 100}} {
 		g := newGauge(100)
 		for i, load := range steps {
 			g.second(load)
@@ -112,9 +114,9 @@ func TestDriftUnderNoiseAndBurstsAreReportedByTheirMean(t *testing.T) {
 		require.InEpsilon(t, mean, g.reported, 0.15)
 	}
 
-	g = newGauge(leastLoad)
+	g = newGauge(model.IdleLoad)
 	for range 100 {
-		g.seconds(2, leastLoad)
+		g.seconds(2, model.IdleLoad)
 		g.second(300)
 	}
 	require.InEpsilon(t, 100, g.reported, 0.5)

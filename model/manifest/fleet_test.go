@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/model/manifest"
 )
 
 var (
@@ -59,7 +58,7 @@ func TestZeroAndEmptyAreNotTheDefault(t *testing.T) {
 - {kind: PartitionSet, name: s, partitions: [{name: idle, load: 0}], grace: 0}`)
 	require.NoError(t, err)
 	require.Equal(t, model.Worker{Name: "w", MaxReplicas: new(0), Accepts: model.Accepts{Sets: []string{}}}, m.Workers[0])
-	require.Equal(t, []model.Partition{{Name: "idle", Load: manifest.IdleLoad}}, m.PartitionSets[0].Partitions.Named)
+	require.Equal(t, []model.Partition{{Name: "idle", Load: model.IdleLoad}}, m.PartitionSets[0].Partitions.Named)
 }
 
 func TestLiveAssignmentsCanBeFedBack(t *testing.T) {

@@ -89,13 +89,10 @@ func parseNumber(typed string) (float64, error) {
 	return n, nil
 }
 
-// IdleLoad is what a load of 0 is read as, since the model takes zero for the default.
-const IdleLoad = 1e-9
-
 // ParseLoad reads a partition's load.
 func ParseLoad(typed string) (float64, error) {
 	n, err := parseNumber(typed)
-	return cmp.Or(n, IdleLoad), cmp.Or(err, model.ValidateLoad(n))
+	return cmp.Or(n, model.IdleLoad), cmp.Or(err, model.ValidateLoad(n))
 }
 
 func load(into *float64) field {

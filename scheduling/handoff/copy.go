@@ -100,6 +100,9 @@ func (c *Copy) Park() {
 	c.Primary, c.Demoted, c.Voluntary, c.Sighting = false, false, 0, Sighting{Released: true}
 }
 
+// OnlyKeepsPlace reports whether the copy has stopped, and is there just for its worker to come back to.
+func (c *Copy) OnlyKeepsPlace() bool { return c.Parked && c.Released }
+
 // State is the state that users see.
 func (c *Copy) State() model.State {
 	switch {
