@@ -11,6 +11,9 @@ import (
 // An Amount is a quantity of a resource, in thousandths.
 type Amount int64
 
+// Unit is an amount of 1.
+const Unit Amount = 1000
+
 // Resources gives amounts by resource name.
 type Resources map[string]Amount
 

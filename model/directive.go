@@ -6,6 +6,8 @@ import "time"
 type Restriction struct {
 	Cordoned bool `json:"cordoned,omitempty"`
 	Draining bool `json:"draining,omitempty"`
+	// Deadline is when a draining worker's tasks are stopped and placed again. Zero lets them all finish.
+	Deadline time.Time `json:"deadline,omitzero"`
 }
 
 // An Eviction says that an operator is about to revoke a worker's lease. The worker may go on

@@ -9,12 +9,25 @@ type Explanation struct {
 	More int `json:"more"`
 }
 
+// A JobExplanation says what a job waits for, and what has gone wrong in it.
+type JobExplanation struct {
+	Name     string    `json:"name"`
+	User     string    `json:"user"`
+	Status   JobStatus `json:"status"`
+	Findings []Finding `json:"findings"`
+	// More counts the findings that were left out.
+	More int `json:"more"`
+}
+
 // A Finding is one thing that needs attention, or time.
 type Finding struct {
 	Kind      FindingKind `json:"kind"`
 	Partition string      `json:"partition,omitempty"`
-	Worker    string      `json:"worker,omitempty"`
-	Reason    string      `json:"reason"`
+	Group     string      `json:"group,omitempty"`
+	// Index is nil unless the finding is of one task.
+	Index  *int   `json:"index,omitempty"`
+	Worker string `json:"worker,omitempty"`
+	Reason string `json:"reason"`
 }
 
 // A FindingKind says what is the matter.

@@ -8,7 +8,7 @@ import (
 	"unique"
 )
 
-// Params are text that a set hands to its handlers. They never change, and can be compared with ==.
+// Params are text that a set or a group hands to its handlers. They never change, and can be compared with ==.
 // The zero value is empty.
 type Params struct{ encoded unique.Handle[string] }
 
@@ -69,8 +69,14 @@ func (p *Params) UnmarshalJSON(data []byte) error {
 }
 
 // ParamVariable is the environment variable that a command finds a param in.
-func ParamVariable(name string) string {
-	return "COORD_PARAM_" + strings.Map(func(r rune) rune {
+func ParamVariable(name string) string { return "COORD_PARAM_" + VariableName(name) }
+
+// DevicesVariable is the environment variable that a command finds its devices of a resource in.
+func DevicesVariable(resource string) string { return "COORD_DEVICES_" + VariableName(resource) }
+
+// VariableName spells a name as part of an environment variable's.
+func VariableName(name string) string {
+	return strings.Map(func(r rune) rune {
 		if r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
 			return r
 		}
@@ -88,12 +94,17 @@ func (p Params) validate() error {
 	values, variables := p.Map(), map[string]string{}
 	return validateEntries("params", values, MaxParamsBytes, func(name, value string) error {
 		variable := ParamVariable(name)
-		if other, taken := variables[variable]; taken {
-			return fmt.Errorf("and %q would both reach a command as %s", other, variable)
-		}
-		if variables[variable] = name; strings.ContainsRune(value, 0) {
+		if strings.ContainsRune(value, 0) {
 			return fmt.Errorf("holds a zero byte, which %s could not carry", variable)
 		}
-		return nil
+		return claimVariable(variables, name, variable)
 	})
+}
+
+func claimVariable(owners map[string]string, name, variable string) error {
+	if other, taken := owners[variable]; taken {
+		return fmt.Errorf("and %q would both reach a command as %s", other, variable)
+	}
+	owners[variable] = name
+	return nil
 }

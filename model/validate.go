@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -25,6 +26,14 @@ const (
 	MaxOnDiskBytes          = 1 << 20
 	// MaxParamsBytes is for a set, and again for each partition. A page of grants must hold both for each grant.
 	MaxParamsBytes = 2048
+
+	MaxTasksPerJob = 1_000_000
+	MaxGroups      = 50_000
+	MaxRules       = 500_000
+	// MaxAsks is for a group's locality, and again for the workers that it prefers and avoids.
+	MaxAsks = 100_000
+	// MaxDevices is for a worker, over all resources.
+	MaxDevices = 1024
 )
 
 // A FieldError says which field of an object is invalid.
@@ -48,7 +57,7 @@ func invalid(err error, path ...string) error {
 	return &FieldError{Path: slices.Clone(path), Err: err}
 }
 
-// ValidateName checks the name of a worker, set or coordinator. Names become parts of keys.
+// ValidateName checks the name of a worker, set, job, group, user or coordinator. Names become parts of keys.
 func ValidateName(name string) error {
 	if err := validateText(name); err != nil {
 		return err
@@ -96,16 +105,36 @@ func validateOptionalText(text string) error {
 	return validateText(text)
 }
 
-func validateEntries[V string | []string | Amount](field string, entries map[string]V, most int, validate func(string, V) error) error {
-	if len(entries) > most {
-		return invalid(fmt.Errorf("has %d entries; the limit is %d", len(entries), most), field)
+func validateLength(length, most int) error {
+	if length > most {
+		return fmt.Errorf("has %d entries; the limit is %d", length, most)
+	}
+	return nil
+}
+
+func validateList[V string | Ask | Rule | GroupRef](field string, list []V, most int, validate func(V) error) error {
+	if err := validateLength(len(list), most); err != nil {
+		return invalid(err, field)
+	}
+	for i, item := range list {
+		if err := validate(item); err != nil {
+			return invalid(err, field, strconv.Itoa(i))
+		}
+	}
+	return nil
+}
+
+// validateEntries gives the error of the least key, so that it is the same each time.
+func validateEntries[K ~string, V string | []string | Amount | int](field string, entries map[K]V, most int, validate func(K, V) error) error {
+	if err := validateLength(len(entries), most); err != nil || len(entries) == 0 {
+		return invalid(err, field)
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		if err := validateText(key); err != nil {
+		if err := validateText(string(key)); err != nil {
 			return invalid(fmt.Errorf("a key %w", err), field)
 		}
 		if err := validate(key, entries[key]); err != nil {
-			return invalid(err, field, key)
+			return invalid(err, field, string(key))
 		}
 	}
 	return nil

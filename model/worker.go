@@ -23,6 +23,10 @@ type Worker struct {
 	Labels   map[string]string `json:"labels,omitempty"`
 	Pool     string            `json:"pool,omitempty"`
 	Capacity Resources         `json:"capacity,omitempty"`
+	// Devices are handed to tasks, whole. A resource that has no capacity of its own has one for each.
+	Devices Devices `json:"devices,omitempty"`
+	// Slots is how many it has for tasks. A slot serves one job. Nil means no limit.
+	Slots *int `json:"slots,omitempty"`
 	// Weight is its share of each set, to a thousandth. Zero means 1.
 	Weight float64 `json:"weight,omitempty"`
 	// MaxReplicas counts over all sets. Nil means no limit.
@@ -33,7 +37,7 @@ type Worker struct {
 	// OnDisk lists, by set, the partitions whose state it has.
 	OnDisk map[string][]string `json:"onDisk,omitempty"`
 
-	// Cordoned keeps new replicas off it, and Draining also moves away those that it has.
+	// Cordoned keeps new work off it, and Draining also clears it.
 	Cordoned bool `json:"cordoned,omitempty"`
 	Draining bool `json:"draining,omitempty"`
 	// Leaving marks a worker that is handing its work over before it exits.
@@ -54,6 +58,9 @@ func (a Accepts) Set(name string) bool {
 	return a.Sets == nil || slices.ContainsFunc(a.Sets, func(pattern string) bool { return MatchName(pattern, name) })
 }
 
+// Tasks reports whether jobs are accepted.
+func (a Accepts) Tasks() bool { return a.Jobs == nil || *a.Jobs }
+
 // MatchName reports whether a name fits a pattern of Accepts.
 func MatchName(pattern, name string) bool {
 	matches, _ := path.Match(pattern, name) // * is the only special character that a valid pattern can hold
@@ -63,23 +70,34 @@ func MatchName(pattern, name string) bool {
 // PoolName is the worker's pool, with the default filled in.
 func (w Worker) PoolName() string { return cmp.Or(w.Pool, DefaultPool) }
 
+// WithDefaults fills in the capacity that devices imply.
+func (w Worker) WithDefaults() Worker {
+	if len(w.Devices) > 0 {
+		capacity := Resources{}
+		for name, ids := range w.Devices {
+			capacity[name] = Amount(len(ids)) * Unit
+		}
+		maps.Copy(capacity, w.Capacity)
+		w.Capacity = capacity
+	}
+	return w
+}
+
 // Share is the worker's weight, with the default filled in.
 func (w Worker) Share() Amount { return Amount(math.Round(cmp.Or(w.Weight, 1) * 1000)) }
 
 // Validate returns a *FieldError for the first invalid field.
 func (w Worker) Validate() error {
-	var maxReplicas int
-	if w.MaxReplicas != nil {
-		maxReplicas = *w.MaxReplicas
-	}
 	return cmp.Or(
 		invalid(ValidateName(w.Name), "name"),
 		invalid(validateOptionalText(w.Address), "address"),
 		validateEntries("labels", w.Labels, MaxLabels, func(_, value string) error { return validateOptionalText(value) }),
 		invalid(ValidateName(w.PoolName()), "pool"),
 		w.Capacity.validate("capacity"),
+		w.validateDevices(),
+		invalid(validateRange(valueOr(w.Slots, 0), 0, math.MaxInt32), "slots"),
 		invalid(validateNumber(cmp.Or(w.Weight, 1), MinWeight, MaxWeight), "weight"),
-		invalid(validateRange(maxReplicas, 0, math.MaxInt32), "maxReplicas"),
+		invalid(validateRange(valueOr(w.MaxReplicas, 0), 0, math.MaxInt32), "maxReplicas"),
 		invalid(validateRange(w.MaxMoving, 0, math.MaxInt32), "maxMoving"),
 		w.Accepts.validate(),
 		validateOnDisk(w.OnDisk),
@@ -87,15 +105,33 @@ func (w Worker) Validate() error {
 }
 
 func (a Accepts) validate() error {
-	if len(a.Sets) > MaxLabels {
-		return invalid(fmt.Errorf("has %d entries; the limit is %d", len(a.Sets), MaxLabels), "accepts", "sets")
-	}
-	for i, pattern := range a.Sets {
+	return invalid(validateList("sets", a.Sets, MaxLabels, func(pattern string) error {
 		if ValidateName(strings.ReplaceAll(pattern, "*", "x")) != nil {
-			return invalid(fmt.Errorf("%.64q is not a set's name, in which * may stand for any text", pattern), "accepts", "sets", strconv.Itoa(i))
+			return fmt.Errorf("%.64q is not a set's name, in which * may stand for any text", pattern)
 		}
-	}
-	return nil
+		return nil
+	}), "accepts")
+}
+
+func (w Worker) validateDevices() error {
+	total, variables := 0, map[string]string{}
+	return validateEntries("devices", w.Devices, MaxResources, func(resource string, ids []string) error {
+		if total += len(ids); total > MaxDevices {
+			return fmt.Errorf("bring the worker to %d devices; the limit is %d", total, MaxDevices)
+		} else if w.Capacity[resource] > Amount(len(ids))*Unit {
+			return fmt.Errorf("lists %d, but the capacity is %v", len(ids), w.Capacity[resource])
+		} else if err := claimVariable(variables, resource, DevicesVariable(resource)); err != nil {
+			return err
+		}
+		for i, id := range ids {
+			if err := validateText(id); err != nil {
+				return invalid(err, strconv.Itoa(i))
+			} else if strings.Contains(id, ",") || slices.Contains(ids[:i], id) {
+				return invalid(fmt.Errorf("%q must be listed once, and hold no comma", id), strconv.Itoa(i))
+			}
+		}
+		return nil
+	})
 }
 
 func validateOnDisk(onDisk map[string][]string) error {

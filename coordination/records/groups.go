@@ -1,6 +1,8 @@
 package records
 
-// Pages list partitions in groups that share everything else, which most do.
+import "github.com/coordinator/coordinator/model"
+
+// Pages list partitions and tasks in groups that share everything else, which most do.
 
 // Up to this many groups, comparing with each is quicker than hashing.
 const fewGroups = 8
@@ -52,7 +54,7 @@ func (g *grouping[Item]) find(item *Item) int {
 }
 
 // column lists one value of each item, by group. The lists share one allocation.
-func column[Item comparable, Value string | float64](g *grouping[Item], valueOf func(item int) Value) [][]Value {
+func column[Item comparable, Value string | float64 | int | model.Devices](g *grouping[Item], valueOf func(item int) Value) [][]Value {
 	free, lists := make([]Value, len(g.groupOf)), make([][]Value, len(g.sizes))
 	for at, size := range g.sizes {
 		lists[at], free = free[:0:size], free[size:]

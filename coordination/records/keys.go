@@ -32,13 +32,21 @@ const (
 	Pause
 	Restriction
 	Eviction
+	PoolSpec
+	JobSpec
 	// Fence is put again by a writer of specs that is unsure of a write, which then cannot land. Its value is a bare Header.
 	Fence
 	AcceptedSet
+	AcceptedJob
+	JobStatus
+	Progress
+	Peers
 	Registration
 	KnownWorker
 	GrantPage
+	TaskPage
 	ReportPage
+	TaskReport
 	RoutePage
 	SetStatus
 	ClusterStatus
@@ -54,6 +62,14 @@ var paths = [...]string{
 	Pause:         "specs/pause",
 	Restriction:   "specs/workers/",
 	Eviction:      "specs/evictions/",
+	PoolSpec:      "specs/pools/",
+	JobSpec:       "specs/jobs/",
+	AcceptedJob:   "results/jobs/",
+	JobStatus:     "results/status/jobs/",
+	Progress:      "results/progress/",
+	Peers:         "results/peers/",
+	TaskPage:      "results/grants/",
+	TaskReport:    "reports/",
 	Fence:         "specs/fence",
 	Registration:  "workers/",
 	KnownWorker:   "results/workers/",
@@ -67,7 +83,11 @@ var paths = [...]string{
 	ClusterStatus: "results/status/cluster",
 }
 
-const maxPages = 1 << 20
+const (
+	maxPages = 1 << 20
+	// Pages of tasks are in this folder of their worker's, so that one watch, and one role, covers all its grants.
+	tasksFolder = "tasks/"
+)
 
 // IsResult reports whether only the leader writes this kind.
 func (k Kind) IsResult() bool { return strings.HasPrefix(paths[k], "results/") }
@@ -116,58 +136,24 @@ func (k Keys) Routes(id model.RoutePageID) string {
 
 // Page is the key of a page of grants, or of its report.
 func (k Keys) Page(kind Kind, id model.PageID) string {
+	if kind == TaskPage || kind == TaskReport {
+		return k.Pages(kind, id.Worker) + tasksFolder + strconv.Itoa(id.Number)
+	}
 	return k.Pages(kind, id.Worker) + strconv.Itoa(id.Number)
 }
 
-// Statuses is the folder of the cluster's status and each set's.
+// Job is the key of a JobSpec, AcceptedJob or JobStatus.
+func (k Keys) Job(kind Kind, id model.JobID) string {
+	return k.prefix + paths[kind] + id.User + "/" + id.Name
+}
+
+// Blocks is the folder of a job's Progress or Peers.
+func (k Keys) Blocks(kind Kind, id model.JobID) string { return k.Job(kind, id) + "/" }
+
+// Block is the key of a block's Progress or Peers.
+func (k Keys) Block(kind Kind, id model.BlockID) string {
+	return k.Blocks(kind, id.JobID) + id.Group + "/" + strconv.Itoa(id.Number)
+}
+
+// Statuses is the folder of the statuses of the cluster, each set and each job.
 func (k Keys) Statuses() string { return k.prefix + "results/status/" }
-
-// A Key is a parsed key.
-type Key struct {
-	Kind Kind
-	// Name is the set's or worker's.
-	Name      string
-	Page      int
-	Partition string
-}
-
-// PartitionID names the partition of a PerPartition key.
-func (k Key) PartitionID() model.PartitionID {
-	return model.PartitionID{Set: k.Name, Partition: k.Partition}
-}
-
-// PageID names the page of a GrantPage or ReportPage.
-func (k Key) PageID() model.PageID { return model.PageID{Worker: k.Name, Number: k.Page} }
-
-// Parse returns a key of kind Unknown for one that is not in the layout.
-func (k Keys) Parse(key string) Key {
-	path, ours := strings.CutPrefix(key, k.prefix)
-	for kind := Candidate; ours && int(kind) < len(paths); kind++ {
-		name, found := strings.CutPrefix(path, paths[kind])
-		if found && (name == "" || strings.HasSuffix(paths[kind], "/")) {
-			return parseName(kind, name)
-		}
-	}
-	return Key{}
-}
-
-func parseName(kind Kind, name string) Key {
-	key := Key{Kind: kind, Name: name}
-	if slices.Contains(PerPartition, kind) {
-		if key.Name, key.Partition, _ = strings.Cut(name, "/"); model.ValidatePartitionName(key.Partition) != nil {
-			return Key{}
-		}
-	}
-	if kind == GrantPage || kind == ReportPage || kind == RoutePage {
-		var page string
-		key.Name, page, _ = strings.Cut(name, "/")
-		key.Page, _ = strconv.Atoi(page)
-		if strconv.Itoa(key.Page) != page || key.Page < 0 || key.Page >= maxPages {
-			return Key{}
-		}
-	}
-	if strings.HasSuffix(paths[kind], "/") && model.ValidateName(key.Name) != nil {
-		return Key{}
-	}
-	return key
-}

@@ -108,6 +108,13 @@ func EncodeReport(report model.Report) []byte {
 // MaxErrorLength is the most characters of a handler's error that a report carries.
 const MaxErrorLength = 300
 
+func shorten(failure string) string {
+	if len(failure) > MaxErrorLength {
+		return fmt.Sprintf("%.*s", MaxErrorLength, failure)
+	}
+	return failure
+}
+
 // DecodeReport reads a ReportPage.
 func DecodeReport(key Key, value []byte) (model.Report, error) {
 	var record reportRecord
@@ -124,9 +131,7 @@ func DecodeReport(key Key, value []byte) (model.Report, error) {
 	report := model.Report{PageID: key.PageID(), Incarnation: record.Incarnation, Seen: record.Seen}
 	report.Holdings = slices.Grow(report.Holdings, holdings)
 	for _, h := range record.Holdings {
-		if len(h.Error) > MaxErrorLength {
-			h.Error = fmt.Sprintf("%.*s", MaxErrorLength, h.Error)
-		}
+		h.Error = shorten(h.Error)
 		for i, partition := range h.Partitions {
 			if h.Partition = partition; len(h.Loads) > 0 {
 				h.Load = h.Loads[i]

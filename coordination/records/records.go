@@ -56,10 +56,12 @@ type ClusterRecord struct {
 	Revision int64 `json:"revision"`
 	Inputs   int64 `json:"inputs"`
 
-	Workers       int  `json:"workers"`
-	PartitionSets int  `json:"partitionSets"`
-	Settled       bool `json:"settled"`
-	Paused        bool `json:"paused,omitempty"`
+	Workers       int `json:"workers"`
+	PartitionSets int `json:"partitionSets"`
+	// Jobs counts those that have not ended.
+	Jobs    int  `json:"jobs"`
+	Settled bool `json:"settled"`
+	Paused  bool `json:"paused,omitempty"`
 	// Recovering means that many workers vanished at once, and their replicas are being made again a few at a time.
 	Recovering bool      `json:"recovering,omitempty"`
 	Problems   []Problem `json:"problems,omitempty"`
@@ -86,7 +88,7 @@ func DecodeWorker(key Key, value []byte) (model.Worker, error) {
 	if err := Decode(value, &record); err != nil {
 		return record.Worker, err
 	}
-	return record.Worker, sameName(key.Name, record.Name)
+	return record.WithDefaults(), sameName(key.Name, record.Name)
 }
 
 func sameName(inKey, name string) error {

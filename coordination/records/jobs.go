@@ -1,0 +1,67 @@
+package records
+
+import (
+	"fmt"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A JobRecord is a JobSpec, or with the revision that created that an AcceptedJob.
+type JobRecord struct {
+	Header
+	model.Submission
+	Created model.Incarnation `json:"created,omitempty"`
+}
+
+// DecodeJob reads a JobSpec or an AcceptedJob.
+func DecodeJob(key Key, value []byte) (*JobRecord, error) {
+	record := &JobRecord{}
+	record.User = key.User
+	if err := Decode(value, record); err != nil {
+		return nil, err
+	} else if record.User != key.User {
+		return nil, fmt.Errorf("user: is %q, but the key says %q", record.User, key.User)
+	}
+	return record, sameName(key.Name, record.Name)
+}
+
+// A PoolRecord is a PoolSpec.
+type PoolRecord struct {
+	Header
+	model.Pool
+}
+
+// DecodePool reads a PoolSpec.
+func DecodePool(key Key, value []byte) (model.Pool, error) {
+	var record PoolRecord
+	if err := Decode(value, &record); err != nil {
+		return record.Pool, err
+	}
+	return record.Pool, sameName(key.Name, record.Name)
+}
+
+// A JobStatusRecord is a JobStatus.
+type JobStatusRecord struct {
+	Header
+	model.JobStatus
+}
+
+// A ProgressRecord is a block's Progress.
+type ProgressRecord struct {
+	Header
+	model.Progress
+}
+
+// A PeersRecord is a block's Peers.
+type PeersRecord struct {
+	Header
+	model.Peers
+}
+
+// Validate checks that the addresses fit in a block.
+func (r *PeersRecord) Validate() error {
+	if len(r.Addresses) > model.BlockSize {
+		return fmt.Errorf("there are %d addresses in a block of %d", len(r.Addresses), model.BlockSize)
+	}
+	return nil
+}

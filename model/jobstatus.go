@@ -1,0 +1,127 @@
+package model
+
+import "time"
+
+// A JobState is how far a job has got.
+type JobState string
+
+// A job that is JobStopping has its Outcome, and waits for its last tasks to stop.
+const (
+	JobWaiting   JobState = "waiting"
+	JobRunning   JobState = "running"
+	JobStopping  JobState = "stopping"
+	JobSucceeded JobState = "succeeded"
+	JobFailed    JobState = "failed"
+	JobCancelled JobState = "cancelled"
+)
+
+// Ended reports whether the state is final.
+func (s JobState) Ended() bool { return s == JobSucceeded || s == JobFailed || s == JobCancelled }
+
+// A Cause says why tasks that are due have no place.
+type Cause string
+
+// The causes.
+const (
+	// Infeasible is proved, as things stand.
+	Infeasible Cause = "infeasible"
+	// Unknown means that the search reached its limit.
+	Unknown Cause = "unknown"
+)
+
+// SearchStats say what a search took.
+type SearchStats struct {
+	Steps      int64    `json:"steps"`
+	Backtracks int64    `json:"backtracks"`
+	Time       Duration `json:"time"`
+}
+
+// TaskCounts count tasks by what they are doing.
+type TaskCounts struct {
+	Tasks int `json:"tasks"`
+	// Later tasks wait for other groups to succeed, Waiting ones for a place, and Retrying ones for their back-off.
+	Later     int `json:"later"`
+	Waiting   int `json:"waiting"`
+	Retrying  int `json:"retrying"`
+	Starting  int `json:"starting"`
+	Running   int `json:"running"`
+	Stopping  int `json:"stopping"`
+	Succeeded int `json:"succeeded"`
+	// Failed tasks have used up their retries.
+	Failed int `json:"failed"`
+	// Attempts counts all that were ever granted.
+	Attempts int `json:"attempts"`
+}
+
+// Add adds other counts to these.
+func (c *TaskCounts) Add(other TaskCounts) {
+	c.Tasks += other.Tasks
+	c.Later += other.Later
+	c.Waiting += other.Waiting
+	c.Retrying += other.Retrying
+	c.Starting += other.Starting
+	c.Running += other.Running
+	c.Stopping += other.Stopping
+	c.Succeeded += other.Succeeded
+	c.Failed += other.Failed
+	c.Attempts += other.Attempts
+}
+
+// A JobStatus says how one run of a job is doing.
+type JobStatus struct {
+	Run   Incarnation `json:"run"`
+	State JobState    `json:"state"`
+	// Outcome is the state that the job has ended in, or will once its tasks have stopped.
+	Outcome JobState `json:"outcome,omitempty"`
+	TaskCounts
+	// Settled means that every task that can be placed is running, and none is starting, stopping or about to.
+	Settled bool  `json:"settled"`
+	Cause   Cause `json:"cause,omitempty"`
+	// Reason says what the job waits for, or why it failed.
+	Reason string `json:"reason,omitempty"`
+	// Search is the last one.
+	Search  *SearchStats `json:"search,omitempty"`
+	Started time.Time    `json:"started,omitzero"`
+	Ended   time.Time    `json:"ended,omitzero"`
+	// Groups has up to MaxGroupsInStatus.
+	Groups []GroupStatus `json:"groups,omitempty"`
+}
+
+// Limits that keep a status small.
+const (
+	MaxGroupsInStatus = 50
+	MaxAsksInStatus   = 20
+)
+
+// A GroupStatus says how a group is doing.
+type GroupStatus struct {
+	Name string `json:"name"`
+	TaskCounts
+	// Locality is nil if the group has no asks.
+	Locality *LocalityStatus `json:"locality,omitempty"`
+}
+
+// A LocalityStatus says how well a group's asks have been met.
+type LocalityStatus struct {
+	// Each task that runs or has succeeded counts once, at the closest level that it draws on.
+	OnWorker  int `json:"onWorker"`
+	InRack    int `json:"inRack"`
+	Elsewhere int `json:"elsewhere"`
+	// Pending has up to MaxAsksInStatus, with what is left of their counts. It is empty while no task waits.
+	Pending []Ask `json:"pending,omitempty"`
+	// Since is when the tasks that wait began to.
+	Since time.Time `json:"since,omitzero"`
+}
+
+// A Submission is a job as it is stored.
+type Submission struct {
+	Job
+	// Order ranks jobs that were stored at one revision, oldest first.
+	Order int `json:"order,omitempty"`
+	// Rerun is a revision of etcd from just before the job was last told to run again.
+	Rerun     Incarnation `json:"rerun,omitempty"`
+	Cancelled bool        `json:"cancelled,omitempty"`
+}
+
+// Run tells apart the runs of jobs that have had this name, given the revision that created this one. It is also their age.
+func (s *Submission) Run(created Incarnation) Incarnation { return max(created, s.Rerun) }

@@ -1,0 +1,11 @@
+package model
+
+// A Pool says how the workers of one pool are used. A pool exists without being declared.
+type Pool struct {
+	Name string `json:"name"`
+	// Lend offers its idle room to jobs that did not ask for it.
+	Lend bool `json:"lend"`
+}
+
+// Validate returns a *FieldError if the name is invalid.
+func (p Pool) Validate() error { return invalid(ValidateName(p.Name), "name") }

@@ -1,0 +1,149 @@
+package model
+
+import (
+	"strconv"
+	"time"
+)
+
+// A GroupID names a group among all jobs'.
+type GroupID struct {
+	JobID
+	Group string `json:"group"`
+}
+
+// A TaskID names a task among all jobs'.
+type TaskID struct {
+	GroupID
+	Index int
+}
+
+func (id TaskID) String() string {
+	return id.JobID.String() + "/" + id.Group + "/" + strconv.Itoa(id.Index)
+}
+
+// Work is what a group asked of its tasks when some were granted. Their grants share it, and it never changes.
+type Work struct {
+	GroupID
+	// Run is the job's incarnation. It rises when the job is created again, or run again.
+	Run       Incarnation `json:"run"`
+	GroupSize int         `json:"groupSize"`
+	Resources Resources   `json:"resources,omitempty"`
+	Params    Params      `json:"params,omitzero"`
+	TimeLimit Duration    `json:"timeLimit,omitempty"`
+	Grace     Duration    `json:"grace,omitempty"`
+	Gang      bool        `json:"gang,omitempty"`
+}
+
+// Devices lists ids by the name of their resource.
+type Devices map[string][]string
+
+// TaskTerms say on what terms a worker has a task. Only Withdrawn, Why and Adrift change under one token.
+type TaskTerms struct {
+	*Work
+	Token Token `json:"token"`
+	// Attempt counts from 1.
+	Attempt int `json:"attempt"`
+	Slot    int `json:"slot"`
+	// Withdrawn is the token of the page that first told the worker to stop the task.
+	Withdrawn Token      `json:"withdrawn,omitempty"`
+	Why       StopReason `json:"why,omitempty"`
+	// Adrift marks a task that was granted to an incarnation that has gone, and is how long it may outlive that.
+	// It must not be started. A worker that still has it says so, and has it back when the mark is lifted.
+	Adrift Duration `json:"adrift,omitempty"`
+}
+
+// A StopReason says why a task is withdrawn.
+type StopReason string
+
+// The reasons.
+const (
+	StopDeleted   StopReason = "deleted"   // the job has gone, or no longer asks for the task
+	StopCancelled StopReason = "cancelled" // by its user, or because another task has failed for good
+	StopMoved     StopReason = "moved"     // its worker is draining or leaving
+	StopReleased  StopReason = "released"  // its gang cannot be made whole
+)
+
+// A TaskGrant is the leader's word on one attempt at a task.
+type TaskGrant struct {
+	TaskTerms
+	Index   int
+	Devices Devices
+}
+
+// ID names the grant's task.
+func (g TaskGrant) ID() TaskID { return TaskID{g.GroupID, g.Index} }
+
+// A TaskPage is to tasks what a Page is to replicas. The two are numbered apart.
+type TaskPage struct {
+	PageID
+	Incarnation Incarnation
+	Token       Token
+	Grants      []TaskGrant
+}
+
+// A TaskHolding is a worker's word on one attempt.
+type TaskHolding struct {
+	GroupID
+	Index int   `json:"-"`
+	Token Token `json:"token"`
+	// State is Succeeded, Failed or Lost once the handler has returned without being withdrawn, and until the grant has gone.
+	State State  `json:"state"`
+	Error string `json:"error,omitempty"`
+	Stuck bool   `json:"stuck,omitempty"`
+}
+
+// ID names the holding's task.
+func (h TaskHolding) ID() TaskID { return TaskID{h.GroupID, h.Index} }
+
+// A TaskReport is a worker's answer to a TaskPage.
+type TaskReport struct {
+	PageID
+	Incarnation Incarnation
+	Seen        Token
+	Holdings    []TaskHolding
+}
+
+// BlockSize is the number of a group's tasks whose Progress, or Peers, are stored together.
+const BlockSize = 256
+
+// A BlockID names the tasks of a group whose index over BlockSize is Number.
+type BlockID struct {
+	GroupID
+	Number int
+}
+
+// Progress is what has become of a block's attempts that have ended.
+type Progress struct {
+	Run Incarnation `json:"run"`
+	// Succeeded has the first and last index of each stretch of tasks that have.
+	Succeeded [][2]int `json:"succeeded,omitempty"`
+	// Setbacks are of the tasks that have been tried, and have not succeeded.
+	Setbacks []Setback `json:"setbacks,omitempty"`
+	// Attempts counts all that have ended.
+	Attempts int   `json:"attempts"`
+	Draws    Draws `json:"draws,omitzero"`
+}
+
+// A Setback tells of the last attempt at a task to have ended.
+type Setback struct {
+	Index   int    `json:"index"`
+	Attempt int    `json:"attempt"`
+	Worker  string `json:"worker"`
+	// Failures leaves out the attempts that were lost or stopped.
+	Failures int `json:"failures,omitempty"`
+	// Error is the last failure's.
+	Error   string    `json:"error,omitempty"`
+	RetryAt time.Time `json:"retryAt,omitzero"`
+}
+
+// Draws count the tasks that have succeeded by where they ran, for a group that has asks.
+type Draws struct {
+	Workers map[string]int `json:"workers,omitempty"`
+	Racks   map[string]int `json:"racks,omitempty"`
+}
+
+// Peers gives, for each task of a gang's block, the address of the worker that it was last granted to.
+type Peers struct {
+	Run       Incarnation `json:"run"`
+	Addresses []string    `json:"addresses"`
+}
