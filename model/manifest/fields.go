@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -63,8 +64,22 @@ func nested(known fields) field {
 	return field{read: func(v value) error { return v.object(known) }}
 }
 
+// objects reads a list of mappings.
+func objects[T model.Group | model.Ask | model.Rule](into *[]T, fieldsOf func(*T) fields) field {
+	return field{read: func(v value) error {
+		var item, blank T
+		known := fieldsOf(&item)
+		return each(func(v value) error {
+			item = blank
+			err := v.object(known)
+			*into = append(*into, item)
+			return err
+		}).read(v)
+	}}
+}
+
 // optional leaves a pointer nil unless the field is given.
-func optional[T bool | int](into **T, of func(*T) field) field {
+func optional[T bool | int | model.Duration](into **T, of func(*T) field) field {
 	return field{read: func(v value) error {
 		*into = new(T)
 		return of(*into).read(v)
@@ -92,6 +107,17 @@ func textOrTexts(into *[]string) field {
 	}}
 }
 
+// nonEmpty refuses an empty list that the model would take for the default, and says what to do instead.
+func nonEmpty(into *[]string, instead string) field {
+	return field{read: func(v value) error {
+		err := textOrTexts(into).read(v)
+		if err == nil && len(*into) == 0 {
+			return v.fail(errors.New("must list at least one; " + instead))
+		}
+		return err
+	}}
+}
+
 func params(into *model.Params) field {
 	return field{read: func(v value) error {
 		var values map[string]string
@@ -101,14 +127,14 @@ func params(into *model.Params) field {
 	}}
 }
 
-func mapping[M ~map[string]V, V string | []string | model.Amount](into *M, of func(*V) field) field {
+func mapping[M ~map[K]V, K ~string, V string | []string | int | model.Amount](into *M, of func(*V) field) field {
 	return children(value.entries, func(entry value) error {
 		if *into == nil {
 			*into = M{}
 		}
 		var element V
 		err := of(&element).read(entry)
-		(*into)[entry.key] = element
+		(*into)[K(entry.key)] = element
 		return err
 	})
 }

@@ -17,7 +17,8 @@ import (
 var (
 	fullWorker = model.Worker{
 		Name: "w", Address: "10.0.0.7:9000", Labels: map[string]string{"zone": "a", "tier": "cache"}, Pool: "gpu",
-		Capacity: model.Resources{"memory": 4000 << 30}, Weight: 2.5, MaxReplicas: new(100), MaxMoving: 4,
+		Capacity: model.Resources{"memory": 4000 << 30, "gpu": 2000}, Devices: model.Devices{"gpu": {"0", "GPU-b"}}, Slots: new(16),
+		Weight: 2.5, MaxReplicas: new(100), MaxMoving: 4,
 		Accepts: model.Accepts{Sets: []string{"orders", "tenant-*"}, Jobs: new(false)},
 		OnDisk:  map[string][]string{"orders": {"eu", "007"}}, Cordoned: true, Draining: true,
 	}
@@ -33,9 +34,9 @@ var (
 )
 
 func TestEveryFieldIsRead(t *testing.T) {
-	for _, object := range []any{fullWorker, fullPartition, fullSet} {
+	for _, object := range []any{fullWorker, fullPartition, fullSet, fullJob, fullGroup, fullPool} {
 		for field, value := range reflect.ValueOf(object).Fields() {
-			require.Equal(t, slices.Contains([]string{"Leaving", "Restarting"}, field.Name), value.IsZero(), "the sample's %s", field.Name)
+			require.Equal(t, slices.Contains([]string{"Leaving", "Restarting", "LongRunning"}, field.Name), value.IsZero(), "the sample's %s", field.Name)
 		}
 	}
 	sample, err := os.ReadFile("testdata/fleet.yaml")
@@ -45,11 +46,14 @@ func TestEveryFieldIsRead(t *testing.T) {
 		require.NoError(t, err)
 		return `{"kind": "` + kind + `", ` + string(data[1:])
 	}
-	for _, text := range []string{string(sample), "[" + asJSON("Worker", fullWorker) + "," + asJSON("PartitionSet", fullSet) + "]"} {
+	for _, text := range []string{string(sample), "[" + asJSON("Worker", fullWorker) + "," + asJSON("PartitionSet", fullSet) + "," +
+		asJSON("Job", fullJob) + "," + asJSON("Pool", fullPool) + "]"} {
 		m, err := parse(text)
 		require.NoError(t, err)
 		require.Equal(t, []model.Worker{fullWorker}, m.Workers)
 		require.Equal(t, []model.PartitionSet{fullSet}, m.PartitionSets)
+		require.Equal(t, []model.Job{fullJob}, m.Jobs)
+		require.Equal(t, []model.Pool{fullPool}, m.Pools)
 	}
 }
 

@@ -12,7 +12,10 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-var kinds = []string{string(PartitionSet), string(Worker), string(Assignments)}
+var (
+	kinds            = []string{string(PartitionSet), string(Job), string(Pool), string(Worker), string(Assignments)}
+	unsupportedKinds = []string{"queue", "user", "reservation"}
+)
 
 func (m *Manifest) parseDocument(v value) error {
 	if v.isNull() {
@@ -29,6 +32,10 @@ func (m *Manifest) parseDocument(v value) error {
 		err = m.parseWorker(v, &d, common)
 	case PartitionSet:
 		err = m.parseSet(v, &d, common)
+	case Job:
+		err = m.parseJob(v, &d, common)
+	case Pool:
+		err = m.parsePool(v, &d, common)
 	case Assignments:
 		err = v.object(common.with(fields{"items": m.assignments()}))
 	}
@@ -51,6 +58,8 @@ func kindOf(v value) (Kind, error) {
 		}
 		if at := slices.IndexFunc(kinds, func(kind string) bool { return strings.EqualFold(kind, name) }); at >= 0 {
 			return Kind(kinds[at]), nil
+		} else if slices.Contains(unsupportedKinds, strings.ToLower(name)) {
+			return "", entry.fail(fmt.Errorf("%s %w", name, errUnsupported))
 		}
 		return "", entry.fail(suggest.Unknown("kind", name, kinds))
 	}
@@ -77,6 +86,8 @@ func workerFields(w *model.Worker) fields {
 		"labels":      mapping(&w.Labels, text),
 		"pool":        text(&w.Pool),
 		"capacity":    mapping(&w.Capacity, amount),
+		"devices":     mapping(&w.Devices, texts),
+		"slots":       optional(&w.Slots, count),
 		"weight":      nonZero(&w.Weight, number, "to keep replicas off a worker, drain it or give it maxReplicas: 0"),
 		"maxReplicas": optional(&w.MaxReplicas, count),
 		"maxMoving":   nonZero(&w.MaxMoving, count, "leave it out for no limit, or cordon the worker to keep new replicas off it"),
@@ -99,6 +110,7 @@ func (m *Manifest) parseWorker(v value, d *Document, common fields) error {
 	if err := v.check(w.Validate()); err != nil {
 		return err
 	}
+	w = w.WithDefaults()
 	names := []string{d.Name}
 	if alike != single {
 		names = make([]string, alike)
@@ -183,25 +195,4 @@ func partitions(into *model.Partitions) field {
 			return v.fail(errors.New("must be a count, or a list of names"))
 		}
 	}}
-}
-
-func (m *Manifest) assignments() field {
-	var a model.Assignment
-	known := fields{
-		"worker":    required(text(&a.Worker)),
-		"set":       required(text(&a.Set)),
-		"partition": required(text(&a.Partition)),
-		"replica":   count(&a.Replica),
-		"role":      text(&a.Role),
-		// Live assignments have these too.
-		"token": ignored, "state": ignored, "movingTo": ignored, "error": ignored, "stuck": ignored, "load": ignored,
-	}
-	return each(func(v value) error {
-		a = model.Assignment{Replica: model.AnyReplica, Role: model.Standby}
-		if err := v.object(known); err != nil {
-			return err
-		}
-		m.Assignments, m.AssignmentAt = append(m.Assignments, a), append(m.AssignmentAt, v.position())
-		return v.check(a.Validate())
-	})
 }

@@ -20,6 +20,7 @@ const (
 	MaxFileBytes = 128 << 20
 	MaxWorkers   = 100_000
 	MaxReplicas  = 20_000_000
+	MaxTasks     = 20_000_000
 	maxErrors    = 20
 )
 
@@ -30,6 +31,8 @@ type Kind string
 const (
 	Worker       Kind = "Worker"
 	PartitionSet Kind = "PartitionSet"
+	Job          Kind = "Job"
+	Pool         Kind = "Pool"
 	Assignments  Kind = "Assignments"
 )
 
@@ -82,17 +85,27 @@ type Manifest struct {
 	Documents     []Document
 	Workers       []model.Worker
 	PartitionSets []model.PartitionSet
-	Assignments   []model.Assignment
+	// Jobs are oldest first.
+	Jobs        []model.Job
+	Pools       []model.Pool
+	Assignments []model.Assignment
 	// AssignmentAt gives the position of each of Assignments.
 	AssignmentAt []Position
 
-	declared map[Document]Position
-	replicas int
+	declared        map[Document]Position
+	replicas, tasks int
+	user            string
 }
 
+// Anonymous is the user that Parse reads files as.
+const Anonymous = "anonymous"
+
 // Parse reads files. If any document is invalid, it returns an *Error for each, joined.
-func Parse(files ...File) (*Manifest, error) {
-	m := &Manifest{declared: map[Document]Position{}}
+func Parse(files ...File) (*Manifest, error) { return ParseAs(Anonymous, files...) }
+
+// ParseAs is Parse for a user, who gets the jobs that name none.
+func ParseAs(user string, files ...File) (*Manifest, error) {
+	m := &Manifest{user: user, declared: map[Document]Position{}}
 	var errs []error
 	for _, file := range files {
 		errs = append(errs, m.parseFile(file)...)
@@ -100,6 +113,7 @@ func Parse(files ...File) (*Manifest, error) {
 	if len(errs) > 0 {
 		return nil, errors.Join(errs[:min(len(errs), maxErrors)]...)
 	}
+	m.claimTasks()
 	return m, nil
 }
 

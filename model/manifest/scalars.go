@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"encoding"
 	"errors"
 	"fmt"
 	"math"
@@ -34,11 +35,13 @@ func text[T ~string](into *T) field {
 	})
 }
 
-func amount(into *model.Amount) field {
+func encoded(into encoding.TextUnmarshaler) field {
 	return scalar(func(typed string) error { return into.UnmarshalText([]byte(typed)) })
 }
 
-func whole(into *int, least, most int) field {
+func amount(into *model.Amount) field { return encoded(into) }
+
+func whole[T int | int64](into *T, least, most T) field {
 	return scalar(func(typed string) error {
 		n, err := strconv.ParseFloat(typed, 64)
 		if err != nil || n != math.Trunc(n) || n < float64(least) || n > float64(most) {
@@ -47,7 +50,7 @@ func whole(into *int, least, most int) field {
 		if thousandsOrFraction.MatchString(typed) {
 			return fmt.Errorf("%q could mean %v or %v; write it without the dot", typed, n, n*1000)
 		}
-		*into = int(n)
+		*into = T(n)
 		return nil
 	})
 }
@@ -56,9 +59,7 @@ var thousandsOrFraction = regexp.MustCompile(`^[1-9]\d{0,2}\.000$`)
 
 func count(into *int) field { return whole(into, 0, math.MaxInt32) }
 
-func duration(into *model.Duration) field {
-	return scalar(func(typed string) error { return into.UnmarshalText([]byte(typed)) })
-}
+func duration(into *model.Duration) field { return encoded(into) }
 
 func boolean(into *bool) field {
 	return scalar(func(typed string) error {
@@ -103,7 +104,7 @@ func load(into *float64) field {
 }
 
 // nonZero refuses a 0 that the model would take for the default, and says what to do instead.
-func nonZero[T int | float64 | model.Duration](into *T, of func(*T) field, instead string) field {
+func nonZero[T int | int64 | float64 | model.Duration](into *T, of func(*T) field, instead string) field {
 	return field{read: func(v value) error {
 		err := of(into).read(v)
 		if err == nil && *into == 0 {

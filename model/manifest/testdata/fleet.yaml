@@ -4,6 +4,8 @@ address: 10.0.0.7:9000
 labels: {zone: a, tier: cache}
 pool: gpu
 capacity: {memory: 4Gi}
+devices: {gpu: [0, GPU-b]}
+slots: 16
 weight: 2.5
 maxReplicas: 100
 maxMoving: 4
@@ -36,3 +38,40 @@ keepServing: true
 requireState: true
 loadTolerance: 0.1
 loadCoolDown: 2m
+---
+kind: Job
+name: etl
+user: ana
+priority: -3
+gang: true
+policy: spread
+retries: 0
+backoff: 5s
+grace: 1m
+retention: 1h
+localityWait: {worker: 0s, rack: 10s}
+search: {steps: 5000000000, time: 2s}
+groups:
+  - name: fetch
+  - name: parse
+    count: 300
+    resources: {cpu: 100m}
+    selector: {disk: ssd}
+    pools: [default, gpu]
+    maxPer: {worker: 10, rack: 100}
+    minDomains: {zone: 2}
+    prefer: [w-1]
+    avoid: w-2
+    locality: [{worker: w-3}, {rack: r1, count: 5, strict: true}]
+    params: {input: s3://bucket/day-1}
+    timeLimit: 2h
+    after: [fetch]
+apart:
+  - {groups: [parse, fetch], scope: slot}
+  - groups: [parse, web/front, bo/web/front]
+together:
+  - {groups: [parse, fetch], scope: zone}
+---
+kind: Pool
+name: gpu
+lend: true
