@@ -8,7 +8,7 @@ import (
 )
 
 func TestHoldReadsTheClockAndStaysEnded(t *testing.T) {
-	h := newHold(time.Now().Add(time.Hour))
+	h := newHold(time.Now().Add(time.Hour), nil)
 	require.True(t, h.extend(time.Now().Add(2*time.Hour)))
 	require.True(t, h.Valid())
 

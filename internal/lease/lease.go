@@ -45,11 +45,16 @@ type Lease struct {
 	mu       sync.Mutex
 	hold     *Hold
 	regained chan struct{}
+	// graces are the holds that last for some time after sureUntil.
+	graces    map[*Hold]time.Duration
+	sureUntil time.Time
 }
 
 // Grant gets a lease, trying until the context ends. The lease outlives the context.
 func Grant(ctx context.Context, config Config) (*Lease, error) {
-	l := &Lease{config: config, stopped: make(chan struct{}), life: untimedHold(), regained: make(chan struct{}, 1)}
+	l := &Lease{
+		config: config, stopped: make(chan struct{}), life: untimedHold(), regained: make(chan struct{}, 1), graces: map[*Hold]time.Duration{},
+	}
 	var sent time.Time
 	err := retry.Do(ctx, config.Logger, "get a lease from etcd", func(ctx context.Context) error {
 		sent = time.Now()
@@ -123,8 +128,7 @@ type answer struct {
 // since the next may reach a healthier member, and a slow one may still succeed.
 func (l *Lease) keep(ctx context.Context, last time.Time) {
 	defer close(l.stopped)
-	defer l.life.end()
-	defer func() { l.Hold().end() }()
+	defer func() { l.finish(last) }()
 	defer l.stop()
 	answers := make(chan answer)
 	due := time.NewTimer(time.Until(last.Add(l.TTL / 5)))
@@ -168,10 +172,11 @@ func (l *Lease) extend(sent time.Time) {
 	deadline := sent.Add(l.TTL * 4 / 5)
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.countGraceFrom(deadline)
 	if l.hold != nil && l.hold.extend(deadline) {
 		return
 	}
-	l.hold = newHold(deadline)
+	l.hold = newHold(deadline, nil)
 	select {
 	case l.regained <- struct{}{}:
 	default:
