@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/model"
 )
@@ -24,40 +26,78 @@ var (
 	ErrLeaseLost = errors.New("lease lost")
 	// ErrRestart means that the handler is about to be called again, with another role, replica number or params.
 	ErrRestart = errors.New("restarting with another role, number or params")
+
+	// ErrCancelled means that a task's job was cancelled, or has failed.
+	ErrCancelled = errors.New("the job was cancelled, or has failed")
+	// ErrGangReleased means that a task's gang cannot be made whole, and waits to be placed again.
+	ErrGangReleased = errors.New("the gang was released")
+	// ErrTimeLimit means that a task has run for its group's timeLimit, and has failed.
+	ErrTimeLimit = errors.New("time limit reached")
 )
 
-// An Assignment is one run of a handler. Its methods are safe for concurrent use.
+// An Assignment is one run of a handler, for a replica or a task. Its methods are safe for concurrent use.
 type Assignment struct {
-	Worker    string
+	Worker string
+	// Params are a task's group's, or a replica's set's with the partition's laid over them.
+	// A replica's handler is restarted when they change.
+	Params map[string]string
+
+	// Set is empty for a task.
 	Set       string
 	Partition string
 	// Replica is a number below the partition's count of replicas. A replacement inherits it.
 	Replica int
-	// Params are the set's, with the partition's laid over them. The handler is restarted when they change.
-	Params map[string]string
 
-	slot    *slot
+	// Job is empty for a replica.
+	Job, User, Group string
+	// Index is a number below GroupSize, which is the group's count when the task was granted.
+	Index, GroupSize int
+	// Slot is one of the worker's, from 0. It serves one job.
+	Slot int
+	// Attempt counts the times that the task has been granted, from 1.
+	Attempt int
+	// Resources are what the task takes of the worker's capacity, and Devices the ids that are its alone.
+	Resources model.Resources
+	Devices   model.Devices
+
+	runner  *runner
+	owner   owner
 	cancel  context.CancelCauseFunc
 	hold    atomic.Pointer[lease.Hold]  // nil once it is not held
-	grant   atomic.Pointer[model.Grant] // has the terms and params that it runs under
+	grant   atomic.Pointer[model.Grant] // has the terms and params that a replica runs under
 	meter   atomic.Pointer[meter]       // nil until it reports a load
 	started time.Time
 
 	// Guarded by the slots' lock.
 	ready       bool
 	stuck       bool
+	ended       bool
+	stirred     bool            // it is in toReconcile
 	stopping    *time.Timer     // nil until it is told to stop; finds it stuck
 	changes     chan RoleChange // nil unless the handler follows roles
 	offered     model.Token     // of the change that awaits its Ack, or 0
 	holdChanged chan struct{}   // nil unless someone waits for that
 }
 
-// Role is the role that the handler started in, or last acknowledged.
-func (a *Assignment) Role() model.Role { return a.grant.Load().Role }
+// IsTask tells a task from a replica.
+func (a *Assignment) IsTask() bool { return a.Job != "" }
 
-// Token is the fencing token that goes with Role. Send it with each write to a store that
+// Role is the role that the handler started in, or last acknowledged. A task's is empty.
+func (a *Assignment) Role() model.Role {
+	if a.IsTask() {
+		return ""
+	}
+	return a.grant.Load().Role
+}
+
+// Token is the fencing token of the attempt, or that goes with Role. Send it with each write to a store that
 // refuses tokens below the highest it has seen.
-func (a *Assignment) Token() model.Token { return a.grant.Load().Token }
+func (a *Assignment) Token() model.Token {
+	if t, isTask := a.owner.(*task); isTask {
+		return t.grant.Token
+	}
+	return a.grant.Load().Token
+}
 
 // Held reports whether the assignment is still safely this worker's. It reads the clock on every
 // call, so it is right even just after a pause. Once false, it stays false.
@@ -72,15 +112,28 @@ func (a *Assignment) Held() bool {
 	return false
 }
 
+// HeldUntil is when Held turns false unless the lease is renewed first, with a task's grace counted in.
+// It is zero once that has happened, and in a set that keeps serving. The channel is closed when a renewal moves it.
+func (a *Assignment) HeldUntil() (deadline time.Time, moved <-chan struct{}) {
+	if hold := a.hold.Load(); hold != nil && a.Held() {
+		return hold.Deadline()
+	}
+	return time.Time{}, nil
+}
+
 // KeepsServing reports whether the handler is to run on while the lease is in doubt.
 // The channel is closed when the answer may have changed.
 func (a *Assignment) KeepsServing() (keeps bool, changed <-chan struct{}) {
-	a.slot.mu.Lock()
-	defer a.slot.mu.Unlock()
+	s, isReplica := a.owner.(*slot)
+	if !isReplica {
+		return false, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if a.holdChanged == nil {
 		a.holdChanged = make(chan struct{})
 	}
-	return a.hold.Load() == a.slot.lease.Life(), a.holdChanged
+	return a.hold.Load() == s.lease.Life(), a.holdChanged
 }
 
 // restOn makes Held depend on another hold, unless it has been lost already.
@@ -93,91 +146,55 @@ func (a *Assignment) restOn(hold *lease.Hold) {
 }
 
 // Ready says that the replica can serve, and so that the one it replaces can stop.
-func (a *Assignment) Ready() { a.slot.changeSoon(func() { a.ready = true }) }
+// A task is shown as running from then on, and can succeed without it.
+func (a *Assignment) Ready() { a.runner.changeSoon(a, func() { a.ready = true }) }
 
 // NotReady withdraws Ready, for instance while the replica lags.
-func (a *Assignment) NotReady() { a.slot.changeSoon(func() { a.ready = false }) }
+func (a *Assignment) NotReady() { a.runner.changeSoon(a, func() { a.ready = false }) }
 
-// RoleChanges says that the handler follows changes of role, and returns them. Call it before Ready.
-// A handler that never calls it is restarted in its new role instead.
-func (a *Assignment) RoleChanges() <-chan RoleChange {
-	var changes chan RoleChange
-	a.slot.changeSoon(func() {
-		if a.changes == nil {
-			a.changes = make(chan RoleChange, 1)
-		}
-		changes = a.changes
-	})
-	return changes
-}
-
-// A RoleChange asks a handler to take another role. The next comes only after Ack.
-type RoleChange struct {
-	Role  model.Role
-	Token model.Token
-
-	assignment *Assignment
-	grant      *model.Grant
-}
-
-// Ack says that the handler now acts in the new role. No other worker becomes primary
-// until a primary has acknowledged becoming a standby. A handler that takes longer than the
-// worker's StopTimeout is restarted.
-func (c RoleChange) Ack() {
-	a := c.assignment
-	a.slot.changeSoon(func() {
-		if a.offered == c.grant.Token {
-			a.grant.Store(c.grant)
-			a.offered = 0
-		}
-	})
+func (a *Assignment) state() model.State {
+	switch {
+	case a.stopping != nil:
+		return model.Stopping
+	case a.ready:
+		return model.Ready
+	default:
+		return model.Starting
+	}
 }
 
 func (a *Assignment) stop(cause error) {
 	if a.stopping == nil {
-		a.stopping = time.AfterFunc(a.slot.stopTimeout, a.markStuck)
+		a.stopping = time.AfterFunc(a.runner.stopTimeout, a.markStuck)
 		a.cancel(cause)
 	}
 }
 
 func (a *Assignment) markStuck() {
-	a.slot.change(func() {
-		if a.stuck = a.slot.running == a; a.stuck {
-			a.slot.logger(a).Warn("the handler was told to stop, and has not returned", "after", a.slot.stopTimeout)
+	a.runner.change(a.owner, func() {
+		if a.stuck = !a.ended; a.stuck {
+			a.logger().Warn("the handler was told to stop, and has not returned", "after", a.runner.stopTimeout)
 		}
 	})
 }
 
-// follow brings a running handler in line with the terms granted.
-func (a *Assignment) follow(granted *model.Grant) {
-	switch running := a.grant.Load(); {
-	case !sameWork(running, granted) || running.Replica != granted.Replica:
-		a.stop(ErrRestart)
-	case running.Terms == granted.Terms || a.stopping != nil || a.offered != 0:
-	case running.Role == Standby && granted.Role == Standby:
-		a.grant.Store(granted) // it was promoted and demoted before it heard of either
-	case a.changes == nil:
-		a.stop(ErrRestart)
-	default:
-		a.offer(granted)
+// end takes in what the handler returned.
+func (a *Assignment) end(ctx context.Context, err error) {
+	if a.stopping != nil {
+		a.stopping.Stop()
+		if err != nil && a.Held() && !errors.Is(err, context.Canceled) && !errors.Is(err, context.Cause(ctx)) {
+			a.logger().Warn("the handler failed while stopping", "error", err)
+		}
 	}
+	a.owner.returned(a, err)
+	a.ended = true
+	a.hold.Store(nil)
+	a.cancel(nil)
 }
 
-// sameWork reports whether two grants of a partition ask the same of a handler, in whatever role.
-func sameWork(x, y *model.Grant) bool {
-	return x.SetIncarnation == y.SetIncarnation && x.Params == y.Params
-}
-
-// offer restarts the handler if it does not answer, since its partition may have no primary meanwhile.
-func (a *Assignment) offer(g *model.Grant) {
-	a.offered = g.Token
-	a.changes <- RoleChange{Role: g.Role, Token: g.Token, assignment: a, grant: g}
-	time.AfterFunc(a.slot.stopTimeout, func() {
-		a.slot.change(func() {
-			if a.offered == g.Token && a.slot.running == a && a.stopping == nil {
-				a.slot.logger(a).Warn("the handler has not acknowledged its new role; restarting it", "role", g.Role)
-				a.stop(ErrRestart)
-			}
-		})
-	})
+func (a *Assignment) logger() hclog.Logger {
+	if a.IsTask() {
+		return a.runner.log.With("user", a.User, "job", a.Job, "group", a.Group, "index", a.Index)
+	}
+	return a.runner.log.With("set", a.Set, "partition", a.Partition)
 }

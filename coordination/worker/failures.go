@@ -44,9 +44,14 @@ func (s *slot) fail(a *Assignment, err error) {
 		f.pauses.InitialInterval, f.pauses.MaxInterval, f.pauses.Multiplier = firstRetry, longestRetry, 2
 		f.pauses.Reset()
 	}
-	f.last, f.pause, f.pausing = fmt.Sprintf("%.*s", records.MaxErrorLength, cmp.Or(err.Error(), "failed")), f.pauses.NextBackOff(), true
-	s.logger(a).Warn("the handler failed", "error", err, "retry_in", f.pause.Round(time.Millisecond))
-	time.AfterFunc(f.pause, func() { s.change(func() { f.pausing = false }) })
+	f.last, f.pause, f.pausing = describeFailure(err), f.pauses.NextBackOff(), true
+	a.logger().Warn("the handler failed", "error", err, "retry_in", f.pause.Round(time.Millisecond))
+	time.AfterFunc(f.pause, func() { s.change(s, func() { f.pausing = false }) })
+}
+
+// describeFailure gives what a report says of a handler's error.
+func describeFailure(err error) string {
+	return fmt.Sprintf("%.*s", records.MaxErrorLength, cmp.Or(err.Error(), "failed"))
 }
 
 func (s *slot) pausing() bool { return s.failures != nil && s.failures.pausing }
@@ -62,6 +67,6 @@ func (s *slot) watchProbation() {
 		f.probation.Stop()
 		f.probation = nil
 	} else if recovering && f.probation == nil {
-		f.probation = time.AfterFunc(probation+f.pause, func() { s.change(func() { f.last, f.count = "", 0 }) })
+		f.probation = time.AfterFunc(probation+f.pause, func() { s.change(s, func() { f.last, f.count = "", 0 }) })
 	}
 }

@@ -14,12 +14,12 @@ import (
 )
 
 // join registers a new incarnation of the worker, once its name is free.
-func join(ctx context.Context, config Config, self *self, handler Handler) (*session, error) {
+func join(ctx context.Context, config Config, self *self, tasks *tasks) (*session, error) {
 	l, err := lease.Grant(ctx, lease.Config{Client: config.Client, TTL: config.TTL, Logger: config.Logger, OnRenewal: config.OnRenewal})
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Config: config, keys: records.Under(config.Prefix), lease: l, self: self, slots: newSlots(ctx, config, handler, l)}
+	s := &session{Config: config, keys: records.Under(config.Prefix), lease: l, self: self, slots: newSlots(tasks.runner, l), tasks: tasks}
 	s.key = s.keys.Named(records.Registration, config.Name)
 
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -36,6 +36,7 @@ func join(ctx context.Context, config Config, self *self, handler Handler) (*ses
 		_ = l.Revoke(ctx) // the lease expires if this fails
 		return nil, fmt.Errorf("register: %w", err)
 	}
+	tasks.carryOver(l)
 	s.Logger.Info("joined", "ttl", l.TTL)
 	return s, nil
 }

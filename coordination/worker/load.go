@@ -13,27 +13,31 @@ const sampleInterval = time.Second
 
 // ReportLoad says what the replica weighs now, in the unit of its set's other loads. Call it as often or
 // as seldom as suits: the first value is passed on at once, and later ones only when they amount to a
-// real change. A value that is negative, not a number or above model.MaxLoad is ignored.
+// real change. A value that is negative, not a number or above model.MaxLoad is ignored, and so is a task's.
 func (a *Assignment) ReportLoad(load float64) {
+	s, isReplica := a.owner.(*slot)
+	if !isReplica {
+		return
+	}
 	if a.meter.Load() == nil {
 		a.meter.CompareAndSwap(nil, &meter{})
 	}
 	m := a.meter.Load()
 	if err := model.ValidateLoad(load); err != nil {
-		m.warning.Do(func() { a.slot.logger(a).Warn("ignoring a load, and any more like it", "error", err) })
+		m.warning.Do(func() { a.logger().Warn("ignoring a load, and any more like it", "error", err) })
 		return
 	}
 	load = max(load, model.IdleLoad)
 	switch first, woken := m.note(load); {
 	case first:
-		a.slot.changeSoon(func() { a.publishLoad(load) })
+		s.changeSoon(a, func() { a.publishLoad(load) })
 	case woken:
-		a.slot.sampleSoon(a)
+		s.sampleSoon(a)
 	}
 }
 
 func (a *Assignment) publishLoad(load float64) {
-	if s := a.slot; s.running == a && s.load != load {
+	if s := a.owner.(*slot); s.running == a && s.load != load {
 		s.load = load
 		s.touch(s.page)
 	}

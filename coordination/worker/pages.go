@@ -5,15 +5,6 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-// A page is the slots of one page of grants, which one report answers.
-type page struct {
-	number int
-	seen   model.Token // 0 once the page has been deleted
-	// slots are in the order of their grants. Some may have been released, or put on another page, since.
-	slots []*slot
-	dirty bool
-}
-
 // A storedPage is a page as etcd now has it. A deleted one has no token and no grants.
 type storedPage struct {
 	number int
@@ -33,17 +24,16 @@ func (ss *slots) apply(pages []storedPage) {
 		ss.byID = make(map[model.PartitionID]*slot, grants)
 	}
 	var changed []*slot
-	former := make([][]*slot, len(pages))
+	turned, former := make([]*page[*slot], len(pages)), make([][]*slot, len(pages))
 	for i := range pages {
-		pg := ss.page(pages[i].number)
-		former[i] = pg.slots
-		changed = ss.refill(pg, &pages[i].GrantRecord, changed)
+		turned[i], former[i] = ss.turnTo(pages[i].number, pages[i].Token, pages[i].Len())
+		changed = ss.refill(turned[i], &pages[i].GrantRecord, former[i], changed)
 	}
 	for i, slots := range former {
 		for _, s := range slots {
-			if s.applied != ss.applied && !s.released && s.page.number == pages[i].number {
+			if s.applied != ss.applied && !s.released && s.page == turned[i] {
 				s.revoke()
-				ss.place(s, s.page)
+				ss.list(s, s.page)
 				changed = append(changed, s)
 			}
 		}
@@ -53,18 +43,8 @@ func (ss *slots) apply(pages []storedPage) {
 	}
 }
 
-func (ss *slots) page(number int) *page {
-	if ss.pages[number] == nil {
-		ss.pages[number] = &page{number: number}
-	}
-	return ss.pages[number]
-}
-
 // refill gives a page the slots of its stored grants, and appends those whose grant has changed.
-func (ss *slots) refill(pg *page, stored *records.GrantRecord, changed []*slot) []*slot {
-	expected := pg.slots
-	pg.seen, pg.slots = stored.Token, make([]*slot, 0, stored.Len())
-	ss.touch(pg)
+func (ss *slots) refill(pg *page[*slot], stored *records.GrantRecord, expected, changed []*slot) []*slot {
 	for i := range stored.Grants {
 		group := &stored.Grants[i]
 		var shared *model.Grant // equals the group's
@@ -73,7 +53,7 @@ func (ss *slots) refill(pg *page, stored *records.GrantRecord, changed []*slot) 
 			if s.applied == ss.applied {
 				continue // it is listed twice
 			}
-			ss.place(s, pg)
+			ss.list(s, pg)
 			if s.grant != nil && (s.grant == shared || *s.grant == group.Grant) {
 				shared = s.grant
 				continue
@@ -104,38 +84,19 @@ func (ss *slots) slotFor(id model.PartitionID, expected *[]*slot) *slot {
 	return s
 }
 
-func (ss *slots) place(s *slot, pg *page) {
-	if s.page != nil && s.page != pg {
-		ss.touch(s.page)
-	}
-	s.applied, s.page, pg.slots = ss.applied, pg, append(pg.slots, s)
-}
-
-func (ss *slots) touch(pg *page) {
-	if !pg.dirty {
-		pg.dirty, ss.dirty = true, append(ss.dirty, pg)
-		signal(ss.unreported)
-	}
+func (ss *slots) list(s *slot, pg *page[*slot]) {
+	s.applied = ss.applied
+	ss.place(s, &s.page, pg)
 }
 
 // takeReports visits the reports that have changed, or all of them. One whose page is gone has seen nothing.
 // A report's holdings last only for the visit.
 func (ss *slots) takeReports(all bool, visit func(model.Report)) {
 	ss.mu.Lock()
-	defer ss.unlock()
-	for _, s := range ss.toReconcile {
-		s.stirred = false
-		s.reconcile()
-	}
-	ss.toReconcile = nil
-	if all {
-		for _, pg := range ss.pages {
-			ss.touch(pg)
-		}
-	}
-	for _, pg := range ss.dirty {
-		pg.dirty, ss.holdings = false, ss.holdings[:0]
-		for _, s := range pg.slots {
+	defer ss.mu.Unlock()
+	ss.takeDirty(all, func(pg *page[*slot]) {
+		ss.holdings = ss.holdings[:0]
+		for _, s := range pg.members {
 			if !s.released && s.page == pg {
 				h := *s.reported
 				h.Partition, h.Load = s.partition, s.load
@@ -143,6 +104,5 @@ func (ss *slots) takeReports(all bool, visit func(model.Report)) {
 			}
 		}
 		visit(model.Report{PageID: model.PageID{Worker: ss.worker, Number: pg.number}, Seen: pg.seen, Holdings: ss.holdings})
-	}
-	ss.dirty = ss.dirty[:0]
+	})
 }

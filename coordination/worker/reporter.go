@@ -64,13 +64,21 @@ func (r *reporter) run(ctx context.Context) error {
 
 func (r *reporter) report(ctx context.Context, all bool) error {
 	var writes []clientv3.Op
-	r.slots.takeReports(all, func(report model.Report) {
-		report.Incarnation = r.incarnation()
-		if key := r.keys.Page(records.ReportPage, report.PageID); report.Seen == 0 {
+	write := func(key string, seen model.Token, value []byte) {
+		if seen == 0 {
 			writes = append(writes, clientv3.OpDelete(key))
 		} else {
-			writes = append(writes, clientv3.OpPut(key, string(records.EncodeReport(report)), clientv3.WithLease(r.lease.ID)))
+			writes = append(writes, clientv3.OpPut(key, string(value), clientv3.WithLease(r.lease.ID)))
 		}
+	}
+	r.slots.catchUp()
+	r.slots.takeReports(all, func(report model.Report) {
+		report.Incarnation = r.incarnation()
+		write(r.keys.Page(records.ReportPage, report.PageID), report.Seen, records.EncodeReport(report))
+	})
+	r.tasks.takeReports(all, func(report model.TaskReport) {
+		report.Incarnation = r.incarnation()
+		write(r.keys.Page(records.TaskReport, report.PageID), report.Seen, records.EncodeTaskReport(report))
 	})
 	_, err := r.fence.Commit(ctx, [][]clientv3.Op{writes})
 	return err

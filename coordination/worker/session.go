@@ -3,15 +3,11 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
-	"time"
 
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/election"
 	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/internal/mirror"
-	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -23,33 +19,34 @@ type session struct {
 	registration mirror.Record
 	lease        *lease.Lease
 	slots        *slots
+	tasks        *tasks
 	self         *self
 }
 
-// run works until the registration has gone or the worker has left. All handlers have returned unless it fails.
+// run works until the registration has gone or the worker has left.
+// Unless it fails, all handlers have returned but those of tasks within their grace.
 func (s *session) run(exit context.Context) error {
 	// The session outlives the caller's context by as long as the handover takes.
 	ctx, end := context.WithCancelCause(context.WithoutCancel(exit))
 	defer end(nil)
-	var tasks sync.WaitGroup
-	for _, task := range []func(context.Context) error{s.followGrants, newReporter(s).run, s.followDisk} {
-		tasks.Go(func() { end(task(ctx)) })
+	var loops sync.WaitGroup
+	for _, loop := range []func(context.Context) error{s.followGrants, newReporter(s).run, s.followDisk} {
+		loops.Go(func() { end(loop(ctx)) })
 	}
 
+	var err error
 	select {
 	case <-ctx.Done():
+		err = s.stopHandlers(ctx, exit)
 	case <-exit.Done():
-		s.slots.changeAll(func() { s.slots.leaving = true })
-		s.self.announceExit(!s.LeaveOnExit && !errors.Is(context.Cause(exit), ErrLeaving))
-		s.awaitHandover(ctx)
+		err = s.leave(ctx, exit)
 	}
-	err := s.stopHandlers(ctx, exit)
 	fault := context.Cause(ctx)
 	end(nil)
-	tasks.Wait()
+	loops.Wait()
 
 	if err != nil {
-		s.lease.Abandon() // others take over when it expires, and Held is false from now
+		s.lease.Abandon() // others take over when it expires, and Held is false from now, or after a grace
 		return err
 	}
 	if err := s.lease.Revoke(ctx); err != nil {
@@ -61,7 +58,7 @@ func (s *session) run(exit context.Context) error {
 	return fault
 }
 
-// followGrants keeps the slots in line with the leader's grants and with the lease.
+// followGrants keeps the slots and tasks in line with the leader's grants and with the lease.
 func (s *session) followGrants(ctx context.Context) error {
 	grants := s.mirror(ctx, s.keys.Pages(records.GrantPage, s.Name), false)
 	defer grants.Close()
@@ -72,99 +69,62 @@ func (s *session) followGrants(ctx context.Context) error {
 			return nil
 		case <-feed.Ready():
 			changes, _ := feed.Take()
-			s.slots.apply(s.decodePages(changes))
+			s.apply(changes)
 		case <-doubted:
-			s.Logger.Warn("cannot renew the lease in time; stopping every replica, but for sets that keep serving")
+			s.Logger.Warn("cannot renew the lease in time; stopping all but sets that keep serving and tasks that have a grace")
 			doubted = nil
-			s.slots.changeAll(func() {})
+			s.reconcile()
 		case <-s.lease.Regained():
 			doubted = s.lease.Hold().Ended()
-			s.slots.changeAll(func() {})
+			s.reconcile()
 		case <-s.lease.Gone():
 			return ErrLeaseLost
 		}
 	}
 }
 
-func (s *session) decodePages(changes []mirror.Record) (pages []storedPage) {
+func (s *session) reconcile() {
+	s.slots.changeAll(func() {})
+	s.tasks.changeAll(func() {})
+}
+
+// apply takes in the changes of one revision.
+func (s *session) apply(changes []mirror.Record) {
+	var ofReplicas []storedPage
+	var ofTasks []model.TaskPage
 	for _, r := range changes {
-		key := s.keys.Parse(r.Key)
-		if key.Kind != records.GrantPage {
-			continue
-		}
-		page := storedPage{number: key.Page}
-		if !r.Exists() {
-			pages = append(pages, page)
-		} else if err := records.Decode(r.Value, &page.GrantRecord); err != nil {
-			s.Logger.Warn("ignoring a page of grants", "key", r.Key, "error", err)
-		} else if page.Incarnation == s.incarnation() {
-			pages = append(pages, page)
+		var err error
+		switch key := s.keys.Parse(r.Key); key.Kind {
+		case records.GrantPage:
+			page := storedPage{number: key.Page}
+			if r.Exists() {
+				err = records.Decode(r.Value, &page.GrantRecord)
+			}
+			if s.heeds(r, page.Incarnation, err) {
+				ofReplicas = append(ofReplicas, page)
+			}
+		case records.TaskPage:
+			page := model.TaskPage{PageID: key.PageID()}
+			if r.Exists() {
+				page, err = records.DecodeTaskPage(key, r.Value)
+			}
+			if s.heeds(r, page.Incarnation, err) {
+				ofTasks = append(ofTasks, page)
+			}
+		default:
 		}
 	}
-	return pages
+	s.slots.apply(ofReplicas)
+	s.tasks.apply(ofTasks)
+}
+
+// heeds reports whether a page was deleted, or else could be read and is this incarnation's.
+func (s *session) heeds(page mirror.Record, incarnation model.Incarnation, err error) bool {
+	if err != nil {
+		s.Logger.Warn("ignoring a page of grants", "key", page.Key, "error", err)
+		return false
+	}
+	return !page.Exists() || incarnation == s.incarnation()
 }
 
 func (s *session) incarnation() model.Incarnation { return model.Incarnation(s.registration.Created) }
-
-// awaitHandover serves until others have taken every replica, or there is no point in waiting.
-func (s *session) awaitHandover(ctx context.Context) {
-	s.Logger.Info("exiting; handing replicas over", "replicas", s.slots.len())
-	ctx, cancel := context.WithTimeout(ctx, s.HandoverTimeout)
-	defer cancel()
-	go func() {
-		s.awaitNoCoordinator(ctx)
-		cancel()
-	}()
-	if !s.awaitEmpty(ctx, s.lease.Hold().Ended()) {
-		s.Logger.Warn("stopping replicas that were not handed over", "replicas", s.slots.len())
-	}
-}
-
-func (s *session) awaitNoCoordinator(ctx context.Context) {
-	for retry.Sleep(ctx, time.Second) {
-		if candidates, err := election.Candidates(ctx, s.Client, s.keys.Of(records.Candidate)); err == nil && len(candidates) == 0 {
-			return
-		}
-	}
-}
-
-func (s *session) awaitEmpty(ctx context.Context, giveUp <-chan struct{}) bool {
-	for s.slots.len() > 0 {
-		select {
-		case <-s.slots.emptied:
-		case <-giveUp:
-			return false
-		case <-ctx.Done():
-			return false
-		}
-	}
-	return true
-}
-
-// stopHandlers waits for as long as they take, unless the worker is to exit.
-func (s *session) stopHandlers(ctx, exit context.Context) error {
-	cause := ErrShutdown
-	if errors.Is(context.Cause(ctx), ErrLeaseLost) {
-		s.Logger.Warn("the lease has gone; stopping every replica")
-		cause = ErrLeaseLost
-	}
-	if ctx.Err() != nil {
-		s.lease.Abandon() // nothing follows the lease any more
-	}
-	s.slots.changeAll(func() { s.slots.closing = cause })
-	for {
-		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.StopTimeout)
-		emptied := s.awaitEmpty(patience, nil)
-		cancel()
-		if emptied {
-			return nil
-		}
-		stuck := s.slots.example()
-		err := fmt.Errorf("%d handlers did not return within %v of being told to stop, such as for partition %q of set %q",
-			s.slots.len(), s.StopTimeout, stuck.Partition, stuck.Set)
-		if exit.Err() != nil {
-			return err
-		}
-		s.Logger.Warn("cannot join again yet", "error", err)
-	}
-}

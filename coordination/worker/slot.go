@@ -1,13 +1,7 @@
 package worker
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"runtime/debug"
 	"time"
-
-	"github.com/hashicorp/go-hclog"
 
 	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/model"
@@ -20,7 +14,7 @@ import (
 type slot struct {
 	*slots
 	partition string
-	page      *page
+	page      *page[*slot]
 	grant     *model.Grant
 	applied   int // the last call of apply that found its grant
 	running   *Assignment
@@ -30,33 +24,11 @@ type slot struct {
 	reported *model.Holding
 	load     float64
 	failures *failures // nil until there is one
-	stirred  bool      // it is in toReconcile
 	released bool
 }
 
 func (s *slot) id() model.PartitionID {
 	return model.PartitionID{Set: s.grant.Set, Partition: s.partition}
-}
-
-// change runs an update under the lock, and acts on it.
-func (s *slot) change(update func()) {
-	s.mu.Lock()
-	defer s.unlock()
-	update()
-	s.reconcile()
-}
-
-// changeSoon leaves acting on the update to the next report. Handlers call it, and so their
-// goroutines, of which there may be hundreds of thousands, keep their stacks small.
-func (s *slot) changeSoon(update func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	update()
-	if !s.stirred {
-		s.stirred = true
-		s.toReconcile = append(s.toReconcile, s)
-		signal(s.unreported)
-	}
 }
 
 // regrant gives the slot another grant. What befell other work says nothing of this.
@@ -70,7 +42,6 @@ func (s *slot) regrant(g *model.Grant) {
 	s.grant = g
 }
 
-// reconcile starts, stops or tells the handler as the grant requires, and notes what there is to report.
 func (s *slot) reconcile() {
 	cause, hold := s.stopCause(), s.hold()
 	if s.running != nil {
@@ -129,10 +100,8 @@ func (s *slot) stopCause() error {
 		return nil
 	case s.grant.Deleted:
 		return ErrDeleted
-	case s.leaving:
-		return ErrShutdown
 	default:
-		return ErrMoved
+		return s.departure()
 	}
 }
 
@@ -150,58 +119,25 @@ func (s *slot) holding() model.Holding {
 		h.State = model.Lost
 	case a == nil && s.pausing():
 		h.State = model.Failed
-	case a != nil && a.stopping != nil:
-		h.State = model.Stopping
-	case a != nil && a.ready:
-		h.State = model.Ready
+	case a != nil:
+		h.State = a.state()
 	}
 	return h
 }
 
 func (s *slot) start(hold *lease.Hold) {
-	a := &Assignment{
-		Worker: s.worker, Set: s.grant.Set, Partition: s.partition, Replica: s.grant.Replica, Params: s.copyParams(s.grant.Params),
-		slot: s, started: time.Now(),
-	}
-	a.hold.Store(hold)
+	a := &Assignment{Set: s.grant.Set, Partition: s.partition, Replica: s.grant.Replica, owner: s, started: time.Now()}
 	a.grant.Store(s.grant)
-	var ctx context.Context
-	ctx, a.cancel = context.WithCancelCause(s.base)
-	s.running, s.toLaunch = a, append(s.toLaunch, func() { s.call(ctx, a) })
+	s.running = a
+	s.launch(a, s.grant.Params, hold)
 }
 
-var errGoexit = errors.New("the handler's goroutine exited")
-
-func (s *slot) call(ctx context.Context, a *Assignment) {
-	err := errGoexit
-	defer func() {
-		if panicked := recover(); panicked != nil {
-			err = fmt.Errorf("panic: %v", panicked)
-			s.logger(a).Error("the handler panicked", "error", err, "stack", string(debug.Stack()))
-		}
-		s.change(func() { s.returned(ctx, a, err) })
-	}()
-	err = s.handler(ctx, a)
-}
-
-func (s *slot) returned(ctx context.Context, a *Assignment, err error) {
-	switch {
-	case !a.Held():
+func (s *slot) returned(a *Assignment, err error) {
+	if !a.Held() {
 		s.lost = max(s.lost, a.Token(), a.offered)
-	case a.stopping == nil:
+	} else if a.stopping == nil {
 		s.fail(a, err)
-	case err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, context.Cause(ctx)):
-		s.logger(a).Warn("the handler failed while stopping", "error", err)
 	}
-	if a.stopping != nil {
-		a.stopping.Stop()
-	}
-	a.hold.Store(nil)
-	a.cancel(nil)
 	s.running = nil
 	signal(s.handlerReturned)
-}
-
-func (s *slot) logger(a *Assignment) hclog.Logger {
-	return s.log.With("set", a.Set, "partition", a.Partition)
 }

@@ -1,4 +1,4 @@
-// Package worker makes a Go program a worker: it runs a function for each replica that it is assigned.
+// Package worker makes a Go program a worker: it runs a function for each replica and task that it is assigned.
 //
 //	err := worker.Run(ctx, worker.Config{Client: etcd, Name: "w1"}, func(ctx context.Context, a *worker.Assignment) error {
 //		// load a.Partition, then:
@@ -38,11 +38,16 @@ type Config struct {
 	Client *clientv3.Client
 	// Name is the worker's in the cluster. While another process has it, Run waits.
 	Name string
-	// Address is where clients reach the worker. Routers know only workers that have one.
+	// Address is where clients reach the worker. Routers know only workers that have one,
+	// and a gang's tasks are told each other's.
 	Address  string
 	Labels   map[string]string
 	Pool     string
 	Capacity model.Resources
+	// Devices lists ids by resource, and each task gets its own. A resource that has no Capacity has one for each.
+	Devices model.Devices
+	// Slots is how many it has for tasks. A slot serves one job. Nil means no limit.
+	Slots *int
 	// Weight is its share of each set. The default is 1.
 	Weight float64
 	// MaxReplicas counts over all sets. Nil means no limit.
@@ -78,6 +83,8 @@ type Config struct {
 
 // A Handler runs one replica until its context ends; returning releases the replica.
 // One that returns sooner, or panics, has failed, and is called again after a growing pause.
+//
+// For a task it is called once, and the task succeeds if it returns nil before its context ends.
 type Handler func(ctx context.Context, a *Assignment) error
 
 // Run works until the context ends. It then hands its replicas over, leaves the cluster and returns nil.
@@ -98,8 +105,20 @@ func work(ctx context.Context, config Config, handler Handler) error {
 	if err := self.readDisk(); err != nil {
 		return err
 	}
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	tasks := newTasks(newRunner(ctx, config, handler), &peerReader{config: config, life: life, latest: map[gang]*peerReading{}})
+	err := keepJoining(ctx, config, self, tasks)
+	if !tasks.closing { // it ended between two incarnations, and some may be within their grace
+		tasks.close()
+		err = cmp.Or(err, tasks.awaitReturn(tasks.left))
+	}
+	return err
+}
+
+func keepJoining(ctx context.Context, config Config, self *self, tasks *tasks) error {
 	for ctx.Err() == nil {
-		s, err := join(ctx, config, self, handler)
+		s, err := join(ctx, config, self, tasks)
 		if err == nil {
 			err = s.run(ctx)
 		} else if ctx.Err() != nil || errors.Is(err, ErrLeaseLost) {
@@ -133,5 +152,6 @@ func (c *Config) spec() model.Worker {
 	return model.Worker{
 		Name: c.Name, Address: c.Address, Labels: c.Labels, Pool: c.Pool, Capacity: c.Capacity, Weight: c.Weight,
 		MaxReplicas: c.MaxReplicas, MaxMoving: c.MaxMoving, Accepts: c.Accepts, Cordoned: c.Cordoned, Draining: c.Draining,
+		Devices: c.Devices, Slots: c.Slots,
 	}
 }
