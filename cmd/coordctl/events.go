@@ -14,16 +14,28 @@ const eventTime = "2006-01-02T15:04:05.000000000Z07:00"
 type event struct {
 	Time  string `json:"time"`
 	Event string `json:"event"`
-	model.Assignment
-	Params map[string]string `json:"params,omitempty"`
-	Cause  string            `json:"cause,omitempty"`
+	assignmentFields
+	// Replica hides the assignment's, which a task does not have.
+	Replica   *int              `json:"replica,omitempty"`
+	GroupSize int               `json:"groupSize,omitempty"`
+	Resources model.Resources   `json:"resources,omitempty"`
+	Params    map[string]string `json:"params,omitempty"`
+	Cause     string            `json:"cause,omitempty"`
 }
+
+// assignmentFields lacks the assignment's MarshalJSON, which would leave out the rest of an event.
+type assignmentFields model.Assignment
 
 // printEvents is the handler of a worker that has no command.
 func printEvents(ctx context.Context, a *worker.Assignment) error {
-	e := event{Params: a.Params, Assignment: model.Assignment{
-		Worker: a.Worker, Set: a.Set, Partition: a.Partition, Replica: a.Replica, Role: a.Role(), Token: a.Token(),
+	e := event{GroupSize: a.GroupSize, Resources: a.Resources, Params: a.Params, assignmentFields: assignmentFields{
+		Worker: a.Worker, Set: a.Set, Partition: a.Partition, Role: a.Role(), Token: a.Token(),
 	}}
+	if a.IsTask() {
+		e.Task = &model.Task{User: a.User, Job: a.Job, Group: a.Group, Index: a.Index, Slot: a.Slot, Attempt: a.Attempt, Devices: a.Devices}
+	} else {
+		e.Replica = &a.Replica
+	}
 	announce := func(what string) error {
 		e.Time, e.Event = time.Now().UTC().Format(eventTime), what
 		return printJSON(e)

@@ -36,17 +36,21 @@ func workerCommand() *cli.Command {
 		Name: workerName, Usage: "make any program a worker", ArgsUsage: "--name NAME [-- COMMAND…]",
 		Description: "Runs COMMAND once for each assignment, described by COORD_SET, COORD_PARTITION, COORD_REPLICA,\n" +
 			"COORD_ROLE, COORD_TOKEN and COORD_PARAM_*, and sends it SIGTERM when the assignment ends.\n" +
+			"A task has COORD_JOB, COORD_GROUP, COORD_INDEX and COORD_SLOT in place of the first four, and succeeds by exiting with 0.\n" +
 			"With no command, holds its assignments and prints a JSON line for each event.",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "name", Usage: "the worker's `NAME`"},
 			&cli.StringFlag{Name: "address", Usage: "the `ADDRESS` at which clients reach it"},
 			&cli.StringSliceFlag{Name: "label", Usage: "a label, as `KEY=VALUE`"},
 			&cli.StringSliceFlag{Name: "capacity", Usage: "a resource, as `NAME=AMOUNT`"},
+			&cli.StringSliceFlag{Name: "devices", Aliases: []string{"device"}, Usage: "ids to hand to tasks, as `RESOURCE=ID,ID`"},
+			&cli.IntFlag{Name: "slots", DefaultText: "no limit", Usage: "its slots for tasks, as a `COUNT`; each serves one job"},
 			&cli.StringFlag{Name: "pool", Value: model.DefaultPool, Usage: "the `POOL` that it is in"},
 			&cli.Float64Flag{Name: "weight", Value: 1, Usage: "its share of each set, as a `NUMBER`"},
 			&cli.IntFlag{Name: "max-replicas", DefaultText: "no limit", Usage: "the most replicas that it takes, as a `COUNT` over all sets"},
 			&cli.IntFlag{Name: "max-moving", DefaultText: "no limit", Usage: "the most replicas on their way to it at once, as a `COUNT`"},
 			&cli.StringSliceFlag{Name: "accept-set", DefaultText: "every set", Usage: "a set that it takes, as a `NAME` in which * stands for any text"},
+			&cli.BoolFlag{Name: "accept-jobs", Value: true, Usage: "it takes tasks, unless --accept-jobs=false"},
 			fileFlag(),
 			&cli.StringFlag{Name: "state-dir", Usage: "a `DIR` with a folder SET/PARTITION for each partition's state; those that are not empty come back to it first"},
 			&cli.StringFlag{Name: "on-exit", Value: exitRestart, Usage: "`HOW` it exits: restart, so that sets with a grace wait for it, or leave"},
@@ -72,6 +76,7 @@ func runWorker(c *cli.Context) error {
 	config := worker.Config{
 		Name: spec.Name, Address: spec.Address, Labels: spec.Labels, Pool: spec.Pool, Capacity: spec.Capacity, Weight: spec.Weight,
 		MaxReplicas: spec.MaxReplicas, MaxMoving: spec.MaxMoving, Accepts: spec.Accepts, Cordoned: spec.Cordoned, Draining: spec.Draining,
+		Devices: spec.Devices, Slots: spec.Slots,
 		Prefix: c.String("prefix"), Logger: command.Logger(c),
 		TTL: c.Duration("ttl"), HandoverTimeout: c.Duration("handover-timeout"), LeaveOnExit: onExit == exitLeave,
 		StopTimeout: c.Duration("stop-timeout") + time.Second, // for SIGKILL to take effect
@@ -117,6 +122,8 @@ func workerSpec(c *cli.Context) (model.Worker, error) {
 	override(c, "weight", &spec.Weight, c.Float64)
 	override(c, "max-moving", &spec.MaxMoving, c.Int)
 	override(c, "max-replicas", &spec.MaxReplicas, func(flag string) *int { return new(c.Int(flag)) })
+	override(c, "slots", &spec.Slots, func(flag string) *int { return new(c.Int(flag)) })
+	override(c, "accept-jobs", &spec.Accepts.Jobs, func(flag string) *bool { return new(c.Bool(flag)) })
 	override(c, "accept-set", &spec.Accepts.Sets, func(flag string) []string { return listed(c, flag) })
 	if c.Float64("weight") == 0 { // which the model would take for 1
 		return spec, command.Usagef("--weight: must be from %v to %v, not 0", model.MinWeight, model.MaxWeight)
@@ -124,6 +131,7 @@ func workerSpec(c *cli.Context) (model.Worker, error) {
 	return spec, command.Usage(cmp.Or(
 		readPairs(c, "label", &spec.Labels, func(value string) (string, error) { return value, nil }),
 		readPairs(c, "capacity", &spec.Capacity, model.ParseAmount),
+		readDevices(c, &spec.Devices),
 		spec.Validate(),
 	))
 }
@@ -142,7 +150,7 @@ func workerInFile(c *cli.Context) (model.Worker, error) {
 	return m.Workers[0], nil
 }
 
-func override[V string | int | float64 | *int | []string](c *cli.Context, flag string, field *V, read func(flag string) V) {
+func override[V string | int | float64 | *int | *bool | []string](c *cli.Context, flag string, field *V, read func(flag string) V) {
 	if c.IsSet(flag) {
 		*field = read(flag)
 	}
@@ -154,6 +162,23 @@ func listed(c *cli.Context, flag string) (values []string) {
 		values = append(values, strings.Split(list, ",")...)
 	}
 	return values
+}
+
+// readDevices replaces the ids of each resource that the flags name.
+func readDevices(c *cli.Context, field *model.Devices) error {
+	given := model.Devices{}
+	for _, list := range c.StringSlice("devices") {
+		resource, ids, found := strings.Cut(list, "=")
+		if !found {
+			return fmt.Errorf("--devices: %q is not RESOURCE=ID,ID", list)
+		}
+		given[resource] = append(given[resource], strings.Split(ids, ",")...)
+	}
+	if *field == nil {
+		*field = model.Devices{}
+	}
+	maps.Copy(*field, given)
+	return nil
 }
 
 func readPairs[M ~map[string]V, V string | model.Amount](c *cli.Context, flag string, field *M, parse func(string) (V, error)) (err error) {

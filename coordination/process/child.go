@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"slices"
 	"syscall"
-
-	"github.com/coordinator/coordinator/coordination/worker"
-	"github.com/coordinator/coordinator/model"
 )
 
 // The watchdog gets both of these sockets, and passes the first on to the command.
@@ -57,26 +53,6 @@ func (s *Supervisor) spawn(environ []string) (*child, error) {
 	return c, nil
 }
 
-// describe gives the variables that tell a command of its assignment.
-func (s *Supervisor) describe(a *worker.Assignment) ([]string, error) {
-	environ := []string{
-		"COORD_WORKER=" + a.Worker,
-		"COORD_SET=" + a.Set,
-		"COORD_PARTITION=" + a.Partition,
-		fmt.Sprint("COORD_REPLICA=", a.Replica),
-		fmt.Sprint("COORD_ROLE=", a.Role()),
-		fmt.Sprint("COORD_TOKEN=", a.Token()),
-	}
-	for _, name := range slices.Sorted(maps.Keys(a.Params)) {
-		environ = append(environ, model.ParamVariable(name)+"="+a.Params[name])
-	}
-	if s.config.StateDir == nil {
-		return environ, nil
-	}
-	folder, err := s.config.StateDir.prepare(a.Set, a.Partition)
-	return append(environ, "COORD_STATE_DIR="+folder), err
-}
-
 // hear takes in a line from the watchdog, and returns why the command ended if it says that.
 func (c *child) hear(text string) (started bool, ended error) {
 	switch word, number := parseMessage(text); word {
@@ -94,6 +70,9 @@ func (c *child) hear(text string) (started bool, ended error) {
 	return false, nil
 }
 
+// errExited is a failure for a replica, and success for a task.
+var errExited = errors.New("the command exited while it was still assigned")
+
 func exitError(status syscall.WaitStatus) error {
 	switch {
 	case status.Signaled():
@@ -101,7 +80,7 @@ func exitError(status syscall.WaitStatus) error {
 	case status.ExitStatus() != 0:
 		return fmt.Errorf("the command exited with status %d", status.ExitStatus())
 	default:
-		return errors.New("the command exited while it was still assigned")
+		return errExited
 	}
 }
 

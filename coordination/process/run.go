@@ -24,9 +24,12 @@ type run struct {
 	roleChanges <-chan worker.RoleChange
 	ack         func()
 	told        *renewal // the last that the watchdog knows of
-	modeChanged <-chan struct{}
+	// holdChanged is closed when the deadline may have moved for another reason than told.replaced.
+	holdChanged <-chan struct{}
 	ready       <-chan time.Time
 	stopping    bool
+	// lastDeadline stands once a task is no longer held.
+	lastDeadline time.Duration
 }
 
 // attend returns when the watchdog has ended, with the reason if the command ended unasked.
@@ -38,7 +41,7 @@ func (r *run) attend(ctx context.Context) (failure error) {
 			r.stop()
 		case <-r.told.replaced:
 			r.watchdog.say(orderDeadline, r.deadline())
-		case <-r.modeChanged:
+		case <-r.holdChanged:
 			r.watchdog.say(orderDeadline, r.deadline())
 		case <-r.ready:
 			r.assignment.Ready()
@@ -48,7 +51,7 @@ func (r *run) attend(ctx context.Context) (failure error) {
 		case text, open := <-said:
 			if !open {
 				said = nil
-			} else if !r.stopping {
+			} else if !r.stopping && !r.assignment.IsTask() {
 				r.obey(text)
 			}
 		case text, open := <-r.watchdog.heard:
@@ -64,12 +67,26 @@ func (r *run) attend(ctx context.Context) (failure error) {
 
 // deadline is the one to tell the watchdog now. It also notes what would change it.
 func (r *run) deadline() int64 {
-	var keepsServing bool
 	r.told = r.renewal.Load()
-	if keepsServing, r.modeChanged = r.assignment.KeepsServing(); keepsServing {
+	if r.assignment.IsTask() {
+		return int64(r.taskDeadline())
+	}
+	var keepsServing bool
+	if keepsServing, r.holdChanged = r.assignment.KeepsServing(); keepsServing {
 		return math.MaxInt64
 	}
 	return int64(r.told.deadline)
+}
+
+// taskDeadline follows the task's own hold, which may have a grace, and may rest on an earlier lease than the last renewed.
+func (r *run) taskDeadline() time.Duration {
+	now := sharedClock()
+	var until time.Time
+	if until, r.holdChanged = r.assignment.HeldUntil(); !until.IsZero() {
+		// The wall clock counts too, since the other stands still while the machine is suspended.
+		r.lastDeadline = now + min(time.Until(until), time.Until(until.Round(0))) + r.told.ttl/10
+	}
+	return r.lastDeadline
 }
 
 func (r *run) follow(text string) (failure error) {
@@ -78,8 +95,12 @@ func (r *run) follow(text string) (failure error) {
 	case r.stopping:
 		return nil
 	case ended != nil:
-		r.assignment.NotReady()
+		if !r.assignment.IsTask() {
+			r.assignment.NotReady()
+		}
 		r.stop() // whatever it has left behind
+	case started && r.assignment.IsTask():
+		r.assignment.Ready()
 	case started && !r.config.WaitReady:
 		r.ready = time.After(presumedReady)
 	}

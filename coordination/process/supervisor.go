@@ -2,11 +2,13 @@
 //
 // No command outlives the worker's lease. Each runs under a watchdog process, which kills it and all
 // that it has started if this process dies, or stops saying that the lease has been renewed.
-// The command of a set that keeps serving is killed only if this process dies.
+// The command of a set that keeps serving is killed only if this process dies, and that of a task
+// with a grace that much later.
 package process
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,12 +26,13 @@ import (
 type Config struct {
 	Command []string
 	// WaitReady makes a replica ready only when the command says so, not once it has run for a moment.
+	// A task is ready once its command has started.
 	WaitReady bool
 	// FollowRoles tells the command of changes of role, where otherwise it would be restarted.
 	FollowRoles bool
 	// StopTimeout is the time from SIGTERM to SIGKILL.
 	StopTimeout time.Duration
-	// StateDir, if set, gives each command a folder for its partition.
+	// StateDir, if set, gives each replica's command a folder for its partition.
 	StateDir *StateDir
 	Logger   hclog.Logger
 }
@@ -40,6 +43,7 @@ type Supervisor struct {
 	self    string
 	path    string
 	environ []string
+	peers   peerLists
 	renewal atomic.Pointer[renewal]
 }
 
@@ -52,6 +56,7 @@ type renewal struct {
 // New finds the command.
 func New(config Config) (*Supervisor, error) {
 	s := &Supervisor{config: config, environ: slices.DeleteFunc(os.Environ(), isPrivate)}
+	s.peers.inUse = map[*worker.Peers]*peerList{}
 	s.renewal.Store(&renewal{replaced: make(chan struct{})})
 	var err error
 	if s.path, err = exec.LookPath(config.Command[0]); err != nil {
@@ -82,10 +87,11 @@ func (s *Supervisor) Handle(ctx context.Context, a *worker.Assignment) error {
 	if s.config.FollowRoles {
 		r.roleChanges = a.RoleChanges()
 	}
-	environ, err := s.describe(a)
+	environ, done, err := s.describe(ctx, a)
 	if err != nil {
 		return err
 	}
+	defer done()
 	if r.child, err = s.spawn(environ); err != nil {
 		return fmt.Errorf("start a watchdog: %w", err)
 	}
@@ -95,5 +101,15 @@ func (s *Supervisor) Handle(ctx context.Context, a *worker.Assignment) error {
 	} else {
 		r.watchdog.say(orderDeadline, 0)
 	}
-	return r.finish(r.attend(ctx))
+	err = r.finish(r.attend(ctx))
+	switch {
+	case !a.IsTask():
+		return err
+	case errors.Is(err, errExited):
+		return nil
+	case err == nil && ctx.Err() == nil:
+		return errors.New("the watchdog ended without running the command")
+	default:
+		return err
+	}
 }
