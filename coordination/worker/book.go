@@ -3,7 +3,7 @@ package worker
 import "github.com/coordinator/coordinator/model"
 
 // A page is the slots or the tasks of one page of grants, which one report answers.
-type page [Member comparable]struct {
+type page[Member comparable] struct {
 	number int
 	seen   model.Token // 0 once the page has been deleted
 	// members are in the order of their grants. Some may have been released, or put on another page, since.
@@ -12,7 +12,7 @@ type page [Member comparable]struct {
 }
 
 // A book is one incarnation's pages of replicas, or of tasks.
-type book [Member comparable]struct {
+type book[Member comparable] struct {
 	pages   map[int]*page[Member]
 	dirty   []*page[Member]
 	touched chan struct{}

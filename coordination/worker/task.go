@@ -66,12 +66,12 @@ func (t *task) reconcile() {
 }
 
 func (t *task) withdrawal() error {
-	switch why := t.grant.Why; {
-	case why == model.StopDeleted:
+	switch t.grant.Why {
+	case model.StopDeleted:
 		return ErrDeleted
-	case why == model.StopCancelled:
+	case model.StopCancelled:
 		return ErrCancelled
-	case why == model.StopReleased:
+	case model.StopReleased:
 		return ErrGangReleased
 	default:
 		return t.departure()
