@@ -31,6 +31,13 @@ func TestValidationNamesTheField(t *testing.T) {
 		"onDisk: a set's name":          model.Worker{Name: "w", OnDisk: map[string][]string{"a/b": nil}},
 		"onDisk.s.0: must not be empty": model.Worker{Name: "w", OnDisk: map[string][]string{"s": {""}}},
 		"onDisk: takes":                 model.Worker{Name: "w", OnDisk: map[string][]string{"s": manyNames}},
+		"slots: must be from 0":         model.Worker{Name: "w", Slots: new(-1)},
+		"devices.gpu.1: ":               model.Worker{Name: "w", Devices: model.Devices{"gpu": {"0", "0"}}},
+		"devices.gpu.0: ":               model.Worker{Name: "w", Devices: model.Devices{"gpu": {"0,1"}}},
+		"devices.gpu: bring the worker": model.Worker{Name: "w", Devices: model.Devices{"gpu": manyNames}},
+		"devices.a_b: and":              model.Worker{Name: "w", Devices: model.Devices{"a-b": {"0"}, "a_b": {"0"}}},
+		"name: must not be empty":       model.Pool{},
+		"index: must be from 0":         model.Assignment{Worker: "w", Task: &model.Task{Job: "j", Group: "g", Index: -1}},
 		"selector.zone: lists no value": model.PartitionSet{Name: "s", Selector: model.Selector{"zone": nil}},
 		"pool: \"-\"":                   model.PartitionSet{Name: "s", Pool: "-"},
 		"spread: ":                      model.PartitionSet{Name: "s", Spread: "\t"},
@@ -47,9 +54,7 @@ func TestValidationNamesTheField(t *testing.T) {
 		"partitions.1.pin: ":            named(model.Partition{Name: "p", Pin: "a/b"}),
 		"ttl: ":                         model.Eviction{TTL: -1},
 	} {
-		var invalid *model.FieldError
-		require.ErrorAs(t, object.Validate(), &invalid, want)
-		require.True(t, strings.HasPrefix(invalid.Error(), want), "%q should begin with %q", invalid, want)
+		requireInvalid(t, object.Validate(), want)
 	}
 }
 
