@@ -57,7 +57,7 @@ func measureHandoffs(b *testing.B, c *harness.Cluster, followsRoles bool) (hando
 	for i := 1; i <= handoffs; i++ {
 		stopNext := join(i)
 		// A change of specs lets in a worker that the leader holds back as part of a burst of joins.
-		_, err := c.Admin.Apply(b.Context(), model.PartitionSet{Name: "empty", Replicas: 1 + i%2})
+		_, err := c.Admin.ApplySets(b.Context(), model.PartitionSet{Name: "empty", Replicas: 1 + i%2})
 		require.NoError(b, err)
 		require.NoError(b, c.Admin.Wait(b.Context()))
 

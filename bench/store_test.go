@@ -72,7 +72,7 @@ func (s store) awaitWorkers(workers int) {
 }
 
 func (s store) apply(set model.PartitionSet) {
-	_, err := s.Admin.Apply(s.tb.Context(), set)
+	_, err := s.Admin.ApplySets(s.tb.Context(), set)
 	require.NoError(s.tb, err)
 }
 

@@ -3,18 +3,21 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 )
 
 func applyCommand() *cli.Command {
 	return &cli.Command{
 		Name: "apply", Usage: "create or change the objects in manifests", ArgsUsage: "-f FILE…",
-		Description: "Checks every document before it writes any, and is safe to repeat.",
+		Description: "Checks every document before it writes any, and is safe to repeat: a job that has ended is not run again.",
 		Flags:       []cli.Flag{fileFlag()}, Action: apply,
 	}
 }
@@ -33,20 +36,36 @@ func apply(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := m.Only("it is for 'coordctl plan'; real workers register themselves", manifest.PartitionSet); err != nil {
+	if err := m.Only("it is for 'coordctl plan'; real workers register themselves", manifest.PartitionSet, manifest.Job, manifest.Pool); err != nil {
 		return command.Usage(err)
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
-		outcomes, err := cluster.Apply(ctx, m.PartitionSets...)
+		applied, err := cluster.Apply(ctx, admin.Specs{Pools: m.Pools, Sets: m.PartitionSets, Jobs: m.Jobs})
 		if invalid, ok := errors.AsType[*admin.InvalidError](err); ok {
-			return command.Usage(&manifest.Error{Position: m.Documents[invalid.Index].Position, Err: invalid.Err})
+			ofKind := slices.DeleteFunc(m.Documents, func(d manifest.Document) bool { return d.Kind != manifestKinds[invalid.Kind] })
+			return command.Usage(&manifest.Error{Position: ofKind[invalid.Index].Position, Err: invalid})
 		}
-		results := make([]result, len(outcomes))
-		for i, outcome := range outcomes {
-			results[i] = result{Kind: manifest.PartitionSet, Name: m.PartitionSets[i].Name, Result: outcome}
-		}
-		return errors.Join(printResults(c, results...), err)
+		return errors.Join(printResults(c, inFileOrder(m, applied)...), err)
 	})
+}
+
+var manifestKinds = map[records.Kind]manifest.Kind{
+	records.SetSpec: manifest.PartitionSet, records.JobSpec: manifest.Job, records.PoolSpec: manifest.Pool,
+}
+
+// inFileOrder leaves out the documents that an apply which failed did not get to.
+func inFileOrder(m *manifest.Manifest, applied admin.Applied) []result {
+	results, passed := []result{}, map[manifest.Kind]int{}
+	outcomes := map[manifest.Kind][]admin.Outcome{manifest.Pool: applied.Pools, manifest.PartitionSet: applied.Sets}
+	for _, d := range m.Documents {
+		i := passed[d.Kind]
+		if passed[d.Kind]++; i < len(outcomes[d.Kind]) {
+			results = append(results, result{Kind: d.Kind, Name: d.Name, Result: outcomes[d.Kind][i]})
+		} else if d.Kind == manifest.Job && i < len(applied.Jobs) {
+			results = append(results, storedJob(m.Jobs[i].ID(), applied.Jobs[i]))
+		}
+	}
+	return results
 }
 
 func deleteObject(c *cli.Context) error {
@@ -57,13 +76,25 @@ func deleteObject(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if kind != partitionSets {
-		return command.Usagef("%s cannot be deleted: a worker goes when its process stops, and an assignment with its set", kind)
+	if kind == workers || kind == assignments {
+		return command.Usagef("%s cannot be deleted: a worker goes when its process stops, and an assignment with its set or job", kind)
 	}
-	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
-		if err := cluster.DeleteSet(ctx, name); err != nil {
+	return withCluster(c, func(ctx context.Context, cluster *admin.Client) (err error) {
+		deleted := result{Name: name, Result: admin.Deleted}
+		switch kind {
+		case jobs:
+			var id model.JobID
+			if id, err = findJob(ctx, c, cluster, name); err == nil {
+				deleted, err = jobResult(id, admin.Deleted), cluster.DeleteJob(ctx, id)
+			}
+		case pools:
+			deleted.Kind, err = manifest.Pool, cluster.DeletePool(ctx, name)
+		default:
+			deleted.Kind, err = manifest.PartitionSet, cluster.DeleteSet(ctx, name)
+		}
+		if err != nil {
 			return err
 		}
-		return printResults(c, result{Kind: manifest.PartitionSet, Name: name, Result: admin.Deleted})
+		return printResults(c, deleted)
 	})
 }

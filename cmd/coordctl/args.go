@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/internal/suggest"
 	"github.com/coordinator/coordinator/model"
 )
@@ -68,13 +69,17 @@ type kind string
 const (
 	workers       kind = "workers"
 	partitionSets kind = "partitionsets"
+	jobs          kind = "jobs"
+	pools         kind = "pools"
 	assignments   kind = "assignments"
 )
 
 func parseKind(typed string) (kind, error) {
-	known := []string{string(workers), string(partitionSets), string(assignments)}
+	known := []string{string(workers), string(partitionSets), string(jobs), string(pools), string(assignments)}
 	plural := strings.TrimSuffix(strings.ToLower(typed), "s") + "s"
-	if !slices.Contains(known, plural) {
+	if slices.Contains([]string{"queues", "users", "reservations"}, plural) {
+		return "", command.Usagef("%s are not supported yet", plural)
+	} else if !slices.Contains(known, plural) {
 		return "", command.Usage(suggest.Unknown("kind", typed, known))
 	}
 	return kind(plural), nil
@@ -92,15 +97,29 @@ func target(c *cli.Context, counts ...int) (k kind, name string, err error) {
 	if c.NArg() > 0 {
 		k, err = parseKind(c.Args().First())
 	}
-	if name = c.Args().Get(1); c.NArg() > 1 && err == nil {
+	switch name = c.Args().Get(1); {
+	case c.NArg() < 2 || err != nil:
+	case k == jobs || k == assignments:
+		err = checkArgument("JOB", name)
+	default:
 		err = checkArgument("NAME", name)
 	}
 	return k, name, err
 }
 
+// optionalKind may begin the usage of a command that is only for jobs.
+const optionalKind = "[job]"
+
 // checkedArguments checks that the arguments are one for each word of the command's usage.
 func checkedArguments(c *cli.Context) ([]string, error) {
 	words, args := strings.Fields(c.Command.ArgsUsage), c.Args().Slice()
+	if len(words) > 0 && words[0] == optionalKind {
+		if words = words[1:]; len(args) > len(words) {
+			if k, _ := parseKind(args[0]); k == jobs {
+				args = args[1:]
+			}
+		}
+	}
 	if len(args) != len(words) {
 		return nil, usage(c)
 	}
@@ -112,12 +131,18 @@ func checkedArguments(c *cli.Context) ([]string, error) {
 	return args, nil
 }
 
-func checkArgument(word, typed string) error {
-	validate := model.ValidateName
-	if word == "PARTITION" {
-		validate = model.ValidatePartitionName
+func checkArgument(word, typed string) (err error) {
+	switch word {
+	case "PARTITION":
+		err = model.ValidatePartitionName(typed)
+	case "JOB":
+		_, err = admin.ParseJob(typed)
+	case "COUNT":
+		_, err = parseCount(typed)
+	default:
+		err = model.ValidateName(typed)
 	}
-	if err := validate(typed); err != nil {
+	if err != nil {
 		return command.Usagef("%s %w", word, err)
 	}
 	return nil

@@ -2,8 +2,11 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"os"
+	"os/user"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -23,6 +26,21 @@ func dial(c *cli.Context) (*clientv3.Client, error) {
 		config.Endpoints = []string{connect.DefaultEndpoint}
 	}
 	return connect.Dial(config, command.Logger(c))
+}
+
+// caller is who etcd takes the user to be, or else their login name.
+func caller(c *cli.Context) string {
+	config, _ := command.Connection(c) // dial reports what is wrong with these flags
+	if config.User != "" {
+		return config.User
+	}
+	if pair, err := tls.LoadX509KeyPair(config.Cert, config.Key); err == nil && pair.Leaf.Subject.CommonName != "" {
+		return pair.Leaf.Subject.CommonName
+	}
+	if login, err := user.Current(); err == nil {
+		return login.Username
+	}
+	return itoa(os.Getuid()) // as in a container whose user has no name
 }
 
 // withCluster connects, and calls use with a context that ends at the command timeout.

@@ -41,18 +41,18 @@ var findingTable = table[model.Finding]{
 }
 
 func printExplanation(e model.Explanation) error {
-	err := printRows([][]string{
+	return printSections([][]string{
 		{"Partitions:", itoa(e.Status.Partitions)},
 		{"Replicas:", describeCounts(e.Status.Counts)},
 		{"Settled:", yesOrNo(e.Status.Settled)},
 		{"Waiting:", cmp.Or(e.Status.Reason, "for nothing")},
-	})
-	if err != nil || len(e.Findings) == 0 {
-		return err
+	}, withMore(findingTable.section(e.Findings), e.More))
+}
+
+// withMore ends a section with the number of rows that were left out of it.
+func withMore(section [][]string, more int) [][]string {
+	if more > 0 {
+		return append(section, []string{fmt.Sprintf("and %d more", more)})
 	}
-	fmt.Println()
-	if err = findingTable.print(e.Findings); err == nil && e.More > 0 {
-		_, err = fmt.Printf("and %d more\n", e.More)
-	}
-	return err
+	return section
 }

@@ -24,7 +24,7 @@ func readManifests(c *cli.Context) (*manifest.Manifest, error) {
 		}
 		files = append(files, file)
 	}
-	m, err := interruptible(c.Context, func() (*manifest.Manifest, error) { return manifest.Parse(files...) })
+	m, err := interruptible(c.Context, func() (*manifest.Manifest, error) { return manifest.ParseAs(caller(c), files...) })
 	if err == nil && len(files) > 0 && len(m.Documents) == 0 {
 		return nil, command.Usagef("%s holds no objects", files[0].Name)
 	}

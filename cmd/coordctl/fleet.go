@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -17,22 +18,29 @@ import (
 func fleetCommands() []*cli.Command {
 	return []*cli.Command{
 		{
-			Name: "cordon", Usage: "keep new replicas off a worker", ArgsUsage: "WORKER",
+			Name: "cordon", Usage: "keep new replicas and tasks off a worker", ArgsUsage: "WORKER",
 			Description: "Goes by name, and so outlasts a restart.", Action: operate(cordon),
 		},
-		{Name: "uncordon", Usage: "let a worker take replicas again, ending any drain too", ArgsUsage: "WORKER", Action: operate(uncordon)},
+		{Name: "uncordon", Usage: "let a worker take work again, ending any drain too", ArgsUsage: "WORKER", Action: operate(uncordon)},
 		{
-			Name: "drain", Usage: "move a worker's replicas away, and wait until it is empty", ArgsUsage: "WORKER",
+			Name: "drain", Usage: "move a worker's replicas away, let its tasks finish, and wait until it is empty", ArgsUsage: "WORKER",
 			Description: "Goes by name, and lasts until undrain or uncordon, even if the wait is cut short.\n" +
-				"A replica that has nowhere to go keeps serving, and the wait goes on.",
-			Flags:  []cli.Flag{&cli.BoolFlag{Name: "detach", Usage: "start the drain, and do not wait"}, timeoutFlag("never")},
+				"A replica that has nowhere to go keeps serving, and the wait goes on. Long-running tasks move at once.",
+			Flags: []cli.Flag{
+				&cli.GenericFlag{
+					Name: "deadline", Value: new(drainTime), DefaultText: "1h, or as it is if the worker is draining already",
+					Usage: "`TIME` from now at which tasks are stopped and placed again: 0s for at once, or never",
+				},
+				&cli.BoolFlag{Name: "detach", Usage: "start the drain, and do not wait"}, timeoutFlag("never"),
+			},
 			Action: operate(drain),
 		},
 		{Name: "undrain", Usage: "end a drain", ArgsUsage: "WORKER", Action: operate(undrain)},
 		{
 			Name: "evict", Usage: "revoke the lease of a worker that will not let go", ArgsUsage: "WORKER",
-			Description: "What it held is given to nobody for one TTL. If it is alive it may register again; cordon it first to keep it empty.",
-			Action:      operate(evict),
+			Description: "What it held is given to nobody for one TTL, and a task for its job's grace more.\n" +
+				"If it is alive it may register again; cordon it first to keep it empty.",
+			Action: operate(evict),
 		},
 		{Name: "pause", Usage: "stop voluntary moves; failovers go on", Action: operate(pause)},
 		{Name: "resume", Usage: "end a pause", Action: operate(resume)},
@@ -68,8 +76,27 @@ func lifted(worker, state string, r admin.Restricted) result {
 // progressPause is the least time between two lines that differ only in their count.
 const progressPause = time.Second
 
+// A drainTime is the value of --deadline.
+type drainTime struct{ model.Duration }
+
+func (d *drainTime) Set(typed string) error {
+	if typed == "never" {
+		d.Duration = model.Duration(admin.Forever)
+	} else if d.UnmarshalText([]byte(typed)) != nil || d.Duration < 0 || d.Duration > model.MaxDuration {
+		return errors.New("must be never, or a time of up to a year, such as 0s or 30m")
+	}
+	return nil
+}
+
+func startDrain(ctx context.Context, c *cli.Context, cluster *admin.Client, worker string) (admin.Restricted, error) {
+	if limit, ok := c.Generic("deadline").(*drainTime); ok && c.IsSet("deadline") {
+		return cluster.DrainWithin(ctx, worker, time.Duration(limit.Duration))
+	}
+	return cluster.Drain(ctx, worker)
+}
+
 func drain(ctx context.Context, c *cli.Context, cluster *admin.Client, args []string) (result, error) {
-	r, err := cluster.Drain(ctx, args[0])
+	r, err := startDrain(ctx, c, cluster, args[0])
 	if err != nil || c.Bool("detach") {
 		return result{Kind: manifest.Worker, Name: args[0], Result: r.Outcome, State: "draining"}, err
 	}
@@ -80,7 +107,7 @@ func drain(ctx context.Context, c *cli.Context, cluster *admin.Client, args []st
 		shown time.Time
 	)
 	err = cluster.WaitForDrain(ctx, args[0], func(p admin.DrainProgress) {
-		if p.Replicas > 0 {
+		if p.Replicas+p.Tasks > 0 {
 			r.Outcome = admin.Changed
 		}
 		if p.Seen != last.Seen || p.Reason != last.Reason || time.Since(shown) >= progressPause {
@@ -96,7 +123,7 @@ func evict(ctx context.Context, _ *cli.Context, cluster *admin.Client, args []st
 	if outcome == admin.Unchanged {
 		return result{Kind: manifest.Worker, Name: args[0], Result: outcome, State: "gone"}, err
 	}
-	note := fmt.Sprintf("what it held is given to nobody for %v, since it may not know yet", ttl)
+	note := fmt.Sprintf("what it held is given to nobody for %v, and a task for its job's grace more, since it may not know yet", ttl)
 	return result{Kind: manifest.Worker, Name: args[0], Result: outcome, State: "evicted", Note: note}, err
 }
 

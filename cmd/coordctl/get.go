@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -17,8 +15,8 @@ import (
 
 func getCommand() *cli.Command {
 	return &cli.Command{
-		Name: "get", Usage: "list workers, partitionsets or assignments", ArgsUsage: "KIND [NAME]",
-		Description: "For assignments, NAME is a set's.",
+		Name: "get", Usage: "list workers, partitionsets, jobs, pools or assignments", ArgsUsage: "KIND [NAME]",
+		Description: "For assignments, NAME is a set's or a job's.",
 		Flags:       []cli.Flag{&cli.BoolFlag{Name: "watch", Usage: "go on printing changes; with -o json, the whole list each time"}},
 		Action:      get,
 	}
@@ -32,34 +30,27 @@ func get(c *cli.Context) error {
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
 		switch kind {
 		case workers:
-			return list(ctx, c, cluster.Roster(name), workerTable, name)
+			return list(ctx, c, cluster.Roster(name), name, workerTable)
 		case partitionSets:
-			return list(ctx, c, cluster.PartitionSets(name), setTable, name)
+			return list(ctx, c, cluster.PartitionSets(name), name, setTable)
+		case jobs:
+			return listJobs(ctx, c, cluster, name)
+		case pools:
+			return list(ctx, c, cluster.Pools(name), name, poolTable)
 		default:
 			return listAssignments(ctx, c, cluster, name)
 		}
 	})
 }
 
-func listAssignments(ctx context.Context, c *cli.Context, cluster *admin.Client, set string) error {
-	mustFind := set
-	if set != "" {
-		// A set may exist and have none.
-		if sets, err := cluster.PartitionSets(set).Get(ctx); err == nil && len(sets) > 0 {
-			mustFind = ""
-		}
-	}
-	return list(ctx, c, cluster.Assignments(set), assignmentTable, mustFind)
-}
-
 // list prints a list, or watches it. If it is for a name, it must not be empty.
-func list[T any](ctx context.Context, c *cli.Context, source admin.List[T], t table[T], name string) error {
+func list[T any](ctx context.Context, c *cli.Context, source admin.List[T], name string, tables ...table[T]) error {
 	items, err := source.Get(ctx)
 	switch {
 	case err != nil:
 		return err
 	case c.Bool("watch"):
-		return watch(c, source, t)
+		return watch(c, source, tables)
 	case len(items) == 0 && name != "":
 		return fmt.Errorf("%s %q: %w", c.Args().First(), name, admin.ErrNotFound)
 	case wantsJSON(c):
@@ -68,7 +59,11 @@ func list[T any](ctx context.Context, c *cli.Context, source admin.List[T], t ta
 		_, err = fmt.Fprintln(os.Stderr, "None found.")
 		return err
 	default:
-		return t.print(items)
+		sections := make([][][]string, len(tables))
+		for i, t := range tables {
+			sections[i] = t.section(items)
+		}
+		return printSections(sections...)
 	}
 }
 
@@ -121,30 +116,9 @@ var setTable = table[admin.PartitionSet]{
 	},
 }
 
-var plannedTable = table[model.Assignment]{
-	header: []string{"SET", "PARTITION", "WORKER", "REPLICA", "ROLE"}, identity: 3,
-	row: func(a model.Assignment) []string {
-		return []string{a.Set, a.Partition, a.Worker, itoa(a.Replica), string(a.Role)}
-	},
-}
-
-var assignmentTable = table[model.Assignment]{
-	header: slices.Concat(plannedTable.header, []string{"TOKEN", "LOAD", "STATE"}), identity: plannedTable.identity,
-	row: func(a model.Assignment) []string {
-		state := string(a.State)
-		if a.Stuck {
-			state += ", stuck"
-		}
-		if a.MovingTo != "" {
-			state += ", moving to " + a.MovingTo
-		}
-		if a.Error != "" {
-			state += "; failed lately: " + a.Error
-		}
-		load := ""
-		if a.Load != 0 {
-			load = strconv.FormatFloat(a.Load, 'g', 6, 64)
-		}
-		return append(plannedTable.row(a), strconv.FormatInt(int64(a.Token), 10), load, state)
+var poolTable = table[admin.Pool]{
+	header: []string{"NAME", "WORKERS", "CAPACITY", "LENDS"}, identity: 1,
+	row: func(p admin.Pool) []string {
+		return []string{p.Name, itoa(p.Workers), pairs(p.Capacity), cmp.Or(p.Error, yesOrNo(p.Lend))}
 	},
 }

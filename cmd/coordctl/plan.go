@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/urfave/cli/v2"
 
@@ -65,17 +64,11 @@ func printPlan(c *cli.Context, p scheduling.Plan) error {
 	if wantsJSON(c) {
 		return printJSON(p)
 	}
-	if len(p.Assignments) > 0 {
-		if err := plannedTable.print(p.Assignments); err != nil {
-			return err
-		}
-		fmt.Println()
-	}
 	summary := [][]string{{"Placed:", itoa(len(p.Assignments))}, {"Moves:", itoa(p.Moves)}}
 	for _, s := range p.PartitionSets {
 		if s.Unplaced > 0 {
 			summary = append(summary, []string{"Waiting:", s.Name + ": " + s.Reason})
 		}
 	}
-	return printRows(summary)
+	return printSections(plannedReplicas.section(p.Assignments), plannedTasks.section(p.Assignments), summary)
 }

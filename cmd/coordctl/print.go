@@ -33,18 +33,39 @@ type table[T any] struct {
 	row    func(T) []string
 	// identity is how many of the first columns tell one object from another.
 	identity int
+	// only, if it is set, picks the items that the table is for.
+	only func(T) bool
 }
 
 func (t table[T]) rows(items []T) [][]string {
-	rows := make([][]string, len(items))
-	for i, item := range items {
-		rows[i] = t.row(item)
+	rows := make([][]string, 0, len(items))
+	for _, item := range items {
+		if t.only == nil || t.only(item) {
+			rows = append(rows, t.row(item))
+		}
 	}
 	return rows
 }
 
-func (t table[T]) print(items []T) error {
-	return printRows(append([][]string{t.header}, t.rows(items)...))
+// section is the table with its header, or nothing if it has no rows.
+func (t table[T]) section(items []T) [][]string {
+	if rows := t.rows(items); len(rows) > 0 {
+		return append([][]string{t.header}, rows...)
+	}
+	return nil
+}
+
+// printSections prints those that are not empty, with a blank line between them.
+func printSections(sections ...[][]string) error {
+	for i, rows := range slices.DeleteFunc(sections, func(rows [][]string) bool { return len(rows) == 0 }) {
+		if i > 0 {
+			fmt.Println()
+		}
+		if err := printRows(rows); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func printRows(rows [][]string) error {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -21,6 +23,7 @@ const (
 type result struct {
 	Kind   manifest.Kind `json:"kind"`
 	Set    string        `json:"set,omitempty"`
+	User   string        `json:"user,omitempty"`
 	Name   string        `json:"name,omitempty"`
 	Result admin.Outcome `json:"result"`
 	// State is what the object is now, such as cordoned.
@@ -32,8 +35,8 @@ type result struct {
 
 func (r result) String() string {
 	line := strings.ToLower(string(r.Kind))
-	if r.Set != "" {
-		line += " " + r.Set + "/" + r.Name
+	if owner := r.Set + r.User; owner != "" {
+		line += " " + owner + "/" + r.Name
 	} else if r.Name != "" {
 		line += " " + r.Name
 	}
@@ -55,10 +58,9 @@ func printResults(c *cli.Context, results ...result) error {
 	if wantsJSON(c) {
 		return printJSON(results)
 	}
+	out := bufio.NewWriter(os.Stdout)
 	for _, r := range results {
-		if _, err := fmt.Println(command.Printable(r.String())); err != nil {
-			return err
-		}
+		_, _ = fmt.Fprintln(out, command.Printable(r.String())) // Flush reports any error
 	}
-	return nil
+	return out.Flush()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/model"
 )
@@ -19,8 +20,9 @@ func statusCommand() *cli.Command {
 func waitCommand() *cli.Command {
 	return &cli.Command{
 		Name: "wait", Usage: "wait until all that can be assigned is ready, and nothing is moving", ArgsUsage: "[KIND NAME]",
-		Flags:  []cli.Flag{timeoutFlag("never")},
-		Action: wait,
+		Description: "For a job that can end, waits until it does, and exits with 1 unless it succeeded.",
+		Flags:       []cli.Flag{timeoutFlag("never")},
+		Action:      wait,
 	}
 }
 
@@ -44,6 +46,8 @@ func status(c *cli.Context) error {
 			{"Workers:", itoa(s.Workers)},
 			{"Partition sets:", itoa(s.PartitionSets)},
 			{"Replicas:", describeCounts(s.Replicas)},
+			{"Jobs:", itoa(s.Jobs)},
+			{"Tasks:", admin.DescribeTasks(s.Tasks)},
 			{"Settled:", yesOrNo(s.Settled)},
 		}
 		if s.Paused {
@@ -53,10 +57,10 @@ func status(c *cli.Context) error {
 			rows = append(rows, []string{"Recovering:", "many workers vanished at once; their replicas are being made again a few at a time"})
 		}
 		for _, w := range s.Waiting[:min(len(s.Waiting), maxWaitingShown)] {
-			rows = append(rows, []string{"Waiting:", w.Set + ": " + w.Reason})
+			rows = append(rows, []string{"Waiting:", strings.TrimPrefix(w.String(), "set ")})
 		}
 		if more := len(s.Waiting) - maxWaitingShown; more > 0 {
-			rows = append(rows, []string{"Waiting:", itoa(more) + " more; see 'coordctl get partitionsets'"})
+			rows = append(rows, []string{"Waiting:", itoa(more) + " more; see 'coordctl get partitionsets' and 'coordctl get jobs'"})
 		}
 		for _, p := range s.Problems {
 			rows = append(rows, []string{"Problem:", p.Key + ": " + p.Error})
@@ -76,6 +80,13 @@ func wait(c *cli.Context) error {
 	kind, name, err := target(c, 0, 2)
 	if err != nil {
 		return err
+	}
+	switch kind {
+	case jobs:
+		return waitForJob(c, name)
+	case pools:
+		return command.Usagef("pools cannot be waited for; 'coordctl wait' waits for the whole cluster")
+	default:
 	}
 	ctx, cancel := untilTimeout(c, "not settled")
 	defer cancel()

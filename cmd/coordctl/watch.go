@@ -16,8 +16,8 @@ import (
 )
 
 // watch prints a list and its changes until it is interrupted.
-func watch[T any](c *cli.Context, source admin.List[T], t table[T]) error {
-	show := (&changes[T]{table: t}).print
+func watch[T any](c *cli.Context, source admin.List[T], tables []table[T]) error {
+	show := printChanges(tables)
 	if wantsJSON(c) {
 		var last string
 		show = func(items []T) error {
@@ -35,20 +35,35 @@ func watch[T any](c *cli.Context, source admin.List[T], t table[T]) error {
 	return nil
 }
 
-// changes prints the rows of a table that differ from the last time.
+// printChanges repeats a header wherever the rows of one table follow those of another.
+func printChanges[T any](tables []table[T]) func([]T) error {
+	all, headed := make([]changes[T], len(tables)), -1
+	for i, t := range tables {
+		all[i] = changes[T]{table: t, widths: make([]int, len(t.header))}
+	}
+	return func(items []T) error {
+		for i := range all {
+			rows := all[i].since(items)
+			if i != headed && (len(rows) > 0 || headed < 0 && len(items) == 0) {
+				rows, headed = slices.Insert(rows, 0, slices.Concat([]string{"EVENT  "}, tables[i].header)), i
+			}
+			if err := all[i].print(rows); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// changes finds the rows of a table that differ from the last time.
 type changes[T any] struct {
 	table  table[T]
 	last   map[string][]string
 	widths []int
 }
 
-func (c *changes[T]) print(items []T) error {
-	var rows [][]string
+func (c *changes[T]) since(items []T) (rows [][]string) {
 	add := func(event string, row []string) { rows = append(rows, slices.Concat([]string{event}, row)) }
-	if c.last == nil {
-		add("EVENT  ", c.table.header)
-		c.widths = make([]int, len(c.table.header))
-	}
 	now := map[string][]string{}
 	for _, row := range c.table.rows(items) {
 		id := strings.Join(row[:c.table.identity], "\x00")
@@ -64,8 +79,11 @@ func (c *changes[T]) print(items []T) error {
 		add("removed", c.last[id])
 	}
 	c.last = now
+	return rows
+}
 
-	// Later rows line up with earlier ones.
+// print lines rows up with earlier ones.
+func (c *changes[T]) print(rows [][]string) error {
 	for _, row := range rows {
 		for i := range c.widths {
 			c.widths[i] = max(c.widths[i], utf8.RuneCountInString(row[i]))

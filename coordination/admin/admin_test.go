@@ -42,12 +42,12 @@ func TestApplyReportsEachOutcome(t *testing.T) {
 	for i := range sets {
 		sets[i] = set(fmt.Sprint("s", i), 1)
 	}
-	outcomes, err := c.Admin.Apply(t.Context(), sets[:299]...)
+	outcomes, err := c.Admin.ApplySets(t.Context(), sets[:299]...)
 	require.NoError(t, err)
 	require.Equal(t, slices.Repeat([]admin.Outcome{admin.Created}, 299), outcomes)
 
 	sets[297].Replicas, sets[298].Replicas = 1, 2
-	outcomes, err = c.Admin.Apply(t.Context(), sets...)
+	outcomes, err = c.Admin.ApplySets(t.Context(), sets...)
 	require.NoError(t, err)
 	require.Equal(t, append(slices.Repeat([]admin.Outcome{admin.Unchanged}, 298), admin.Changed, admin.Created), outcomes)
 }
@@ -59,7 +59,7 @@ func TestApplyWritesNothingIfAnySetIsInvalid(t *testing.T) {
 		huge.Partitions.Named = append(huge.Partitions.Named, model.Partition{Name: fmt.Sprint(strings.Repeat("x", 200), i)})
 	}
 	for _, bad := range []model.PartitionSet{set("a/b", 1), set("good", 2), set("negative", -1), huge} {
-		_, err := c.Admin.Apply(t.Context(), set("good", 1), bad)
+		_, err := c.Admin.ApplySets(t.Context(), set("good", 1), bad)
 		var invalid *admin.InvalidError
 		require.ErrorAs(t, err, &invalid)
 		require.Equal(t, 1, invalid.Index)
@@ -125,7 +125,7 @@ func TestPrefixesAreSeparateClusters(t *testing.T) {
 	c.StartCoordinator(leader.Config{Name: "other", Prefix: "/coordinator2"})
 	c.StartWorkerWith(worker.Config{Name: "w", Prefix: "/coordinator2/"}, readyUnlessSlow)
 	other := admin.New(c.Client, "/coordinator2")
-	_, err := other.Apply(t.Context(), set("s", 3))
+	_, err := other.ApplySets(t.Context(), set("s", 3))
 	require.NoError(t, err)
 	require.NoError(t, other.Wait(t.Context()))
 

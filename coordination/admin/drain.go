@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -19,18 +20,20 @@ import (
 type DrainProgress struct {
 	// Seen is false until the leader has acted on the drain.
 	Seen bool
-	// Replicas counts those that the worker still has, in any state.
-	Replicas int
-	// Reason is what one of their sets waits for, if that may take an operator.
+	// Replicas and Tasks count those that the worker still has, in any state.
+	Replicas, Tasks int
+	// Reason is what some of them wait for, if that may take an operator, or long.
 	Reason string
 }
 
 func (p DrainProgress) String() string {
-	text := fmt.Sprintf("%d replicas left", p.Replicas)
-	if p.Replicas == 1 {
-		text = "1 replica left"
+	text := plural(p.Replicas, "replica")
+	if p.Tasks > 0 && p.Replicas > 0 {
+		text += " and " + plural(p.Tasks, "task")
+	} else if p.Tasks > 0 {
+		text = plural(p.Tasks, "task")
 	}
-	if !p.Seen {
+	if text += " left"; !p.Seen {
 		return text + "; waiting for the leader"
 	} else if p.Reason != "" {
 		return text + "; " + p.Reason
@@ -38,11 +41,18 @@ func (p DrainProgress) String() string {
 	return text
 }
 
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprint(n, " ", noun, "s")
+}
+
 // WaitForDrain returns once the leader has seen a worker's drain and the worker has nothing left, or it has gone.
 // It fails if the drain is lifted. Each change on the way goes to show, which may be nil.
 func (c *Client) WaitForDrain(ctx context.Context, worker string, show func(DrainProgress)) error {
 	var last *DrainProgress
-	// It polls, since the answer rests on four parts of the keys, which must be of one revision.
+	// It polls, since the answer rests on several parts of the keys, which must be of one revision.
 	for pauses := retry.Pauses(); ; retry.Sleep(ctx, pauses.NextBackOff()) {
 		progress, err := c.drainProgress(ctx, worker)
 		switch {
@@ -51,7 +61,7 @@ func (c *Client) WaitForDrain(ctx context.Context, worker string, show func(Drai
 				return fmt.Errorf("drain worker %q: %w: %v; %s", worker, context.Cause(ctx), last, c.whyUnsettled(ctx))
 			}
 			return fmt.Errorf("drain worker %q: %w: %v", worker, context.Cause(ctx), last)
-		case err != nil || progress.Seen && progress.Replicas == 0:
+		case err != nil || progress.Seen && progress.Replicas+progress.Tasks == 0:
 			return failed(err, "drain worker %q", worker)
 		case last == nil || progress != *last:
 			if last = &progress; show != nil {
@@ -64,8 +74,8 @@ func (c *Client) WaitForDrain(ctx context.Context, worker string, show func(Drai
 
 func (c *Client) drainProgress(ctx context.Context, worker string) (p DrainProgress, err error) {
 	registration, restriction := c.keys.Named(records.Registration, worker), c.keys.Named(records.Restriction, worker)
-	stored, err := c.read(ctx,
-		clientv3.OpGet(registration), clientv3.OpGet(restriction), folder(c.keys.Pages(records.GrantPage, worker)), folder(c.keys.Statuses()))
+	stored, err := c.read(ctx, append(c.statusesButJobs(), clientv3.OpGet(registration), clientv3.OpGet(restriction),
+		folder(c.keys.Pages(records.GrantPage, worker)), folder(c.keys.Pages(records.ReportPage, worker)))...)
 	if err != nil {
 		return p, err
 	}
@@ -79,34 +89,82 @@ func (c *Client) drainProgress(ctx context.Context, worker string) (p DrainProgr
 			return p, errors.New("it is no longer draining")
 		}
 	}
+	left := leftovers{incarnation: model.Incarnation(found[registration].Created), sets: map[string]bool{}}
 	p.Seen = c.leaderHasSeen(found, since)
-
-	sets := map[string]bool{}
 	for _, r := range stored {
-		key := c.keys.Parse(r.Key)
-		if key.Kind != records.GrantPage {
-			continue
-		}
-		page, err := records.DecodePage(key, r.Value)
+		err := left.add(c.keys.Parse(r.Key), r.Value)
 		if errors.Is(err, records.ErrNewerFormat) {
 			return p, fmt.Errorf("%s: %w", r.Key, err)
 		}
 		// A damaged page may hide grants until the leader has written it again.
-		if p.Seen = p.Seen && err == nil; page.Incarnation == model.Incarnation(found[registration].Created) {
-			p.Replicas += len(page.Grants)
+		p.Seen = p.Seen && err == nil
+	}
+	if p.Replicas, p.Tasks = left.replicas, left.tasks; p.Seen {
+		p.Reason = cmp.Or(c.whySetsWait(found, left.sets), left.whyTasksWait(restrictionIn(found[restriction]).Deadline))
+	}
+	return p, nil
+}
+
+// leftovers are what one incarnation of a worker has.
+type leftovers struct {
+	incarnation     model.Incarnation
+	replicas, tasks int
+	sets            map[string]bool
+	// finishing is true if some task has not been told to stop, and stuck names one that has and will not.
+	finishing bool
+	stuck     string
+}
+
+func (l *leftovers) add(key records.Key, value []byte) error {
+	switch key.Kind {
+	case records.GrantPage:
+		page, err := records.DecodePage(key, value)
+		if page.Incarnation == l.incarnation {
+			l.replicas += len(page.Grants)
 			for _, grant := range page.Grants {
-				sets[grant.Set] = true
+				l.sets[grant.Set] = true
 			}
 		}
+		return err
+	case records.TaskPage:
+		page, err := records.DecodeTaskPage(key, value)
+		if page.Incarnation == l.incarnation {
+			l.tasks += len(page.Grants)
+			l.finishing = l.finishing || slices.ContainsFunc(page.Grants, func(g model.TaskGrant) bool { return g.Withdrawn == 0 })
+		}
+		return err
+	case records.TaskReport:
+		report, _ := records.DecodeTaskReport(key, value) // it only adds a reason
+		if at := slices.IndexFunc(report.Holdings, func(h model.TaskHolding) bool { return h.Stuck }); at >= 0 {
+			l.stuck = cmp.Or(l.stuck, report.Holdings[at].ID().String())
+		}
+	default:
 	}
+	return nil
+}
+
+func (l *leftovers) whyTasksWait(deadline time.Time) string {
+	switch {
+	case l.stuck != "":
+		return "task " + l.stuck + " was told to stop, and has not; kill the worker, or evict it"
+	case !l.finishing:
+		return ""
+	case deadline.IsZero():
+		return "tasks may finish, with no deadline"
+	default:
+		return "tasks may finish until " + deadline.Format(time.RFC3339)
+	}
+}
+
+func (c *Client) whySetsWait(found snapshot, sets map[string]bool) string {
 	for _, set := range slices.Sorted(maps.Keys(sets)) {
 		var status records.SetStatusRecord
 		err := records.Decode(found[c.keys.Named(records.SetStatus, set)].Value, &status)
-		if p.Seen && err == nil && status.Reason != "" && (status.Settled || status.Stuck+status.Failing > 0) {
-			p.Reason = cmp.Or(p.Reason, "set "+set+": "+status.Reason)
+		if err == nil && status.Reason != "" && (status.Settled || status.Stuck+status.Failing > 0) {
+			return Waiting{Set: set, Reason: status.Reason}.String()
 		}
 	}
-	return p, nil
+	return ""
 }
 
 // leaderHasSeen reports whether the cluster's status, among those found, takes in the inputs of a revision.

@@ -2,12 +2,14 @@ package admin
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
@@ -20,14 +22,30 @@ var errOutdated = errors.New("changed meanwhile")
 
 // update reads single keys, and makes the writes that `decide` asks for if none of those keys has changed.
 // Otherwise it starts again.
-func update[T any](ctx context.Context, c *Client, reads []clientv3.Op, decide func(snapshot) (T, []clientv3.Op, error)) (none T, _ error) {
-	reads = append(slices.Clip(reads), head(c.keys.Of(records.Fence)))
-	for {
-		stored, err := c.read(ctx, reads...)
-		if err != nil {
-			return none, err
+func update[T any](ctx context.Context, c *Client, reads []clientv3.Op, decide decision[T]) (T, error) {
+	return updateFrom(ctx, c, nil, reads, decide)
+}
+
+type decision[T any] func(snapshot) (T, []clientv3.Op, error)
+
+// nothingStored is the guess that none of the keys to be read exists.
+func (c *Client) nothingStored() snapshot {
+	return snapshot{c.keys.Of(records.Fence): {Modified: c.fence.Load()}}
+}
+
+// updateFrom is update, with a guess in place of the first read unless that is nil. Only a write puts a guess
+// to the test, so it must lead to one.
+func updateFrom[T any](ctx context.Context, c *Client, found snapshot, reads []clientv3.Op, decide decision[T]) (none T, _ error) {
+	fence := c.keys.Of(records.Fence)
+	for reads = append(slices.Clip(reads), head(fence)); ; found = nil {
+		if found == nil {
+			stored, err := c.read(ctx, reads...)
+			if err != nil {
+				return none, err
+			}
+			found = index(stored)
+			c.fence.Store(found[fence].Modified)
 		}
-		found := index(stored)
 		result, writes, err := decide(found)
 		if err == nil && len(writes) > 0 {
 			guards := make([]clientv3.Cmp, len(reads))
@@ -100,11 +118,14 @@ var bareRecord = string(records.Encode(&records.Header{}))
 
 // commit tries until etcd answers, so it must be harmless for the operations to be sent twice.
 func (c *Client) commit(ctx context.Context, guards []clientv3.Cmp, ops ...clientv3.Op) (response *clientv3.TxnResponse, err error) {
+	var compacted error
 	err = retry.Do(ctx, nil, "", func(ctx context.Context) (err error) {
-		response, err = c.etcd.Txn(ctx).If(guards...).Then(ops...).Commit()
+		if response, err = c.etcd.Txn(ctx).If(guards...).Then(ops...).Commit(); errors.Is(err, rpctypes.ErrCompacted) {
+			compacted, err = err, nil // that is an answer
+		}
 		return err
 	})
-	return response, err
+	return response, cmp.Or(compacted, err)
 }
 
 // read makes several reads at one revision.

@@ -71,16 +71,22 @@ type send = func() (*pb.TxnResponse, error)
 type tap struct {
 	pb.KVClient
 	// onWrite is given the first write, and may send it when it likes.
-	onWrite   func(send) (*pb.TxnResponse, error)
-	tapped    atomic.Bool
-	bytesRead atomic.Int64
+	onWrite          func(send) (*pb.TxnResponse, error)
+	tapped           atomic.Bool
+	bytesRead, calls atomic.Int64
+	// onRead is called after each read, and may hold up its answer.
+	onRead func()
 }
 
 func (k *tap) Txn(ctx context.Context, request *pb.TxnRequest, _ ...grpc.CallOption) (*pb.TxnResponse, error) {
 	if k.onWrite != nil && len(request.Compare) > 0 && !k.tapped.Swap(true) {
 		return k.onWrite(func() (*pb.TxnResponse, error) { return k.KVClient.Txn(context.WithoutCancel(ctx), request) })
 	}
+	k.calls.Add(1)
 	response, err := k.KVClient.Txn(ctx, request)
+	if err == nil && k.onRead != nil {
+		k.onRead()
+	}
 	for _, r := range response.GetResponses() {
 		for _, kv := range r.GetResponseRange().GetKvs() {
 			k.bytesRead.Add(int64(len(kv.Value)))

@@ -14,7 +14,7 @@ import (
 )
 
 // Evict revokes a worker's lease, for when it will not give up what it holds. The worker may not hear of
-// that for one TTL, so the leader gives what it held to nobody for that long. Evict returns the TTL.
+// that for one TTL, so the leader gives what it held to nobody for that long, and a task for its job's grace more. Evict returns the TTL.
 // The outcome is Changed, or Unchanged if the worker has gone already. One that is alive may register again.
 func (c *Client) Evict(ctx context.Context, worker string) (Outcome, time.Duration, error) {
 	outcome, ttl, err := c.evict(ctx, worker)
@@ -52,7 +52,7 @@ func (c *Client) evict(ctx context.Context, worker string) (Outcome, time.Durati
 		if found[registration].Created != victim.Created {
 			return Unchanged, nil, nil
 		}
-		_, writes := spec{key, string(records.Encode(&records.EvictionRecord{Eviction: eviction}))}.over(found)
+		_, writes := putting(key, &records.EvictionRecord{Eviction: eviction}).over(found)
 		return Changed, writes, nil
 	})
 	if outcome != Changed {

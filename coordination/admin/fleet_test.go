@@ -21,21 +21,26 @@ func TestRestrictions(t *testing.T) {
 	require.ErrorIs(t, err, admin.ErrNotFound)
 	register(t, c, model.Worker{Name: "w"})
 	const cordoned, both = `{"format":1,"cordoned":true}`, `{"format":1,"cordoned":true,"draining":true}`
+	drain := func(client *admin.Client) func(context.Context, string) (admin.Restricted, error) {
+		return func(ctx context.Context, worker string) (admin.Restricted, error) {
+			return client.DrainWithin(ctx, worker, admin.Forever)
+		}
+	}
 	for i, step := range []struct {
 		do      func(context.Context, string) (admin.Restricted, error)
 		outcome admin.Outcome
 		value   string
 	}{
 		{c.Admin.Uncordon, admin.Unchanged, ""},
-		{c.Admin.Drain, admin.Changed, `{"format":1,"draining":true}`},
+		{drain(c.Admin), admin.Changed, `{"format":1,"draining":true}`},
 		{c.Admin.Undrain, admin.Changed, ""},
 		{c.Admin.Cordon, admin.Changed, cordoned},
 		{c.Admin.Cordon, admin.Unchanged, cordoned},
-		{c.Admin.Drain, admin.Changed, both},
+		{drain(c.Admin), admin.Changed, both},
 		{c.Admin.Undrain, admin.Changed, cordoned},
-		{c.Admin.Drain, admin.Changed, both},
+		{drain(c.Admin), admin.Changed, both},
 		{c.Admin.Uncordon, admin.Changed, ""},
-		{before(c, func() { _, _ = c.Admin.Cordon(t.Context(), "w") }).Drain, admin.Changed, both},
+		{drain(before(c, func() { _, _ = c.Admin.Cordon(t.Context(), "w") })), admin.Changed, both},
 	} {
 		r, err := step.do(t.Context(), "w")
 		require.NoError(t, err)
@@ -97,6 +102,64 @@ func TestDrainWaitsForTheLeaderAndTheLastGrant(t *testing.T) {
 	require.ErrorContains(t, c.Admin.WaitForDrain(ctx, "w", func(admin.DrainProgress) { cancel() }), "1 replica left; set s: nowhere to go")
 	undrain := func(admin.DrainProgress) { _, _ = c.Admin.Undrain(t.Context(), "w") }
 	require.ErrorContains(t, c.Admin.WaitForDrain(t.Context(), "w", undrain), "no longer draining")
+}
+
+func TestOnlyANewDeadlineReplacesADrains(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	register(t, c, model.Worker{Name: "w"})
+	for _, limit := range []time.Duration{admin.DefaultDrainTime, 0, admin.Forever} {
+		began := time.Now().Truncate(time.Millisecond)
+		first, err := c.Admin.Drain(t.Context(), "w")
+		if limit != admin.DefaultDrainTime {
+			first, err = c.Admin.DrainWithin(t.Context(), "w", limit)
+		}
+		require.NoError(t, err)
+		if limit == admin.Forever {
+			require.Zero(t, first.Stored.Deadline)
+		} else {
+			require.WithinRange(t, first.Stored.Deadline, began.Add(limit), time.Now().Add(limit))
+		}
+		again, err := c.Admin.Drain(t.Context(), "w")
+		require.NoError(t, err)
+		require.Equal(t, admin.Restricted{Outcome: admin.Unchanged, Stored: first.Stored}, again)
+	}
+}
+
+func TestDrainWaitsForTasks(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	w, _ := register(t, c, model.Worker{Name: "w"})
+	r, err := c.Admin.Drain(t.Context(), "w")
+	require.NoError(t, err)
+	page, group := model.PageID{Worker: "w"}, model.GroupID{JobID: etl, Group: "g"}
+	grantTasks := func(count int, withdrawn model.Token) {
+		tasks := model.TaskPage{PageID: page, Incarnation: w, Token: 9}
+		terms := model.TaskTerms{Work: &model.Work{GroupID: group}, Token: 1, Attempt: 1, Withdrawn: withdrawn}
+		for i := range count {
+			tasks.Grants = append(tasks.Grants, model.TaskGrant{TaskTerms: terms, Index: i})
+		}
+		put(t, c, keys.Page(records.TaskPage, page), records.EncodeTaskPage(tasks))
+	}
+	stuck := model.TaskReport{PageID: page, Incarnation: w, Holdings: []model.TaskHolding{{GroupID: group, State: model.Stopping, Stuck: true}}}
+	grant(t, c, "w", w, replica("0", model.Primary))
+	grantTasks(2, 0)
+	acknowledge(t, c)
+
+	var shown []string
+	steps := []func(){
+		func() { grant(t, c, "w", w) },
+		func() { grantTasks(1, 5) },
+		func() { put(t, c, keys.Page(records.TaskReport, page), records.EncodeTaskReport(stuck)) },
+		func() { grantTasks(0, 0) },
+	}
+	require.NoError(t, c.Admin.WaitForDrain(t.Context(), "w", func(p admin.DrainProgress) {
+		steps[len(shown)]()
+		shown = append(shown, p.String())
+	}))
+	until := " left; tasks may finish until " + r.Stored.Deadline.Format(time.RFC3339)
+	require.Equal(t, []string{
+		"1 replica and 2 tasks" + until, "2 tasks" + until, "1 task left",
+		"1 task left; task ana/etl/g/0 was told to stop, and has not; kill the worker, or evict it",
+	}, shown)
 }
 
 func TestPauseAndResume(t *testing.T) {

@@ -39,6 +39,9 @@ const watchPause = 20 * time.Millisecond
 // Watch calls show with the list, and again whenever it may have changed, until the context ends or
 // show fails. Changes that come close together are shown as one.
 func (l List[T]) Watch(ctx context.Context, log hclog.Logger, show func([]T) error) error {
+	if !slices.ContainsFunc(l.reads, func(read clientv3.Op) bool { return len(read.RangeBytes()) > 0 }) {
+		return l.watchKeys(ctx, log, show)
+	}
 	cluster := mirror.Start(ctx, mirror.Config{Client: l.client.etcd, Key: l.client.keys.Prefix(), Logger: log})
 	defer cluster.Close()
 	feed, known := cluster.Follow(), map[string]mirror.Record{}
@@ -62,6 +65,28 @@ func (l List[T]) Watch(ctx context.Context, log hclog.Logger, show func([]T) err
 			return err
 		}
 		retry.Sleep(ctx, max(watchPause, time.Since(began)))
+	}
+}
+
+// watchKeys spares a list that rests on single keys a copy of the whole cluster.
+func (l List[T]) watchKeys(ctx context.Context, log hclog.Logger, show func([]T) error) error {
+	changes := l.client.follow(ctx)
+	defer changes.close()
+	changes.log = log
+	for _, read := range l.reads {
+		changes.add(string(read.KeyBytes()))
+	}
+	for ; ; retry.Sleep(ctx, watchPause) {
+		if err := changes.next(); err != nil {
+			return err
+		}
+		items, err := l.Get(ctx)
+		if err != nil {
+			return err
+		}
+		if err := show(items); err != nil {
+			return err
+		}
 	}
 }
 
@@ -110,10 +135,21 @@ func (c *Client) oneOrAll(kind records.Kind, name string) clientv3.Op {
 	return clientv3.OpGet(c.keys.Named(kind, name))
 }
 
-// Assignments lists what is granted to live workers, in all sets or in the one with a name.
+// Assignments lists what is granted to live workers: all replicas and tasks, or the replicas of the set with a name.
 func (c *Client) Assignments(set string) List[model.Assignment] {
+	return c.assignments(func(a model.Assignment) bool { return set == "" || a.Set == set })
+}
+
+// AssignmentsOf lists those of one set and one job. Either may be left empty.
+func (c *Client) AssignmentsOf(set string, job model.JobID) List[model.Assignment] {
+	return c.assignments(func(a model.Assignment) bool {
+		return a.Task == nil && a.Set == set || a.Task != nil && a.User == job.User && a.Job == job.Name
+	})
+}
+
+func (c *Client) assignments(wanted func(model.Assignment) bool) List[model.Assignment] {
 	return planned(c, c.allButRoutes(), func(p *scheduling.Planner, _ []mirror.Record) ([]model.Assignment, error) {
-		return slices.DeleteFunc(p.Assignments(), func(a model.Assignment) bool { return set != "" && a.Set != set }), nil
+		return slices.DeleteFunc(p.Assignments(), func(a model.Assignment) bool { return !wanted(a) }), nil
 	})
 }
 

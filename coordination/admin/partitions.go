@@ -21,7 +21,7 @@ func (c *Client) AddPartition(ctx context.Context, set string, partitions ...mod
 	specs := make([]spec, len(partitions))
 	for i, p := range partitions {
 		key := c.keys.Partition(records.PartitionSpec, model.PartitionID{Set: set, Partition: p.Name})
-		specs[i] = spec{key, string(records.Encode(&records.PartitionRecord{Partition: p}))}
+		specs[i] = putting(key, &records.PartitionRecord{Partition: p})
 	}
 	outcomes, err := c.store(ctx, specs, set)
 	return outcomes, failed(err, "add partition")
@@ -31,9 +31,9 @@ func checkPartitions(set string, partitions []model.Partition) error {
 	seen := make(map[string]bool, len(partitions))
 	for i, p := range partitions {
 		if err := p.Validate(); err != nil {
-			return &InvalidError{Name: set, Index: i, Err: fmt.Errorf("partition %.64q: %w", p.Name, err)}
+			return &InvalidError{Kind: records.SetSpec, Name: set, Index: i, Err: fmt.Errorf("partition %.64q: %w", p.Name, err)}
 		} else if seen[p.Name] {
-			return &InvalidError{Name: set, Index: i, Err: fmt.Errorf("partition %q is given twice", p.Name)}
+			return &InvalidError{Kind: records.SetSpec, Name: set, Index: i, Err: fmt.Errorf("partition %q is given twice", p.Name)}
 		}
 		seen[p.Name] = true
 	}

@@ -71,7 +71,7 @@ func TestBadPartitionsWriteNothing(t *testing.T) {
 func TestWritersRemoveListedPartitionsSideBySide(t *testing.T) {
 	c := coordtest.StartEtcd(t)
 	partitions, names := named("p", 21)
-	_, err := c.Admin.Apply(t.Context(), model.PartitionSet{Name: "s", Replicas: 2, Partitions: model.Partitions{Named: partitions}})
+	_, err := c.Admin.ApplySets(t.Context(), model.PartitionSet{Name: "s", Replicas: 2, Partitions: model.Partitions{Named: partitions}})
 	require.NoError(t, err)
 	var writers sync.WaitGroup
 	outcomes := make([]admin.Outcome, 40)
@@ -92,7 +92,7 @@ func TestWritersRemoveListedPartitionsSideBySide(t *testing.T) {
 func TestChangingPartitionsReadsTheSpecOnce(t *testing.T) {
 	c := coordtest.StartEtcd(t)
 	listed, _ := named("listed", 5000)
-	_, err := c.Admin.Apply(t.Context(), model.PartitionSet{Name: "s", Partitions: model.Partitions{Named: listed}})
+	_, err := c.Admin.ApplySets(t.Context(), model.PartitionSet{Name: "s", Partitions: model.Partitions{Named: listed}})
 	require.NoError(t, err)
 	meter := &tap{}
 	client := meter.client(c)
@@ -112,7 +112,7 @@ func BenchmarkAddAndRemove(b *testing.B) {
 			c := coordtest.StartEtcd(b)
 			listed, _ := named("listed", size.listed)
 			added, _ := named("added", size.added)
-			_, err := c.Admin.Apply(b.Context(), model.PartitionSet{Name: "s", Partitions: model.Partitions{Named: listed}})
+			_, err := c.Admin.ApplySets(b.Context(), model.PartitionSet{Name: "s", Partitions: model.Partitions{Named: listed}})
 			require.NoError(b, err)
 			_, err = c.Admin.AddPartition(b.Context(), "s", added...)
 			require.NoError(b, err)

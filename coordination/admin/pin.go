@@ -12,7 +12,7 @@ import (
 
 // Pin gives a live worker the primary of a partition whenever it can have it. It overrides a pin in the partition's spec.
 func (c *Client) Pin(ctx context.Context, id model.PartitionID, worker string) (Outcome, error) {
-	pin := spec{c.keys.Partition(records.Pin, id), string(records.Encode(&records.PinRecord{Worker: worker}))}
+	pin := putting(c.keys.Partition(records.Pin, id), &records.PinRecord{Worker: worker})
 	registration := c.keys.Named(records.Registration, worker)
 	reads := []clientv3.Op{clientv3.OpGet(pin.key), head(registration)}
 	outcome, err := updatePartition(ctx, c, id, reads, func(s subject, found snapshot) (Outcome, []clientv3.Op, error) {

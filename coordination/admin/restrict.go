@@ -3,6 +3,8 @@ package admin
 import (
 	"context"
 	"errors"
+	"math"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -21,25 +23,50 @@ type Restricted struct {
 	Own model.Restriction
 }
 
-// Cordon keeps new replicas off a worker. Like Drain, it goes by name and outlasts restarts.
+// Cordon keeps new replicas and tasks off a worker. Like Drain, it goes by name and outlasts restarts.
 func (c *Client) Cordon(ctx context.Context, worker string) (Restricted, error) {
 	return c.restrict(ctx, "cordon", worker, func(r *model.Restriction) { r.Cordoned = true })
 }
 
-// Uncordon lets a worker take replicas again, and so also ends a drain.
+// Uncordon lets a worker take work again, and so also ends a drain.
 func (c *Client) Uncordon(ctx context.Context, worker string) (Restricted, error) {
 	return c.restrict(ctx, "uncordon", worker, func(r *model.Restriction) { *r = model.Restriction{} })
 }
 
-// Drain has a worker's replicas moved away, and keeps new ones off it. WaitForDrain waits for that.
-// For a worker that has gone, it ends the grace.
+// Times that a draining worker's tasks may be given to finish.
+const (
+	DefaultDrainTime = time.Hour
+	Forever          = time.Duration(math.MaxInt64)
+)
+
+// Drain has a worker's replicas and long-running tasks moved away, and keeps new work off it. Its other tasks have
+// DefaultDrainTime to finish, or keep their deadline if it is draining already. WaitForDrain waits for all that.
+// For a worker that has gone, it ends the grace of its replicas.
 func (c *Client) Drain(ctx context.Context, worker string) (Restricted, error) {
-	return c.restrict(ctx, "drain", worker, func(r *model.Restriction) { r.Draining = true })
+	deadline := deadlineIn(DefaultDrainTime)
+	return c.restrict(ctx, "drain", worker, func(r *model.Restriction) {
+		if !r.Draining {
+			r.Draining, r.Deadline = true, deadline
+		}
+	})
+}
+
+// DrainWithin is Drain with a new deadline, by this machine's clock. Tasks that still run then are stopped, and placed again.
+func (c *Client) DrainWithin(ctx context.Context, worker string, limit time.Duration) (Restricted, error) {
+	deadline := deadlineIn(limit)
+	return c.restrict(ctx, "drain", worker, func(r *model.Restriction) { r.Draining, r.Deadline = true, deadline })
+}
+
+func deadlineIn(limit time.Duration) time.Time {
+	if limit == Forever {
+		return time.Time{}
+	}
+	return time.Now().Add(limit).UTC().Truncate(time.Millisecond)
 }
 
 // Undrain ends a drain. A worker that was also cordoned stays so.
 func (c *Client) Undrain(ctx context.Context, worker string) (Restricted, error) {
-	return c.restrict(ctx, "undrain", worker, func(r *model.Restriction) { r.Draining = false })
+	return c.restrict(ctx, "undrain", worker, func(r *model.Restriction) { *r = model.Restriction{Cordoned: r.Cordoned} })
 }
 
 func (c *Client) restrict(ctx context.Context, action, worker string, change func(*model.Restriction)) (Restricted, error) {
@@ -57,7 +84,7 @@ func (c *Client) restrict(ctx context.Context, action, worker string, change fun
 		change(&r.Stored)
 		wanted := spec{key: key}
 		if r.Stored != (model.Restriction{}) {
-			wanted.value = string(records.Encode(&records.RestrictionRecord{Restriction: r.Stored}))
+			wanted = putting(key, &records.RestrictionRecord{Restriction: r.Stored})
 		}
 		_, writes := wanted.over(found)
 		if len(writes) > 0 {
@@ -90,7 +117,7 @@ func (c *Client) Resume(ctx context.Context) (Outcome, error) {
 }
 
 func (c *Client) setPause(ctx context.Context, value string) (Outcome, error) {
-	outcomes, err := c.store(ctx, []spec{{c.keys.Of(records.Pause), value}})
+	outcomes, err := c.store(ctx, []spec{{key: c.keys.Of(records.Pause), value: value}})
 	if err != nil {
 		return "", err
 	} else if outcomes[0] == Unchanged {

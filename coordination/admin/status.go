@@ -23,20 +23,33 @@ type Status struct {
 	Workers       int          `json:"workers"`
 	PartitionSets int          `json:"partitionSets"`
 	Replicas      model.Counts `json:"replicas"`
-	Settled       bool         `json:"settled"`
-	Paused        bool         `json:"paused"`
+	// Jobs counts those that have not ended, and Tasks theirs.
+	Jobs    int              `json:"jobs"`
+	Tasks   model.TaskCounts `json:"tasks"`
+	Settled bool             `json:"settled"`
+	Paused  bool             `json:"paused"`
 	// Recovering means that many workers vanished at once, and their replicas are being made again a few at a time.
 	Recovering bool              `json:"recovering"`
 	Waiting    []Waiting         `json:"waiting"`
 	Problems   []records.Problem `json:"problems"`
 }
 
-// Waiting says what one set waits for.
+// Waiting says what one set or job waits for.
 type Waiting struct {
-	Set    string `json:"set"`
-	Reason string `json:"reason"`
+	Set string `json:"set,omitempty"`
+	// Job is user/name.
+	Job    string      `json:"job,omitempty"`
+	Cause  model.Cause `json:"cause,omitempty"`
+	Reason string      `json:"reason"`
 	// Settled is true if the wait will not end by itself, as when the set lacks workers.
 	Settled bool `json:"settled"`
+}
+
+func (w Waiting) String() string {
+	if w.Job != "" {
+		return "job " + w.Job + ": " + w.Reason
+	}
+	return "set " + w.Set + ": " + w.Reason
 }
 
 // Status reads the cluster's status.
@@ -49,7 +62,7 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	if len(names) > 0 {
 		status.Leader, status.Standbys = names[0], names[1:]
 	}
-	found, err := c.read(ctx, folder(c.keys.Statuses()))
+	found, err := c.read(ctx, append(c.statusesButJobs(), folder(c.keys.Of(records.JobStatus)))...)
 	if err != nil {
 		return status, err
 	}
@@ -59,7 +72,7 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 			return status, fmt.Errorf("%s: %w", r.Key, err)
 		}
 	}
-	status.Workers, status.PartitionSets = cluster.Workers, cluster.PartitionSets
+	status.Workers, status.PartitionSets, status.Jobs = cluster.Workers, cluster.PartitionSets, cluster.Jobs
 	status.Paused, status.Recovering = cluster.Paused, cluster.Recovering
 	status.Problems = append(status.Problems, cluster.Problems...)
 	if cluster.Settled {
@@ -68,17 +81,41 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	return status, err
 }
 
+func (c *Client) statusesButJobs() []clientv3.Op {
+	return []clientv3.Op{clientv3.OpGet(c.keys.Of(records.ClusterStatus)), folder(c.keys.Of(records.SetStatus))}
+}
+
 func (s *Status) add(key records.Key, r mirror.Record, cluster *records.ClusterRecord) error {
-	if key.Kind == records.ClusterStatus {
+	switch key.Kind {
+	case records.ClusterStatus:
 		return records.Decode(r.Value, cluster)
+	case records.JobStatus:
+		return s.addJob(key.JobID(), r)
+	default:
+		return s.addSet(key.Name, r)
 	}
+}
+
+func (s *Status) addSet(name string, r mirror.Record) error {
 	var set records.SetStatusRecord
 	if err := records.Decode(r.Value, &set); err != nil {
 		return err
 	}
 	s.Replicas.Add(set.Counts)
 	if set.Reason != "" {
-		s.Waiting = append(s.Waiting, Waiting{key.Name, set.Reason, set.Settled})
+		s.Waiting = append(s.Waiting, Waiting{Set: name, Reason: set.Reason, Settled: set.Settled})
+	}
+	return nil
+}
+
+func (s *Status) addJob(id model.JobID, r mirror.Record) error {
+	job, err := jobStatusIn(r)
+	if job.Run == 0 || job.State.Ended() {
+		return err
+	}
+	s.Tasks.Add(job.TaskCounts)
+	if job.Reason != "" || !job.Settled {
+		s.Waiting = append(s.Waiting, Waiting{Job: id.String(), Cause: job.Cause, Reason: whatItWaitsFor(job), Settled: job.Settled})
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
@@ -31,10 +30,10 @@ func (c *Client) WaitForSet(ctx context.Context, name string) error {
 			return false, notFound("partition set", name)
 		}
 		if sets[0].Error != "" {
-			return false, &InvalidError{Name: name, Err: errors.New(sets[0].Error)}
+			return false, &InvalidError{Kind: records.SetSpec, Name: name, Err: errors.New(sets[0].Error)}
 		}
 		return sets[0].Status != nil && sets[0].Status.Settled, nil
-	})
+	}, c.keys.Named(records.SetStatus, name))
 }
 
 // WaitForWorker waits until a worker has registered, and then as Wait does.
@@ -56,17 +55,17 @@ func (c *Client) WaitForWorker(ctx context.Context, name string) error {
 
 type condition func(context.Context, records.ClusterRecord) (bool, error)
 
-// wait looks again each time that the leader writes a status. It asks `done` before it checks that the
-// status is current, so that what `done` reads is no older than the status and no newer than the inputs.
-func (c *Client) wait(ctx context.Context, done condition) error {
-	statuses := mirror.Start(ctx, mirror.Config{Client: c.etcd, Key: c.keys.Statuses(), Logger: hclog.NewNullLogger()})
-	defer statuses.Close()
-	feed := statuses.Follow()
+// wait looks again each time that the leader writes the cluster's status, or one of some others. It asks `done` before
+// it checks that the status is current, so that what `done` reads is no older than the status and no newer than the inputs.
+func (c *Client) wait(ctx context.Context, done condition, others ...string) error {
+	statuses := c.follow(ctx)
+	defer statuses.close()
+	statuses.add(append(others, c.keys.Of(records.ClusterStatus))...)
 	for {
-		_, _, err := feed.Next(ctx)
+		err := statuses.next()
 		finished := false
 		if err == nil {
-			finished, err = c.look(ctx, statuses.Get(c.keys.Of(records.ClusterStatus)), done)
+			finished, err = c.look(ctx, statuses.get(c.keys.Of(records.ClusterStatus)), done)
 		}
 		if !finished && ctx.Err() != nil {
 			return fmt.Errorf("%w: %s", context.Cause(ctx), c.whyUnsettled(ctx))
@@ -88,8 +87,22 @@ func (c *Client) look(ctx context.Context, status mirror.Record, done condition)
 	return c.isCurrent(ctx, cluster)
 }
 
+const noLeader = "no coordinator is running"
+
+// lastLook gives a wait that has run out of time a moment to find out why.
+func lastLook(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+}
+
+func (c *Client) hasNoLeader(ctx context.Context) bool {
+	ctx, cancel := lastLook(ctx)
+	defer cancel()
+	names, err := c.Coordinators(ctx)
+	return err == nil && len(names) == 0
+}
+
 func (c *Client) whyUnsettled(ctx context.Context) string {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	ctx, cancel := lastLook(ctx)
 	defer cancel()
 	status, err := c.Status(ctx)
 	first := slices.IndexFunc(status.Waiting, func(w Waiting) bool { return !w.Settled })
@@ -97,9 +110,9 @@ func (c *Client) whyUnsettled(ctx context.Context) string {
 	case err != nil:
 		return "etcd does not answer"
 	case status.Leader == "":
-		return "no coordinator is running"
+		return noLeader
 	case first >= 0:
-		return fmt.Sprintf("set %s: %s", status.Waiting[first].Set, status.Waiting[first].Reason)
+		return status.Waiting[first].String()
 	case status.Settled:
 		return "the cluster is settled"
 	default:

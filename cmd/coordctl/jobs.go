@@ -1,0 +1,166 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/model/manifest"
+)
+
+func jobCommands() []*cli.Command {
+	const naming = "JOB is USER/NAME, or a bare name: your own job, or else the only one of that name."
+	return []*cli.Command{
+		{
+			Name: "cancel", Usage: "stop a job's tasks, and end it", ArgsUsage: optionalKind + " JOB",
+			Description: "Does not wait for the tasks to stop; 'coordctl wait job' does.\n" + naming, Action: operateOnJob(cancelJob),
+		},
+		{
+			Name: "rerun", Usage: "run a job that has ended again, from the start", ArgsUsage: optionalKind + " JOB",
+			Description: naming, Action: operateOnJob(rerunJob),
+		},
+		{
+			Name: "scale", Usage: "set the number of tasks in one of a job's groups", ArgsUsage: optionalKind + " JOB GROUP COUNT",
+			Description: "The next apply of the job's manifest sets it back.\n" + naming, Action: operateOnJob(scaleJob),
+		},
+	}
+}
+
+// findJob takes a name that checkArgument has passed. If there is no such job, it still returns the one that the name would mean.
+func findJob(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) (model.JobID, error) {
+	typed, _ := admin.ParseJob(name)
+	return cluster.FindJob(ctx, caller(c), typed)
+}
+
+// operateOnJob is operate for a command whose first argument is a job. The others are passed on.
+func operateOnJob(do func(ctx context.Context, cluster *admin.Client, id model.JobID, args []string) (result, error)) cli.ActionFunc {
+	return operate(func(ctx context.Context, c *cli.Context, cluster *admin.Client, args []string) (result, error) {
+		id, err := findJob(ctx, c, cluster, args[0])
+		if err != nil {
+			return result{}, err
+		}
+		return do(ctx, cluster, id, args[1:])
+	})
+}
+
+func jobResult(id model.JobID, outcome admin.Outcome) result {
+	return result{Kind: manifest.Job, User: id.User, Name: id.Name, Result: outcome}
+}
+
+// storedJob warns if the spec is of a job that will not run.
+func storedJob(id model.JobID, stored admin.JobOutcome) result {
+	r := jobResult(id, stored.Outcome)
+	if stored.Ended != "" {
+		r.Note = fmt.Sprintf("it has ended as %s, and runs again only with 'coordctl rerun %s'", stored.Ended, id)
+	}
+	return r
+}
+
+func cancelJob(ctx context.Context, cluster *admin.Client, id model.JobID, _ []string) (result, error) {
+	done, err := cluster.Cancel(ctx, id)
+	r := jobResult(id, done.Outcome)
+	if r.State = string(cmp.Or(done.Ended, model.JobCancelled)); r.State != string(model.JobCancelled) {
+		r.Note = "it stays as it ended"
+	}
+	return r, err
+}
+
+func rerunJob(ctx context.Context, cluster *admin.Client, id model.JobID, _ []string) (result, error) {
+	r := jobResult(id, admin.Changed)
+	r.State = "resubmitted"
+	return r, cluster.Rerun(ctx, id)
+}
+
+func parseCount(typed string) (int, error) {
+	count, err := strconv.Atoi(typed)
+	if err != nil || count < 0 || count > model.MaxTasksPerJob {
+		return 0, fmt.Errorf("must be a whole number from 0 to %d, not %.32q", model.MaxTasksPerJob, typed)
+	}
+	return count, nil
+}
+
+func scaleJob(ctx context.Context, cluster *admin.Client, id model.JobID, args []string) (result, error) {
+	count, _ := parseCount(args[1])
+	done, err := cluster.Scale(ctx, id, args[0], count)
+	r := storedJob(id, done)
+	r.State = "scaled"
+	return r, err
+}
+
+func listJobs(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
+	if name == "" {
+		return list(ctx, c, cluster.Jobs(), "", jobTable)
+	}
+	id, err := findJob(ctx, c, cluster, name)
+	if yetToCome := errors.Is(err, admin.ErrNotFound) && c.Bool("watch"); err != nil && !yetToCome {
+		return err
+	}
+	return list(ctx, c, cluster.Job(id), name, jobTable)
+}
+
+var jobTable = table[admin.Job]{
+	header: []string{"USER", "NAME", "STATE", "PRIORITY", "SUCCEEDED", "RUNNING", "WAITING", "ATTEMPTS", "REASON"}, identity: 2,
+	row: func(j admin.Job) []string {
+		s := j.Status
+		return []string{
+			j.User, j.Name, string(s.State), itoa(j.Priority), fmt.Sprintf("%d/%d", s.Succeeded, s.Tasks),
+			itoa(s.Starting + s.Running + s.Stopping), itoa(s.Later + s.Waiting + s.Retrying), itoa(s.Attempts),
+			cmp.Or(j.Error, withCause(s.Cause, s.Reason)),
+		}
+	},
+}
+
+func withCause(cause model.Cause, reason string) string {
+	if cause == "" {
+		return reason
+	}
+	return string(cause) + ": " + reason
+}
+
+func waitForJob(c *cli.Context, name string) error {
+	ctx, cancel := untilTimeout(c, "gave up")
+	defer cancel()
+	return withCluster(c, func(first context.Context, cluster *admin.Client) error {
+		id, err := findJob(first, c, cluster, name)
+		if err != nil {
+			return err
+		}
+		status, err := cluster.WaitForJob(ctx, id)
+		if err != nil {
+			return err
+		}
+		return reportJob(c, id, status)
+	})
+}
+
+// reportJob prints how a wait has ended, and fails for a job that has ended without succeeding.
+func reportJob(c *cli.Context, id model.JobID, status model.JobStatus) (failure error) {
+	state := string(status.State)
+	if !status.State.Ended() {
+		state = "settled"
+	}
+	line := fmt.Sprintf("job %s %s; tasks: %s", id, state, admin.DescribeTasks(status.TaskCounts))
+	if status.Reason != "" {
+		line += "; " + withCause(status.Cause, status.Reason)
+	}
+	if line = command.Printable(line); status.State.Ended() && status.State != model.JobSucceeded {
+		failure = errors.New(line)
+	}
+	if wantsJSON(c) {
+		return errors.Join(failure, printJSON(struct {
+			Name string `json:"name"`
+			User string `json:"user"`
+			model.JobStatus
+		}{id.Name, id.User, status}))
+	} else if failure == nil {
+		_, failure = fmt.Println(line)
+	}
+	return failure
+}

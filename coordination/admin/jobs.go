@@ -1,0 +1,163 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/retry"
+	"github.com/coordinator/coordinator/model"
+)
+
+// A Job is a job's spec, with the status of its latest run.
+type Job struct {
+	model.Submission
+	// Status says that the job is waiting, until the leader has begun that run.
+	Status model.JobStatus `json:"status"`
+	// Error says why the stored spec cannot be used.
+	Error string `json:"error,omitempty"`
+}
+
+// Jobs lists all users' jobs, oldest first.
+func (c *Client) Jobs() List[Job] {
+	return List[Job]{client: c, build: c.jobs, reads: []clientv3.Op{folder(c.keys.Of(records.JobSpec)), folder(c.keys.Of(records.JobStatus))}}
+}
+
+// Job lists one job, if it exists.
+func (c *Client) Job(id model.JobID) List[Job] {
+	return List[Job]{client: c, build: c.jobs, reads: []clientv3.Op{
+		clientv3.OpGet(c.keys.Job(records.JobSpec, id)), clientv3.OpGet(c.keys.Job(records.JobStatus, id)),
+	}}
+}
+
+func (c *Client) jobs(found []mirror.Record) ([]Job, error) {
+	jobs, byKey := []Job{}, index(found)
+	for _, r := range found {
+		if key := c.keys.Parse(r.Key); key.Kind == records.JobSpec {
+			job := jobIn(key, r)
+			if err := job.takeStatus(r, byKey[c.keys.Job(records.JobStatus, key.JobID())]); err != nil {
+				return nil, err
+			}
+			jobs = append(jobs, job)
+		}
+	}
+	slices.SortFunc(jobs, func(x, y Job) int {
+		return cmp.Or(cmp.Compare(x.Status.Run, y.Status.Run), cmp.Compare(x.Order, y.Order), x.ID().Compare(y.ID()))
+	})
+	return jobs, nil
+}
+
+func jobIn(key records.Key, spec mirror.Record) Job {
+	record, err := records.DecodeJob(key, spec.Value)
+	if err != nil {
+		return Job{Submission: model.Submission{Job: model.Job{Name: key.Name, User: key.User}}, Error: err.Error()}
+	}
+	return Job{Submission: record.Submission}
+}
+
+// takeStatus fills in the status, given the records of the job's spec and status at one revision.
+func (j *Job) takeStatus(spec, status mirror.Record) (err error) {
+	run := j.Run(model.Incarnation(spec.Created))
+	j.Status, err = jobStatusIn(status)
+	// A damaged spec does not say whether the job was run again.
+	if j.Status.Run == run || j.Error != "" && j.Status.Run > run {
+		return nil
+	}
+	reason := "no leader has begun it yet"
+	if j.Status.Run != 0 && !j.Status.State.Ended() {
+		reason += "; an earlier run may still be stopping"
+	}
+	tasks := j.Tasks()
+	j.Status = model.JobStatus{Run: run, State: model.JobWaiting, TaskCounts: model.TaskCounts{Tasks: tasks, Waiting: tasks}, Reason: reason}
+	return err
+}
+
+// jobStatusIn reads a JobStatus. A missing or damaged one is of no run, and only a newer format is an error.
+func jobStatusIn(r mirror.Record) (none model.JobStatus, _ error) {
+	if !r.Exists() {
+		return none, nil
+	}
+	var record records.JobStatusRecord
+	err := records.Decode(r.Value, &record)
+	if errors.Is(err, records.ErrNewerFormat) {
+		return none, fmt.Errorf("%s: %w", r.Key, err)
+	} else if err == nil {
+		return record.JobStatus, nil
+	}
+	return none, nil
+}
+
+// outcomeOf is the state that a job has ended in or is bound to, or else empty.
+func outcomeOf(status model.JobStatus) model.JobState {
+	if status.State.Ended() {
+		return status.State
+	}
+	return status.Outcome
+}
+
+// DescribeTasks lists the counts that are not zero.
+func DescribeTasks(c model.TaskCounts) string {
+	var parts []string
+	add := func(n int, doing string) {
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", doing))
+		}
+	}
+	add(c.Succeeded, "succeeded")
+	add(c.Failed, "failed")
+	add(c.Running, "running")
+	add(c.Starting, "starting")
+	add(c.Stopping, "stopping")
+	add(c.Retrying, "retrying")
+	add(c.Waiting, "waiting")
+	add(c.Later, "not due")
+	return cmp.Or(strings.Join(parts, ", "), "none")
+}
+
+// ErrAmbiguous means that several users have a job of some name, and the caller has none.
+var ErrAmbiguous = errors.New("is ambiguous")
+
+// ParseJob reads user/name, or a bare name, for which the ID has no user.
+func ParseJob(typed string) (model.JobID, error) {
+	if user, name, qualified := strings.Cut(typed, "/"); qualified {
+		id := model.JobID{User: user, Name: name}
+		return id, id.Validate()
+	}
+	return model.JobID{Name: typed}, model.ValidateName(typed)
+}
+
+// FindJob returns the job that an ID from ParseJob means. A bare name is the caller's own job, or else the only one of that name.
+func (c *Client) FindJob(ctx context.Context, caller string, typed model.JobID) (model.JobID, error) {
+	id := model.JobID{User: cmp.Or(typed.User, caller), Name: typed.Name}
+	found, err := c.read(ctx, head(c.keys.Job(records.JobSpec, id)))
+	if err != nil || len(found) > 0 {
+		return id, err
+	} else if typed.User != "" {
+		return id, notFound("job", id.String())
+	}
+	// A caller who may read only their own jobs has no others to choose from.
+	if found, err = c.read(ctx, clientv3.OpGet(c.keys.Of(records.JobSpec), clientv3.WithPrefix(), clientv3.WithKeysOnly())); retry.Denied(err) {
+		err = nil
+	}
+	var matches []string
+	for _, r := range found {
+		if key := c.keys.Parse(r.Key); key.Kind == records.JobSpec && key.Name == typed.Name {
+			id, matches = key.JobID(), append(matches, key.JobID().String())
+		}
+	}
+	switch {
+	case err != nil || len(matches) == 1:
+		return id, err
+	case len(matches) == 0:
+		return id, notFound("job", typed.Name)
+	default:
+		return model.JobID{}, fmt.Errorf("job %q %w; say which of %s", typed.Name, ErrAmbiguous, strings.Join(matches, ", "))
+	}
+}

@@ -1,0 +1,83 @@
+package admin
+
+import (
+	"context"
+	"slices"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/batch"
+	"github.com/coordinator/coordinator/internal/mirror"
+)
+
+// A spec is what a key should hold. An empty value means that the key should not exist.
+type spec struct {
+	key, value string
+	// replacing, which only jobs have, gives the spec to store instead if the key exists.
+	replacing func(context.Context, mirror.Record) (spec, error)
+}
+
+func putting(key string, r records.Record) spec {
+	return spec{key: key, value: string(records.Encode(r))}
+}
+
+// over gives the write, if any, that turns what is stored into the spec.
+func (s spec) over(found snapshot) (Outcome, []clientv3.Op) {
+	switch old := found[s.key]; {
+	case old.Exists() && s.value == "":
+		return Deleted, []clientv3.Op{clientv3.OpDelete(s.key)}
+	case string(old.Value) == s.value:
+		return Unchanged, nil
+	case old.Exists():
+		return Changed, []clientv3.Op{clientv3.OpPut(s.key, s.value)}
+	default:
+		return Created, []clientv3.Op{clientv3.OpPut(s.key, s.value)}
+	}
+}
+
+// store puts the specs that differ from what is stored, provided that some sets exist.
+// Its transactions go one after another, since a job's revision is its age.
+func (c *Client) store(ctx context.Context, specs []spec, inSets ...string) (outcomes []Outcome, err error) {
+	allNew := true
+	for run := range batch.Split(specs, func(s spec) int { return len(s.key) + len(s.value) }) {
+		reads := make([]clientv3.Op, 0, len(run)+len(inSets))
+		for _, s := range run {
+			reads = append(reads, clientv3.OpGet(s.key))
+		}
+		for _, set := range inSets {
+			reads = append(reads, c.setHead(set))
+		}
+		var guess snapshot
+		if isJobs := run[0].replacing != nil; isJobs && allNew {
+			guess = c.nothingStored() // most jobs are new, and should not wait for a read to start
+		}
+		done, err := updateFrom(ctx, c, guess, reads, func(found snapshot) ([]Outcome, []clientv3.Op, error) {
+			for _, set := range inSets {
+				if !found[c.keys.Named(records.SetSpec, set)].Exists() {
+					return nil, nil, notFound("partition set", set)
+				}
+			}
+			return writesFor(ctx, run, found)
+		})
+		if err != nil {
+			return outcomes, err
+		}
+		outcomes, allNew = append(outcomes, done...), !slices.Contains(done, Changed) && !slices.Contains(done, Unchanged)
+	}
+	return outcomes, nil
+}
+
+func writesFor(ctx context.Context, specs []spec, found snapshot) (outcomes []Outcome, writes []clientv3.Op, err error) {
+	outcomes, writes = make([]Outcome, 0, len(specs)), make([]clientv3.Op, 0, len(specs))
+	for _, s := range specs {
+		if old := found[s.key]; old.Exists() && s.replacing != nil {
+			if s, err = s.replacing(ctx, old); err != nil {
+				return nil, nil, err
+			}
+		}
+		outcome, put := s.over(found)
+		outcomes, writes = append(outcomes, outcome), append(writes, put...)
+	}
+	return outcomes, writes, nil
+}
