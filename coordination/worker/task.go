@@ -32,6 +32,7 @@ type task struct {
 	stuck    bool
 
 	spent     bool // it has been started, or never will be
+	foreign   bool // it was adrift when first seen, so another process may have it
 	vanished  bool // its grant has left the page
 	forgotten bool
 }
@@ -86,16 +87,18 @@ func (t *task) state() model.State {
 		return t.outcome
 	case !t.spent:
 		return model.Starting
-	case t.grant.Withdrawn != 0 || t.grant.Adrift != 0:
+	case t.foreign && t.grant.Adrift != 0:
 		return ""
+	case t.grant.Withdrawn != 0 && t.grant.Adrift == 0:
+		return "" // which releases it
 	default:
-		return model.Lost // the leader takes it to be running, and it never will
+		return model.Lost // the leader takes it that it may be running
 	}
 }
 
 // startIfDue waits for a lease that is in doubt, and for an earlier attempt to return.
 func (t *task) startIfDue() {
-	t.spent = t.spent || t.closing || t.grant.Withdrawn != 0 || t.grant.Adrift != 0
+	t.spent = t.spent || t.closing || t.foreign || t.grant.Withdrawn != 0 || t.grant.Adrift != 0
 	if t.spent {
 		return
 	}

@@ -70,7 +70,7 @@ func (ts *tasks) list(g *model.TaskGrant, pg *page[*task], changed []*task) []*t
 	if at := slices.IndexFunc(attempts, func(t *task) bool { return t.grant.Token == g.Token }); at >= 0 {
 		t = attempts[at]
 	} else {
-		t = &task{tasks: ts, grant: *g, spent: g.Token <= max(ts.lastTokens[0][id], ts.lastTokens[1][id])}
+		t = &task{tasks: ts, grant: *g, foreign: g.Adrift != 0, spent: g.Token <= max(ts.lastTokens[0][id], ts.lastTokens[1][id])}
 		for _, other := range attempts {
 			if other.grant.Token > g.Token {
 				t.spent = true
@@ -138,7 +138,7 @@ func (ts *tasks) carryOver(next *lease.Lease) {
 			}
 			unclaimed := t.page == nil && time.Since(t.carried) > time.Duration(t.grant.Grace)
 			t.page, t.applied, t.spent = nil, 0, true
-			if !t.runs() && (t.outcome == "" || unclaimed) {
+			if !t.runs() && (t.foreign || unclaimed) {
 				ts.forget(t)
 			}
 		}
@@ -170,7 +170,7 @@ func (ts *tasks) settled() bool {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	for _, attempts := range ts.byID {
-		if slices.ContainsFunc(attempts, func(t *task) bool { return t.runs() || t.page != nil }) {
+		if slices.ContainsFunc(attempts, func(t *task) bool { return t.runs() || t.page != nil && !t.foreign }) {
 			return false
 		}
 	}

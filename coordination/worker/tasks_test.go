@@ -159,8 +159,13 @@ func TestTasksWithGraceAreCarriedOverAndAdopted(t *testing.T) {
 	still, moved := runs[0].HeldUntil()
 	require.Equal(t, before, still)
 
-	page.put(kept, withdrawn(unwanted, model.StopCancelled), adrift(unknown)).expect(model.Ready, model.Stopping)
+	// To leave out one that is adrift would say that another process may have it.
+	page.put(adrift(kept), adrift(withdrawn(unwanted, model.StopCancelled)))
 	requireStopped(t, runs[2], worker.ErrCancelled)
+	s[2] <- nil
+	page.expect(model.Ready, model.Lost)
+
+	page.put(kept, adrift(unknown)).expect(model.Ready)
 	for range 2 { // by the adoption, and by a renewal of the new lease
 		receive(t, moved)
 		before = still
@@ -168,7 +173,6 @@ func TestTasksWithGraceAreCarriedOverAndAdopted(t *testing.T) {
 		require.True(t, still.After(before))
 	}
 	s[0] <- nil
-	s[2] <- nil
 	page.expect(model.Succeeded)
 	require.Empty(t, p.runs)
 }
@@ -225,7 +229,7 @@ func TestExitBetweenTwoIncarnationsStopsTasksThatAreWithinTheirGrace(t *testing.
 
 func TestExitWaitsUntilOutcomesAreRecorded(t *testing.T) {
 	s := newScript()
-	p := startPuppet(t, worker.Config{}, s.handle)
+	p := startPuppet(t, worker.Config{HandoverTimeout: time.Hour}, s.handle)
 	p.store(keys.Named(records.Candidate, "1"), &records.CoordinatorRecord{Name: "the test"})
 	page := p.taskPage(0).put(attempt(0, 1), attempt(1, 1))
 	runs := p.started(2)
@@ -239,7 +243,7 @@ func TestExitWaitsUntilOutcomesAreRecorded(t *testing.T) {
 	page.expect(model.Succeeded)
 	time.Sleep(moment)
 	p.registration()
-	page.remove()
+	page.put(adrift(graced(2, time.Hour))) // another process's, which it need not wait for
 	p.awaitGone(keys.Named(records.Registration, pageID.Worker))
 }
 
