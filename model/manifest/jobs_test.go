@@ -94,6 +94,8 @@ func TestBadJobFields(t *testing.T) {
 		{job + "apart:\n- {scope: rack}", "5: apart[0].groups: is required"},
 		{job + "apart:\n- groups:\n  - g\n  - a//b", `7: apart[0].groups[1]: "a//b" is not group, job/group or user/job/group`},
 		{job + "together:\n- groups: [g]\n- groups: [g, h]", `6: together[1].groups[1]: the job has no group "h"`},
+		{job + "apart: [{groups: [g], scope: Slot}]", `4: apart[0].scope: "Slot" would be a label's name; did you mean "slot"?`},
+		{group + "maxPer: {WORKER: 1}", `5: groups[0].maxPer.WORKER: "WORKER" would be a label's name`},
 		{group + "stage: 1", "5: groups[0].stage: is not supported yet"},
 		{group + "cuont: 1", `5: groups[0].cuont: unknown field "cuont"; did you mean "count"?`},
 		{group + "count: 1000001", "5: groups[0].count: must be a whole number from 0 to 1000000"},
