@@ -39,8 +39,8 @@ func TestApplyGetAndDelete(t *testing.T) {
 	c.StartWorker("w", "-f", file(t, "w.yaml", "{kind: Worker, name: x, labels: {zone: a}}"), "--label", "rack=r1", "--capacity", "memory=4Gi")
 	c.Run("", "wait", "worker", "w")
 	require.Equal(t, ""+
-		"NAME  STATE  REPLICAS  PRIMARIES  POOL     WEIGHT  ADDRESS  LABELS          CAPACITY\n"+
-		"w     live   3         3          default  1       -        rack=r1,zone=a  memory=4Gi\n", c.Run("", "get", "worker"))
+		"NAME  STATE  REPLICAS  PRIMARIES  TASKS  SLOTS  POOL     WEIGHT  ADDRESS  LABELS          CAPACITY    USED\n"+
+		"w     live   3         3          0      0      default  1       -        rack=r1,zone=a  memory=4Gi  -\n", c.Run("", "get", "worker"))
 	require.JSONEq(t, `[{"name": "a", "partitions": 1, "replicas": 1,
 		"status": {"partitions": 1, "replicas": 1, "ready": 1, "starting": 0, "stopping": 0, "moving": 0, "failing": 0,
 			"unplaced": 0, "stuck": 0, "parked": 0, "settled": true}}]`,
@@ -116,7 +116,7 @@ func TestGetWatchFollowsChanges(t *testing.T) {
 	c.Apply("s", 1, 1)
 	w := c.StartWorker("w")
 	await(table, "ready")
-	await(lists, `[{"name":"w","replicas":1,"primaries":1}]`+"\n")
+	await(lists, `[{"name":"w","replicas":1,"primaries":1,"tasks":0}]`+"\n")
 	w.Stop()
 	await(table, "removed  s")
 	table.Stop()

@@ -68,20 +68,24 @@ func list[T any](ctx context.Context, c *cli.Context, source admin.List[T], name
 }
 
 var workerTable = table[admin.Worker]{
-	header: []string{"NAME", "STATE", "REPLICAS", "PRIMARIES", "POOL", "WEIGHT", "ADDRESS", "LABELS", "CAPACITY"}, identity: 1,
+	header:   []string{"NAME", "STATE", "REPLICAS", "PRIMARIES", "TASKS", "SLOTS", "POOL", "WEIGHT", "ADDRESS", "LABELS", "CAPACITY", "USED"},
+	identity: 1,
 	row: func(w admin.Worker) []string {
 		if w.Gone {
-			return []string{w.Name, workerState(w), "", "", "", "", "", "", ""}
-		}
-		replicas := itoa(w.Replicas)
-		if w.MaxReplicas != nil {
-			replicas += "/" + itoa(*w.MaxReplicas)
+			return []string{0: w.Name, 1: workerState(w), 11: ""}
 		}
 		return []string{
-			w.Name, workerState(w), replicas, itoa(w.Primaries), w.PoolName(), fmt.Sprint(cmp.Or(w.Weight, 1)),
-			w.Address, pairs(w.Labels), pairs(w.Capacity),
+			w.Name, workerState(w), outOf(w.Replicas, w.MaxReplicas), itoa(w.Primaries), itoa(w.Tasks), outOf(w.SlotsUsed, w.Slots),
+			w.PoolName(), fmt.Sprint(cmp.Or(w.Weight, 1)), w.Address, pairs(w.Labels), pairs(w.Capacity), pairs(w.Used),
 		}
 	},
+}
+
+func outOf(used int, limit *int) string {
+	if limit == nil {
+		return itoa(used)
+	}
+	return itoa(used) + "/" + itoa(*limit)
 }
 
 func workerState(w admin.Worker) string {

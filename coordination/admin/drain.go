@@ -13,7 +13,6 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/retry"
-	"github.com/coordinator/coordinator/model"
 )
 
 // DrainProgress says how far a drain has got.
@@ -89,7 +88,7 @@ func (c *Client) drainProgress(ctx context.Context, worker string) (p DrainProgr
 			return p, errors.New("it is no longer draining")
 		}
 	}
-	left := leftovers{incarnation: model.Incarnation(found[registration].Created), sets: map[string]bool{}}
+	left := newHoldings(found[registration])
 	p.Seen = c.leaderHasSeen(found, since)
 	for _, r := range stored {
 		err := left.add(c.keys.Parse(r.Key), r.Value)
@@ -105,49 +104,11 @@ func (c *Client) drainProgress(ctx context.Context, worker string) (p DrainProgr
 	return p, nil
 }
 
-// leftovers are what one incarnation of a worker has.
-type leftovers struct {
-	incarnation     model.Incarnation
-	replicas, tasks int
-	sets            map[string]bool
-	// finishing is true if some task has not been told to stop, and stuck names one that has and will not.
-	finishing bool
-	stuck     string
-}
-
-func (l *leftovers) add(key records.Key, value []byte) error {
-	switch key.Kind {
-	case records.GrantPage:
-		page, err := records.DecodePage(key, value)
-		if page.Incarnation == l.incarnation {
-			l.replicas += len(page.Grants)
-			for _, grant := range page.Grants {
-				l.sets[grant.Set] = true
-			}
-		}
-		return err
-	case records.TaskPage:
-		page, err := records.DecodeTaskPage(key, value)
-		if page.Incarnation == l.incarnation {
-			l.tasks += len(page.Grants)
-			l.finishing = l.finishing || slices.ContainsFunc(page.Grants, func(g model.TaskGrant) bool { return g.Withdrawn == 0 })
-		}
-		return err
-	case records.TaskReport:
-		report, _ := records.DecodeTaskReport(key, value) // it only adds a reason
-		if at := slices.IndexFunc(report.Holdings, func(h model.TaskHolding) bool { return h.Stuck }); at >= 0 {
-			l.stuck = cmp.Or(l.stuck, report.Holdings[at].ID().String())
-		}
-	default:
-	}
-	return nil
-}
-
-func (l *leftovers) whyTasksWait(deadline time.Time) string {
+func (h *holdings) whyTasksWait(deadline time.Time) string {
 	switch {
-	case l.stuck != "":
-		return "task " + l.stuck + " was told to stop, and has not; kill the worker, or evict it"
-	case !l.finishing:
+	case h.stuck != "":
+		return "task " + h.stuck + " was told to stop, and has not; kill the worker, or evict it"
+	case !h.finishing:
 		return ""
 	case deadline.IsZero():
 		return "tasks may finish, with no deadline"
@@ -156,7 +117,7 @@ func (l *leftovers) whyTasksWait(deadline time.Time) string {
 	}
 }
 
-func (c *Client) whySetsWait(found snapshot, sets map[string]bool) string {
+func (c *Client) whySetsWait(found snapshot, sets map[string]int) string {
 	for _, set := range slices.Sorted(maps.Keys(sets)) {
 		var status records.SetStatusRecord
 		err := records.Decode(found[c.keys.Named(records.SetStatus, set)].Value, &status)

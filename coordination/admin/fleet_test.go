@@ -162,6 +162,26 @@ func TestDrainWaitsForTasks(t *testing.T) {
 	}, shown)
 }
 
+func TestWorkerUsesWhatItsReplicasAndTasksNeed(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	c.Apply("{kind: PartitionSet, name: s, partitions: 2, resources: {cpu: 1}}")
+	w, _ := register(t, c, model.Worker{Name: "w"})
+	grant(t, c, "w", w, replica("0", model.Primary), replica("1", model.Standby))
+	work := &model.Work{GroupID: model.GroupID{JobID: etl, Group: "g"}, Resources: model.Resources{"cpu": 100, "gpu": 1000}}
+	for number, incarnation := range []model.Incarnation{w, w - 1} {
+		page := model.TaskPage{PageID: model.PageID{Worker: "w", Number: number}, Incarnation: incarnation}
+		for i := range 3 {
+			page.Grants = append(page.Grants, model.TaskGrant{TaskTerms: model.TaskTerms{Work: work, Attempt: 1, Slot: i % 2}, Index: i})
+		}
+		put(t, c, keys.Page(records.TaskPage, page.PageID), records.EncodeTaskPage(page))
+	}
+	workers, err := c.Admin.Workers("w").Get(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, []admin.Worker{{
+		Worker: model.Worker{Name: "w"}, Replicas: 2, Primaries: 1, Tasks: 3, SlotsUsed: 2, Used: model.Resources{"cpu": 2300, "gpu": 3000},
+	}}, workers)
+}
+
 func TestPauseAndResume(t *testing.T) {
 	c := coordtest.StartEtcd(t)
 	for keysLeft, do := range []func(context.Context) (admin.Outcome, error){c.Admin.Resume, c.Admin.Pause} {

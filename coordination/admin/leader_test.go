@@ -20,7 +20,7 @@ func TestDrainEmptiesAWorkerOnceThereIsRoom(t *testing.T) {
 	c.StartWorker("a", readyUnlessSlow)
 	c.Apply("{kind: PartitionSet, name: s, partitions: 4}")
 	c.Wait()
-	_, err := c.Admin.Drain(t.Context(), "a")
+	r, err := c.Admin.Drain(t.Context(), "a")
 	require.NoError(t, err)
 	joined := false
 	require.NoError(t, c.Admin.WaitForDrain(t.Context(), "a", func(p admin.DrainProgress) {
@@ -35,7 +35,8 @@ func TestDrainEmptiesAWorkerOnceThereIsRoom(t *testing.T) {
 	workers, err := c.Admin.Roster("").Get(t.Context())
 	require.NoError(t, err)
 	require.Equal(t, []admin.Worker{
-		{Worker: model.Worker{Name: "a", Draining: true}}, {Worker: model.Worker{Name: "b"}, Replicas: 4, Primaries: 4},
+		{Worker: model.Worker{Name: "a", Draining: true}, Deadline: r.Stored.Deadline},
+		{Worker: model.Worker{Name: "b"}, Replicas: 4, Primaries: 4},
 	}, workers)
 }
 

@@ -3,6 +3,7 @@ package admin
 import (
 	"slices"
 	"strings"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -17,6 +18,13 @@ type Worker struct {
 	model.Worker
 	Replicas  int `json:"replicas"`
 	Primaries int `json:"primaries"`
+	Tasks     int `json:"tasks"`
+	// SlotsUsed counts those that have a task.
+	SlotsUsed int `json:"slotsUsed,omitempty"`
+	// Used is what its replicas and tasks take of its capacity.
+	Used model.Resources `json:"used,omitempty"`
+	// Deadline is when a drain stops its tasks.
+	Deadline time.Time `json:"deadline,omitzero"`
 	// Gone marks a name that no live worker has, but that is still awaited, cordoned or draining.
 	Gone bool `json:"gone,omitempty"`
 	// Awaited marks a worker that has gone, and for which some set's grace keeps places.
@@ -30,7 +38,7 @@ func (c *Client) Workers(name string) List[Worker] { return c.workers(name, fals
 func (c *Client) Roster(name string) List[Worker] { return c.workers(name, true) }
 
 func (c *Client) workers(name string, withGone bool) List[Worker] {
-	reads := []clientv3.Op{c.oneOrAll(records.Registration, name), c.oneOrAll(records.Restriction, name)}
+	reads := []clientv3.Op{c.oneOrAll(records.Registration, name), c.oneOrAll(records.Restriction, name), folder(c.keys.Of(records.SetSpec))}
 	if withGone {
 		reads = append(reads, c.oneOrAll(records.KnownWorker, name), c.oneOrAll(records.Eviction, name))
 	}
@@ -41,13 +49,16 @@ func (c *Client) workers(name string, withGone bool) List[Worker] {
 			reads = append(reads, folder(c.keys.Pages(kind, name)))
 		}
 	}
-	return planned(c, reads, func(p *scheduling.Planner, found []mirror.Record) ([]Worker, error) {
-		workers, listed := []Worker{}, map[string]bool{}
-		for _, w := range p.Workers() {
-			replicas, primaries := p.Holds(w.Name)
-			workers, listed[w.Name] = append(workers, Worker{Worker: w, Replicas: replicas, Primaries: primaries}), true
-		}
+	return List[Worker]{client: c, reads: reads, build: func(found []mirror.Record) ([]Worker, error) {
 		stored := index(found)
+		workers, err := c.liveWorkers(found, stored)
+		if err != nil {
+			return nil, err
+		}
+		listed := map[string]bool{}
+		for _, w := range workers {
+			listed[w.Name] = true
+		}
 		for _, r := range found {
 			key := c.keys.Parse(r.Key)
 			if !withGone || listed[key.Name] || key.Kind != records.Restriction && key.Kind != records.KnownWorker {
@@ -58,6 +69,48 @@ func (c *Client) workers(name string, withGone bool) List[Worker] {
 			}
 		}
 		slices.SortFunc(workers, func(x, y Worker) int { return strings.Compare(x.Name, y.Name) })
+		return workers, nil
+	}}
+}
+
+func (c *Client) liveWorkers(found []mirror.Record, stored snapshot) ([]Worker, error) {
+	var forPlanner []mirror.Record
+	pages, needs := map[string][]mirror.Record{}, map[string]model.Resources{}
+	for _, r := range found {
+		switch key := c.keys.Parse(r.Key); key.Kind {
+		case records.SetSpec: // a planner would lay out all its partitions
+			if set, err := records.DecodeSet(key, r.Value); err == nil && len(set.Resources) > 0 {
+				needs[key.Name] = set.Resources
+			}
+		case records.TaskPage:
+			pages[key.Name] = append(pages[key.Name], r)
+		case records.TaskReport:
+		default:
+			forPlanner = append(forPlanner, r)
+		}
+	}
+	for _, r := range forPlanner {
+		if key := c.keys.Parse(r.Key); key.Kind == records.GrantPage && len(needs) > 0 {
+			pages[key.Name] = append(pages[key.Name], r)
+		}
+	}
+	return withPlanner(c, forPlanner, func(p *scheduling.Planner, _ []mirror.Record) ([]Worker, error) {
+		workers := []Worker{}
+		for _, spec := range p.Workers() {
+			w := Worker{Worker: spec, Deadline: restrictionIn(stored[c.keys.Named(records.Restriction, spec.Name)]).Deadline}
+			w.Replicas, w.Primaries = p.Holds(w.Name)
+			held := newHoldings(stored[c.keys.Named(records.Registration, w.Name)])
+			for _, page := range pages[w.Name] {
+				_ = held.add(c.keys.Parse(page.Key), page.Value) // the leader writes a damaged one again
+			}
+			for set, replicas := range held.sets {
+				held.used.Add(needs[set], replicas)
+			}
+			if w.Tasks, w.SlotsUsed = held.tasks, len(held.slots); len(held.used) > 0 {
+				w.Used = held.used
+			}
+			workers = append(workers, w)
+		}
 		return workers, nil
 	})
 }
