@@ -1,0 +1,183 @@
+package place
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A refusal is why a worker does not take a task. What it is about is a label, a resource, a scope or a rule.
+type refusal struct {
+	kind  refusalKind
+	about string
+}
+
+type refusalKind int
+
+// The kinds from maxPer on are also those of constraints.
+const (
+	accepted refusalKind = iota
+	otherPool
+	noJobs
+	closed
+	lacksLabel
+	otherLabel
+	wholeDevices
+	shortOf
+	noSlot
+	notAsked
+	maxPer
+	selfApart
+	minDomains
+	apart
+	together
+	pinned
+)
+
+// wordings are for one worker and for several. %s stands for what the refusal is about.
+var wordings = map[refusalKind][2]string{
+	otherPool:    {"is in another pool", "are in other pools"},
+	noJobs:       {"accepts no jobs", "accept no jobs"},
+	closed:       {"is cordoned, draining or leaving", "are cordoned, draining or leaving"},
+	lacksLabel:   {"lacks label %s", "lack label %s"},
+	otherLabel:   {"has another value of label %s", "have another value of label %s"},
+	wholeDevices: {"hands out %s only as whole devices", "hand out %s only as whole devices"},
+	shortOf:      {"short of %s", "short of %s"},
+	noSlot:       {"has no free slot", "have no free slot"},
+	notAsked:     {"is not asked for", "are not asked for"},
+	maxPer:       {"at the limit of maxPer %s", "at the limit of maxPer %s"},
+	selfApart:    {"would put two of its tasks in one %s", "would put two of its tasks in one %s"},
+	minDomains:   {"adds no %s for minDomains", "add no %s for minDomains"},
+	apart:        {"ruled out by apart %s", "ruled out by apart %s"},
+	together:     {"ruled out by together %s", "ruled out by together %s"},
+}
+
+// maxRefusals is how many kinds of refusal a reason lists.
+const maxRefusals = 6
+
+// A census sorts all workers by the first reason for which each refuses a task.
+type census struct {
+	size     size
+	fit      []*node
+	refused  map[refusal]int
+	mostFree map[string]model.Amount // among the workers that are short of each resource
+	text     string
+}
+
+func (s *shape) takeCensus(slot slotNeed) *census {
+	c := &census{size: s.size, refused: map[refusal]int{}, mostFree: map[string]model.Amount{}}
+	for n := range s.view.cluster.workers() {
+		why := s.view.refusal(n)
+		if why.kind != accepted {
+			c.refused[why]++
+		} else if i := slices.IndexFunc(s.size, func(need need) bool { return n.free(need.name) < need.amount }); i >= 0 {
+			resource := s.size[i].name
+			c.refused[refusal{shortOf, resource.Value()}]++
+			c.mostFree[resource.Value()] = max(c.mostFree[resource.Value()], n.free(resource))
+		} else if slot == needsSlot && !n.hasFreeSlot() {
+			c.refused[refusal{kind: noSlot}]++
+		} else {
+			c.fit = append(c.fit, n)
+		}
+	}
+	return c
+}
+
+// census is that of the group's shape, with its own rules applied to the workers that are left.
+func (g *Group) census() *census {
+	slot := g.job.slotNeed()
+	shared := g.shape.census[slot].get(g.job.cluster.clock, func() *census { return g.shape.takeCensus(slot) })
+	if len(shared.fit) == 0 || slot == needsSlot && len(g.shared) == 0 && g.asks.value == nil {
+		return shared
+	}
+	own := &census{size: shared.size, refused: maps.Clone(shared.refused), mostFree: shared.mostFree}
+	blamed := map[*constraint]int{}
+	for _, n := range shared.fit {
+		if c := g.blame(n); c != nil {
+			blamed[c]++
+		} else if g.room(n, 1) == 0 {
+			own.refused[refusal{kind: notAsked}]++
+		} else if _, admitted := g.openSlot(n, 0, 1); admitted == 0 {
+			own.refused[refusal{kind: noSlot}]++
+		} else {
+			own.fit = append(own.fit, n)
+		}
+	}
+	for c, workers := range blamed {
+		own.refused[refusal{c.kind, c.about(g)}] += workers
+	}
+	return own
+}
+
+// blame returns the first constraint that keeps the group off a worker, if it is not for want of a slot.
+func (g *Group) blame(n *node) *constraint {
+	for i := range g.wide {
+		if g.wide[i].admits(g, n, 0) <= 0 {
+			return &g.wide[i]
+		}
+	}
+	if _, admitted := g.openSlot(n, 0, 1); admitted == 0 && n.hasFreeSlot() {
+		for i := range g.narrow {
+			if g.narrow[i].admits(g, n, n.firstFreeSlot()) <= 0 {
+				return &g.narrow[i]
+			}
+		}
+	}
+	return nil
+}
+
+func (c *constraint) about(g *Group) string {
+	scope := c.tally.scope.Value()
+	if c.kind == maxPer {
+		return fmt.Sprintf("%s (%d)", scope, c.n)
+	} else if c.rule == nil {
+		return scope
+	}
+	var names []string
+	for _, member := range c.rule.groups[:min(len(c.rule.groups), maxGroupsInReason)] {
+		names = append(names, member.nameFor(g.job))
+	}
+	if len(names) < len(c.rule.groups) {
+		names = append(names, "…")
+	}
+	return fmt.Sprintf("[%s] over %s", strings.Join(names, " "), scope)
+}
+
+func (c *census) String() string {
+	if c.text == "" {
+		c.text = c.word()
+	}
+	return c.text
+}
+
+func (c *census) word() string {
+	refusals := slices.SortedFunc(maps.Keys(c.refused), func(a, b refusal) int {
+		return cmp.Or(cmp.Compare(c.refused[b], c.refused[a]), cmp.Compare(a.kind, b.kind), cmp.Compare(a.about, b.about))
+	})
+	var parts []string
+	workers, others := len(c.fit), 0
+	for i, why := range refusals {
+		count := c.refused[why]
+		if workers += count; i >= maxRefusals {
+			others += count
+			continue
+		}
+		part := fmt.Sprint(count, " ", strings.Replace(wordings[why.kind][min(count-1, 1)], "%s", why.about, 1))
+		if why.kind == shortOf {
+			needed := c.size[slices.IndexFunc(c.size, func(n need) bool { return n.name.Value() == why.about })]
+			part += fmt.Sprintf(" (needs %v, most free %v)", needed.amount, c.mostFree[why.about])
+		}
+		parts = append(parts, part)
+	}
+	if others > 0 {
+		parts = append(parts, fmt.Sprint(others, " for other reasons"))
+	}
+	if workers == 0 {
+		return "there are no workers"
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%d of %s fit: %s", len(c.fit), plural(workers, "worker"), strings.Join(parts, ", ")), ": ")
+}

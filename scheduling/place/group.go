@@ -1,0 +1,213 @@
+package place
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A Group is a job's record of one.
+type Group struct {
+	job      *Job
+	name     string
+	spec     *model.Group // nil if the job's spec lacks it
+	position int
+	size     *size
+	demand   Demand
+	queued   bool
+	bulk     float64
+
+	held    int
+	spots   tally
+	tallies []*tally // its own, in other scopes
+	rules   []*rule  // that name it, whichever job states them
+	pooled  []*rule  // those of them that keep a tally
+	shared  []*rule  // those of them that name more than one job
+
+	// These follow from the spec and the rules, and shape is nil until they have been worked out.
+	shape        *shape
+	policy       policy
+	wide, narrow []constraint // over workers and labels, and over slots
+
+	asks    cached[*asks]
+	likings cached[likings]
+	patient patience // as of its last turn
+	opening bool     // only values that minDomains still needs will do
+}
+
+// Demand is what a group waits for.
+type Demand struct {
+	// Count is the number of tasks. Placing them lowers it.
+	Count int
+	// Since is when they began to wait. Zero means that every wait for locality is over.
+	Since time.Time
+	// Done counts toward the group's asks. Its maps may be changed later only if Want is then called again.
+	Done model.Draws
+	// Shun names workers where tasks have just failed. They are tried last.
+	Shun []string
+}
+
+// A Seat is the place of one task.
+type Seat struct {
+	Worker Worker
+	Slot   int32
+	size   *size
+}
+
+// Name is the group's name in its job.
+func (g *Group) Name() string { return g.name }
+
+// Waiting is the Count of its Demand, less what has been placed since.
+func (g *Group) Waiting() int { return g.demand.Count }
+
+func (g *Group) waiting() int {
+	if g.spec == nil {
+		return 0
+	}
+	return g.demand.Count
+}
+
+func (g *Group) setCount(count int) {
+	g.job.wanted -= g.waiting()
+	g.demand.Count = count
+	g.job.wanted += g.waiting()
+}
+
+func (g *Group) describe(spec *model.Group, position int) {
+	g.job.wanted -= g.waiting()
+	g.spec, g.position, g.asks, g.likings = spec, position, cached[*asks]{}, cached[likings]{}
+	g.job.wanted += g.waiting()
+	if spec != nil {
+		s := sizeOf(spec.Resources)
+		g.size = &s
+	}
+	g.unbind()
+	g.enqueue()
+}
+
+func (g *Group) enqueue() {
+	if !g.queued && g.waiting() > 0 {
+		g.queued, g.job.queue, g.job.sorted = true, append(g.job.queue, g), false
+	}
+}
+
+// Want replaces what the group waits for.
+func (g *Group) Want(d Demand) {
+	j, old := g.job, &g.demand
+	if !maps.Equal(old.Done.Workers, d.Done.Workers) || !maps.Equal(old.Done.Racks, d.Done.Racks) {
+		old.Done = model.Draws{Workers: maps.Clone(d.Done.Workers), Racks: maps.Clone(d.Done.Racks)}
+		g.asks, j.dirty = cached[*asks]{}, true
+	}
+	if !slices.Equal(old.Shun, d.Shun) {
+		old.Shun, g.likings = slices.Clone(d.Shun), cached[likings]{}
+	}
+	if !old.Since.Equal(d.Since) {
+		old.Since, j.dirty = d.Since, j.dirty || g.spec != nil && len(g.spec.Locality) > 0
+	}
+	if count := max(0, d.Count); count != old.Count {
+		g.setCount(count)
+		g.enqueue()
+		j.dirty, j.news = true, true
+	}
+	if j.wanted == 0 {
+		j.rest()
+	}
+}
+
+// Hold records a task that is on a worker already, whatever the rules say. The slot may be model.AnySlot.
+func (g *Group) Hold(w Worker, slot int, resources model.Resources) Seat {
+	n, seat := g.job.cluster.nodes[w], Seat{Worker: w, Slot: int32(slot), size: g.size}
+	if seat.size == nil || !seat.size.is(resources) {
+		s := sizeOf(resources)
+		seat.size = &s
+	}
+	if slot == model.AnySlot {
+		seat.Slot = g.slotToHold(n)
+	}
+	g.lodge(n, seat.Slot, *seat.size, 1)
+	g.disturb()
+	return seat
+}
+
+// slotToHold chooses one that keeps the rules if there is any, and else one that the job has.
+func (g *Group) slotToHold(n *node) int32 {
+	if g.spec != nil {
+		g.bind()
+	}
+	fallback := n.firstFreeSlot()
+	for _, t := range n.tenants {
+		if t.job != g.job {
+			continue
+		} else if !slices.ContainsFunc(g.narrow, func(c constraint) bool { return c.separates() && c.admits(g, n, t.slot) <= 0 }) {
+			return t.slot
+		} else if fallback >= n.slots {
+			fallback = t.slot
+		}
+	}
+	return fallback
+}
+
+// Release frees the seat of one of the group's tasks.
+func (g *Group) Release(s Seat) {
+	c := g.job.cluster
+	g.lodge(c.nodes[s.Worker], s.Slot, *s.size, -1)
+	c.noteFreed(c.nodes[s.Worker])
+	g.disturb()
+}
+
+// disturb wakes the jobs whose rules count the group's tasks.
+func (g *Group) disturb() {
+	g.job.dirty = true
+	for _, r := range g.shared {
+		for _, member := range r.groups {
+			member.job.dirty = true
+		}
+	}
+}
+
+// lodge adds tasks to every record, or takes them off.
+func (g *Group) lodge(n *node, slot int32, s size, count int) {
+	n.lodge(g.job, slot, s, count)
+	g.held += count
+	g.job.held += count
+	g.tally(n, slot, count)
+	c := g.job.cluster
+	if g.asks.at == c.edition {
+		g.asks.value.draw(n, count)
+	}
+	c.noteChanged(n)
+}
+
+func (g *Group) tally(n *node, slot int32, count int) {
+	g.spots.add(n, slot, count)
+	for _, t := range g.tallies {
+		t.add(n, slot, count)
+	}
+	for _, r := range g.pooled {
+		r.all.add(n, slot, count)
+	}
+}
+
+// tallyOver returns a count of the group's tasks that is kept up from now on.
+func (g *Group) tallyOver(scope name) *tally {
+	if scope == slotScope {
+		return &g.spots
+	}
+	for _, t := range g.tallies {
+		if t.scope == scope {
+			return t
+		}
+	}
+	t := &tally{scope: scope}
+	t.include(g)
+	g.tallies = append(g.tallies, t)
+	return t
+}
+
+// prepare brings up to date all that placing the group's tasks reads.
+func (g *Group) prepare() {
+	g.bind()
+	g.outstanding()
+}

@@ -1,0 +1,237 @@
+package place
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A Round is what one call of Place decided. It is valid until the next.
+type Round struct {
+	// Placed tasks are held already. A job's placements are adjacent.
+	Placed []Placement
+	// Blocked lists the jobs that still wait, and whose verdict or demand has changed.
+	Blocked []*Job
+	// Search is to be run, and its answer given to Take. No other is handed out until then.
+	Search *Search
+	// Wake is when to call Place again even if nothing changes, or zero.
+	Wake time.Time
+}
+
+// A Placement is new seats for tasks of one group.
+type Placement struct {
+	Job   *Job
+	Group *Group
+	Seats []Seat
+}
+
+// round is the state of one call of Place. Its slices are used again by the next.
+type round struct {
+	Round
+	cluster *Cluster
+	number  int64
+	now     time.Time
+	jobs    []*Job
+	served  map[string]bool // the lending pools whose own jobs have had their turn
+	halted  bool            // by a first search
+	seats   []Seat
+}
+
+// Place finds seats for waiting tasks. It must be given every job that has some, the best first.
+func (c *Cluster) Place(now time.Time, jobs iter.Seq[*Job]) Round {
+	r := &c.round
+	clear(r.jobs)
+	clear(r.Placed)
+	clear(r.Blocked)
+	*r = round{
+		Round: Round{Placed: r.Placed[:0], Blocked: r.Blocked[:0]}, seats: r.seats[:0], jobs: r.jobs[:0],
+		cluster: c, number: r.number + 1, now: now,
+	}
+	for j := range jobs {
+		if j.wanted > 0 {
+			r.jobs = append(r.jobs, j)
+		}
+	}
+	r.takeTurns()
+	r.handOutSearch()
+	for _, j := range r.jobs {
+		r.publish(j)
+	}
+	return r.Round
+}
+
+func (r *round) takeTurns() {
+	for _, j := range r.jobs {
+		if r.turn(j); r.halted {
+			return
+		}
+	}
+	r.cluster.heldSince = time.Time{}
+}
+
+// turn tries a job, unless nothing has happened that could help it.
+func (r *round) turn(j *Job) {
+	if j.turn == r.number {
+		return
+	}
+	j.turn = r.number
+	changed := j.changed()
+	if changed || j.inquiry.answer != nil || !j.wake.IsZero() && !r.now.Before(j.wake) {
+		j.inquiry.moot = j.inquiry.moot || changed
+		r.try(j)
+	}
+	r.haltBehind(j)
+}
+
+// changed reports whether anything has happened since the job was tried that could let more of it in.
+func (j *Job) changed() bool {
+	c := j.cluster
+	if j.dirty || c.edition > j.tried {
+		return true
+	} else if c.freed.newest == nil || c.freed.newest.at <= j.tried {
+		return false
+	}
+	return slices.ContainsFunc(j.queue, func(g *Group) bool { return g.waiting() > 0 && g.shape.freedSince(j.tried, j.slotNeed()) })
+}
+
+// try places what it can of a job, and gives a verdict on the rest.
+func (r *round) try(j *Job) {
+	j.prepare()
+	j.wake = time.Time{}
+	if !j.seatAnswer(r.now) && !j.ruledOut() {
+		r.fill(j)
+		if r.halted {
+			j.undo(0)
+			j.dirty = true
+			return
+		} else if j.wanted > 0 {
+			r.judge(j)
+		}
+	}
+	if j.wanted == 0 {
+		j.rest()
+	}
+	for _, g := range j.queue {
+		if g.demand.Count > 0 {
+			g.shape.noteIfFull(g.policy, j.slotNeed())
+		}
+	}
+	j.dirty, j.tried = false, r.cluster.clock
+}
+
+// ruledOut gives a job its verdict if that is plain without the quick pass.
+func (j *Job) ruledOut() bool {
+	full := func(g *Group) bool { return g.asks.value == nil && g.shape.knownFull(j.slotNeed()) }
+	v, found := verdict{cause: model.Infeasible}, false
+	if !j.spec.Gang {
+		found = j.inquiry.state == unasked && !slices.ContainsFunc(j.queue, func(g *Group) bool { return !full(g) })
+		v.cause = cmp.Or(j.inquiry.doubt(), v.cause)
+	} else if i := slices.IndexFunc(j.queue, full); i >= 0 {
+		v.short, found = j.queue[i], true
+	} else if j.verdict.cause == model.Infeasible && j.verdict.proof != "" {
+		v, found = j.weigh()
+	}
+	if found {
+		j.conclude(v)
+	}
+	return found
+}
+
+// fill runs the quick pass on the job's own pools, and then on those that lend.
+func (r *round) fill(j *Job) {
+	j.fillBest(r.now, allStandings[:1])
+	if !j.stuck() || len(r.cluster.lenders) == 0 {
+		return
+	}
+	var pools []string
+	for _, pool := range sortedKeys(r.cluster.lenders) {
+		if slices.ContainsFunc(j.queue, func(g *Group) bool { return g.stuck() && !slices.Contains(g.shape.view.pools, pool) }) {
+			pools = append(pools, pool)
+		}
+	}
+	if len(pools) > 0 {
+		j.undo(0)
+		for _, pool := range pools {
+			r.serveOwners(pool)
+		}
+		j.fillBest(r.now, allStandings)
+	}
+}
+
+// serveOwners brings forward the turns of the jobs that asked for a pool, since another is about to borrow from it.
+func (r *round) serveOwners(pool string) {
+	if r.served[pool] {
+		return
+	} else if r.served == nil {
+		r.served = map[string]bool{}
+	}
+	r.served[pool] = true
+	owns := func(g *Group) bool { return g.waiting() > 0 && slices.Contains(g.spec.PoolNames(), pool) }
+	for _, j := range r.jobs {
+		if !r.halted && slices.ContainsFunc(j.queue, owns) {
+			r.turn(j)
+		}
+	}
+}
+
+// judge decides about a job that the quick pass has not placed whole.
+func (r *round) judge(j *Job) {
+	j.wake = j.patience()
+	holdsOnlyFresh := j.held == j.freshTasks()
+	switch {
+	case !j.wake.IsZero() && (j.spec.Gang || !j.stuck()):
+		if j.conclude(verdict{}); j.spec.Gang {
+			j.undo(0)
+		}
+	case j.spec.Gang:
+		if v, found := j.disprove(r.now); found {
+			j.conclude(v)
+		} else {
+			j.inquire(r.now)
+		}
+	case !j.wake.IsZero() || !holdsOnlyFresh || len(j.fresh) == 0 || j.inquiry.ended:
+		j.conclude(verdict{cause: cmp.Or(j.inquiry.doubt(), model.Infeasible)})
+	default:
+		greedy := slices.Clone(j.fresh)
+		if _, found := j.disprove(r.now); found {
+			j.redo(greedy)
+			j.conclude(verdict{cause: model.Infeasible})
+		} else {
+			j.inquire(r.now)
+		}
+	}
+}
+
+func (j *Job) freshTasks() (tasks int) {
+	for _, r := range j.fresh {
+		tasks += r.count
+	}
+	return tasks
+}
+
+// publish adds to the round what has become of a job.
+func (r *round) publish(j *Job) {
+	if len(j.fresh) > 0 {
+		slices.SortStableFunc(j.fresh, func(a, b run) int { return cmp.Compare(a.group.position, b.group.position) })
+		start := len(r.seats)
+		for i, run := range j.fresh {
+			for range run.count {
+				r.seats = append(r.seats, Seat{run.node.id, run.slot, run.group.size})
+			}
+			if i+1 == len(j.fresh) || j.fresh[i+1].group != run.group {
+				r.Placed, start = append(r.Placed, Placement{j, run.group, slices.Clip(r.seats[start:])}), len(r.seats)
+			}
+		}
+		j.fresh, j.news = nil, true
+	}
+	if j.wanted == 0 || j.turn != r.number {
+		return
+	}
+	r.Wake = earliest(r.Wake, j.wake)
+	if now := (outlook{j.verdict.cause, j.Searching(), j.inquiry.stats, j.wake.UnixNano()}); j.news || now != j.told {
+		j.told, j.news, r.Blocked = now, false, append(r.Blocked, j)
+	}
+}

@@ -1,0 +1,127 @@
+package place
+
+import (
+	"slices"
+	"unique"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A rule is an apart or together, with its groups looked up.
+type rule struct {
+	owner    *Job
+	together bool
+	scope    name
+	groups   []*Group // as listed, less those of jobs that do not exist
+	// all counts the tasks of every group. A pair that is apart does without, since each reads the other's own tally.
+	all *tally
+	// pin is the value to which a trial keeps a together whose groups hold nothing, or noValue.
+	pin value
+}
+
+// link makes the job's rules bind the groups that they name.
+func (j *Job) link() {
+	j.rules = make([]rule, len(j.spec.Apart)+len(j.spec.Together))
+	for i, spec := range slices.Concat(j.spec.Apart, j.spec.Together) {
+		r := &j.rules[i]
+		*r = rule{owner: j, together: i >= len(j.spec.Apart), scope: unique.Make(string(spec.Over())), pin: noValue}
+		r.groups = make([]*Group, 0, len(spec.Groups))
+		for _, ref := range spec.Groups {
+			if other := j.resolve(ref); other != nil {
+				r.groups = append(r.groups, other.Group(ref.Group))
+			}
+		}
+		r.attach()
+		j.slotted = j.slotted || r.scope == slotScope
+	}
+	j.dirty = true
+}
+
+func (r *rule) attach() {
+	if r.together || len(r.groups) > 2 {
+		r.all = &tally{scope: r.scope}
+	}
+	shared := slices.ContainsFunc(r.groups, func(g *Group) bool { return g.job != r.owner })
+	for _, g := range r.groups {
+		if len(g.rules) > 0 && g.rules[len(g.rules)-1] == r {
+			continue // listed twice
+		}
+		g.rules = append(g.rules, r)
+		g.unbind()
+		if shared {
+			g.shared = append(g.shared, r)
+		}
+		if r.all != nil {
+			g.pooled = append(g.pooled, r)
+			r.all.include(g)
+		}
+	}
+}
+
+// resolve finds the job that a reference is to, and arranges to be told if that may have changed.
+func (j *Job) resolve(ref model.GroupRef) *Job {
+	if ref.IsOwn(j.ID()) {
+		return j
+	}
+	c := j.cluster
+	if c.mentioning[ref.Job] == nil {
+		c.mentioning[ref.Job] = map[*Job]bool{}
+	}
+	if !c.mentioning[ref.Job][j] {
+		c.mentioning[ref.Job][j], j.mentions = true, append(j.mentions, ref.Job)
+	}
+	if ref.User != "" {
+		return c.jobs[model.JobID{User: ref.User, Name: ref.Job}]
+	} else if own := c.jobs[model.JobID{User: j.spec.User, Name: ref.Job}]; own != nil {
+		return own
+	} else if namesakes := c.namesakes[ref.Job]; len(namesakes) == 1 {
+		return namesakes[0]
+	}
+	return nil
+}
+
+// unlink undoes link.
+func (j *Job) unlink() {
+	stated, done := func(r *rule) bool { return r.owner == j }, map[*Group]bool{}
+	for i := range j.rules {
+		for _, g := range j.rules[i].groups {
+			if !done[g] {
+				done[g] = true
+				g.rules, g.pooled = slices.DeleteFunc(g.rules, stated), slices.DeleteFunc(g.pooled, stated)
+				g.shared = slices.DeleteFunc(g.shared, stated)
+				g.unbind()
+			}
+		}
+	}
+	c := j.cluster
+	for _, name := range j.mentions {
+		if delete(c.mentioning[name], j); len(c.mentioning[name]) == 0 {
+			delete(c.mentioning, name)
+		}
+	}
+	j.rules, j.mentions = nil, nil
+}
+
+// relink looks up again the rules that mention a name, which a job has just taken or given up.
+func (c *Cluster) relink(name string) {
+	var jobs []*Job
+	for j := range c.mentioning[name] {
+		jobs = append(jobs, j)
+	}
+	slices.SortFunc(jobs, func(a, b *Job) int { return a.ID().Compare(b.ID()) })
+	for _, j := range jobs {
+		j.unlink()
+		j.link()
+	}
+}
+
+// adrift reports whether the rule is a together that may still choose its value.
+func (r *rule) adrift() bool { return r.together && len(r.all.counts) == 0 }
+
+// pinScope is the scope of pin. Which slot of a worker is of no interest.
+func (r *rule) pinScope() name {
+	if r.scope == slotScope {
+		return workerScope
+	}
+	return r.scope
+}

@@ -1,0 +1,159 @@
+package place
+
+import (
+	"cmp"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"unique"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A size is what a task needs more than none of, by name.
+type size []need
+
+type need struct {
+	name   name
+	amount model.Amount
+}
+
+func sizeOf(resources model.Resources) size {
+	s := make(size, 0, len(resources))
+	for resource, amount := range resources {
+		if amount > 0 {
+			s = append(s, need{unique.Make(resource), amount})
+		}
+	}
+	slices.SortFunc(s, func(a, b need) int { return cmp.Compare(a.name.Value(), b.name.Value()) })
+	return s
+}
+
+// is may say no to resources that list an amount of none.
+func (s size) is(resources model.Resources) bool {
+	return len(s) == len(resources) && !slices.ContainsFunc(s, func(n need) bool { return resources[n.name.Value()] != n.amount })
+}
+
+// A shape is shared by the groups that may use the same workers and whose tasks are of one size,
+// so that what one of them learns of the cluster serves them all.
+type shape struct {
+	view *view
+	size size
+	// Each of these has an entry for jobs that may have a slot on a worker, and one for those that need a free slot.
+	dry    [2]drought
+	census [2]cached[*census]
+}
+
+// A drought says that no node that was last freed after from, and up to until, has room for a shape.
+type drought struct{ from, until stamp }
+
+// Groups keep their views and shapes, which stay good, so the cluster can forget them all when it knows too many.
+const (
+	maxViews  = 1 << 10
+	maxShapes = 1 << 14
+)
+
+// shapeOf finds the shape of a group, whose workers must have some labels.
+func (c *Cluster) shapeOf(spec *model.Group, s size, labels []string) *shape {
+	key := appendTexts(appendTexts(c.scratch[:0], spec.PoolNames()...), labels...)
+	key = binary.AppendUvarint(key, uint64(len(spec.Selector)))
+	for _, name := range sortedKeys(spec.Selector) {
+		key = appendTexts(appendTexts(key, name), spec.Selector[name]...)
+	}
+	key = binary.AppendUvarint(key, uint64(len(s)))
+	for _, need := range s {
+		key = append(appendTexts(key, need.name.Value()), byte(min(1, need.amount%model.Unit)))
+	}
+	viewKey := len(key)
+	for _, need := range s {
+		key = binary.AppendVarint(key, int64(need.amount))
+	}
+	c.scratch = key
+	return intern(c.shapes, key, maxShapes, func() *shape {
+		return &shape{size: s, view: intern(c.views, key[:viewKey], maxViews, func() *view { return newView(c, spec, s, labels) })}
+	})
+}
+
+func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K {
+	if len(m) == 0 {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(m))
+}
+
+func appendTexts(key []byte, texts ...string) []byte {
+	key = binary.AppendUvarint(key, uint64(len(texts)))
+	for _, text := range texts {
+		key = append(binary.AppendUvarint(key, uint64(len(text))), text...)
+	}
+	return key
+}
+
+func intern[T any](known map[string]*T, key []byte, limit int, create func() *T) *T {
+	found := known[string(key)]
+	if found == nil {
+		if len(known) >= limit {
+			clear(known)
+		}
+		found = create()
+		known[string(key)] = found
+	}
+	return found
+}
+
+// A slotNeed says whether only workers that have a free slot will do.
+type slotNeed int
+
+const (
+	mayHaveSlot slotNeed = iota
+	needsSlot
+)
+
+func (s *shape) fits(n *node, slot slotNeed) bool {
+	return n.spec != nil && n.room(s.size, 1) > 0 && (slot == mayHaveSlot || n.hasFreeSlot()) && s.view.standing(n) != barred
+}
+
+// drought returns what is known, which is nothing if tasks have been moved since.
+func (s *shape) drought(slot slotNeed) *drought {
+	d := &s.dry[slot]
+	if d.until < s.view.cluster.repacked {
+		*d = drought{}
+	}
+	return d
+}
+
+// freedSince reports whether a node that was freed after some time has room for the shape.
+// What it learns outlives the call, so no task may be on trial.
+func (s *shape) freedSince(then stamp, slot slotNeed) bool {
+	c, d := s.view.cluster, s.drought(slot)
+	from := then
+	if d.from <= then && then <= d.until {
+		from, then = d.from, d.until
+	}
+	for n := range c.freed.since(then) {
+		if s.fits(n, slot) {
+			return true
+		}
+	}
+	*d = drought{from, c.clock}
+	return false
+}
+
+// knownFull reports whether no worker has room for the shape, if that is quick to tell. No task may be on trial.
+func (s *shape) knownFull(slot slotNeed) bool {
+	d := s.drought(slot)
+	return d.from == 0 && d.until > 0 && !s.freedSince(0, slot)
+}
+
+// noteIfFull lets other jobs know if no worker has room for the shape. No task may be on trial.
+func (s *shape) noteIfFull(p policy, slot slotNeed) {
+	if s.knownFull(slot) {
+		return
+	}
+	for _, standing := range s.view.cluster.standings() {
+		for range s.view.index(p, standing).ascend(s.size, slot) {
+			return
+		}
+	}
+	s.dry[slot] = drought{0, s.view.cluster.clock}
+}

@@ -1,0 +1,128 @@
+package place
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A verdict is why a job's tasks have no place.
+type verdict struct {
+	cause model.Cause
+	// At most one of these is set. With neither, the groups that wait speak for themselves.
+	proof string
+	short *Group // even on its own, only fit of its tasks have room
+	fit   int
+}
+
+// An outlook is as much of a job's state as is worth a new status.
+type outlook struct {
+	cause     model.Cause
+	searching bool
+	search    *model.SearchStats
+	patience  int64
+}
+
+// Verdict says why the job's tasks have no place, and what its last search took, if it has had one.
+// The cause is empty while it is placed, waits for locality, or is to be searched.
+func (j *Job) Verdict() (model.Cause, *model.SearchStats) { return j.verdict.cause, j.inquiry.stats }
+
+// rest notes that no task waits.
+func (j *Job) rest() {
+	j.verdict, j.wake = verdict{}, time.Time{}
+	j.inquiry.forget()
+}
+
+// maxTrialsAlone is how many of the groups that the quick pass left short are tried on their own.
+const maxTrialsAlone = 8
+
+// disprove looks for a cheap proof that the job cannot be placed whole. It takes back what the quick pass placed.
+func (j *Job) disprove(now time.Time) (v verdict, found bool) {
+	var short []*Group
+	for _, g := range j.queue {
+		if g.demand.Count > 0 && len(short) < maxTrialsAlone {
+			short = append(short, g)
+		}
+	}
+	left := j.wanted
+	j.undo(0)
+	for _, g := range short {
+		wanted := g.demand.Count
+		if len(j.queue) > 1 {
+			for _, s := range j.cluster.standings() {
+				g.fill(now, s)
+			}
+			left = g.demand.Count
+			j.undo(0)
+		}
+		if left > 0 && g.patient.place == nil && (left == wanted || g.greedyIsExact()) {
+			return verdict{cause: model.Infeasible, short: g, fit: wanted - left}, true
+		}
+	}
+	return j.weigh()
+}
+
+// greedyIsExact reports whether the quick pass places as many of the group's tasks as any plan could.
+// It does if the only limits are on sets of slots of which any two are nested or disjoint.
+func (g *Group) greedyIsExact() bool {
+	if a := g.asks.value; g.lacking() > 0 || a != nil && a.owed > 0 || slices.ContainsFunc(g.pooled, (*rule).adrift) {
+		return false
+	}
+	var label *tally
+	for _, c := range g.wide {
+		if (c.kind == maxPer || c.kind == selfApart) && isLabel(c.tally.scope) {
+			if label != nil && label != c.tally {
+				return false
+			}
+			label = c.tally
+		}
+	}
+	return true
+}
+
+// weigh compares what the job needs with all that is free on the workers that could take any of its tasks.
+func (j *Job) weigh() (v verdict, found bool) {
+	needed, smallest := model.Resources{}, map[*view]size{}
+	for _, g := range j.queue {
+		needed.Add(g.spec.Resources, g.demand.Count)
+		least, known := smallest[g.shape.view]
+		if !known {
+			least = slices.Clone(*g.size)
+			smallest[g.shape.view] = least
+		}
+		for i, need := range *g.size {
+			least[i].amount = min(least[i].amount, need.amount)
+		}
+	}
+	total := sizeOf(needed)
+	missing, seen := slices.Clone(total), map[*node]bool{}
+	unmet := func(n need) bool { return n.amount > 0 }
+	for _, g := range j.queue {
+		least, pending := smallest[g.shape.view]
+		if delete(smallest, g.shape.view); !pending {
+			continue
+		}
+		for n := range g.candidates(least) {
+			for i := 0; i < len(missing) && !seen[n]; i++ {
+				missing[i].amount = max(0, missing[i].amount-n.free(missing[i].name))
+			}
+			if seen[n] = true; !slices.ContainsFunc(missing, unmet) {
+				return verdict{}, false
+			}
+		}
+	}
+	i := slices.IndexFunc(missing, unmet)
+	if i < 0 {
+		return verdict{}, false
+	}
+	needs := total[i].amount.String()
+	if total[i].amount == math.MaxInt64 {
+		needs = "over 8Pi"
+	}
+	proof := fmt.Sprintf("%s need %s %s in all, and the workers that could take any of them have %v free",
+		plural(j.wanted, "task"), needs, total[i].name.Value(), total[i].amount-missing[i].amount)
+	return verdict{cause: model.Infeasible, proof: proof}, true
+}

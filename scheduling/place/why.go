@@ -1,0 +1,135 @@
+package place
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// maxGroupsInReason is how many of a job's waiting groups its reason speaks of.
+const maxGroupsInReason = 3
+
+// Why says what the job's tasks wait for, or is empty if none does.
+func (j *Job) Why() string {
+	v := j.verdict
+	switch {
+	case j.wanted == 0:
+		return ""
+	case v.cause == model.Unknown && j.spec.Gang:
+		return j.inquiry.gaveUp()
+	case v.cause == model.Unknown:
+		return j.inquiry.gaveUp() + "; " + j.whyGroups()
+	case j.Searching():
+		return "the quick pass found no place for every task, and a search is under way"
+	case v.proof != "":
+		return v.proof
+	case v.short != nil && v.short.waiting() > 0:
+		return v.short.titled(v.short.Why())
+	}
+	return j.whyGroups()
+}
+
+func (q *inquiry) gaveUp() string {
+	return fmt.Sprintf("the search reached its limit after %s and %s, with neither a place for every task nor a proof that there is none",
+		plural(int(q.stats.Steps), "step"), plural(int(q.stats.Backtracks), "backtrack"))
+}
+
+func (j *Job) whyGroups() string {
+	// A gang that waits for locality is kept by just the groups that do.
+	patient := j.spec.Gang && j.verdict.cause == "" && !j.patience().IsZero()
+	var groups []*Group
+	for _, g := range j.queue {
+		if g.waiting() > 0 && (!patient || g.patient.place != nil) {
+			groups = append(groups, g)
+		}
+	}
+	slices.SortFunc(groups, func(a, b *Group) int { return cmp.Compare(a.position, b.position) })
+	var reasons []string
+	for _, g := range groups[:min(len(groups), maxGroupsInReason)] {
+		reasons = append(reasons, g.titled(g.Why()))
+	}
+	if more := len(groups) - len(reasons); more > 0 {
+		reasons = append(reasons, "and "+plural(more, "more group"))
+	}
+	return strings.Join(reasons, "; ")
+}
+
+func (g *Group) titled(reason string) string {
+	if len(g.job.spec.Groups) == 1 {
+		return reason
+	}
+	return "group " + g.name + ": " + reason
+}
+
+// nameFor is how a job's user would write the group's name.
+func (g *Group) nameFor(reader *Job) string {
+	ref := model.GroupRef{Group: g.name}
+	if g.job != reader {
+		ref.Job = g.job.spec.Name
+	}
+	if g.job.spec.User != reader.spec.User {
+		ref.User = g.job.spec.User
+	}
+	return ref.String()
+}
+
+// Why says what the group's tasks wait for, or is empty if none does.
+func (g *Group) Why() string {
+	if g.waiting() == 0 {
+		return ""
+	}
+	g.prepare()
+	if c := g.hopeless(); c != nil {
+		return g.whyHopeless(c)
+	} else if p := g.patient; p.place != nil && (g.job.spec.Gang || !g.stuck()) {
+		return fmt.Sprintf("waits for %s for %v", placeOf(p.place.Ask), p.until.Sub(g.demand.Since))
+	}
+	reason := g.census().String()
+	if v := g.job.verdict; v.short == g && v.fit > 0 {
+		reason = fmt.Sprintf("only %d of its %d tasks have room%s; for the first, %s", v.fit, g.waiting(), g.limits(), reason)
+	}
+	if a := g.asks.value; a != nil && a.owed > 0 {
+		reason = fmt.Sprintf("strictly asks for %s; %s", placeOf(a.pending(func(a *ask) bool { return a.Strict })[0]), reason)
+	}
+	return reason
+}
+
+func (g *Group) whyHopeless(c *constraint) string {
+	scope := c.tally.scope
+	rule := fmt.Sprintf("minDomains needs %s of %s", plural(c.n, "value"), scope.Value())
+	if g.spec.Tasks() < c.n {
+		return fmt.Sprintf("%s, and the group has %s", rule, plural(g.spec.Tasks(), "task"))
+	}
+	return fmt.Sprintf("%s, and the eligible workers have %d", rule, g.shape.view.valuesOf(scope))
+}
+
+// limits words how many of the group's tasks may share a value, if anything says.
+func (g *Group) limits() string {
+	var limits []string
+	for _, kind := range []refusalKind{maxPer, selfApart} {
+		for c := range g.each(kind) {
+			limits = append(limits, fmt.Sprintf("%d per %s", c.n, c.tally.scope.Value()))
+		}
+	}
+	if len(limits) == 0 {
+		return ""
+	}
+	return ", at most " + strings.Join(limits, " and ")
+}
+
+func placeOf(a model.Ask) string {
+	if a.Rack != "" {
+		return "rack " + a.Rack
+	}
+	return "worker " + a.Worker
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
