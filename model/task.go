@@ -79,6 +79,8 @@ type TaskPage struct {
 	Incarnation Incarnation
 	Token       Token
 	Grants      []TaskGrant
+	// Labels are those of a worker that has gone, since its tasks that are adrift still count toward rules.
+	Labels map[string]string
 }
 
 // A TaskHolding is a worker's word on one attempt.

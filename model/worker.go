@@ -83,6 +83,12 @@ func (w Worker) WithDefaults() Worker {
 	return w
 }
 
+// Under adds what an operator has said of the worker.
+func (w Worker) Under(r Restriction) Worker {
+	w.Cordoned, w.Draining = w.Cordoned || r.Cordoned, w.Draining || r.Draining
+	return w
+}
+
 // Share is the worker's weight, with the default filled in.
 func (w Worker) Share() Amount { return Amount(math.Round(cmp.Or(w.Weight, 1) * 1000)) }
 

@@ -37,6 +37,11 @@ func (w *worker) away() bool { return w.gone && !w.quarantined || w.Leaving && w
 
 // RemoveWorker says that a worker's lease has gone. It reports whether there was such a live worker.
 func (p *Planner) RemoveWorker(name string) bool {
+	p.jobs.RemoveWorker(name)
+	return p.removeWorker(name)
+}
+
+func (p *Planner) removeWorker(name string) bool {
 	w := p.workers[name]
 	if w == nil || w.gone {
 		if w != nil {

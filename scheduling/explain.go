@@ -25,14 +25,8 @@ func (p *Planner) Explain(name string, now time.Time) (model.Explanation, error)
 		return explanation, err
 	}
 	explanation.Status = *result.Statuses[name]
-	counts := map[model.FindingKind]int{}
-	add := func(f model.Finding) {
-		if counts[f.Kind]++; counts[f.Kind] <= findingsShown {
-			explanation.Findings = append(explanation.Findings, f)
-		} else {
-			explanation.More++
-		}
-	}
+	var found findings
+	add := found.add
 	for _, shun := range s.shuns {
 		add(model.Finding{Kind: model.FindingFailing, Worker: shun.Worker, Reason: whyShunned(shun)})
 	}
@@ -43,10 +37,45 @@ func (p *Planner) Explain(name string, now time.Time) (model.Explanation, error)
 	for _, part := range s.inOrder() {
 		p.explain(part, noPlace, add)
 	}
-	slices.SortStableFunc(explanation.Findings, func(x, y model.Finding) int {
-		return slices.Index(findingOrder, x.Kind) - slices.Index(findingOrder, y.Kind)
-	})
+	explanation.Findings, explanation.More = found.sorted(), found.more
 	return explanation, nil
+}
+
+// ExplainJob is Explain for a job. It runs no search, and so gives the last verdict of the leader's.
+func (p *Planner) ExplainJob(id model.JobID, now time.Time) (model.JobExplanation, error) {
+	// Jobs wait for a moment behind one that is being searched for.
+	for _, at := range []time.Time{now.Add(-time.Second), now} {
+		if _, err := p.Cycle(at); err != nil {
+			return model.JobExplanation{}, err
+		}
+	}
+	var found findings
+	status := p.jobs.Explain(id, found.add)
+	return model.JobExplanation{Name: id.Name, User: id.User, Status: status, Findings: found.sorted(), More: found.more}, nil
+}
+
+type findings struct {
+	byKind map[model.FindingKind][]model.Finding
+	more int
+}
+
+func (fs *findings) add(f model.Finding) {
+	if fs.byKind == nil {
+		fs.byKind = map[model.FindingKind][]model.Finding{}
+	}
+	if len(fs.byKind[f.Kind]) < findingsShown {
+		fs.byKind[f.Kind] = append(fs.byKind[f.Kind], f)
+	} else {
+		fs.more++
+	}
+}
+
+func (fs *findings) sorted() []model.Finding {
+	sorted := []model.Finding{}
+	for _, kind := range findingOrder {
+		sorted = append(sorted, fs.byKind[kind]...)
+	}
+	return sorted
 }
 
 func (p *Planner) explain(part *partition, noPlace string, add func(model.Finding)) {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/coordinator/coordinator/scheduling/handoff"
+	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 // Failover promotes ready standbys in place of the primaries of workers that have gone, and does no more.
@@ -15,7 +16,7 @@ func (p *Planner) Failover(now time.Time) (grants Grants, urgent bool, err error
 	}
 	p.now, p.errands = now, nil
 	token := p.nextToken()
-	for _, part := range take(&p.orphans) {
+	for _, part := range lists.Take(&p.orphans) {
 		if !part.inTarget() {
 			continue
 		}

@@ -3,6 +3,7 @@ package scheduling
 import (
 	"slices"
 	"time"
+	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 const (
@@ -70,7 +71,7 @@ func (p *Planner) admitJoiners() (wake time.Time) {
 }
 
 func (p *Planner) admitAll() {
-	for _, w := range take(&p.joins.waiting) {
+	for _, w := range lists.Take(&p.joins.waiting) {
 		w.waiting = false
 		p.admit(w)
 	}

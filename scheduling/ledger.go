@@ -8,6 +8,7 @@ import (
 
 // A ledger is what a worker really holds, where the balancer knows only what it should. It counts
 // replicas that are stopping or parked, and those that will start as soon as their sources have stopped.
+// What is used counts tasks too.
 type ledger struct {
 	replicas  int32
 	primaries int32
@@ -43,7 +44,7 @@ func (p *Planner) account(part *partition, sign int32) {
 		c := &part.copies[i]
 		s.tally.count(c, sign)
 		w := p.byID[c.Worker]
-		w.claim(s.sizeOf(c), sign)
+		p.claim(w, s.sizeOf(c), sign)
 		departing := sign * one(c.MovingTo != balance.Nobody || !c.Active() && !c.Parked)
 		w.departing, p.departing = w.departing+departing, p.departing+departing
 		w.primaries += sign * one(c.Primary && c.Active())
@@ -91,20 +92,24 @@ func (p *Planner) accountMove(part *partition, c *handoff.Copy, sign int32) {
 		}
 	}
 	if handoff.On(part.copies, to) == nil {
-		p.byID[to].claim(part.set.size, sign)
+		p.claim(p.byID[to], part.set.size, sign)
 	}
 	p.byID[to].arriving += sign
 	part.set.tally.underWay += sign
 }
 
-func (l *ledger) claim(size model.Resources, sign int32) {
-	if l.replicas += sign; len(size) == 0 {
-		return
+func (p *Planner) claim(w *worker, size model.Resources, sign int32) {
+	if w.replicas += sign; len(size) > 0 {
+		w.use(size, int(sign))
+		p.reshare(w)
 	}
+}
+
+func (l *ledger) use(size model.Resources, times int) {
 	if l.used == nil {
 		l.used = model.Resources{}
 	}
-	l.used.Add(size, int(sign))
+	l.used.Add(size, times)
 }
 
 // lacks names a limit that one more replica of a size would exceed, or returns "".

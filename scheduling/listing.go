@@ -24,7 +24,7 @@ func (p *Planner) Workers() []model.Worker {
 // Size counts the live workers, and the sets that have not been deleted.
 func (p *Planner) Size() (workers, sets int) { return p.live, p.specified }
 
-// Assignments lists what is granted now, by set, then in the set's order, then by replica number.
+// Assignments lists what is granted now, by set, then in the set's order, then by replica number. Tasks follow.
 func (p *Planner) Assignments() []model.Assignment {
 	assignments := []model.Assignment{}
 	for _, name := range slices.Sorted(maps.Keys(p.sets)) {
@@ -32,7 +32,7 @@ func (p *Planner) Assignments() []model.Assignment {
 			assignments = p.appendAssignments(assignments, part)
 		}
 	}
-	return assignments
+	return p.jobs.AppendAssignments(assignments)
 }
 
 func (p *Planner) appendAssignments(assignments []model.Assignment, part *partition) []model.Assignment {

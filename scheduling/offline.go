@@ -11,15 +11,53 @@ import (
 )
 
 // PlanOffline plans a cluster that is given whole. What runs now may be on workers that have gone.
-func PlanOffline(workers []model.Worker, sets []model.PartitionSet, running []model.Assignment) (Plan, error) {
+func PlanOffline(cluster Proposal, running []model.Assignment, at time.Time, search Searcher) (Plan, error) {
 	p := New()
-	p.Suppose(workers, sets)
+	p.Suppose(cluster)
+	takeover := p.TakeOver()
+	if err := cmp.Or(p.restoreReplicas(takeover, running), restoreTasks(takeover, cluster.Jobs, running)); err != nil {
+		return Plan{}, err
+	}
+	return p.Plan(at, search)
+}
+
+func restoreTasks(takeover *Takeover, specs []model.Job, running []model.Assignment) error {
+	owners := map[string][]string{}
+	for i := range specs {
+		owners[specs[i].Name] = append(owners[specs[i].Name], specs[i].User)
+	}
+	pages, workers := map[string][]model.TaskGrant{}, map[model.TaskID]string{}
+	for i, a := range running {
+		if a.Task == nil || len(owners[a.Job]) == 0 {
+			continue
+		} else if a.User == "" && len(owners[a.Job]) > 1 {
+			return &ConflictError{i, fmt.Sprintf("users %q have a job %q; say whose this is", owners[a.Job], a.Job)}
+		}
+		group := model.GroupID{JobID: model.JobID{User: cmp.Or(a.User, owners[a.Job][0]), Name: a.Job}, Group: a.Group}
+		grant := model.TaskGrant{TaskTerms: model.TaskTerms{Work: &model.Work{GroupID: group}, Slot: a.Slot}, Index: a.Index}
+		if other, twice := workers[grant.ID()]; twice {
+			return &ConflictError{i, fmt.Sprintf("task %v is on worker %q already", grant.ID(), other)}
+		}
+		workers[grant.ID()], pages[a.Worker] = a.Worker, append(pages[a.Worker], grant)
+	}
+	for _, name := range slices.Sorted(maps.Keys(pages)) {
+		// Tasks whose slots are given take them first.
+		slices.SortStableFunc(pages[name], func(x, y model.TaskGrant) int { return y.Slot - x.Slot })
+		takeover.Jobs.Page(model.TaskPage{PageID: model.PageID{Worker: name}, Grants: pages[name]})
+	}
+	return nil
+}
+
+func (p *Planner) restoreReplicas(takeover *Takeover, running []model.Assignment) error {
 	pages := map[string]*model.Page{}
 	numbers, err := numberReplicas(running)
 	if err != nil {
-		return Plan{}, err
+		return err
 	}
 	for i, a := range running {
+		if a.Task != nil {
+			continue
+		}
 		if pages[a.Worker] == nil {
 			pages[a.Worker] = &model.Page{PageID: model.PageID{Worker: a.Worker}}
 		}
@@ -27,7 +65,6 @@ func PlanOffline(workers []model.Worker, sets []model.PartitionSet, running []mo
 			Terms: model.Terms{Set: a.Set, Replica: numbers[i], Role: a.Role}, Partition: a.Partition,
 		})
 	}
-	takeover := p.TakeOver()
 	for _, name := range slices.Sorted(maps.Keys(pages)) {
 		if takeover.Page(*pages[name]) {
 			continue
@@ -37,7 +74,7 @@ func PlanOffline(workers []model.Worker, sets []model.PartitionSet, running []mo
 		gone.gone = true
 		p.restore(gone, *pages[name])
 	}
-	return p.Plan(time.Time{}), nil
+	return nil
 }
 
 // A ConflictError says that an assignment cannot run beside an earlier one.
@@ -54,6 +91,9 @@ func (e *ConflictError) Error() string { return e.msg }
 func numberReplicas(running []model.Assignment) ([]int, error) {
 	siblings := map[model.PartitionID][]int{}
 	for i, a := range running {
+		if a.Task != nil {
+			continue
+		}
 		id := model.PartitionID{Set: a.Set, Partition: a.Partition}
 		for _, j := range siblings[id] {
 			if other := running[j]; other.Worker == a.Worker {

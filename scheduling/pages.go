@@ -6,6 +6,7 @@ import (
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
+	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 // A page is filled to about this many bytes if no two of its grants share their terms.
@@ -111,7 +112,7 @@ func (p *Planner) repage(part *partition, before []handoff.Copy) {
 
 // flushGrants returns the pages that changed. Where a worker has been replaced, the new one's page comes later.
 func (p *Planner) flushGrants(token model.Token) Grants {
-	pages := take(&p.dirtyPages)
+	pages := lists.Take(&p.dirtyPages)
 	for _, pg := range pages {
 		pg.dirty, p.token = false, token
 	}

@@ -8,14 +8,16 @@ import (
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
+	"github.com/coordinator/coordinator/scheduling/jobs"
 )
 
 // A Plan is the state that a cluster would settle in.
 type Plan struct {
 	Assignments []model.Assignment `json:"assignments"`
-	// Moves counts the replicas that ran before and would start on another worker.
+	// Moves counts the replicas and tasks that ran before and would start on another worker.
 	Moves         int       `json:"moves"`
 	PartitionSets []SetPlan `json:"partitionSets"`
+	Jobs []JobPlan `json:"jobs"`
 }
 
 // A SetPlan says how much of a set would be left without a worker, and why.
@@ -25,9 +27,17 @@ type SetPlan struct {
 	Reason   string `json:"reason,omitempty"`
 }
 
-// Plan returns where cycles would take the cluster if nothing else changed.
-func (p *Planner) Plan(now time.Time) Plan {
+type (
+	// A JobPlan says how many of a job's tasks would have a place, and why the others would not.
+	JobPlan = jobs.JobPlan
+	// A Searcher runs the searches that a plan needs.
+	Searcher = jobs.Searcher
+)
+
+// Plan returns where cycles would take the cluster if nothing else changed. The planner is of no other use afterwards.
+func (p *Planner) Plan(now time.Time, search Searcher) (Plan, error) {
 	p.now = now
+	p.jobs.Foresee(now)
 	p.reviewAbsences()
 	p.admitAll()
 	p.retarget()
@@ -47,7 +57,10 @@ func (p *Planner) Plan(now time.Time) Plan {
 			p.planPartition(&plan, part)
 		}
 	}
-	return plan
+	p.setAside(false)
+	jobPlans, moves, err := p.jobs.Plan(search)
+	plan.Jobs, plan.Moves, plan.Assignments = jobPlans, plan.Moves+moves, p.jobs.AppendAssignments(plan.Assignments)
+	return plan, err
 }
 
 func (p *Planner) planPartition(plan *Plan, part *partition) {
@@ -76,16 +89,28 @@ func (p *Planner) planPartition(plan *Plan, part *partition) {
 	plan.Moves += min(starts, stops)
 }
 
-// Suppose lays workers and sets over what the planner knows, for a Plan of what would happen.
-func (p *Planner) Suppose(workers []model.Worker, sets []model.PartitionSet) {
-	for _, spec := range workers {
+// A Proposal is what a plan is to take as given. Jobs count as submitted in their order.
+type Proposal struct {
+	Workers []model.Worker
+	Sets []model.PartitionSet
+	Pools []model.Pool
+	Jobs []model.Job
+}
+
+// Suppose lays a proposal over what the planner knows, for a Plan of what would happen.
+func (p *Planner) Suppose(proposal Proposal) {
+	for _, pool := range proposal.Pools {
+		p.PutPool(pool)
+	}
+	p.jobs.Suppose(proposal.Jobs)
+	for _, spec := range proposal.Workers {
 		var incarnation model.Incarnation
 		if w := p.workers[spec.Name]; w != nil && !w.gone {
 			incarnation = w.incarnation
 		}
-		p.PutWorker(spec, incarnation)
+		p.PutWorker(spec.WithDefaults(), incarnation)
 	}
-	for _, spec := range sets {
+	for _, spec := range proposal.Sets {
 		var incarnation model.Incarnation
 		if s := p.sets[spec.Name]; s != nil && s.spec != nil {
 			incarnation = s.incarnation

@@ -1,6 +1,6 @@
 // Package scheduling is the planner: given specs and workers' reports, it says what to grant next.
 //
-// A Planner is told of each change, and Cycle returns the pages of grants to write. Both cost in
+// A Planner is told of each change, and Cycle returns the pages of grants, of replicas and tasks, to write. Both cost in
 // proportion to the change. The package does no I/O and reads no clock.
 package scheduling
 
@@ -10,11 +10,14 @@ import (
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
+	"github.com/coordinator/coordinator/scheduling/jobs"
+	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 // A Planner holds the cluster's state between cycles. It is not safe for concurrent use.
 type Planner struct {
 	balancer  *balance.Balancer
+	jobs *jobs.Book
 	workers   map[string]*worker
 	byID      roster
 	freeIDs   []balance.Worker
@@ -30,6 +33,7 @@ type Planner struct {
 	throttle
 	outage
 	routing
+	sharing
 	joins   joinGate
 	holding bool      // workers wait at the join gate
 	alarm   time.Time // no set's timer is due before it
@@ -52,11 +56,13 @@ type Planner struct {
 
 // New returns a planner of an empty cluster.
 func New() *Planner {
-	return &Planner{
+	p := &Planner{
 		balancer: balance.New(), workers: map[string]*worker{}, sets: map[string]*set{},
 		directives: newDirectives(), preferences: newPreferences(), absences: newAbsences(), throttle: newThrottle(),
-		outage: outage{lost: map[string]time.Time{}},
+		outage: outage{lost: map[string]time.Time{}}, sharing: newSharing(),
 	}
+	p.jobs = jobs.New(&p.directives)
+	return p
 }
 
 // Grants are pages to write. Each is safe to write whether or not the others are.
@@ -77,8 +83,9 @@ type Result struct {
 	Routes iter.Seq[model.RoutePage]
 	// Statuses may have changed. A nil one belongs to a set that is gone.
 	Statuses map[string]*model.SetStatus
+	Jobs jobs.Result
 	Notices  []Notice
-	// Settled means that every set is.
+	// Settled means that every set and job is.
 	Settled bool
 	// Wake, unless zero, is when to run a cycle even if nothing changes.
 	Wake time.Time
@@ -106,13 +113,14 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	wake := earliest(p.reviewAbsences(), p.admitJoiners())
 	p.ringAlarms()
 	p.noteLosses()
+	p.jobs.Advance(now)
 
 	// 2. Choose the target.
 	p.retarget()
 
 	// 3. Take each handoff a step toward it, and then those that were waiting their turn.
 	token := p.nextToken()
-	for _, part := range take(&p.dirty) {
+	for _, part := range lists.Take(&p.dirty) {
 		if err := p.step(part, token); err != nil {
 			return Result{}, err
 		}
@@ -122,16 +130,25 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	}
 	p.orphans = nil
 	p.forgetEmptyAbsentees()
-	p.freeIDs = append(p.freeIDs, take(&p.goneIDs)...)
+	p.freeIDs = append(p.freeIDs, lists.Take(&p.goneIDs)...)
 
-	// 4. Hand back what changed.
-	result := Result{Known: p.flushKnown(), Grants: p.flushGrants(token), Statuses: p.flushStatuses(), Notices: take(&p.notices)}
+	// 4. Place tasks in the room that replicas leave.
+	p.setAside(true)
+	tasks, err := p.jobs.Cycle(token)
+	if err != nil {
+		return Result{}, err
+	} else if tasks.Paged {
+		p.token = token
+	}
+
+	// 5. Hand back what changed.
+	result := Result{Jobs: tasks, Known: p.flushKnown(), Grants: p.flushGrants(token), Statuses: p.flushStatuses(), Notices: lists.Take(&p.notices)}
 	unfinished := p.balancer.Pending() || p.replan || len(p.dirty) > 0
 	result.Settled = p.unsettled == 0 && !unfinished
 	var routesDue time.Time
 	result.Routes, routesDue = p.flushRoutes(result.Settled || p.mustRoute)
-	p.mustRoute = false
-	if result.Wake = earliest(wake, p.alarm, p.endOutage(), routesDue); unfinished {
+	p.mustRoute, result.Settled = false, result.Settled && tasks.Settled
+	if result.Wake = earliest(wake, tasks.Wake, p.alarm, p.endOutage(), routesDue); unfinished {
 		result.Wake = now // the steps showed that the target has to change
 	}
 	return result, nil
@@ -150,9 +167,3 @@ func earliest(times ...time.Time) (first time.Time) {
 	return first
 }
 
-// take empties a list of work, and returns what it held.
-func take[T any](list *[]T) []T {
-	taken := *list
-	*list = nil
-	return taken
-}

@@ -64,7 +64,7 @@ func (p *Planner) refusal(s *set, r *rules, w *worker) string {
 		return "joining"
 	}
 	replicas, used := p.balancer.Holds(w.id)
-	switch limit := lacks(&w.Worker, replicas, used, s.size); {
+	switch limit := lacks(w.lessTasks(), replicas, used, s.size); {
 	case limit == "":
 		return ""
 	case s.size[limit] == 0:

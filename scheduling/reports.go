@@ -8,7 +8,7 @@ import (
 // Observe takes in a worker's report. One from another incarnation is ignored.
 func (p *Planner) Observe(report model.Report) {
 	w := p.workers[report.Worker]
-	if !p.HasWorker(report.Worker, report.Incarnation) || report.Number >= len(w.pages) {
+	if !p.isLive(report.Worker, report.Incarnation) || report.Number >= len(w.pages) {
 		return
 	}
 	if p.holdings == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/handoff"
+	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 const routesPerPage = 128
@@ -101,7 +102,7 @@ func (p *Planner) flushRoutes(all bool) (iter.Seq[model.RoutePage], time.Time) {
 			return p.routePages(nil), p.routesDue
 		}
 	}
-	pages := take(&p.dirtyRoutes)
+	pages := lists.Take(&p.dirtyRoutes)
 	for _, pg := range pages {
 		pg.dirty = false
 	}

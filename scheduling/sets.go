@@ -110,6 +110,7 @@ func (p *Planner) countSpec(spec *model.PartitionSet, change int) {
 		return
 	}
 	p.specified += change
+	p.countSize(spec.Resources, change)
 	if p.graces[spec.Grace] += change; p.graces[spec.Grace] == 0 {
 		delete(p.graces, spec.Grace)
 	}

@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 func (p *Planner) flushStatuses() map[string]*model.SetStatus {
 	statuses := make(map[string]*model.SetStatus, len(p.dirtySets))
-	sets := take(&p.dirtySets)
+	sets := lists.Take(&p.dirtySets)
 	for _, s := range sets {
 		s.dirty = false
 	}

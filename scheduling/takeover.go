@@ -7,11 +7,15 @@ import (
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
+	"github.com/coordinator/coordinator/scheduling/jobs"
 )
 
 // A Takeover gives a planner the results of an earlier leader, once specs and live workers have been put.
 // Its methods are called in the order in which they are listed, and reports are observed before Resume.
 type Takeover struct {
+	// Jobs takes the results that are of jobs. Resume resumes it too.
+	Jobs *jobs.Takeover
+
 	planner  *Planner
 	accepted map[string]model.Partitions
 	known    map[string]model.KnownWorker
@@ -22,7 +26,7 @@ type Takeover struct {
 
 // TakeOver begins a Takeover.
 func (p *Planner) TakeOver() *Takeover {
-	return &Takeover{planner: p, accepted: map[string]model.Partitions{}, known: map[string]model.KnownWorker{}}
+	return &Takeover{Jobs: p.jobs.TakeOver(), planner: p, accepted: map[string]model.Partitions{}, known: map[string]model.KnownWorker{}}
 }
 
 // Damaged says that a partition's own spec cannot be read. It goes on as its grants have it.
@@ -56,7 +60,7 @@ func (t *Takeover) Worker(known model.KnownWorker) { t.known[known.Name] = known
 func (t *Takeover) Page(stored model.Page) bool {
 	p := t.planner
 	p.RaiseToken(stored.Token)
-	if !p.HasWorker(stored.Worker, stored.Incarnation) {
+	if !p.isLive(stored.Worker, stored.Incarnation) {
 		t.earlier = append(t.earlier, stored)
 		return false
 	}
@@ -142,6 +146,7 @@ func (t *Takeover) Status(name string, status model.SetStatus) {
 func (t *Takeover) Resume(recovering bool) {
 	p := t.planner
 	p.recovering, p.mustRoute = recovering, true // or the pages would be deleted as stale
+	t.Jobs.Resume()
 	for _, id := range t.damaged {
 		t.infer(id)
 	}
@@ -184,11 +189,11 @@ func (t *Takeover) recall(stored model.Page) *worker {
 		if w != nil {
 			successor = &model.KnownWorker{Worker: w.registered, Incarnation: w.incarnation}
 		}
-		p.PutWorker(model.Worker{Name: name}, stored.Incarnation)
+		p.putWorker(model.Worker{Name: name}, stored.Incarnation)
 		p.workers[name].successor = successor
 	case w != nil:
 	case known.Incarnation == stored.Incarnation:
-		p.PutWorker(known.Worker, known.Incarnation)
+		p.putWorker(known.Worker, known.Incarnation)
 	default:
 		p.lose(name)
 	}

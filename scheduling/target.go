@@ -7,10 +7,12 @@ import (
 
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
+	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 // retarget brings the balancer up to date, and marks the partitions whose target has changed.
 func (p *Planner) retarget() {
+	p.takeTaskUse()
 	if p.fleetChanged || p.replan {
 		// A move that has not begun is only a plan, and must not be taken for a replica that is there.
 		for _, s := range p.sets {
@@ -20,7 +22,7 @@ func (p *Planner) retarget() {
 			p.restate(part)
 		}
 	}
-	for _, s := range take(&p.staleSets) {
+	for _, s := range lists.Take(&p.staleSets) {
 		p.reseat(s)
 	}
 	for _, s := range p.dirtySets {
@@ -35,6 +37,7 @@ func (p *Planner) retarget() {
 	if !p.balancer.Pending() {
 		return
 	}
+	p.offerRoom()
 	p.solves++
 	var s *set
 	for target, index := range p.balancer.Solve() {

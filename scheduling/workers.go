@@ -17,6 +17,7 @@ type worker struct {
 	pages         []*page // by number
 	firstWithRoom int     // earlier pages are full
 	ledger
+	share
 	absence
 	gate
 
@@ -45,8 +46,14 @@ func (w *worker) partitions() iter.Seq[*partition] {
 
 // PutWorker adds or updates a worker. Another incarnation of the name is taken to have gone.
 func (p *Planner) PutWorker(spec model.Worker, incarnation model.Incarnation) {
-	if !p.HasWorker(spec.Name, incarnation) {
-		p.RemoveWorker(spec.Name)
+	p.jobs.PutWorker(spec, incarnation)
+	p.putWorker(spec, incarnation)
+	p.reshare(p.workers[spec.Name])
+}
+
+func (p *Planner) putWorker(spec model.Worker, incarnation model.Incarnation) {
+	if !p.isLive(spec.Name, incarnation) {
+		p.removeWorker(spec.Name)
 	}
 	w := p.workers[spec.Name]
 	switch {
@@ -72,6 +79,7 @@ func (p *Planner) newWorker(name string, incarnation model.Incarnation) *worker 
 		p.byID = append(p.byID, nil)
 	}
 	w.Name, p.workers[name], p.byID[w.id] = name, w, w
+	p.countTasks(w)
 	return w
 }
 
@@ -85,9 +93,8 @@ func (p *Planner) register(w *worker, spec model.Worker) {
 
 // refresh acts on a change to anything that says what a worker may hold.
 func (p *Planner) refresh(w *worker) {
-	was, restriction := w.Worker, p.restrictions[w.registered.Name]
-	w.Worker = w.registered
-	w.Cordoned, w.Draining = w.Cordoned || restriction.Cordoned, w.Draining || restriction.Draining
+	was := w.Worker
+	w.Worker = w.registered.Under(p.restrictions[w.registered.Name])
 	if w.quarantined {
 		w.Leaving, w.Restarting = true, false
 	}
@@ -110,8 +117,13 @@ func (p *Planner) refresh(w *worker) {
 	}
 }
 
-// HasWorker reports whether this incarnation of a worker is live.
+// HasWorker reports whether this incarnation of a worker is registered.
 func (p *Planner) HasWorker(name string, incarnation model.Incarnation) bool {
+	return p.jobs.HasWorker(name, incarnation)
+}
+
+// isLive leaves out a worker whose evicted predecessor may still have replicas.
+func (p *Planner) isLive(name string, incarnation model.Incarnation) bool {
 	w := p.workers[name]
 	return w != nil && w.incarnation == incarnation && !w.gone
 }
@@ -119,9 +131,7 @@ func (p *Planner) HasWorker(name string, incarnation model.Incarnation) bool {
 func (p *Planner) admit(w *worker) {
 	p.joins.remove(w)
 	w.admitted, p.fleetChanged = true, true
-	spec := w.Worker
-	spec.Cordoned = spec.Cordoned || w.away()
-	p.balancer.PutWorker(w.id, &spec)
+	p.offer(w)
 	p.touchPreferring(w)
 }
 
@@ -141,10 +151,11 @@ func (p *Planner) forget(w *worker) {
 	p.remember(w)
 	delete(p.workers, w.Name)
 	delete(p.absent, w)
+	p.reshare(w)
 	// Grants may name the id as where they are moving to, until the next cycle.
 	p.goneIDs = append(p.goneIDs, w.id)
 	if next := w.successor; next != nil {
-		p.PutWorker(next.Worker, next.Incarnation)
+		p.putWorker(next.Worker, next.Incarnation)
 	}
 }
 

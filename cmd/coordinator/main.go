@@ -10,6 +10,7 @@ import (
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/embedded"
+	"github.com/coordinator/coordinator/coordination/leader"
 	"github.com/coordinator/coordinator/coordination/replica"
 	"github.com/coordinator/coordinator/election"
 	"github.com/coordinator/coordinator/model"
@@ -29,6 +30,9 @@ func main() {
 		Flags: append(command.Flags("`URLS` of an etcd that you already run"),
 			&cli.StringFlag{Name: "name", Usage: "this replica's `NAME`", DefaultText: "default, or with --endpoints the host's name"},
 			&cli.DurationFlag{Name: "ttl", Value: election.DefaultTTL, Usage: "`TIME` after which a dead leader is replaced", Action: command.Positive("ttl")},
+			&cli.DurationFlag{
+Name: "max-search", Value: leader.DefaultMaxSearch, Usage: "the most `TIME` that a job may ask for one search of its placement", Action: command.Positive("max-search"),
+},
 			&cli.StringFlag{Name: "http", Usage: "serve /livez and /readyz at `ADDRESS`"},
 			&cli.StringFlag{Name: "data-dir", Value: "coordinator-data", Usage: "`FOLDER` for etcd's data", Category: embeddedCategory},
 			&cli.StringSliceFlag{
@@ -53,7 +57,7 @@ func run(c *cli.Context) error {
 		return err
 	}
 	config := replica.Config{
-		Name: "default", Prefix: c.String("prefix"), TTL: c.Duration("ttl"), HTTP: c.String("http"),
+		Name: "default", Prefix: c.String("prefix"), TTL: c.Duration("ttl"), MaxSearch: c.Duration("max-search"), HTTP: c.String("http"),
 		Etcd: etcd, Logger: command.Logger(c),
 		Embedded: embedded.Config{
 			DataDir: c.String("data-dir"), InitialCluster: c.String("initial-cluster"),

@@ -14,6 +14,7 @@ import (
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling"
+	"github.com/coordinator/coordinator/scheduling/place"
 )
 
 // An epoch is a run of cycles from one reading of etcd.
@@ -22,11 +23,14 @@ type epoch struct {
 	feed    *mirror.Feed
 	state   *state.State
 	results *results
+	answers chan place.Answer
 }
 
 // runEpoch returns only with an error.
 func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence) error {
-	e := epoch{coordinator: c, feed: c.mirror.Follow()}
+	ctx, stopSearch := context.WithCancel(ctx)
+	defer stopSearch()
+	e := epoch{coordinator: c, feed: c.mirror.Follow(), answers: make(chan place.Answer, 1)}
 	defer e.feed.Close()
 	if err := e.begin(ctx, fence); err != nil {
 		return err
@@ -82,6 +86,9 @@ func (e *epoch) cycle(ctx context.Context) error {
 	for _, n := range result.Notices {
 		e.log(n)
 	}
+	if result.Jobs.Search != nil {
+		e.search(ctx, result.Jobs.Search)
+	}
 	pages := e.stage(result)
 	last, err := e.results.commit(ctx, result.Token)
 	if err != nil {
@@ -94,6 +101,9 @@ func (e *epoch) cycle(ctx context.Context) error {
 	// 3. Wait for something to change, and fold it in. That includes what was just written.
 	if written == 0 {
 		e.await(ctx, result.Wake)
+	}
+	if len(e.answers) > 0 {
+		e.take(<-e.answers)
 	}
 	changes, revision, err := e.feed.Reach(ctx, written)
 	if err != nil {
@@ -126,7 +136,7 @@ func (e *epoch) stage(result scheduling.Result) (pages int) {
 			return records.Encode(&records.KnownWorkerRecord{KnownWorker: *known})
 		})
 	}
-	pages = e.stagePages(result.Pages)
+	pages = e.stagePages(result.Pages) + e.stageJobs(result.Jobs)
 	for page := range result.Routes {
 		e.results.set(e.keys.Routes(page.RoutePageID), len(page.Routes) > 0, func() []byte { return records.EncodeRoutes(page) })
 	}
@@ -157,6 +167,8 @@ func (e *epoch) await(ctx context.Context, wake time.Time) {
 	}
 	select {
 	case <-e.feed.Ready():
+	case answer := <-e.answers:
+		e.take(answer)
 	case <-due:
 	case <-ctx.Done():
 	}

@@ -16,6 +16,9 @@ import (
 	"github.com/coordinator/coordinator/internal/retry"
 )
 
+// DefaultMaxSearch is the default of Config.MaxSearch.
+const DefaultMaxSearch = 30 * time.Second
+
 // Config describes one coordinator.
 type Config struct {
 	Client *clientv3.Client
@@ -24,6 +27,8 @@ type Config struct {
 	Prefix string
 	// TTL is the election lease. The default is 5 s.
 	TTL    time.Duration
+	// MaxSearch caps the time that a job may ask for one search of its placement.
+	MaxSearch time.Duration
 	Logger hclog.Logger
 }
 

@@ -21,6 +21,7 @@ type results struct {
 	stored map[string][]byte
 	staged []write
 	latest map[string]int // each staged key's last position in staged
+	expired []clientv3.Op
 }
 
 type write struct {
@@ -80,10 +81,16 @@ func (r *results) set(key string, exists bool, encode func() []byte) {
 	}
 }
 
+// expire deletes a spec, unless it has been written since a revision.
+func (r *results) expire(key string, modified int64) {
+	unchanged := clientv3.Compare(clientv3.ModRevision(key), "=", modified)
+	r.expired = append(r.expired, clientv3.OpTxn([]clientv3.Cmp{unchanged}, []clientv3.Op{clientv3.OpDelete(key)}, nil))
+}
+
 // commit writes what is staged, with the last token in every batch.
 // It returns the revision of the last write, or 0 if there was nothing to write.
 func (r *results) commit(ctx context.Context, last model.Token) (revision int64, err error) {
-	var stages [stageCount][]clientv3.Op
+	stages := [stageCount][]clientv3.Op{afterPages: r.expired}
 	for i, w := range r.staged {
 		if r.latest[w.key] != i || r.holds(w.key, w.value) {
 			continue
@@ -95,7 +102,7 @@ func (r *results) commit(ctx context.Context, last model.Token) (revision int64,
 		stage := &stages[stageOf(r.keys.Parse(w.key).Kind, w.value != nil)]
 		*stage = append(*stage, op)
 	}
-	r.staged, r.latest = nil, map[string]int{}
+	r.staged, r.latest, r.expired = nil, map[string]int{}, nil
 	if !slices.ContainsFunc(stages[:], func(ops []clientv3.Op) bool { return len(ops) > 0 }) {
 		return 0, nil
 	}
@@ -106,6 +113,7 @@ func (r *results) commit(ctx context.Context, last model.Token) (revision int64,
 // Any prefix of the stages is safe, with any part of the next.
 const (
 	beforePages = iota // what a new leader needs in order to read them
+	withJobs // their statuses say which runs have begun and ended, and so which grants are out of date
 	withPages
 	afterPages // what describes them, or is needed only while they last
 	afterAll
@@ -116,10 +124,12 @@ func stageOf(kind records.Kind, exists bool) int {
 	switch {
 	case kind == records.ClusterStatus:
 		return afterAll
-	case kind == records.GrantPage || kind == records.RoutePage:
+	case kind == records.GrantPage || kind == records.TaskPage || kind == records.RoutePage:
 		return withPages
 	case kind == records.SetStatus || !exists:
 		return afterPages
+	case kind == records.JobStatus:
+		return withJobs
 	default:
 		return beforePages
 	}

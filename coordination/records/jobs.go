@@ -6,11 +6,10 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-// A JobRecord is a JobSpec, or with the revision that created that an AcceptedJob.
+// A JobRecord is a JobSpec, or its copy as an AcceptedJob.
 type JobRecord struct {
 	Header
 	model.Submission
-	Created model.Incarnation `json:"created,omitempty"`
 }
 
 // DecodeJob reads a JobSpec or an AcceptedJob.

@@ -14,6 +14,7 @@ type taskPageRecord struct {
 	Incarnation model.Incarnation `json:"incarnation"`
 	Token       model.Token       `json:"token"`
 	Grants      []taskGrantGroup  `json:"grants"`
+	Labels map[string]string `json:"labels,omitempty"`
 }
 
 type taskGrantGroup struct {
@@ -30,7 +31,7 @@ func EncodeTaskPage(page model.TaskPage) []byte {
 		groups.add(&page.Grants[i].TaskTerms)
 		equipped = equipped || len(page.Grants[i].Devices) > 0
 	}
-	record := taskPageRecord{Incarnation: page.Incarnation, Token: page.Token, Grants: make([]taskGrantGroup, len(groups.shared))}
+	record := taskPageRecord{Incarnation: page.Incarnation, Token: page.Token, Labels: page.Labels, Grants: make([]taskGrantGroup, len(groups.shared))}
 	for at, indexes := range column(&groups, func(i int) int { return page.Grants[i].Index }) {
 		record.Grants[at] = taskGrantGroup{TaskTerms: groups.shared[at], Indexes: indexes}
 	}
@@ -50,7 +51,7 @@ func DecodeTaskPage(key Key, value []byte) (model.TaskPage, error) {
 	if err := Decode(value, &record); err != nil {
 		return model.TaskPage{}, err
 	}
-	page := model.TaskPage{PageID: key.PageID(), Incarnation: record.Incarnation, Token: record.Token}
+	page := model.TaskPage{PageID: key.PageID(), Incarnation: record.Incarnation, Token: record.Token, Labels: record.Labels}
 	for _, group := range record.Grants {
 		if err := group.validate(); err != nil {
 			return model.TaskPage{}, err

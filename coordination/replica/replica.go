@@ -92,7 +92,7 @@ func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error
 
 	config.Logger.Info("ready", "name", config.Name, "endpoints", config.Etcd.Endpoints)
 	health.cluster.Store(cluster)
-	return leader.Run(ctx, leader.Config{Client: client, Name: config.Name, Prefix: config.Prefix, TTL: config.TTL, Logger: config.Logger})
+	return leader.Run(ctx, leader.Config{Client: client, Name: config.Name, Prefix: config.Prefix, TTL: config.TTL, MaxSearch: config.MaxSearch, Logger: config.Logger})
 }
 
 // endAfter returns a context that ends when another has, and a function has then run.

@@ -17,7 +17,7 @@ func (s *State) applyDirective(r record) (err error) {
 		}
 		return err == nil
 	}
-	id, name, unseen := r.key.PartitionID(), r.key.Name, !s.inputs[r.Key]
+	id, name, unseen := r.key.PartitionID(), r.key.Name, s.inputs[r.Key] == 0
 	switch r.key.Kind {
 	case records.PartitionSpec:
 		return s.applyPartition(r, unseen)

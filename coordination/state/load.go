@@ -26,7 +26,8 @@ type loader struct {
 func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, stale []string, err error) {
 	l := loader{all: make(map[string]mirror.Record, len(all)), State: &State{
 		Planner: scheduling.New(), Logger: hclog.NewNullLogger(), keys: keys, revision: revision,
-		accepted: map[string]*records.SetRecord{}, problems: map[string]string{}, inputs: map[string]bool{},
+		accepted: map[string]*records.SetRecord{}, acceptedJobs: map[model.JobID][]byte{},
+problems: map[string]string{}, inputs: map[string]int64{},
 	}}
 	for _, r := range all {
 		mirror.Apply(l.all, r)
@@ -68,6 +69,14 @@ func (l *loader) restore(r record) error {
 		return l.restoreSet(r)
 	case records.GrantPage:
 		return l.restorePage(r)
+	case records.AcceptedJob:
+		return l.restoreJob(r)
+	case records.JobStatus:
+		return l.restoreJobStatus(r)
+	case records.Progress, records.Peers:
+		return l.restoreBlock(r)
+	case records.TaskPage:
+		return l.restoreTasks(r)
 	case records.KnownWorker:
 		var known records.KnownWorkerRecord
 		return l.restoreStale(r, records.Decode(r.Value, &known), func() { l.takeover.Worker(known.KnownWorker) })
@@ -110,18 +119,21 @@ func (l *loader) restorePage(r record) error {
 	if err != nil {
 		page = l.pageFromReport(r.key)
 	}
-	// A worker whose registration has been damaged still holds what it was granted.
-	registration := l.all[l.keys.Named(records.Registration, page.Worker)]
-	if registration.Exists() && page.Incarnation == model.Incarnation(registration.Created) &&
-		!l.Planner.HasWorker(page.Worker, page.Incarnation) {
-		l.Planner.PutWorker(model.Worker{Name: page.Worker}, page.Incarnation)
-	}
+	l.admitHolder(page.Worker, page.Incarnation)
 	if !l.takeover.Page(page) {
 		l.stale = append(l.stale, r.Key)
 	} else if err != nil {
 		l.Planner.Rewrite(page.PageID)
 	}
 	return err
+}
+
+// admitHolder keeps a worker whose registration has been damaged, since it still holds what it was granted.
+func (l *loader) admitHolder(name string, incarnation model.Incarnation) {
+	registration := l.all[l.keys.Named(records.Registration, name)]
+	if registration.Exists() && incarnation == model.Incarnation(registration.Created) && !l.Planner.HasWorker(name, incarnation) {
+		l.Planner.PutWorker(model.Worker{Name: name}, incarnation)
+	}
 }
 
 // pageFromReport stands in for a damaged page with what its worker says that it runs.

@@ -26,8 +26,9 @@ type State struct {
 	keys     records.Keys
 	takeover *scheduling.Takeover          // while it is being loaded
 	accepted map[string]*records.SetRecord // changed since TakeAccepted
+	acceptedJobs map[model.JobID][]byte
 	problems map[string]string
-	inputs   map[string]bool
+	inputs   map[string]int64 // when each was last written
 	revision int64 // at which the inputs last changed
 }
 
@@ -47,10 +48,16 @@ func (s *State) apply(r record, revision int64) {
 		err = s.applySet(r)
 	case records.PartitionSpec, records.Pin, records.Promotion, records.Pause, records.Restriction, records.Eviction:
 		err = s.applyDirective(r)
+	case records.JobSpec:
+		err = s.applyJob(r)
+	case records.PoolSpec:
+		err = s.applyPool(r)
 	case records.Registration:
 		err = s.applyWorker(r)
 	case records.ReportPage:
-		err = s.applyReport(r)
+		err = applyReport(r, records.DecodeReport, s.Planner.Observe, s.Planner.Rewrite)
+	case records.TaskReport:
+		err = applyReport(r, records.DecodeTaskReport, s.Planner.ObserveTasks, s.Planner.RewriteTasks)
 	case records.Unknown:
 		if r.Exists() {
 			err = errors.New("not a key that Coordinator uses")
@@ -61,7 +68,7 @@ func (s *State) apply(r record, revision int64) {
 
 	if s.keys.IsInput(r.Key) {
 		if s.revision = revision; r.Exists() {
-			s.inputs[r.Key] = true
+			s.inputs[r.Key] = r.Modified
 		} else {
 			delete(s.inputs, r.Key)
 		}
@@ -119,13 +126,13 @@ func (s *State) applyWorker(r record) error {
 	return nil
 }
 
-func (s *State) applyReport(r record) error {
-	report, err := records.DecodeReport(r.key, r.Value)
+func applyReport[R model.Report | model.TaskReport](r record, decode func(records.Key, []byte) (R, error), observe func(R), rewrite func(model.PageID)) error {
+	report, err := decode(r.key, r.Value)
 	if err == nil {
-		s.Planner.Observe(report)
+		observe(report)
 		return nil
 	}
-	s.Planner.Rewrite(r.key.PageID())
+	rewrite(r.key.PageID())
 	if !r.Exists() {
 		return nil
 	}
@@ -146,6 +153,7 @@ func (s *State) Status(settled bool) *records.ClusterRecord {
 	status := &records.ClusterRecord{Revision: s.revision, Inputs: int64(len(s.inputs)), Settled: settled}
 	status.Paused, status.Recovering = s.Planner.Paused(), s.Planner.Recovering()
 	status.Workers, status.PartitionSets = s.Planner.Size()
+	status.Jobs = s.Planner.OpenJobs()
 	for _, key := range slices.Sorted(maps.Keys(s.problems))[:min(len(s.problems), maxProblems)] {
 		status.Problems = append(status.Problems, records.Problem{Key: fmt.Sprintf("%.1024s", key), Error: s.problems[key]})
 	}

@@ -1,0 +1,113 @@
+package state
+
+import (
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/model"
+)
+
+func (s *State) applyJob(r record) error {
+	id := r.key.JobID()
+	if !r.Exists() {
+		s.Logger.Debug("job deleted", "job", id)
+		s.Planner.RemoveJob(id)
+		delete(s.acceptedJobs, id)
+		return nil
+	}
+	job, err := records.DecodeJob(r.key, r.Value)
+	if err != nil {
+		return err
+	}
+	s.Logger.Debug("job applied", "job", id)
+	s.Planner.PutJob(&job.Submission, model.Incarnation(r.Created))
+	s.acceptedJobs[id] = r.Value
+	return nil
+}
+
+func (s *State) applyPool(r record) (err error) {
+	pool := model.Pool{Name: r.key.Name}
+	if r.Exists() {
+		pool, err = records.DecodePool(r.key, r.Value)
+	}
+	if err == nil {
+		s.Logger.Info("pool changed", "pool", pool.Name, "lend", pool.Lend)
+		s.Planner.PutPool(pool)
+	}
+	return err
+}
+
+// TakeAcceptedJobs returns the stored specs that have been acted on since it was last called.
+func (s *State) TakeAcceptedJobs() map[model.JobID][]byte {
+	accepted := s.acceptedJobs
+	s.acceptedJobs = map[model.JobID][]byte{}
+	return accepted
+}
+
+// Modified is the revision at which an input was last written, as far as the planner knows.
+func (s *State) Modified(key string) int64 { return s.inputs[key] }
+
+// restoreJob falls back on the last good spec if the job's own has been overwritten with a bad one.
+func (l *loader) restoreJob(r record) error {
+	l.stale = append(l.stale, r.Key)
+	id := r.key.JobID()
+	spec := l.all[l.keys.Job(records.JobSpec, id)]
+	if _, damaged := l.problems[spec.Key]; !damaged {
+		return nil
+	}
+	accepted, err := records.DecodeJob(r.key, r.Value)
+	// The bad spec may be of a later job of the same name, which is not to run as the earlier did.
+	if err == nil && (r.Created > spec.Created || l.hasBegun(id, accepted.Run(model.Incarnation(spec.Created)))) {
+		l.Planner.PutJob(&accepted.Submission, model.Incarnation(spec.Created))
+		l.acceptedJobs[id] = r.Value
+	}
+	return err
+}
+
+func (l *loader) hasBegun(id model.JobID, run model.Incarnation) bool {
+	var status records.JobStatusRecord
+	return records.Decode(l.all[l.keys.Job(records.JobStatus, id)].Value, &status) == nil && status.Run == run
+}
+
+func (l *loader) restoreJobStatus(r record) error {
+	var status records.JobStatusRecord
+	err := records.Decode(r.Value, &status)
+	if err != nil {
+		l.takeover.Jobs.Damaged(r.key.JobID())
+	}
+	return l.restoreStale(r, err, func() { l.takeover.Jobs.Status(r.key.JobID(), status.JobStatus) })
+}
+
+func (l *loader) restoreBlock(r record) (err error) {
+	var (
+		progress records.ProgressRecord
+		peers    records.PeersRecord
+		kept     bool
+	)
+	if r.key.Kind == records.Progress {
+		err = records.Decode(r.Value, &progress)
+		kept = err == nil && l.takeover.Jobs.Progress(r.key.BlockID(), progress.Progress)
+	} else {
+		err = records.Decode(r.Value, &peers)
+		kept = err == nil && l.takeover.Jobs.Peers(r.key.BlockID(), peers.Peers)
+	}
+	if !kept {
+		l.stale = append(l.stale, r.Key)
+	}
+	return err
+}
+
+// restoreTasks stands in for a damaged page with what its worker says that it runs.
+func (l *loader) restoreTasks(r record) error {
+	page, err := records.DecodeTaskPage(r.key, r.Value)
+	if err != nil {
+		report, _ := records.DecodeTaskReport(r.key, l.all[l.keys.Page(records.TaskReport, r.key.PageID())].Value)
+		page = model.TaskPage{PageID: r.key.PageID(), Incarnation: report.Incarnation}
+		for _, h := range report.Holdings {
+			terms := model.TaskTerms{Work: &model.Work{GroupID: h.GroupID}, Token: h.Token, Slot: model.AnySlot}
+			page.Grants = append(page.Grants, model.TaskGrant{TaskTerms: terms, Index: h.Index})
+		}
+	}
+	l.Planner.RaiseToken(page.Token)
+	l.admitHolder(page.Worker, page.Incarnation)
+	l.takeover.Jobs.Page(page)
+	return err
+}

@@ -1,0 +1,32 @@
+package jobs
+
+import (
+	"iter"
+	"maps"
+	"reflect"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/internal/lists"
+	"github.com/coordinator/coordinator/scheduling/place"
+)
+
+// orphan acts on the end of the incarnation that a task was granted to. One that may still be running is left adrift.
+func (b *Book) orphan(t *task, incarnation model.Incarnation) {
+	switch wait := t.Grace + b.operator.Doubt(t.page.host.registered.Name, incarnation); {
+	case t.Adrift > 0:
+	case wait == 0:
+		b.doom(t, model.Lost, "")
+	default:
+		b.change(t, func() { t.Adrift = wait })
+		b.castOff = append(b.castOff, t)
+	}
+	b.touchPage(t.page)
+}
+
+// awaitReturn times a task that is adrift. Clocks differ, so a new leader begins the wait again.
+func (b *Book) awaitReturn(t *task) {
+	if t.Adrift > 0 && t.fate == "" && t.timer == nil {
+		t.timer = b.timers.set(b.now.Add(time.Duration(t.Adrift)), func() { b.doom(t, model.Lost, "") })
+	}
+}

@@ -1,0 +1,154 @@
+package jobs
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/check"
+	"github.com/coordinator/coordinator/scheduling/place"
+)
+
+const (
+	// maxBackoff is where doubling stops, unless the job starts from more.
+	maxBackoff = 5 * time.Minute
+	// A long-running task that has lasted this long is started again at once, and its failures are forgotten.
+	steadyRun = time.Minute
+	// So many workers are remembered for a group's failures.
+	maxShunned = 16
+)
+
+// A task is one attempt, from its grant until it has ended.
+type task struct {
+	model.TaskGrant
+	group *group
+	page  *page
+	seat  place.Seat
+	timer *timer // while it is adrift
+
+	reported model.State // empty until its worker has spoken of it
+	report   int         // the last that did
+	stuck    bool
+	// fate is set once it is known to have ended: to Succeeded, Failed or Lost.
+	fate    model.State
+	failure string
+}
+
+func (t *task) judged() check.Task {
+	return check.Task{Group: t.Group, Worker: t.page.host.spec.Name, Slot: t.Slot, Resources: t.Resources, Devices: t.Devices}
+}
+
+func (b *Book) change(t *task, change func()) { b.update(t.group, t.Index, func(*entry) { change() }) }
+
+// grant begins an attempt at the next idle task, in a seat that placement has given.
+func (b *Book) grant(t *task, g *group, seat place.Seat) {
+	h, index := b.byID[seat.Worker], g.nextIndex()
+	t.TaskGrant = model.TaskGrant{
+		TaskTerms: model.TaskTerms{Work: g.workFor(), Token: b.token, Attempt: g.entry(index).attempts() + 1, Slot: int(seat.Slot)},
+		Index:     index, Devices: h.pickDevices(g.spec.Resources),
+	}
+	t.group, t.seat = g, seat
+	b.install(t, h.pageWithRoom(t.bytes()))
+	b.touchPage(t.page)
+	if t.Gang && h.spec.Address != "" {
+		b.introduce(t, h.spec.Address)
+	}
+}
+
+func (e *entry) attempts() int {
+	if e.setback == nil {
+		return 0
+	}
+	return e.setback.Attempt
+}
+
+func (b *Book) install(t *task, pg *page) {
+	pg.add(t)
+	b.account(pg.host, t, +1)
+	b.update(t.group, t.Index, func(e *entry) { e.task = t })
+	t.group.job.held++
+}
+
+func (b *Book) withdraw(t *task, why model.StopReason) {
+	if t.Withdrawn == 0 {
+		b.change(t, func() { t.Withdrawn, t.Why = b.token, why })
+		b.touchPage(t.page)
+	}
+}
+
+// doom has the next cycle end an attempt, when the time is known.
+func (b *Book) doom(t *task, fate model.State, failure string) {
+	if t.fate == "" {
+		t.fate, t.failure = fate, failure
+		b.ending = append(b.ending, t)
+	}
+}
+
+// end frees an attempt's room, and records what came of it.
+func (b *Book) end(t *task) {
+	g, h := t.group, t.page.host
+	b.timers.cancel(&t.timer)
+	g.placed.Release(t.seat)
+	b.checker.Release(g.job.id, t.judged())
+	b.account(h, t, -1)
+	t.page.vacate(t)
+	b.touchPage(t.page)
+	b.stir()
+
+	block := g.block(t.Index)
+	b.touchBlock(block)
+	g.job.held, g.tally.attempts, block.attempts = g.job.held-1, g.tally.attempts+1, block.attempts+1
+	b.update(g, t.Index, func(e *entry) {
+		if e.task = nil; t.fate == model.Succeeded && !g.job.isLongRunning() {
+			e.succeeded, e.setback = true, nil
+			block.draw(h.spec)
+			return
+		}
+		e.setback = b.setback(t, e.setback)
+		b.rest(g, t.Index)
+		g.job.status.Repairing = g.job.status.Repairing || t.Gang && t.Index < g.size
+	})
+}
+
+func (b *Book) setback(t *task, last *model.Setback) *model.Setback {
+	s, spec := &model.Setback{Index: t.Index, Attempt: t.Attempt, Worker: t.page.host.spec.Name}, t.group.job.spec
+	// A token is about the time of its grant.
+	steady := t.group.job.isLongRunning() && b.now.Sub(time.UnixMicro(int64(t.Token))) >= steadyRun
+	if last != nil && !steady {
+		s.Failures, s.Error = last.Failures, last.Error
+	}
+	if t.fate == model.Lost || spec == nil {
+		return s
+	}
+	s.Error, s.RetryAt = cmp.Or(t.failure, "it ended"), b.now.UTC()
+	if !steady {
+		s.Failures++
+		first := time.Duration(cmp.Or(spec.Backoff, model.DefaultBackoff))
+		pause := first
+		for n := 1; n < s.Failures && pause < maxBackoff; n++ {
+			pause *= 2
+		}
+		s.RetryAt = s.RetryAt.Add(min(pause, max(first, maxBackoff)))
+	}
+	return s
+}
+
+// rest starts the back-off of a task whose last attempt failed, and has its worker tried last.
+// The group's tally must not count the entry.
+func (b *Book) rest(g *group, index int) {
+	e := &g.entries[index]
+	s := e.setback
+	if s.RetryAt.IsZero() {
+		return
+	}
+	if g.lastFailure == nil || !s.RetryAt.Before(g.lastFailure.RetryAt) {
+		g.lastFailure = s
+	}
+	if !slices.Contains(g.shunned, s.Worker) {
+		g.shunned, g.newDemand = append(g.shunned[max(0, len(g.shunned)+1-maxShunned):], s.Worker), true
+	}
+	if b.now.Before(s.RetryAt) && !b.planning {
+		e.rest = b.timers.set(s.RetryAt, func() { b.update(g, index, func(e *entry) { e.rest = nil }) })
+	}
+}

@@ -1,0 +1,134 @@
+// Package jobs takes jobs' tasks from submission to their end: it grants them where package place says,
+// follows workers' reports, retries, and says what to store so that another leader can go on.
+//
+// A Book is told of each change. Advance and then Cycle act on them, at a cost that follows the change.
+package jobs
+
+import (
+	"iter"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/check"
+	"github.com/coordinator/coordinator/scheduling/internal/lists"
+	"github.com/coordinator/coordinator/scheduling/place"
+)
+
+// An Operator answers for what has been said of workers.
+type Operator interface {
+	Restriction(worker string) model.Restriction
+	// Doubt is how long an incarnation whose lease has gone may not know it.
+	Doubt(worker string, incarnation model.Incarnation) model.Duration
+}
+
+// A Book holds the jobs and their tasks between cycles. It is not safe for concurrent use.
+type Book struct {
+	cluster *place.Cluster
+	checker *check.Tasks
+	jobs    map[model.JobID]*job
+	open    int // jobs that have a spec, and have not ended
+	fleet
+	line
+	timers timers
+
+	now   time.Time
+	token model.Token
+	// planning skips every wait, to find where the cluster would settle.
+	planning bool
+
+	// What the next cycle has to look at.
+	ending      []*task
+	castOff     []*task // adrift, with no timer yet
+	dirtyJobs   []*job
+	dirtyBlocks []*block
+	dirtyPages  []*page
+	result      Result
+	unsettled   int // jobs
+
+	reports int // counts them
+	judged  []check.Task
+}
+
+// New returns an empty book.
+func New(operator Operator) *Book {
+	return &Book{
+		cluster: place.New(), checker: check.NewTasks(), jobs: map[model.JobID]*job{},
+		fleet: fleet{operator: operator, hosts: map[string]*host{}}, result: newResult(),
+	}
+}
+
+// A Result is what one cycle decided. It is to be written in the order of its fields, and a nil value deleted after the pages.
+// Any part of one field is then safe, given all of those before it.
+type Result struct {
+	Progress map[model.BlockID]*model.Progress
+	Peers    map[model.BlockID]*model.Peers
+	Statuses map[model.JobID]*model.JobStatus
+	// Pages have changed, and Paged says whether any has. One without grants is to be deleted.
+	// They must be read before the book is next called, and each is valid only until the next is read.
+	Pages iter.Seq[model.TaskPage]
+	Paged bool
+	// Expired jobs have been kept for their retention. Their specs are to be deleted.
+	Expired []model.JobID
+	// Search, unless nil, is to be run beside the cycles, and its answer given to Take.
+	Search *place.Search
+	// Settled means that every job is.
+	Settled bool
+	// Wake, unless zero, is when to run a cycle even if nothing changes.
+	Wake time.Time
+}
+
+func newResult() Result {
+	return Result{
+		Progress: map[model.BlockID]*model.Progress{}, Peers: map[model.BlockID]*model.Peers{},
+		Statuses: map[model.JobID]*model.JobStatus{},
+	}
+}
+
+// Advance acts on the time, and frees the room of the attempts that have ended, so that replicas can have it first.
+func (b *Book) Advance(now time.Time) {
+	b.now = now
+	for _, t := range lists.Take(&b.castOff) {
+		b.awaitReturn(t)
+	}
+	b.timers.ring(now)
+	for _, t := range lists.Take(&b.ending) {
+		b.end(t)
+	}
+}
+
+// Cycle follows Advance. It grants and withdraws under a token that is above all earlier ones.
+// An error means a fault in the book, which must then be discarded.
+func (b *Book) Cycle(token model.Token) (Result, error) {
+	b.token = token
+	b.reviewAll()
+	if err := b.place(); err != nil {
+		return Result{}, err
+	}
+	b.flushStatuses()
+	b.refreshReasons()
+	b.flushBlocks()
+	result := b.result
+	result.Paged, result.Pages = len(b.dirtyPages) > 0, b.flushPages()
+	result.Settled, result.Wake = b.unsettled == 0, b.timers.next()
+	b.result = newResult()
+	return result, nil
+}
+
+func (b *Book) reviewAll() {
+	for _, h := range lists.Take(&b.dirtyHosts) {
+		b.reviewHost(h)
+	}
+	for _, j := range b.dirtyJobs {
+		b.review(j)
+	}
+}
+
+// Lend lets a pool's idle room go to jobs that did not ask for it, or stops that.
+func (b *Book) Lend(pool string, lends bool) {
+	b.cluster.Lend(pool, lends)
+	b.checker.Lend(pool, lends)
+	b.stir()
+}
+
+// Open counts the jobs that have not ended.
+func (b *Book) Open() int { return b.open }

@@ -1,0 +1,81 @@
+package jobs
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/place"
+)
+
+// demand tells placement how many of each group's tasks are due.
+func (b *Book) demand(j *job) {
+	j.noteDue()
+	open := j.status.Outcome == "" && (!j.spec.Gang || j.reviewGang())
+	j.wanted = 0
+	for _, g := range j.groups {
+		wanted := g.idle() * one(open && g.awaits == nil)
+		if j.wanted += wanted; wanted != g.wanted || g.newDemand {
+			b.want(g, wanted)
+		}
+	}
+	if j.wanted > 0 {
+		b.enqueue(j)
+	}
+}
+
+func (b *Book) want(g *group, wanted int) {
+	if wanted == 0 || b.planning {
+		g.since = time.Time{}
+	} else if g.since.IsZero() {
+		g.since = b.now
+	}
+	g.wanted, g.newDemand, g.job.staleWhy = wanted, false, true
+	g.placed.Want(place.Demand{
+		Count: wanted, Since: g.since, Shun: slices.Clone(g.shunned),
+		Done: model.Draws{Workers: maps.Clone(g.draws.Workers), Racks: maps.Clone(g.draws.Racks)},
+	})
+	b.stir()
+}
+
+// noteDue finds what each group waits for.
+func (j *job) noteDue() {
+	for _, g := range j.groups {
+		g.awaits, g.ordered = nil, false
+	}
+	for _, g := range j.groups {
+		g.order()
+	}
+}
+
+func (g *group) order() {
+	if g.ordered || g.spec == nil {
+		return
+	}
+	g.ordered = true
+	for _, name := range g.spec.After {
+		earlier := g.job.byName[name]
+		if !earlier.hasSucceeded() {
+			g.awaits = earlier
+		} else if earlier.size == 0 {
+			earlier.order() // scaling a group to nothing does not undo the order of the others
+			g.awaits = earlier.awaits
+		}
+		if g.awaits != nil {
+			return
+		}
+	}
+}
+
+// reviewGang reports whether a gang's idle tasks may be placed, which is when no others are about to join them.
+func (j *job) reviewGang() bool {
+	coming, idle := 0, 0
+	for _, g := range j.groups {
+		coming, idle = coming+g.tally.stopping+g.tally.resting, idle+g.idle()*one(g.awaits == nil)
+	}
+	if coming+idle == 0 || j.held == 0 {
+		j.status.Repairing = false
+	}
+	return coming == 0
+}

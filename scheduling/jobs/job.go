@@ -1,0 +1,222 @@
+package jobs
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/place"
+)
+
+// A job lasts from its spec's arrival until the spec and the last of its tasks have gone.
+type job struct {
+	id model.JobID
+	run
+	// next begins once the tasks of this run have stopped.
+	next *submitted
+
+	inLine    bool
+	dirty     bool
+	unsettled bool
+}
+
+type submitted struct {
+	spec *model.Submission
+	run  model.Incarnation
+}
+
+// A run is what starts afresh when a job is created or run again.
+type run struct {
+	spec   *model.Submission // nil once deleted
+	status model.JobStatus   // the last one given out, and what is decided of the next
+	placed *place.Job        // nil once it has ended
+	groups []*group          // the spec's, and then those that it has dropped
+	byName map[string]*group
+
+	held    int // tasks
+	wanted  int // tasks that placement is to find room for
+	halted  bool
+	counted bool // among the open
+	expiry  *timer
+	// why is placement's word on the tasks that wait.
+	why string
+	staleWhy bool
+}
+
+// PutJob adds or changes a job, given the revision that created it. The spec must not be changed afterwards.
+// The tasks of an earlier run are stopped before any of a later one starts.
+func (b *Book) PutJob(spec *model.Submission, created model.Incarnation) {
+	switch j, run := b.job(spec.ID()), spec.Run(created); {
+	case j.status.Run == run:
+		j.next = nil
+		b.respecify(j, spec)
+	case j.held > 0:
+		j.next = &submitted{spec, run}
+		b.respecify(j, nil)
+	default:
+		b.begin(j, submitted{spec, run})
+	}
+}
+
+// RemoveJob stops a job's tasks, and then forgets it.
+func (b *Book) RemoveJob(id model.JobID) {
+	if j := b.jobs[id]; j != nil {
+		j.next = nil
+		b.respecify(j, nil)
+	}
+}
+
+func (b *Book) job(id model.JobID) *job {
+	j := b.jobs[id]
+	if j == nil {
+		j = &job{id: id}
+		b.jobs[id] = j
+	}
+	return j
+}
+
+// begin starts a run of a job that holds nothing.
+func (b *Book) begin(j *job, next submitted) {
+	b.close(j)
+	j.next, j.run = nil, run{status: model.JobStatus{Run: next.run}}
+	b.respecify(j, next.spec)
+}
+
+// close drops all that a run needs no longer once it holds nothing.
+func (b *Book) close(j *job) {
+	for _, g := range j.groups {
+		b.dropBlocks(g)
+		for i := range g.entries {
+			b.timers.cancel(&g.entries[i].rest)
+		}
+	}
+	if j.placed != nil {
+		b.cluster.RemoveJob(j.placed)
+		b.checker.RemoveJob(j.id)
+		b.stir()
+	}
+	b.timers.cancel(&j.expiry)
+	b.countOpen(j, false)
+	j.placed, j.groups, j.byName, j.wanted = nil, nil, nil, 0
+}
+
+func (b *Book) countOpen(j *job, open bool) {
+	b.open += one(open) - one(j.counted)
+	j.counted = open
+}
+
+func (b *Book) respecify(j *job, spec *model.Submission) {
+	b.touch(j)
+	if j.spec, j.staleWhy = spec, true; j.status.State.Ended() {
+		return
+	}
+	rules := &model.Job{User: j.id.User, Name: j.id.Name}
+	if spec != nil {
+		rules = &spec.Job
+	}
+	b.countOpen(j, spec != nil)
+	j.placed = b.cluster.PutJob(rules)
+	b.checker.PutJob(rules)
+	b.unsorted = b.unsorted || j.inLine
+	b.stir()
+
+	former := j.groups
+	for _, g := range former {
+		g.spec = nil
+	}
+	j.groups = make([]*group, 0, len(rules.Groups))
+	for i := range rules.Groups {
+		g := j.byName[rules.Groups[i].Name]
+		if g == nil {
+			g = j.group(rules.Groups[i].Name)
+		} else {
+			j.groups = append(j.groups, g)
+		}
+		g.spec = &rules.Groups[i]
+	}
+	j.groups = append(j.groups, slices.DeleteFunc(former, func(g *group) bool { return g.spec != nil })...)
+	for _, g := range j.groups {
+		g.work, g.stale = nil, true
+	}
+}
+
+func (j *job) group(name string) *group {
+	g := j.byName[name]
+	if g == nil {
+		if j.byName == nil {
+			j.byName = map[string]*group{}
+		}
+		g = &group{job: j, name: name, placed: j.placed.Group(name), stale: true}
+		j.byName[name], j.groups = g, append(j.groups, g)
+	}
+	return g
+}
+
+func (b *Book) touch(j *job) {
+	if !j.dirty {
+		j.dirty = true
+		b.dirtyJobs = append(b.dirtyJobs, j)
+	}
+}
+
+// review decides whether a job is over, stops the tasks that it should not have, and asks for places for those that are due.
+func (b *Book) review(j *job) {
+	if j.next != nil && j.held == 0 {
+		b.begin(j, *j.next)
+	}
+	if j.placed == nil {
+		return
+	}
+	for _, g := range j.groups {
+		if g.stale {
+			b.recount(g)
+		}
+	}
+	if j.status.Outcome == "" {
+		j.decideOutcome()
+	}
+	if j.status.Outcome != "" && !j.halted {
+		j.halted = true
+		b.withdrawAll(j, model.StopCancelled)
+	}
+	b.demand(j)
+}
+
+func (j *job) decideOutcome() {
+	failed := slices.IndexFunc(j.groups, func(g *group) bool { return g.tally.failed > 0 })
+	switch {
+	case j.spec == nil:
+		j.status.Outcome = model.JobCancelled
+	case !j.spec.LongRunning && !slices.ContainsFunc(j.groups, func(g *group) bool { return !g.hasSucceeded() }):
+		j.status.Outcome, j.status.Reason = model.JobSucceeded, ""
+	case failed >= 0:
+		j.status.Outcome, j.status.Reason = model.JobFailed, j.groups[failed].whyFailed()
+	case j.spec.Cancelled:
+		j.status.Outcome, j.status.Reason = model.JobCancelled, ""
+	}
+}
+
+func (b *Book) withdrawAll(j *job, why model.StopReason) {
+	for _, g := range j.groups {
+		for i := range g.entries {
+			if t := g.entries[i].task; t != nil {
+				b.withdraw(t, why)
+			}
+		}
+	}
+}
+
+// retain has a job that has ended removed when its time is up.
+func (b *Book) retain(j *job) {
+	b.timers.cancel(&j.expiry)
+	retention := time.Duration(cmp.Or(j.spec.Retention, model.DefaultRetention))
+	j.expiry = b.timers.set(j.status.Ended.Add(retention), func() { b.result.Expired = append(b.result.Expired, j.id) })
+}
+
+func one(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}

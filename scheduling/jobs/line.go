@@ -1,0 +1,147 @@
+package jobs
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/check"
+	"github.com/coordinator/coordinator/scheduling/place"
+)
+
+// A line holds the jobs that want places, by priority and then by age.
+type line struct {
+	waiting  []*job // some may want nothing any longer
+	unsorted bool
+	// stirred means that placement may have something to do, and staleReasons that it may have something else to say.
+	stirred, staleReasons bool
+	reasonsAt             time.Time
+	nextRound             *timer
+}
+
+func (l *line) stir() { l.stirred, l.staleReasons = true, true }
+
+func (l *line) enqueue(j *job) {
+	if !j.inLine {
+		last := len(l.waiting) - 1
+		l.unsorted = l.unsorted || last >= 0 && (l.waiting[last].wanted == 0 || ahead(l.waiting[last], j) > 0)
+		j.inLine, l.waiting = true, append(l.waiting, j)
+	}
+}
+
+func ahead(x, y *job) int {
+	if first := cmp.Or(
+		cmp.Compare(y.spec.Priority, x.spec.Priority), cmp.Compare(x.status.Run, y.status.Run), cmp.Compare(x.spec.Order, y.spec.Order),
+	); first != 0 {
+		return first
+	}
+	return x.id.Compare(y.id)
+}
+
+func (l *line) tidy() {
+	l.waiting = slices.DeleteFunc(l.waiting, func(j *job) bool {
+		j.inLine = j.wanted > 0
+		return !j.inLine
+	})
+	if l.unsorted {
+		slices.SortFunc(l.waiting, ahead)
+		l.unsorted = false
+	}
+}
+
+// Take hands over the answer to a Search. The next cycle checks it against the cluster as it then is.
+func (b *Book) Take(answer place.Answer) {
+	b.cluster.Take(answer)
+	b.stir()
+}
+
+// place runs a round of placement, and grants what it finds.
+func (b *Book) place() error {
+	if !b.stirred {
+		return nil
+	}
+	b.stirred = false
+	b.tidy()
+	round := b.cluster.Place(b.now, func(yield func(*place.Job) bool) {
+		for _, j := range b.waiting {
+			if !yield(j.placed) {
+				return
+			}
+		}
+	})
+	for placed := round.Placed; len(placed) > 0; {
+		n := 1
+		for n < len(placed) && placed[n].Job == placed[0].Job {
+			n++
+		}
+		if err := b.seat(b.jobs[placed[0].Job.ID()], placed[:n]); err != nil {
+			return err
+		}
+		placed = placed[n:]
+	}
+	for _, blocked := range round.Blocked {
+		j := b.jobs[blocked.ID()]
+		j.staleWhy = true
+		b.touch(j)
+	}
+	b.result.Search = round.Search
+	if b.timers.cancel(&b.nextRound); !round.Wake.IsZero() {
+		b.nextRound = b.timers.set(round.Wake, b.stir)
+	}
+	for _, j := range b.dirtyJobs {
+		b.releaseIfBroken(j)
+	}
+	return nil
+}
+
+// seat grants one job's placements, and has them checked.
+func (b *Book) seat(j *job, placements []place.Placement) error {
+	b.judged = b.judged[:0]
+	for _, p := range placements {
+		g := j.byName[p.Group.Name()]
+		if len(p.Seats) > g.idle() {
+			return fmt.Errorf("job %v: group %q has %d places for %d tasks", j.id, g.name, len(p.Seats), g.idle())
+		}
+		g.entries = slices.Grow(g.entries, len(p.Seats))
+		for seats := range slices.Chunk(p.Seats, allocatedTogether) {
+			tasks := make([]task, len(seats))
+			for i, seat := range seats {
+				b.grant(&tasks[i], g, seat)
+				b.judged = append(b.judged, tasks[i].judged())
+			}
+		}
+	}
+	due := func(group string) check.Due { return check.Due{Waiting: j.byName[group].wanted, Done: j.byName[group].draws} }
+	if err := b.checker.Admit(j.id, b.judged, due, func(worker string) model.Resources { return b.hosts[worker].aside }); err != nil {
+		return fmt.Errorf("job %v: %w", j.id, err)
+	}
+	for _, p := range placements {
+		g := j.byName[p.Group.Name()]
+		if g.wanted, j.wanted = g.wanted-len(p.Seats), j.wanted-len(p.Seats); g.wanted == 0 {
+			g.since = time.Time{}
+		}
+		if len(g.again)+g.tally.resting == 0 && len(g.shunned) > 0 {
+			g.shunned, g.newDemand = nil, true
+		}
+	}
+	if j.status.Repairing, j.staleWhy = false, true; j.status.Started.IsZero() {
+		j.status.Started = b.now.UTC()
+	}
+	return nil
+}
+
+// A task that runs for ever keeps so many others in memory.
+const allocatedTogether = 32
+
+// releaseIfBroken stops what is left of a gang that has lost tasks, if there is no place for them.
+func (b *Book) releaseIfBroken(j *job) {
+	if !j.status.Repairing || j.wanted == 0 || j.held == 0 || j.placed.Searching() {
+		return
+	}
+	if cause, _ := j.placed.Verdict(); cause != "" {
+		b.withdrawAll(j, model.StopReleased)
+		b.demand(j)
+	}
+}

@@ -1,0 +1,59 @@
+package jobs
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/place"
+)
+
+// inOrder lists the jobs by age.
+func (b *Book) inOrder() []*job {
+	order := func(j *job) int {
+		if j.spec == nil {
+			return 0
+		}
+		return j.spec.Order
+	}
+	return slices.SortedFunc(maps.Values(b.jobs), func(x, y *job) int {
+		return cmp.Or(cmp.Compare(x.status.Run, y.status.Run), cmp.Compare(order(x), order(y)), x.id.Compare(y.id))
+	})
+}
+
+// AppendAssignments lists what is granted, by the age of the job, and then by group and index.
+func (b *Book) AppendAssignments(assignments []model.Assignment) []model.Assignment {
+	for _, j := range b.inOrder() {
+		assignments = slices.Grow(assignments, j.held)
+		for _, g := range j.groups {
+			for _, e := range g.entries {
+				if e.task != nil && e.task.fate == "" {
+					assignments = append(assignments, b.assignment(&e))
+				}
+			}
+		}
+	}
+	return assignments
+}
+
+func (b *Book) assignment(e *entry) model.Assignment {
+	t := e.task
+	a := model.Assignment{
+		Worker: t.page.host.spec.Name,
+		Task:   &model.Task{User: t.User, Job: t.Name, Group: t.Group, Index: t.Index, Slot: t.Slot, Devices: t.Devices},
+	}
+	if b.planning {
+		return a
+	}
+	a.Attempt, a.Token, a.State, a.Stuck = t.Attempt, t.Token, cmp.Or(t.reported, model.Starting), t.stuck
+	if t.Withdrawn != 0 {
+		a.State = model.Stopping
+	}
+	if e.setback != nil {
+		a.Error = e.setback.Error
+	}
+	return a
+}

@@ -1,0 +1,111 @@
+package jobs
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// reason says what a job waits for, placement's word first.
+func (j *job) reason() string {
+	var reasons []string
+	if j.why != "" {
+		reasons = append(reasons, j.why)
+	} else if j.status.Waiting > 0 && j.wanted == 0 {
+		reasons = append(reasons, "the gang starts its tasks together, once those that are stopping or backing off can join them")
+	}
+	if at := slices.IndexFunc(j.groups, func(g *group) bool { return g.tally.stuck+g.tally.adrift > 0 }); at >= 0 {
+		g := j.groups[at]
+		index := slices.IndexFunc(g.entries, func(e entry) bool { return e.task != nil && (e.task.stuck || e.task.Adrift > 0) })
+		reasons = append(reasons, g.nameTask(index)+" "+g.entries[index].task.trouble())
+	}
+	if at := slices.IndexFunc(j.groups, func(g *group) bool { return g.tally.resting > 0 }); at >= 0 && j.status.Outcome == "" {
+		g := j.groups[at]
+		reasons = append(reasons, g.nameTask(g.lastFailure.Index)+" "+whyResting(g.lastFailure))
+	}
+	return strings.Join(reasons, "; ")
+}
+
+func (g *group) nameTask(index int) string { return fmt.Sprintf("task %s/%d", g.name, index) }
+
+// trouble follows the name of a task that is stuck or adrift.
+func (t *task) trouble() string {
+	worker := t.page.host.spec.Name
+	if t.Adrift > 0 {
+		return fmt.Sprintf("may still be running on worker %s, whose lease has gone; it is given %v to come back", worker, t.Adrift)
+	}
+	return fmt.Sprintf("is stuck: its handler on worker %[1]s will not stop; see 'coordctl evict %[1]s'", worker)
+}
+
+func whyResting(s *model.Setback) string {
+	return fmt.Sprintf("is run again from %s, after attempt %d on worker %s: %s", s.RetryAt.Format(time.RFC3339), s.Attempt, s.Worker, s.Error)
+}
+
+func (g *group) whyFailed() string {
+	index := 0
+	for g.entries[index].task != nil || !g.isSpent(&g.entries[index]) {
+		index++
+	}
+	s := g.entries[index].setback
+	if s.Failures == 1 {
+		return fmt.Sprintf("%s failed on worker %s: %s", g.nameTask(index), s.Worker, s.Error)
+	}
+	return fmt.Sprintf("%s failed %d times, last on worker %s: %s", g.nameTask(index), s.Failures, s.Worker, s.Error)
+}
+
+// Explain says how a job is doing as of the last cycle, and finds all that holds it up.
+func (b *Book) Explain(id model.JobID, found func(model.Finding)) model.JobStatus {
+	j := b.jobs[id]
+	if j == nil {
+		return model.JobStatus{}
+	}
+	if j.status.Outcome == model.JobFailed {
+		found(model.Finding{Kind: model.FindingFailing, Reason: j.status.Reason})
+	}
+	if j.next != nil {
+		found(model.Finding{Kind: model.FindingWaiting, Reason: "waits for the tasks of an earlier run to stop"})
+	}
+	if j.why != "" {
+		found(model.Finding{Kind: model.FindingUnplaced, Reason: j.why})
+	}
+	for _, g := range j.groups {
+		g.explain(found)
+	}
+	return j.status
+}
+
+func (g *group) explain(found func(model.Finding)) {
+	if g.awaits != nil && g.idle() > 0 && g.job.status.Outcome == "" {
+		found(model.Finding{Kind: model.FindingWaiting, Group: g.name, Reason: "waits for group " + g.awaits.name + " to succeed"})
+	} else if g.wanted > 0 && !g.job.placed.Searching() {
+		if why := g.placed.Why(); why != "" && !strings.Contains(g.job.why, why) {
+			found(model.Finding{Kind: model.FindingUnplaced, Group: g.name, Reason: why})
+		}
+	}
+	for index, e := range g.entries {
+		f := model.Finding{Kind: model.FindingWaiting, Group: g.name, Index: &index}
+		if t := e.task; t != nil {
+			f.Worker = t.page.host.spec.Name
+		}
+		switch t := e.task; {
+		case t != nil && t.stuck:
+			f.Kind, f.Reason = model.FindingStuck, t.trouble()
+		case t != nil && t.Adrift > 0:
+			f.Reason = t.trouble()
+		case t != nil && t.Withdrawn != 0:
+			f.Reason = fmt.Sprintf("waits for its handler to return (%s)", t.Why)
+		case e.rest != nil:
+			f.Kind, f.Worker, f.Reason = model.FindingFailing, e.setback.Worker, whyResting(e.setback)
+		case e.setback != nil && e.setback.Error != "" && index < g.size:
+			f.Kind, f.Reason = model.FindingFailing, "has failed before: "+e.setback.Error
+		case t != nil && !g.isUp(t):
+			f.Reason = "waits for its handler to start, or to be ready"
+		default:
+			continue
+		}
+		found(f)
+	}
+}

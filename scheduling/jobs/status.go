@@ -1,0 +1,119 @@
+package jobs
+
+import (
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/internal/lists"
+)
+
+func (b *Book) flushStatuses() {
+	for _, j := range lists.Take(&b.dirtyJobs) {
+		j.dirty = false
+		if j.placed != nil {
+			j.describe()
+		}
+		if j.status.State == model.JobStopping && j.held == 0 {
+			j.status.State, j.status.Ended, j.status.Settled = j.status.Outcome, b.now.UTC(), true
+			b.close(j)
+		}
+		b.unsettled += one(!j.status.Settled) - one(j.unsettled)
+		j.unsettled, b.result.Statuses[j.id] = !j.status.Settled, new(j.status)
+		if j.status.State.Ended() && j.spec != nil {
+			b.retain(j)
+		} else if j.status.State.Ended() {
+			b.close(j)
+			delete(b.jobs, j.id)
+			b.result.Statuses[j.id] = nil
+		}
+	}
+}
+
+// describe brings a job's status up to date, short of ending it.
+func (j *job) describe() {
+	s := &j.status
+	s.TaskCounts, s.Groups = model.TaskCounts{}, make([]model.GroupStatus, 0, min(len(j.groups), model.MaxGroupsInStatus))
+	adrift := 0
+	for _, g := range j.groups {
+		counts := g.counts()
+		s.Add(counts)
+		if adrift += g.tally.adrift; len(s.Groups) < model.MaxGroupsInStatus && (g.spec != nil || counts.Stopping > 0) {
+			s.Groups = append(s.Groups, model.GroupStatus{Name: g.name, TaskCounts: counts, Locality: g.locality()})
+		}
+	}
+	j.noteVerdict()
+	s.Settled = s.Outcome == "" && s.Starting+s.Stopping+s.Retrying+adrift == 0 && (s.Waiting == 0 || s.Cause != "" && !j.placed.Searching())
+	switch {
+	case s.Outcome != "":
+		s.State, s.Repairing = model.JobStopping, false
+	case j.held > 0 || s.Retrying > 0 || s.Waiting == 0:
+		s.State = model.JobRunning
+	default:
+		s.State = model.JobWaiting
+	}
+	if s.Outcome != model.JobFailed {
+		s.Reason = j.reason()
+	}
+}
+
+// noteVerdict leaves the last one standing while it is being searched for again.
+func (j *job) noteVerdict() {
+	cause, stats := j.placed.Verdict()
+	if stats != nil {
+		j.status.Search = stats
+	}
+	switch {
+	case j.wanted == 0:
+		j.status.Cause, j.why = "", ""
+	case j.status.Cause != "" && j.placed.Searching():
+	case j.staleWhy || cause != j.status.Cause:
+		j.status.Cause, j.why, j.staleWhy = cause, j.placed.Why(), false
+	}
+}
+
+func (g *group) counts() model.TaskCounts {
+	t := &g.tally
+	counts := model.TaskCounts{
+		Tasks: g.size, Starting: t.starting, Running: t.running, Stopping: t.stopping + t.surplus, Succeeded: t.succeeded, Failed: t.failed,
+	}
+	counts.Attempts = t.attempts + counts.Starting + counts.Running + counts.Stopping
+	switch {
+	case g.job.status.Outcome != "":
+	case g.awaits != nil:
+		counts.Later = g.idle() + t.resting
+	default:
+		counts.Waiting, counts.Retrying = g.idle(), t.resting
+	}
+	return counts
+}
+
+func (g *group) locality() *model.LocalityStatus {
+	if g.spec == nil || len(g.spec.Locality) == 0 {
+		return nil
+	}
+	l, t := g.placed.Locality(), &g.tally
+	l.Elsewhere = max(0, t.starting+t.running+t.stopping+t.succeeded-l.OnWorker-l.InRack)
+	l.Since = g.since.UTC()
+	return l
+}
+
+// A reason's numbers go out of date as other jobs come and go, and rewriting every status each time would cost more than the change.
+const (
+	reasonsRefreshed = 64
+	reasonsPause     = 5 * time.Second
+)
+
+// refreshReasons words again why the jobs at the head of the line wait, when all has settled and now and then until it has.
+func (b *Book) refreshReasons() {
+	if !b.staleReasons || b.unsettled > 0 && b.now.Sub(b.reasonsAt) < reasonsPause {
+		return
+	}
+	b.staleReasons, b.reasonsAt = false, b.now
+	for _, j := range b.waiting[:min(len(b.waiting), reasonsRefreshed)] {
+		if j.wanted > 0 && !j.placed.Searching() && j.placed.Why() != j.why {
+			j.staleWhy = true
+			b.touch(j)
+		}
+	}
+	b.flushStatuses()
+}

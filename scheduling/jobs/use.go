@@ -1,0 +1,71 @@
+package jobs
+
+import (
+	"iter"
+	"maps"
+	"reflect"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/internal/lists"
+	"github.com/coordinator/coordinator/scheduling/place"
+)
+
+// SetAside says how much of a worker is for replicas.
+func (b *Book) SetAside(name string, resources model.Resources) {
+	if h := b.hosts[name]; h != nil && !maps.Equal(h.aside, resources) {
+		h.aside = resources
+		b.cluster.SetAside(h.id, resources)
+		b.stir()
+	}
+}
+
+// TasksOn counts a worker's tasks, and what they take of it.
+func (b *Book) TasksOn(name string) (tasks int, used model.Resources) {
+	if h := b.hosts[name]; h != nil && h.held > 0 {
+		return h.held, b.cluster.Used(h.id)
+	}
+	return 0, nil
+}
+
+// TakeChangedUse names the workers whose tasks' resources have changed since it was last called.
+func (b *Book) TakeChangedUse() (names []string) {
+	for _, h := range lists.Take(&b.changedUse) {
+		h.useChanged, names = false, append(names, h.spec.Name)
+	}
+	return names
+}
+
+// account adds a task to its host, or takes it off.
+func (b *Book) account(h *host, t *task, sign int) {
+	if h.held += sign; len(t.Resources) > 0 && !h.useChanged {
+		h.useChanged, b.changedUse = true, append(b.changedUse, h)
+	}
+	for resource, ids := range t.Devices {
+		if h.devices == nil {
+			h.devices = map[device]int{}
+		}
+		for _, id := range ids {
+			h.devices[device{resource, id}] += sign
+		}
+	}
+	if h.held == 0 && (h.gone || h.deadline != nil) {
+		b.touchHost(h)
+	}
+}
+
+// pickDevices chooses the first that are free, for each resource that the worker has ids for.
+func (h *host) pickDevices(size model.Resources) (picked model.Devices) {
+	for resource, ids := range h.spec.Devices {
+		for _, id := range ids {
+			if model.Amount(len(picked[resource]))*model.Unit < size[resource] && h.devices[device{resource, id}] == 0 {
+				if picked == nil {
+					picked = model.Devices{}
+				}
+				picked[resource] = append(picked[resource], id)
+			}
+		}
+	}
+	return picked
+}
+

@@ -1,0 +1,195 @@
+package scheduling
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/internal/lists"
+)
+
+// Replicas and tasks share workers' capacity. The balancer is offered what running tasks leave,
+// and tasks are placed in what the balancer's answer leaves. So a task's start never undoes that answer,
+// and the balancer need not hear of it until it has to run anyway.
+type sharing struct {
+	sizes      map[string]map[model.Amount]int // counts the sets that ask for each amount of each resource
+	unoffered  map[*worker]bool
+	uncounted bool // the ledgers leave tasks out while no set needs resources
+	reshared   []*worker
+	sharedAt   int // the solve that all workers' shares were last set after
+}
+
+// A share is what tasks have of a worker.
+type share struct {
+	tasks   model.Resources
+	offered model.Resources // the capacity that the balancer was last told of
+	// claimed is room that tasks are to leave as they end, for replicas that have none.
+	claimed  model.Resources
+	reshared bool
+}
+
+func newSharing() sharing {
+	return sharing{sizes: map[string]map[model.Amount]int{}, unoffered: map[*worker]bool{}}
+}
+
+func (s *sharing) countSize(size model.Resources, change int) {
+	for name, amount := range size {
+		if s.sizes[name] == nil {
+			s.sizes[name] = map[model.Amount]int{}
+		}
+		if s.sizes[name][amount] += change; s.sizes[name][amount] == 0 {
+			delete(s.sizes[name], amount)
+		}
+		if len(s.sizes[name]) == 0 {
+			delete(s.sizes, name)
+		}
+	}
+	s.sharedAt = -1
+}
+
+// takeTaskUse enters in the ledgers what tasks have taken and freed, and offers the balancer any room that it may have been short of.
+func (p *Planner) takeTaskUse() {
+	changed := p.jobs.TakeChangedUse()
+	if len(p.sizes) == 0 {
+		p.uncounted = p.uncounted || len(changed) > 0
+		return
+	} else if p.uncounted {
+		changed, p.uncounted = slices.Sorted(maps.Keys(p.workers)), false
+	}
+	for _, name := range changed {
+		w := p.workers[name]
+		if w == nil {
+			continue
+		}
+		p.countTasks(w)
+		p.free(w)
+		if p.unoffered[w] = true; w.admitted && p.wasShort(w) {
+			p.offer(w)
+		}
+	}
+}
+
+func (p *Planner) countTasks(w *worker) {
+	if _, tasks := p.jobs.TasksOn(w.Name); len(tasks)+len(w.tasks) > 0 {
+		w.use(w.tasks, -1)
+		w.use(tasks, +1)
+		w.tasks = tasks
+	}
+}
+
+// wasShort reports whether a worker has more of a resource than it was offered with, and had too little for some replica then.
+func (p *Planner) wasShort(w *worker) bool {
+	for name, amounts := range p.sizes {
+		if w.Capacity[name]-w.tasks[name] <= w.offered[name] {
+			continue
+		}
+		_, used := p.balancer.Holds(w.id)
+		for amount := range amounts {
+			if amount > w.offered[name]-used[name] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (w *worker) lessTasks() *model.Worker {
+	spec := w.Worker
+	if len(w.tasks) > 0 && len(spec.Capacity) > 0 {
+		spec.Capacity = maps.Clone(spec.Capacity)
+		spec.Capacity.Add(w.tasks, -1)
+	}
+	return &spec
+}
+
+func (p *Planner) offer(w *worker) {
+	spec := w.lessTasks()
+	spec.Cordoned = spec.Cordoned || w.away()
+	p.balancer.PutWorker(w.id, spec)
+	w.offered = spec.Capacity
+	delete(p.unoffered, w)
+}
+
+// offerRoom tells the balancer of all that tasks have changed, before it runs.
+func (p *Planner) offerRoom() {
+	for _, w := range slices.SortedFunc(maps.Keys(p.unoffered), byName) {
+		if w.admitted {
+			p.offer(w)
+		}
+	}
+	clear(p.unoffered)
+}
+
+// reshare has what a worker sets aside for replicas worked out again.
+func (p *Planner) reshare(w *worker) {
+	if !w.reshared {
+		w.reshared = true
+		p.reshared = append(p.reshared, w)
+	}
+}
+
+// setAside tells placement what replicas need of each worker: what they should have and, unless this is a plan, what they have.
+func (p *Planner) setAside(live bool) {
+	if p.jobs.Open() == 0 {
+		for _, w := range lists.Take(&p.reshared) {
+			w.reshared, p.sharedAt = false, -1
+		}
+		return
+	}
+	if p.sharedAt != p.solves && (len(p.sizes) > 0 || p.sharedAt < 0) {
+		p.sharedAt = p.solves
+		for _, w := range p.workers {
+			w.claimed = nil
+			p.reshare(w)
+		}
+		p.claimRoom()
+	}
+	for _, w := range lists.Take(&p.reshared) {
+		w.reshared = false
+		p.jobs.SetAside(w.Name, p.asideOn(p.workers[w.Name], live))
+	}
+}
+
+func (p *Planner) asideOn(w *worker, live bool) model.Resources {
+	if w == nil || len(w.used) == 0 && len(p.sizes) == 0 {
+		return nil
+	} else if w.waiting && len(p.sizes) > 0 {
+		return w.Capacity // until the balancer has had its pick
+	}
+	aside := model.Resources{}
+	if w.admitted {
+		_, planned := p.balancer.Holds(w.id)
+		aside.Add(planned, 1)
+		aside.Add(w.claimed, 1)
+	}
+	for name, used := range w.used {
+		if live {
+			aside[name] = max(aside[name], used-w.tasks[name])
+		}
+	}
+	return aside
+}
+
+// claimRoom picks, for each replica that only tasks keep out, a worker whose tasks are not to be replaced.
+// Otherwise a stream of small tasks would keep a large replica out for ever.
+func (p *Planner) claimRoom() {
+	for _, name := range slices.Sorted(maps.Keys(p.sets)) {
+		s := p.sets[name]
+		if s.target == nil || len(s.size) == 0 || s.target.Unplaced() == 0 {
+			continue
+		}
+		var blocked []*worker
+		for _, w := range p.workers {
+			if !w.admitted || w.Cordoned || w.away() || w.claimed != nil || !s.target.Admits(w.id) || s.target.Holds(w.id) >= len(s.partitions)-len(s.holes) {
+				continue
+			}
+			if replicas, used := p.balancer.Holds(w.id); lacks(&w.Worker, replicas, used, s.size) == "" && lacks(w.lessTasks(), replicas, used, s.size) != "" {
+				blocked = append(blocked, w)
+			}
+		}
+		slices.SortFunc(blocked, byName)
+		for _, w := range blocked[:min(len(blocked), s.target.Unplaced())] {
+			w.claimed = s.size
+		}
+	}
+}

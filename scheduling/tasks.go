@@ -1,0 +1,30 @@
+package scheduling
+
+import (
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/place"
+)
+
+// PutJob adds or changes a job, given the revision that created it. The spec must not be changed afterwards.
+func (p *Planner) PutJob(spec *model.Submission, created model.Incarnation) { p.jobs.PutJob(spec, created) }
+
+// RemoveJob stops a job's tasks, and then forgets it.
+func (p *Planner) RemoveJob(id model.JobID) { p.jobs.RemoveJob(id) }
+
+// PutPool says how a pool is used. One that has only a name is as if it had never been put.
+func (p *Planner) PutPool(pool model.Pool) { p.jobs.Lend(pool.Name, pool.Lend) }
+
+// ObserveTasks is Observe for a report of tasks.
+func (p *Planner) ObserveTasks(report model.TaskReport) { p.jobs.Observe(report) }
+
+// RewriteTasks is Rewrite for a page of tasks.
+func (p *Planner) RewriteTasks(id model.PageID) { p.jobs.Rewrite(id) }
+
+// Take hands over the answer to a cycle's search. The next cycle checks it against the cluster as it then is.
+func (p *Planner) Take(answer place.Answer) { p.jobs.Take(answer) }
+
+// OpenJobs counts those that have not ended.
+func (p *Planner) OpenJobs() int { return p.jobs.Open() }
+
+// TasksOn counts a worker's tasks, and what they take of it.
+func (p *Planner) TasksOn(worker string) (tasks int, used model.Resources) { return p.jobs.TasksOn(worker) }
