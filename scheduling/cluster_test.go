@@ -37,6 +37,9 @@ type cluster struct {
 	recovering bool
 	directives map[string]func(*scheduling.Planner) // by what each is about
 
+	jobStore
+
+	taskHistory
 	workers      map[string]*modelWorker
 	followsRoles func() bool
 	primaryToken map[model.PartitionID]model.Token
@@ -59,6 +62,7 @@ func newCluster(t *testing.T, seed uint64) *cluster {
 		workers: map[string]*modelWorker{}, primaryToken: map[model.PartitionID]model.Token{},
 		known: map[string]model.KnownWorker{}, routes: map[model.RoutePageID][]model.Route{}, statuses: map[string]model.SetStatus{},
 		accepted: map[string]storedSet{}, directives: map[string]func(*scheduling.Planner){}, followsRoles: func() bool { return true },
+		jobStore: newJobStore(), taskHistory: taskHistory{lastToken: map[model.TaskID]model.Token{}, succeeded: map[ranTask]bool{}},
 	}
 }
 
@@ -120,8 +124,8 @@ func (c *cluster) removePartition(id model.PartitionID) {
 }
 
 func (c *cluster) kill(name string) {
-	delete(c.workers, name)
-	c.planner.RemoveWorker(name)
+	w := c.cutOff(name)
+	c.attempts = slices.DeleteFunc(c.attempts, func(a *attempt) bool { return a.on == w })
 }
 
 func (c *cluster) apply(spec model.PartitionSet) {
@@ -150,7 +154,7 @@ func (c *cluster) cycle(lands func() bool) {
 			c.known[name] = *known
 		}
 	}
-	if !c.store(c.result.Grants, lands) {
+	if !c.storeJobs(c.result.Jobs, lands, func() bool { return c.store(c.result.Grants, lands) }) {
 		return
 	}
 	for page := range c.result.Routes {
@@ -211,10 +215,10 @@ func (c *cluster) failOver() {
 
 // inspect reads the cluster as coordctl does.
 func (c *cluster) inspect(look func(*scheduling.Planner)) {
-	leader := c.planner
+	leader, store := c.planner, c.jobStore
 	c.takeOver()
 	look(c.planner)
-	c.planner = leader
+	c.planner, c.jobStore = leader, store
 }
 
 func (c *cluster) takeOver() (stale []model.PageID) {
@@ -222,6 +226,9 @@ func (c *cluster) takeOver() (stale []model.PageID) {
 	c.planner.RaiseToken(c.token)
 	for _, name := range slices.Sorted(maps.Keys(c.sets)) {
 		c.planner.PutSet(c.sets[name].spec, c.sets[name].incarnation)
+	}
+	for _, id := range sortedKeys(c.jobs) {
+		c.planner.PutJob(new(c.jobs[id].spec), c.jobs[id].created)
 	}
 	for _, about := range slices.Sorted(maps.Keys(c.directives)) {
 		c.directives[about](c.planner)
@@ -250,6 +257,7 @@ func (c *cluster) takeOver() (stale []model.PageID) {
 	for name, status := range c.statuses {
 		takeover.Status(name, status)
 	}
+	c.takeOverJobs(takeover)
 	takeover.Resume(c.recovering)
 	return stale
 }
@@ -259,6 +267,7 @@ func (c *cluster) workerNames() []string { return slices.Sorted(maps.Keys(c.work
 // round gives the leader and every worker one turn.
 func (c *cluster) round() {
 	c.now = c.now.Add(100 * time.Millisecond)
+	c.answerSearch()
 	c.cycle(always)
 	for _, name := range c.workerNames() {
 		c.work(c.workers[name], always)
@@ -277,7 +286,7 @@ func (c *cluster) settle(observers ...func()) {
 			return
 		}
 	}
-	require.FailNow(c.t, "never settled", "%+v", c.statuses)
+	require.FailNow(c.t, "never settled", "%+v %+v", c.statuses, c.jobStatuses)
 }
 
 // running lists what the workers run, as a plan would.

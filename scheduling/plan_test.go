@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -17,7 +18,7 @@ func plan(t *testing.T, workers []string, before scheduling.Plan, sets ...model.
 	for _, name := range workers {
 		specs = append(specs, model.Worker{Name: name})
 	}
-	after, err := scheduling.PlanOffline(specs, sets, before.Assignments)
+	after, err := scheduling.PlanOffline(scheduling.Proposal{Workers: specs, Sets: sets}, before.Assignments, time.Time{}, nil)
 	require.NoError(t, err)
 	seen := map[[3]string]bool{}
 	for _, a := range after.Assignments {
@@ -142,7 +143,7 @@ func TestImpossibleRunningStateIsRefused(t *testing.T) {
 	for worker, want := range map[string]string{"a": "twice", "b": "has a primary"} {
 		second := first
 		second.Worker = worker
-		_, err := scheduling.PlanOffline(nil, nil, []model.Assignment{first, second})
+		_, err := scheduling.PlanOffline(scheduling.Proposal{}, []model.Assignment{first, second}, time.Time{}, nil)
 		require.ErrorContains(t, err, want)
 	}
 }
@@ -150,7 +151,7 @@ func TestImpossibleRunningStateIsRefused(t *testing.T) {
 func ExamplePlanOffline() {
 	workers := []model.Worker{{Name: "a"}, {Name: "b"}}
 	sets := []model.PartitionSet{{Name: "orders", Partitions: model.Partitions{Count: 2}, Replicas: 3}}
-	plan, _ := scheduling.PlanOffline(workers, sets, nil)
+	plan, _ := scheduling.PlanOffline(scheduling.Proposal{Workers: workers, Sets: sets}, nil, time.Time{}, nil)
 	fmt.Println(len(plan.Assignments), "placed")
 	fmt.Println(plan.PartitionSets[0].Reason)
 	// Output:

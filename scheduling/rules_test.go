@@ -11,6 +11,7 @@ import (
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 	"github.com/coordinator/coordinator/scheduling"
+	"github.com/coordinator/coordinator/scheduling/place"
 )
 
 // planOf plans a manifest with a document on each line.
@@ -18,9 +19,11 @@ func planOf(t *testing.T, before scheduling.Plan, documents ...string) schedulin
 	t.Helper()
 	m, err := manifest.Parse(manifest.File{Name: "test", Data: []byte(strings.Join(documents, "\n---\n"))})
 	require.NoError(t, err)
-	after, err := scheduling.PlanOffline(m.Workers, m.PartitionSets, before.Assignments)
+	cluster := scheduling.Proposal{Workers: m.Workers, Sets: m.PartitionSets, Jobs: m.Jobs, Pools: m.Pools}
+	search := func(s *place.Search) place.Answer { return s.Run(t.Context()) }
+	after, err := scheduling.PlanOffline(cluster, before.Assignments, time.Time{}, search)
 	require.NoError(t, err)
-	again, err := scheduling.PlanOffline(m.Workers, m.PartitionSets, after.Assignments)
+	again, err := scheduling.PlanOffline(cluster, after.Assignments, time.Time{}, search)
 	require.NoError(t, err)
 	require.Equal(t, after.Assignments, again.Assignments, "a settled plan changed")
 	return after

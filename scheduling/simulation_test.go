@@ -163,7 +163,9 @@ func (c *cluster) awaits(reason string) bool {
 }
 
 func (c *cluster) requireAsPlanned(varied bool) {
-	running, plan := c.running(), c.planner.Plan(c.now)
+	running := c.running()
+	plan, err := c.planner.Plan(c.now, c.searcher)
+	require.NoError(c.t, err)
 	if c.awaits("wait") {
 		return // for room, state or a place: it has gone as far as it can
 	}

@@ -17,6 +17,7 @@ type modelWorker struct {
 	// behave, if set, has the last word on how a replica is doing.
 	behave  func(*modelReplica)
 	pages   map[int]model.Page
+	taskPages []model.TaskPage
 	running map[model.PartitionID]*modelReplica
 }
 
@@ -71,6 +72,9 @@ func (c *cluster) work(w *modelWorker, happens func() bool) {
 	if happens() {
 		c.report(w)
 	}
+	if len(c.taskPages)+len(c.attempts) > 0 {
+		c.workOnTasks(w, happens)
+	}
 }
 
 func (c *cluster) adopt(w *modelWorker, r *modelReplica, g model.Grant) {
@@ -102,8 +106,7 @@ func (c *cluster) requireRoom(w *modelWorker, g model.Grant) {
 	if w.spec.Capacity == nil && w.spec.MaxReplicas == nil {
 		return
 	}
-	var memory model.Amount
-	started := 0
+	memory, started := c.memoryOfTasks(w), 0
 	for id, r := range w.running {
 		if r.Token != 0 || id == g.ID() {
 			started, memory = started+1, memory+c.accepted[id.Set].spec.Resources["memory"]

@@ -26,6 +26,8 @@ type Config struct {
 	Name   string
 	Prefix string
 	TTL    time.Duration
+	// MaxSearch caps the time that a job may ask for one search of its placement.
+	MaxSearch time.Duration
 	// Etcd says how to connect. If it has no endpoints, Embedded is started and used.
 	Etcd     connect.Config
 	Embedded embedded.Config

@@ -1,0 +1,432 @@
+package scheduling_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling"
+)
+
+func group(name string, count int, memory model.Amount) model.Group {
+	return model.Group{Name: name, Count: &count, Resources: model.Resources{"memory": memory}}
+}
+
+func job(name string, groups ...model.Group) model.Job { return model.Job{Name: name, Groups: groups} }
+
+func gang(name string, groups ...model.Group) model.Job {
+	return model.Job{Name: name, Gang: true, Groups: groups}
+}
+
+// clusterOf has a worker with each amount of memory.
+func clusterOf(t *testing.T, memories ...model.Amount) *cluster {
+	t.Helper()
+	c := newCluster(t, 1)
+	for i, memory := range memories {
+		c.joinWith(fmt.Sprint("w", i), memory)
+	}
+	return c
+}
+
+func (c *cluster) joinWith(name string, memory model.Amount) {
+	c.joinAs(model.Worker{Name: name, Capacity: model.Resources{"memory": memory}})
+}
+
+func (c *cluster) rounds(n int) {
+	for range n {
+		c.round()
+	}
+}
+
+func TestJ1GangThatFirstFitCannotPlace(t *testing.T) {
+	c := clusterOf(t, 10, 10)
+	c.submit(gang("g", group("large", 2, 4), group("small", 4, 3)))
+	c.settle()
+	require.Equal(t, map[string]int{"w0": 3, "w1": 3}, c.tasksByWorker("g"))
+}
+
+func TestJ2ApartBindsTheJobThatSaysNothing(t *testing.T) {
+	c := clusterOf(t, 10, 10)
+	a := job("a", group("x", 1, 1))
+	a.Apart = []model.Rule{{Groups: []model.GroupRef{{Group: "x"}, {Job: "b", Group: "y"}}}}
+	c.submit(a)
+	c.settle()
+	c.failOver()
+	c.submit(job("b", group("y", 12, 1)))
+	c.settle()
+	require.Len(t, c.runningTasks("b"), 10)
+	require.NotContains(t, c.workersOfJob("b"), c.workersOfJob("a")[0])
+
+	c.finish("a", "", model.Succeeded)
+	c.rounds(4)
+	require.Len(t, c.runningTasks("b"), 12)
+}
+
+func TestJ3RackWithNoEligibleWorkerIsNoDomain(t *testing.T) {
+	c := newCluster(t, 1)
+	for i, disk := range []string{"ssd", "ssd", "hdd"} {
+		c.joinAs(model.Worker{Name: fmt.Sprint("w", i), Labels: map[string]string{"rack": fmt.Sprint("r", i), "disk": disk}})
+	}
+	for domains, running := range map[int]int{2: 6, 3: 0} {
+		name := fmt.Sprint("over", domains)
+		c.submit(job(name, model.Group{Name: "g", Count: new(6), Selector: model.Selector{"disk": {"ssd"}}, MinDomains: map[model.Scope]int{"rack": domains}}))
+		c.settle()
+		require.Len(t, c.runningTasks(name), running)
+	}
+	require.Equal(t, map[string]int{"w0": 3, "w1": 3}, c.tasksByWorker("over2"))
+	require.Equal(t, model.Infeasible, c.job("over3").Cause)
+}
+
+func TestJ6OneOfTwoGangsRunsWhole(t *testing.T) {
+	c := clusterOf(t, 4, 4)
+	c.submit(gang("first", group("g", 6, 1)))
+	c.submit(gang("second", group("g", 6, 1)))
+	c.settle()
+	require.Len(t, c.runningTasks("first"), 6)
+	require.Empty(t, c.runningTasks("second"))
+	require.Equal(t, model.JobWaiting, c.job("second").State)
+	require.NotEmpty(t, c.job("second").Reason)
+
+	c.finish("first", "", model.Succeeded)
+	c.rounds(4)
+	require.Equal(t, model.JobSucceeded, c.job("first").State)
+	require.Len(t, c.runningTasks("second"), 6)
+}
+
+func TestJ7GangIsRepairedOrReleasedWhole(t *testing.T) {
+	c := clusterOf(t, 2, 2, 2)
+	c.submit(gang("g", group("g", 4, 1)))
+	c.settle()
+	c.kill(c.workersOfJob("g")[0])
+	c.settle()
+	require.Len(t, c.runningTasks("g"), 4)
+	require.Equal(t, 6, c.started, "only the lost tasks start again")
+	for _, a := range c.runningTasks("g") {
+		require.Equal(t, a.on.spec.Address, c.peers[model.BlockID{GroupID: a.GroupID}].Addresses[a.Index])
+	}
+
+	c.kill(c.workersOfJob("g")[0])
+	c.failOver()
+	c.settle()
+	require.Empty(t, c.runningTasks("g"))
+	require.Equal(t, 4, c.job("g").Waiting)
+
+	c.joinWith("new", 2)
+	c.settle()
+	require.Len(t, c.runningTasks("g"), 4)
+}
+
+func TestGangThatCannotGrowKeepsRunning(t *testing.T) {
+	c := clusterOf(t, 4)
+	c.submit(gang("g", group("g", 3, 1)))
+	c.settle()
+	c.submit(gang("g", group("g", 5, 1)))
+	c.settle()
+	c.failOver()
+	c.settle()
+	require.Len(t, c.runningTasks("g"), 3)
+	require.Equal(t, 3, c.started)
+	require.Equal(t, 2, c.job("g").Waiting)
+}
+
+// mycielski needs one more worker for each step, though no three of its groups are all apart.
+func mycielski(steps int) model.Job {
+	size, edges := 2, [][2]int{{0, 1}}
+	for range steps {
+		for _, e := range edges {
+			edges = append(edges, [2]int{e[0], size + e[1]}, [2]int{e[1], size + e[0]})
+		}
+		for i := range size {
+			edges = append(edges, [2]int{size + i, 2 * size})
+		}
+		size = 2*size + 1
+	}
+	hard := gang("hard")
+	for _, name := range names("v", size) {
+		hard.Groups = append(hard.Groups, model.Group{Name: name})
+	}
+	for _, e := range edges {
+		hard.Apart = append(hard.Apart, model.Rule{Groups: []model.GroupRef{{Group: hard.Groups[e[0]].Name}, {Group: hard.Groups[e[1]].Name}}})
+	}
+	return hard
+}
+
+func TestJ11SearchThatRunsOutIsUnknownAndHoldsNothingUp(t *testing.T) {
+	c := newCluster(t, 1)
+	c.join(names("w", 6)...)
+	c.apply(set("s", 12, 2))
+	c.submit(job("other", model.Group{Name: "g", Count: new(6)}))
+	c.settle()
+	hard := mycielski(5)
+	hard.Search.Steps = 2000
+	c.submit(hard)
+	c.cycle(always)
+	require.NotNil(t, c.search)
+
+	search := c.search
+	c.search = nil
+	c.kill("w0")
+	c.rounds(10)
+	require.True(t, c.statuses["s"].Settled, "replicas fail over while it is searched for")
+	require.Len(t, c.runningTasks("other"), 6)
+	require.False(t, c.job("hard").Settled)
+
+	c.search = search
+	c.settle()
+	status := c.job("hard")
+	require.Equal(t, model.Unknown, status.Cause)
+	require.Positive(t, status.Search.Steps)
+	require.Equal(t, 7, c.started, "nothing is evicted")
+
+	c.now = c.now.Add(time.Hour)
+	c.cycle(always)
+	require.Nil(t, c.search, "nothing has changed, so it is not searched for again")
+}
+
+func TestPriorityAndThenAge(t *testing.T) {
+	c := clusterOf(t, 1)
+	c.submit(job("running", group("g", 1, 1)))
+	c.settle()
+	for _, j := range []model.Job{job("z-old", group("g", 1, 1)), job("a-new", group("g", 1, 1)), {Name: "urgent", Priority: 1, Groups: []model.Group{group("g", 1, 1)}}} {
+		c.submit(j)
+	}
+	for _, next := range []string{"urgent", "z-old", "a-new"} {
+		c.finish("", "", model.Succeeded)
+		c.rounds(3)
+		require.Len(t, c.runningTasks(next), 1)
+	}
+}
+
+func TestGroupsStartAfterOthersAndTheJobIsKeptForItsRetention(t *testing.T) {
+	c := clusterOf(t, 1000)
+	skipped, last := group("skipped", 0, 1), group("last", 1, 1)
+	skipped.After, last.After = []string{"first"}, []string{"skipped"}
+	etl := job("etl", last, skipped, group("first", 600, 1))
+	etl.Retention = model.Duration(time.Hour)
+	c.submit(etl)
+	c.settle()
+	require.Equal(t, model.TaskCounts{Tasks: 601, Later: 1, Running: 600, Attempts: 600}, c.job("etl").TaskCounts)
+
+	for _, a := range c.runningTasks("etl")[100:500] {
+		c.conclude(a, model.Succeeded)
+	}
+	c.rounds(2)
+	c.failOver()
+	c.finish("etl", "first", model.Succeeded)
+	c.rounds(3)
+	require.Equal(t, "last", c.runningTasks("etl")[0].Group)
+	c.finish("etl", "", model.Succeeded)
+	c.rounds(2)
+	require.Equal(t, model.JobSucceeded, c.job("etl").State)
+	require.Equal(t, 601, c.started)
+	require.Empty(t, c.progress)
+	require.Equal(t, c.job("etl").Ended.Add(time.Hour), c.result.Wake.UTC())
+
+	c.failOver()
+	c.now = c.now.Add(time.Hour)
+	c.rounds(3)
+	require.Empty(t, c.jobs)
+	require.Empty(t, c.jobStatuses)
+}
+
+func TestFailedTaskBacksOffElsewhereAndThenFailsItsJob(t *testing.T) {
+	c := clusterOf(t, 10, 10)
+	c.submit(job("j", group("bad", 1, 1), group("good", 1, 1)))
+	c.settle()
+	for attempt, pause := range []time.Duration{time.Second, 2 * time.Second} {
+		failedOn := ""
+		for _, a := range c.runningTasks("j") {
+			if a.Group == "bad" {
+				failedOn, a.state = a.on.spec.Name, model.Failed
+			}
+		}
+		c.rounds(2)
+		c.failOver()
+		require.Equal(t, 1, c.job("j").Retrying)
+		require.Contains(t, c.job("j").Reason, "broken")
+		require.WithinDuration(t, c.now.Add(pause), c.result.Wake, 0)
+		c.now = c.result.Wake
+		c.rounds(2)
+		retry := c.runningTasks("j")[1]
+		require.Equal(t, attempt+2, retry.Attempt)
+		require.True(t, attempt > 0 || retry.on.spec.Name != failedOn)
+	}
+	c.finish("j", "bad", model.Failed)
+	c.rounds(4)
+	require.Equal(t, model.JobFailed, c.job("j").State)
+	require.Contains(t, c.job("j").Reason, "task bad/0 failed 3 times")
+	require.Empty(t, c.runningTasks("j"))
+
+	c.rerun("j")
+	c.settle()
+	require.Equal(t, model.TaskCounts{Tasks: 2, Running: 2, Attempts: 2}, c.job("j").TaskCounts)
+}
+
+func TestLongRunningTasksStartAgainAndScale(t *testing.T) {
+	c := clusterOf(t, 10)
+	service := func(count int, version string) {
+		g := group("g", count, 1)
+		g.Params = model.NewParams(map[string]string{"v": version})
+		c.submit(model.Job{Name: "s", LongRunning: true, Groups: []model.Group{g}})
+		c.settle()
+	}
+	service(2, "1")
+	for range 5 {
+		c.finish("s", "", model.Failed)
+		c.round()
+		c.settle()
+	}
+	c.finish("s", "", model.Succeeded)
+	c.round()
+	c.settle()
+	require.Len(t, c.runningTasks("s"), 2)
+
+	service(3, "2")
+	var versions []string
+	for _, a := range c.runningTasks("s") {
+		versions = append(versions, a.Params.Map()["v"])
+	}
+	require.Equal(t, []string{"1", "1", "2"}, versions)
+	service(1, "2")
+	require.Len(t, c.runningTasks("s"), 1)
+	require.Zero(t, c.runningTasks("s")[0].Index)
+
+	c.cancel("s")
+	c.settle()
+	require.Equal(t, model.JobCancelled, c.job("s").State)
+	require.Empty(t, c.runningTasks("s"))
+}
+
+func TestTaskWithGraceIsTakenBackOrPlacedAgainAfterIt(t *testing.T) {
+	c := clusterOf(t, 1, 1)
+	patient := job("j", group("g", 1, 1))
+	patient.Grace = model.Duration(30 * time.Second)
+	c.submit(patient)
+	c.settle()
+	name := c.workersOfJob("j")[0]
+
+	process := c.cutOff(name)
+	c.rounds(100)
+	require.Contains(t, c.job("j").Reason, "may still be running on worker "+name)
+	c.failOver()
+	c.rejoin(process)
+	c.settle()
+	c.rounds(2)
+	require.Equal(t, []string{name}, c.workersOfJob("j"))
+	require.Equal(t, 1, c.started)
+
+	c.cutOff(name)
+	c.joinWith(name, 1) // another process, which knows nothing of the task
+	c.rounds(295)
+	require.Equal(t, 1, c.started)
+	c.rounds(10)
+	require.Equal(t, 2, c.started)
+}
+
+func TestDrainLetsTasksFinishUntilItsDeadline(t *testing.T) {
+	c := clusterOf(t, 10)
+	c.submit(job("batch", group("g", 2, 1)))
+	c.submit(model.Job{Name: "service", LongRunning: true, Groups: []model.Group{group("g", 1, 1)}})
+	c.settle()
+	c.joinWith("spare", 10)
+	deadline := c.now.Add(time.Hour)
+	c.restrict("w0", model.Restriction{Draining: true, Deadline: deadline})
+	c.settle()
+	require.Equal(t, []string{"spare"}, c.workersOfJob("service"))
+	require.Equal(t, []string{"w0"}, c.workersOfJob("batch"))
+	require.Equal(t, deadline, c.result.Wake)
+
+	c.conclude(c.runningTasks("batch")[0], model.Succeeded)
+	c.rounds(2)
+	c.now = deadline
+	c.settle()
+	require.Equal(t, map[string]int{"spare": 1}, c.tasksByWorker("batch"))
+}
+
+func TestTaskWaitsForItsWorkerThenItsRackAcrossLeaders(t *testing.T) {
+	c := newCluster(t, 1)
+	for i, rack := range []string{"r1", "r1", "r2"} {
+		c.joinAs(model.Worker{Name: fmt.Sprint("w", i), Labels: map[string]string{"rack": rack}, Capacity: model.Resources{"memory": 1}})
+	}
+	near := group("g", 3, 1)
+	near.Locality = []model.Ask{{Worker: "w0", Count: 3}}
+	c.submit(job("j", near))
+	c.rounds(25)
+	require.Equal(t, []string{"w0"}, c.workersOfJob("j"))
+	require.Equal(t, []model.Ask{{Worker: "w0", Count: 2}}, c.job("j").Groups[0].Locality.Pending)
+	c.failOver()
+	c.rounds(30)
+	require.Equal(t, []string{"w0", "w1"}, c.workersOfJob("j"))
+	c.rounds(10)
+	require.Equal(t, &model.LocalityStatus{OnWorker: 1, InRack: 1, Elsewhere: 1}, c.job("j").Groups[0].Locality)
+}
+
+func TestReplicasComeBeforeTasksForFreeRoom(t *testing.T) {
+	c := clusterOf(t, 10)
+	c.submit(job("stream", group("g", 100, 1)))
+	c.settle()
+	large := set("s", 1, 1)
+	large.Resources = model.Resources{"memory": 4}
+	c.apply(large)
+	c.settle()
+	require.Contains(t, c.statuses["s"].Reason, "less than 4m memory free")
+	require.Len(t, c.runningTasks("stream"), 10, "running tasks stay")
+
+	for range 6 {
+		c.conclude(c.runningTasks("stream")[0], model.Succeeded)
+		c.rounds(3)
+	}
+	require.Len(t, c.running(), 1)
+	require.Len(t, c.runningTasks("stream"), 6)
+
+	c.deleteSet("s")
+	c.settle()
+	require.Len(t, c.runningTasks("stream"), 10)
+}
+
+func TestPlanOfJobsKeepsRunningTasksAndCountsMoves(t *testing.T) {
+	const jobs = `{kind: Job, name: j, user: ana, groups: [{name: g, count: 5, resources: {cpu: 1}}, {name: last, after: [g]}]}`
+	before := planOf(t, empty, `{kind: Worker, name: w, count: 3, capacity: {cpu: 2}}`, jobs)
+	require.Equal(t, []scheduling.JobPlan{{Name: "j", User: "ana", Placed: 5, Later: 1}}, before.Jobs)
+
+	after := planOf(t, before, `{kind: Worker, name: w-1, capacity: {cpu: 2}}`, `{kind: Worker, name: w-2, capacity: {cpu: 2}}`, jobs)
+	require.Equal(t, 1, after.Moves)
+	require.Equal(t, model.Infeasible, after.Jobs[0].Cause)
+	require.Equal(t, [2]int{4, 1}, [2]int{after.Jobs[0].Placed, after.Jobs[0].Waiting})
+	for _, a := range before.Assignments {
+		require.True(t, a.Worker == "w-0" || contains(after.Assignments, a), "%+v has moved", a.Task)
+	}
+}
+
+func contains(assignments []model.Assignment, want model.Assignment) bool {
+	for _, a := range assignments {
+		if a.Worker == want.Worker && a.Group == want.Group && a.Index == want.Index {
+			return true
+		}
+	}
+	return false
+}
+
+func TestExplainFindsWhatHoldsAJobUp(t *testing.T) {
+	c := clusterOf(t, 2)
+	last := group("last", 1, 1)
+	last.After = []string{"flaky"}
+	c.submit(job("j", group("flaky", 1, 1), group("huge", 1, 5), last))
+	c.settle()
+	c.finish("j", "", model.Failed)
+	c.rounds(2)
+	c.inspect(func(p *scheduling.Planner) {
+		explanation, err := p.ExplainJob(jobID("j"), c.now)
+		require.NoError(t, err)
+		var kinds []model.FindingKind
+		for _, f := range explanation.Findings {
+			kinds = append(kinds, f.Kind)
+		}
+		require.Equal(t, []model.FindingKind{model.FindingFailing, model.FindingUnplaced, model.FindingWaiting}, kinds)
+		require.Contains(t, explanation.Findings[1].Reason, "memory")
+		require.Equal(t, c.job("j").TaskCounts, explanation.Status.TaskCounts)
+	})
+}
