@@ -141,9 +141,6 @@ func (p *Planner) Restrict(name string, restriction model.Restriction) {
 	p.jobs.Refresh(name)
 }
 
-// Restriction gives what Restrict last said of a worker.
-func (d *directives) Restriction(name string) model.Restriction { return d.restrictions[name] }
-
 // Evict says that a worker may outlive its lease. The zero value takes that back.
 func (p *Planner) Evict(name string, eviction model.Eviction) {
 	if p.evictions[name] = eviction; eviction == (model.Eviction{}) {
@@ -151,15 +148,7 @@ func (p *Planner) Evict(name string, eviction model.Eviction) {
 	}
 }
 
-// Doubt is the TTL of an incarnation that has been evicted, and otherwise zero.
-func (d *directives) Doubt(name string, incarnation model.Incarnation) model.Duration {
-	if !d.isEvicted(name, incarnation) {
-		return 0
-	}
-	return d.evictions[name].TTL
-}
-
-func (d *directives) isEvicted(name string, incarnation model.Incarnation) bool {
-	eviction, found := d.evictions[name]
+func (p *Planner) isEvicted(name string, incarnation model.Incarnation) bool {
+	eviction, found := p.evictions[name]
 	return found && eviction.Incarnation == incarnation
 }

@@ -56,7 +56,7 @@ func (p *Planner) ExplainJob(id model.JobID, now time.Time) (model.JobExplanatio
 
 type findings struct {
 	byKind map[model.FindingKind][]model.Finding
-	more int
+	more   int
 }
 
 func (fs *findings) add(f model.Finding) {

@@ -35,12 +35,6 @@ func (c *cluster) joinWith(name string, memory model.Amount) {
 	c.joinAs(model.Worker{Name: name, Capacity: model.Resources{"memory": memory}})
 }
 
-func (c *cluster) rounds(n int) {
-	for range n {
-		c.round()
-	}
-}
-
 func TestJ1GangThatFirstFitCannotPlace(t *testing.T) {
 	c := clusterOf(t, 10, 10)
 	c.submit(gang("g", group("large", 2, 4), group("small", 4, 3)))
@@ -181,6 +175,7 @@ func TestJ11SearchThatRunsOutIsUnknownAndHoldsNothingUp(t *testing.T) {
 	require.Positive(t, status.Search.Steps)
 	require.Equal(t, 7, c.started, "nothing is evicted")
 
+	c.calmDown()
 	c.now = c.now.Add(time.Hour)
 	c.cycle(always)
 	require.Nil(t, c.search, "nothing has changed, so it is not searched for again")

@@ -58,7 +58,9 @@ func (c *cluster) editJob(name string, edit func(*model.Submission)) {
 	c.planner.PutJob(&stored.spec, stored.created)
 }
 
-func (c *cluster) cancel(name string) { c.editJob(name, func(s *model.Submission) { s.Cancelled = true }) }
+func (c *cluster) cancel(name string) {
+	c.editJob(name, func(s *model.Submission) { s.Cancelled = true })
+}
 
 func (c *cluster) rerun(name string) {
 	c.editJob(name, func(s *model.Submission) { s.Cancelled, s.Rerun = false, c.revision })

@@ -3,6 +3,7 @@ package scheduling
 import (
 	"slices"
 	"time"
+
 	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 

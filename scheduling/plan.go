@@ -17,7 +17,7 @@ type Plan struct {
 	// Moves counts the replicas and tasks that ran before and would start on another worker.
 	Moves         int       `json:"moves"`
 	PartitionSets []SetPlan `json:"partitionSets"`
-	Jobs []JobPlan `json:"jobs"`
+	Jobs          []JobPlan `json:"jobs"`
 }
 
 // A SetPlan says how much of a set would be left without a worker, and why.
@@ -92,9 +92,9 @@ func (p *Planner) planPartition(plan *Plan, part *partition) {
 // A Proposal is what a plan is to take as given. Jobs count as submitted in their order.
 type Proposal struct {
 	Workers []model.Worker
-	Sets []model.PartitionSet
-	Pools []model.Pool
-	Jobs []model.Job
+	Sets    []model.PartitionSet
+	Pools   []model.Pool
+	Jobs    []model.Job
 }
 
 // Suppose lays a proposal over what the planner knows, for a Plan of what would happen.

@@ -10,14 +10,14 @@ import (
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
-	"github.com/coordinator/coordinator/scheduling/jobs"
 	"github.com/coordinator/coordinator/scheduling/internal/lists"
+	"github.com/coordinator/coordinator/scheduling/jobs"
 )
 
 // A Planner holds the cluster's state between cycles. It is not safe for concurrent use.
 type Planner struct {
 	balancer  *balance.Balancer
-	jobs *jobs.Book
+	jobs      *jobs.Book
 	workers   map[string]*worker
 	byID      roster
 	freeIDs   []balance.Worker
@@ -61,7 +61,7 @@ func New() *Planner {
 		directives: newDirectives(), preferences: newPreferences(), absences: newAbsences(), throttle: newThrottle(),
 		outage: outage{lost: map[string]time.Time{}}, sharing: newSharing(),
 	}
-	p.jobs = jobs.New(&p.directives)
+	p.jobs = jobs.New(fleet{p})
 	return p
 }
 
@@ -83,7 +83,7 @@ type Result struct {
 	Routes iter.Seq[model.RoutePage]
 	// Statuses may have changed. A nil one belongs to a set that is gone.
 	Statuses map[string]*model.SetStatus
-	Jobs jobs.Result
+	Jobs     jobs.Result
 	Notices  []Notice
 	// Settled means that every set and job is.
 	Settled bool
@@ -166,4 +166,3 @@ func earliest(times ...time.Time) (first time.Time) {
 	}
 	return first
 }
-

@@ -12,11 +12,11 @@ import (
 // and tasks are placed in what the balancer's answer leaves. So a task's start never undoes that answer,
 // and the balancer need not hear of it until it has to run anyway.
 type sharing struct {
-	sizes      map[string]map[model.Amount]int // counts the sets that ask for each amount of each resource
-	unoffered  map[*worker]bool
+	sizes     map[string]map[model.Amount]int // counts the sets that ask for each amount of each resource
+	unoffered map[*worker]bool
 	uncounted bool // the ledgers leave tasks out while no set needs resources
-	reshared   []*worker
-	sharedAt   int // the solve that all workers' shares were last set after
+	reshared  []*worker
+	sharedAt  int // the solve that all workers' shares were last set after
 }
 
 // A share is what tasks have of a worker.
@@ -63,7 +63,7 @@ func (p *Planner) takeTaskUse() {
 		}
 		p.countTasks(w)
 		p.free(w)
-		if p.unoffered[w] = true; w.admitted && p.wasShort(w) {
+		if p.unoffered[w] = true; w.admitted && !p.balancer.Pending() && p.wasShort(w) {
 			p.offer(w)
 		}
 	}
@@ -162,9 +162,9 @@ func (p *Planner) asideOn(w *worker, live bool) model.Resources {
 		aside.Add(planned, 1)
 		aside.Add(w.claimed, 1)
 	}
-	for name, used := range w.used {
-		if live {
-			aside[name] = max(aside[name], used-w.tasks[name])
+	if live {
+		for name, used := range (fleet{p}).Replicas(w.Name) {
+			aside[name] = max(aside[name], used)
 		}
 	}
 	return aside
@@ -178,9 +178,9 @@ func (p *Planner) claimRoom() {
 		if s.target == nil || len(s.size) == 0 || s.target.Unplaced() == 0 {
 			continue
 		}
-		var blocked []*worker
+		rules, blocked := p.rulesFor(s.spec), []*worker(nil)
 		for _, w := range p.workers {
-			if !w.admitted || w.Cordoned || w.away() || w.claimed != nil || !s.target.Admits(w.id) || s.target.Holds(w.id) >= len(s.partitions)-len(s.holes) {
+			if !w.admitted || w.Cordoned || w.away() || w.claimed != nil || rules.exclusion(w) != "" || s.target.Holds(w.id) >= len(s.partitions)-len(s.holes) {
 				continue
 			}
 			if replicas, used := p.balancer.Holds(w.id); lacks(&w.Worker, replicas, used, s.size) == "" && lacks(w.lessTasks(), replicas, used, s.size) != "" {

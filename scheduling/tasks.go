@@ -1,12 +1,16 @@
 package scheduling
 
 import (
+	"maps"
+
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/place"
 )
 
 // PutJob adds or changes a job, given the revision that created it. The spec must not be changed afterwards.
-func (p *Planner) PutJob(spec *model.Submission, created model.Incarnation) { p.jobs.PutJob(spec, created) }
+func (p *Planner) PutJob(spec *model.Submission, created model.Incarnation) {
+	p.jobs.PutJob(spec, created)
+}
 
 // RemoveJob stops a job's tasks, and then forgets it.
 func (p *Planner) RemoveJob(id model.JobID) { p.jobs.RemoveJob(id) }
@@ -27,4 +31,28 @@ func (p *Planner) Take(answer place.Answer) { p.jobs.Take(answer) }
 func (p *Planner) OpenJobs() int { return p.jobs.Open() }
 
 // TasksOn counts a worker's tasks, and what they take of it.
-func (p *Planner) TasksOn(worker string) (tasks int, used model.Resources) { return p.jobs.TasksOn(worker) }
+func (p *Planner) TasksOn(worker string) (tasks int, used model.Resources) {
+	return p.jobs.TasksOn(worker)
+}
+
+// fleet is what the book of jobs asks of the planner.
+type fleet struct{ *Planner }
+
+func (f fleet) Restriction(name string) model.Restriction { return f.restrictions[name] }
+
+func (f fleet) Doubt(name string, incarnation model.Incarnation) model.Duration {
+	if !f.isEvicted(name, incarnation) {
+		return 0
+	}
+	return f.evictions[name].TTL
+}
+
+func (f fleet) Replicas(name string) model.Resources {
+	w := f.workers[name]
+	if w == nil || w.replicas == 0 || len(w.used) == 0 {
+		return nil
+	}
+	used := maps.Clone(w.used)
+	used.Add(w.tasks, -1)
+	return used
+}

@@ -193,4 +193,6 @@ func (c *cluster) tasksByWorker(job string) map[string]int {
 	return counts
 }
 
-func (c *cluster) workersOfJob(job string) []string { return slices.Sorted(maps.Keys(c.tasksByWorker(job))) }
+func (c *cluster) workersOfJob(job string) []string {
+	return slices.Sorted(maps.Keys(c.tasksByWorker(job)))
+}

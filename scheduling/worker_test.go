@@ -15,10 +15,10 @@ type modelWorker struct {
 	incarnation  model.Incarnation
 	followsRoles bool
 	// behave, if set, has the last word on how a replica is doing.
-	behave  func(*modelReplica)
-	pages   map[int]model.Page
+	behave    func(*modelReplica)
+	pages     map[int]model.Page
 	taskPages []model.TaskPage
-	running map[model.PartitionID]*modelReplica
+	running   map[model.PartitionID]*modelReplica
 }
 
 type modelReplica struct {

@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/coordination/searcher"
 	"github.com/coordinator/coordinator/model/manifest"
 	"github.com/coordinator/coordinator/scheduling"
 )
@@ -50,7 +52,8 @@ func planOffline(c *cli.Context, m *manifest.Manifest) error {
 		return command.Usagef("--offline needs the cluster in files: add -f FILE")
 	}
 	p, err := interruptible(c.Context, func() (scheduling.Plan, error) {
-		return scheduling.PlanOffline(m.Workers, m.PartitionSets, m.Assignments)
+		cluster := scheduling.Proposal{Workers: m.Workers, Sets: m.PartitionSets, Pools: m.Pools, Jobs: m.Jobs}
+		return scheduling.PlanOffline(cluster, m.Assignments, time.Now(), searcher.Within(c.Context, 5*time.Second))
 	})
 	if conflict, ok := errors.AsType[*scheduling.ConflictError](err); ok {
 		return command.Usage(&manifest.Error{Position: m.AssignmentAt[conflict.Index], Field: "items", Err: err})

@@ -31,8 +31,8 @@ func main() {
 			&cli.StringFlag{Name: "name", Usage: "this replica's `NAME`", DefaultText: "default, or with --endpoints the host's name"},
 			&cli.DurationFlag{Name: "ttl", Value: election.DefaultTTL, Usage: "`TIME` after which a dead leader is replaced", Action: command.Positive("ttl")},
 			&cli.DurationFlag{
-Name: "max-search", Value: leader.DefaultMaxSearch, Usage: "the most `TIME` that a job may ask for one search of its placement", Action: command.Positive("max-search"),
-},
+				Name: "max-search", Value: leader.DefaultMaxSearch, Usage: "the most `TIME` that a job may ask for one search of its placement", Action: command.Positive("max-search"),
+			},
 			&cli.StringFlag{Name: "http", Usage: "serve /livez and /readyz at `ADDRESS`"},
 			&cli.StringFlag{Name: "data-dir", Value: "coordinator-data", Usage: "`FOLDER` for etcd's data", Category: embeddedCategory},
 			&cli.StringSliceFlag{

@@ -135,7 +135,7 @@ func (c *Client) submissionIn(ctx context.Context, stored mirror.Record) (none m
 	}
 	accepted, err := c.read(ctx, clientv3.OpGet(c.keys.Job(records.AcceptedJob, key.JobID())))
 	for _, r := range accepted {
-		if record, err := records.DecodeJob(key, r.Value); err == nil && record.Created == model.Incarnation(stored.Created) {
+		if record, err := records.DecodeJob(key, r.Value); err == nil && r.Modified > stored.Created {
 			return record.Submission, nil
 		}
 	}

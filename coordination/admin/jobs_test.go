@@ -157,10 +157,10 @@ func TestCancelledJobRunsAgainOnlyWhenTold(t *testing.T) {
 func TestMendingASpecStartsNoNewRun(t *testing.T) {
 	c := coordtest.StartEtcd(t)
 	submit(t, c, job(etl, 1))
-	created := report(t, c, etl, model.JobStatus{State: model.JobFailed}).Run
+	report(t, c, etl, model.JobStatus{State: model.JobFailed})
 	require.NoError(t, c.Admin.Rerun(t.Context(), etl))
 	ended := report(t, c, etl, model.JobStatus{State: model.JobSucceeded})
-	put(t, c, keys.Job(records.AcceptedJob, etl), records.Encode(&records.JobRecord{Submission: getJob(t, c, etl).Submission, Created: created}))
+	put(t, c, keys.Job(records.AcceptedJob, etl), records.Encode(&records.JobRecord{Submission: getJob(t, c, etl).Submission}))
 
 	put(t, c, keys.Job(records.JobSpec, etl), []byte("{"))
 	require.Contains(t, getJob(t, c, etl).Error, "not a valid record")

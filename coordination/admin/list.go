@@ -11,6 +11,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/coordination/searcher"
 	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/internal/retry"
@@ -188,8 +189,8 @@ func (c *Client) partitionSets(found []mirror.Record) []PartitionSet {
 // It changes nothing.
 func (c *Client) Plan(ctx context.Context, workers []model.Worker, sets []model.PartitionSet) (scheduling.Plan, error) {
 	return ask(ctx, c, func(p *scheduling.Planner, _ []mirror.Record) (scheduling.Plan, error) {
-		p.Suppose(workers, sets)
-		return p.Plan(time.Now()), nil
+		p.Suppose(scheduling.Proposal{Workers: workers, Sets: sets})
+		return p.Plan(time.Now(), searcher.Within(ctx, time.Duration(model.DefaultSearchTime)))
 	})
 }
 

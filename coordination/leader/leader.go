@@ -26,10 +26,10 @@ type Config struct {
 	// Prefix is where the cluster's keys are. The default is records.DefaultPrefix.
 	Prefix string
 	// TTL is the election lease. The default is 5 s.
-	TTL    time.Duration
+	TTL time.Duration
 	// MaxSearch caps the time that a job may ask for one search of its placement.
 	MaxSearch time.Duration
-	Logger hclog.Logger
+	Logger    hclog.Logger
 }
 
 type coordinator struct {

@@ -18,9 +18,9 @@ type results struct {
 	keys  records.Keys
 	fence *batch.Fence
 	// stored is what etcd holds. A key that is not in it, here and in staged, has a nil value.
-	stored map[string][]byte
-	staged []write
-	latest map[string]int // each staged key's last position in staged
+	stored  map[string][]byte
+	staged  []write
+	latest  map[string]int // each staged key's last position in staged
 	expired []clientv3.Op
 }
 
@@ -113,7 +113,7 @@ func (r *results) commit(ctx context.Context, last model.Token) (revision int64,
 // Any prefix of the stages is safe, with any part of the next.
 const (
 	beforePages = iota // what a new leader needs in order to read them
-	withJobs // their statuses say which runs have begun and ended, and so which grants are out of date
+	withJobs           // their statuses say which runs have begun and ended, and so which grants are out of date
 	withPages
 	afterPages // what describes them, or is needed only while they last
 	afterAll

@@ -14,7 +14,7 @@ type taskPageRecord struct {
 	Incarnation model.Incarnation `json:"incarnation"`
 	Token       model.Token       `json:"token"`
 	Grants      []taskGrantGroup  `json:"grants"`
-	Labels map[string]string `json:"labels,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
 }
 
 type taskGrantGroup struct {

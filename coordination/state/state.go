@@ -23,13 +23,13 @@ type State struct {
 	// Logger hears of each change that Apply makes.
 	Logger hclog.Logger
 
-	keys     records.Keys
-	takeover *scheduling.Takeover          // while it is being loaded
-	accepted map[string]*records.SetRecord // changed since TakeAccepted
+	keys         records.Keys
+	takeover     *scheduling.Takeover          // while it is being loaded
+	accepted     map[string]*records.SetRecord // changed since TakeAccepted
 	acceptedJobs map[model.JobID][]byte
-	problems map[string]string
-	inputs   map[string]int64 // when each was last written
-	revision int64 // at which the inputs last changed
+	problems     map[string]string
+	inputs       map[string]int64 // when each was last written
+	revision     int64            // at which the inputs last changed
 }
 
 // Apply takes in changes to specs, registrations and reports, up to a revision. It ignores results.

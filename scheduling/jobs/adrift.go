@@ -1,19 +1,14 @@
 package jobs
 
 import (
-	"iter"
-	"maps"
-	"reflect"
 	"time"
 
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
-	"github.com/coordinator/coordinator/scheduling/place"
 )
 
 // orphan acts on the end of the incarnation that a task was granted to. One that may still be running is left adrift.
 func (b *Book) orphan(t *task, incarnation model.Incarnation) {
-	switch wait := t.Grace + b.operator.Doubt(t.page.host.registered.Name, incarnation); {
+	switch wait := t.Grace + b.fleet.Doubt(t.page.host.registered.Name, incarnation); {
 	case t.Adrift > 0:
 	case wait == 0:
 		b.doom(t, model.Lost, "")

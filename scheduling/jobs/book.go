@@ -14,11 +14,13 @@ import (
 	"github.com/coordinator/coordinator/scheduling/place"
 )
 
-// An Operator answers for what has been said of workers.
-type Operator interface {
+// A Fleet answers for what a book does not know of workers.
+type Fleet interface {
 	Restriction(worker string) model.Restriction
 	// Doubt is how long an incarnation whose lease has gone may not know it.
 	Doubt(worker string, incarnation model.Incarnation) model.Duration
+	// Replicas is what those that a worker has now take of it. Every placement is checked against that.
+	Replicas(worker string) model.Resources
 }
 
 // A Book holds the jobs and their tasks between cycles. It is not safe for concurrent use.
@@ -27,7 +29,8 @@ type Book struct {
 	checker *check.Tasks
 	jobs    map[model.JobID]*job
 	open    int // jobs that have a spec, and have not ended
-	fleet
+	fleet   Fleet
+	roster
 	line
 	timers timers
 
@@ -50,10 +53,10 @@ type Book struct {
 }
 
 // New returns an empty book.
-func New(operator Operator) *Book {
+func New(fleet Fleet) *Book {
 	return &Book{
 		cluster: place.New(), checker: check.NewTasks(), jobs: map[model.JobID]*job{},
-		fleet: fleet{operator: operator, hosts: map[string]*host{}}, result: newResult(),
+		fleet: fleet, roster: roster{hosts: map[string]*host{}}, result: newResult(),
 	}
 }
 

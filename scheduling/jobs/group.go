@@ -1,8 +1,6 @@
 package jobs
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/coordinator/coordinator/model"
@@ -13,7 +11,7 @@ type group struct {
 	job    *job
 	name   string
 	spec   *model.Group // nil if the job has dropped it
-	size   int          // the spec's count, as last recounted
+	size   int          // the spec's count
 	placed *place.Group
 	work   *model.Work // for the next grants; nil until there is one
 
@@ -123,10 +121,7 @@ func (g *group) entry(index int) *entry {
 
 // recount works a group's sums out afresh, and stops the tasks that its spec no longer asks for.
 func (b *Book) recount(g *group) {
-	g.stale, g.newDemand, g.size, g.again, g.tally = false, true, 0, nil, tally{attempts: g.tally.attempts}
-	if g.spec != nil {
-		g.size = g.spec.Tasks()
-	}
+	g.stale, g.newDemand, g.again, g.tally = false, true, nil, tally{attempts: g.tally.attempts}
 	for i := range g.entries {
 		e := &g.entries[i]
 		if e.succeeded && g.job.isLongRunning() {

@@ -2,12 +2,9 @@ package jobs
 
 import (
 	"iter"
-	"maps"
 	"reflect"
-	"time"
 
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 	"github.com/coordinator/coordinator/scheduling/place"
 )
 
@@ -32,8 +29,7 @@ type host struct {
 
 type device struct{ resource, id string }
 
-type fleet struct {
-	operator   Operator
+type roster struct {
 	hosts      map[string]*host
 	byID       []*host
 	freeIDs    []place.Worker
@@ -89,13 +85,13 @@ func (b *Book) host(name string) *host {
 	return h
 }
 
-// Refresh acts on a change to what the Operator says of a worker.
+// Refresh acts on a change to the Fleet's restriction of a worker.
 func (b *Book) Refresh(name string) {
 	h := b.hosts[name]
 	if h == nil {
 		return
 	}
-	spec := h.registered.Under(b.operator.Restriction(name))
+	spec := h.registered.Under(b.fleet.Restriction(name))
 	spec.OnDisk, spec.Leaving = nil, spec.Leaving || h.gone
 	if b.touchHost(h); !reflect.DeepEqual(h.spec, &spec) {
 		h.spec = &spec
@@ -136,7 +132,7 @@ func (b *Book) reviewHost(h *host) {
 		delete(b.hosts, h.spec.Name)
 		b.byID[h.id], b.freeIDs = nil, append(b.freeIDs, h.id)
 	case !h.gone && (h.spec.Draining || h.spec.Leaving):
-		deadline := b.operator.Restriction(h.spec.Name).Deadline
+		deadline := b.fleet.Restriction(h.spec.Name).Deadline
 		overdue := h.spec.Leaving || !deadline.IsZero() && !b.now.Before(deadline)
 		for t := range h.tasks() {
 			if spec := t.group.job.spec; overdue || spec != nil && spec.LongRunning {
@@ -148,4 +144,3 @@ func (b *Book) reviewHost(h *host) {
 		}
 	}
 }
-

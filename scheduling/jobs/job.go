@@ -40,7 +40,7 @@ type run struct {
 	counted bool // among the open
 	expiry  *timer
 	// why is placement's word on the tasks that wait.
-	why string
+	why      string
 	staleWhy bool
 }
 
@@ -115,7 +115,7 @@ func (b *Book) respecify(j *job, spec *model.Submission) {
 	if spec != nil {
 		rules = &spec.Job
 	}
-	b.countOpen(j, spec != nil)
+	b.countOpen(j, spec != nil || j.next != nil)
 	j.placed = b.cluster.PutJob(rules)
 	b.checker.PutJob(rules)
 	b.unsorted = b.unsorted || j.inLine
@@ -123,7 +123,7 @@ func (b *Book) respecify(j *job, spec *model.Submission) {
 
 	former := j.groups
 	for _, g := range former {
-		g.spec = nil
+		g.spec, g.size = nil, 0
 	}
 	j.groups = make([]*group, 0, len(rules.Groups))
 	for i := range rules.Groups {
@@ -133,7 +133,7 @@ func (b *Book) respecify(j *job, spec *model.Submission) {
 		} else {
 			j.groups = append(j.groups, g)
 		}
-		g.spec = &rules.Groups[i]
+		g.spec, g.size = &rules.Groups[i], rules.Groups[i].Tasks()
 	}
 	j.groups = append(j.groups, slices.DeleteFunc(former, func(g *group) bool { return g.spec != nil })...)
 	for _, g := range j.groups {
@@ -188,7 +188,7 @@ func (j *job) decideOutcome() {
 	switch {
 	case j.spec == nil:
 		j.status.Outcome = model.JobCancelled
-	case !j.spec.LongRunning && !slices.ContainsFunc(j.groups, func(g *group) bool { return !g.hasSucceeded() }):
+	case j.held == 0 && !j.spec.LongRunning && !slices.ContainsFunc(j.groups, func(g *group) bool { return !g.hasSucceeded() }):
 		j.status.Outcome, j.status.Reason = model.JobSucceeded, ""
 	case failed >= 0:
 		j.status.Outcome, j.status.Reason = model.JobFailed, j.groups[failed].whyFailed()

@@ -113,8 +113,14 @@ func (b *Book) seat(j *job, placements []place.Placement) error {
 			}
 		}
 	}
-	due := func(group string) check.Due { return check.Due{Waiting: j.byName[group].wanted, Done: j.byName[group].draws} }
-	if err := b.checker.Admit(j.id, b.judged, due, func(worker string) model.Resources { return b.hosts[worker].aside }); err != nil {
+	due := func(group string) check.Due {
+		return check.Due{Waiting: j.byName[group].wanted, Done: j.byName[group].draws}
+	}
+	replicas := b.fleet.Replicas
+	if b.planning {
+		replicas = func(worker string) model.Resources { return b.hosts[worker].aside } // they have moved by then
+	}
+	if err := b.checker.Admit(j.id, b.judged, due, replicas); err != nil {
 		return fmt.Errorf("job %v: %w", j.id, err)
 	}
 	for _, p := range placements {

@@ -3,12 +3,9 @@ package jobs
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/place"
 )
 
 // inOrder lists the jobs by age.

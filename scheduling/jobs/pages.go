@@ -47,7 +47,9 @@ func (h *host) pageWithRoom(bytes int) *page {
 	return h.pages[h.firstWithRoom]
 }
 
-func (pg *page) add(t *task) { t.page, pg.tasks, pg.bytes = pg, append(pg.tasks, t), pg.bytes+t.bytes() }
+func (pg *page) add(t *task) {
+	t.page, pg.tasks, pg.bytes = pg, append(pg.tasks, t), pg.bytes+t.bytes()
+}
 
 func (pg *page) vacate(t *task) {
 	pg.bytes -= t.bytes()

@@ -1,10 +1,7 @@
 package jobs
 
 import (
-	"cmp"
-	"maps"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/coordinator/coordinator/model"
@@ -115,4 +112,3 @@ func (b *Book) Plan(search Searcher) (plans []JobPlan, moves int, err error) {
 	}
 	return plans, moves, nil
 }
-

@@ -147,6 +147,7 @@ func (t *Takeover) restore(grant model.TaskGrant, pg *page) *task {
 		}
 		b.begin(j, submitted{run: grant.Run})
 		j.next = next
+		b.countOpen(j, next != nil)
 	}
 	if j.placed == nil {
 		return nil

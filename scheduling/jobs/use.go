@@ -1,14 +1,10 @@
 package jobs
 
 import (
-	"iter"
 	"maps"
-	"reflect"
-	"time"
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/internal/lists"
-	"github.com/coordinator/coordinator/scheduling/place"
 )
 
 // SetAside says how much of a worker is for replicas.
@@ -68,4 +64,3 @@ func (h *host) pickDevices(size model.Resources) (picked model.Devices) {
 	}
 	return picked
 }
-

@@ -74,7 +74,9 @@ func (g *Group) bindApart(r *rule, add func(name, constraint)) {
 }
 
 // separates reports whether the constraint is one that keeps tasks out of values that have others.
-func (c *constraint) separates() bool { return c.kind == maxPer || c.kind == selfApart || c.kind == apart }
+func (c *constraint) separates() bool {
+	return c.kind == maxPer || c.kind == selfApart || c.kind == apart
+}
 
 // lacking is how many more values a minDomains needs.
 func (c *constraint) lacking(g *Group) int {
