@@ -13,7 +13,7 @@ import (
 )
 
 func explainCommand() *cli.Command {
-	return &cli.Command{Name: "explain", Usage: "say what a set waits for, and why", ArgsUsage: "partitionset NAME", Action: explain}
+	return &cli.Command{Name: "explain", Usage: "say what a set or job waits for, and why", ArgsUsage: "partitionset NAME | job JOB", Action: explain}
 }
 
 func explain(c *cli.Context) error {
@@ -21,10 +21,13 @@ func explain(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if kind != partitionSets {
-		return command.Usagef("%s cannot be explained; try 'coordctl explain partitionset NAME'", kind)
+	if kind != partitionSets && kind != jobs {
+		return command.Usagef("%s cannot be explained; try 'coordctl explain partitionset NAME' or 'coordctl explain job JOB'", kind)
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+		if kind == jobs {
+			return explainJob(ctx, c, cluster, name)
+		}
 		e, err := cluster.Explain(ctx, name)
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -17,54 +18,55 @@ import (
 func planCommand() *cli.Command {
 	return &cli.Command{
 		Name: "plan", Usage: "show the state that the cluster would settle in, and change nothing", ArgsUsage: "[-f FILE…] [--offline]",
-		Description: "Lays the files' workers and partition sets over the live cluster. With --offline, the files\n" +
-			"are the whole cluster, and an Assignments document may say what runs now.",
-		Flags:  []cli.Flag{fileFlag(), &cli.BoolFlag{Name: "offline", Usage: "take the whole cluster from the files; needs no etcd"}},
+		Description: "Lays the files' workers, partition sets, pools and jobs over the live cluster. With --offline, the files\n" +
+			"are the whole cluster, and an Assignments document may say what runs now. Work that does not fit is an answer, not a failure.",
+		Flags: []cli.Flag{
+			fileFlag(), &cli.BoolFlag{Name: "offline", Usage: "take the whole cluster from the files; needs no etcd"},
+			&cli.StringFlag{Name: "at", Usage: "plan as of `TIME`, such as 2027-01-10T22:00:00Z", DefaultText: "now"},
+			&cli.DurationFlag{
+				Name: "time-limit", Value: 5 * time.Second, Usage: "`TIME` for all the searching in the plan", Action: command.Positive("time-limit"),
+			},
+		},
 		Action: plan,
 	}
 }
 
 func plan(c *cli.Context) error {
+	at := time.Now()
 	if c.Args().Present() {
 		return usage(c)
+	} else if c.Bool("offline") && !c.IsSet("file") {
+		return command.Usagef("--offline needs the cluster in files: add -f FILE")
+	} else if c.IsSet("at") && at.UnmarshalText([]byte(c.String("at"))) != nil {
+		return command.Usagef("--at: %.64q is not an RFC 3339 time such as 2027-01-10T22:00:00Z", c.String("at"))
 	}
 	m, err := readManifests(c)
 	if err != nil {
 		return err
 	}
+	proposal := scheduling.Proposal{Workers: m.Workers, Sets: m.PartitionSets, Pools: m.Pools, Jobs: m.Jobs}
+	search := searcher.Within(c.Context, c.Duration("time-limit"))
 	if c.Bool("offline") {
-		return planOffline(c, m)
+		err := showPlan(c, func() (scheduling.Plan, error) { return scheduling.PlanOffline(proposal, m.Assignments, at, search) })
+		if conflict, ok := errors.AsType[*scheduling.ConflictError](err); ok {
+			return command.Usage(&manifest.Error{Position: m.AssignmentAt[conflict.Index], Field: "items", Err: err})
+		}
+		return err
 	}
-	if err := m.Only("the live cluster says what runs now; add --offline", manifest.Worker, manifest.PartitionSet); err != nil {
+	if err := m.Only("the live cluster says what runs now; add --offline", manifest.Worker, manifest.PartitionSet, manifest.Pool, manifest.Job); err != nil {
 		return command.Usage(err)
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
-		p, err := interruptible(c.Context, func() (scheduling.Plan, error) { return cluster.Plan(ctx, m.Workers, m.PartitionSets) })
-		if err != nil {
-			return err
-		}
-		return printPlan(c, p)
+		return showPlan(c, func() (scheduling.Plan, error) { return cluster.Plan(ctx, proposal, at, search) })
 	})
 }
 
-func planOffline(c *cli.Context, m *manifest.Manifest) error {
-	if !c.IsSet("file") {
-		return command.Usagef("--offline needs the cluster in files: add -f FILE")
-	}
-	p, err := interruptible(c.Context, func() (scheduling.Plan, error) {
-		cluster := scheduling.Proposal{Workers: m.Workers, Sets: m.PartitionSets, Pools: m.Pools, Jobs: m.Jobs}
-		return scheduling.PlanOffline(cluster, m.Assignments, time.Now(), searcher.Within(c.Context, 5*time.Second))
-	})
-	if conflict, ok := errors.AsType[*scheduling.ConflictError](err); ok {
-		return command.Usage(&manifest.Error{Position: m.AssignmentAt[conflict.Index], Field: "items", Err: err})
-	} else if err != nil {
+func showPlan(c *cli.Context, makePlan func() (scheduling.Plan, error)) error {
+	p, err := interruptible(c.Context, makePlan)
+	// An interrupt also ends the searches, whose verdicts are then worth nothing.
+	if err = cmp.Or(err, context.Cause(c.Context)); err != nil {
 		return err
-	}
-	return printPlan(c, p)
-}
-
-func printPlan(c *cli.Context, p scheduling.Plan) error {
-	if wantsJSON(c) {
+	} else if wantsJSON(c) {
 		return printJSON(p)
 	}
 	summary := [][]string{{"Placed:", itoa(len(p.Assignments))}, {"Moves:", itoa(p.Moves)}}
@@ -73,5 +75,12 @@ func printPlan(c *cli.Context, p scheduling.Plan) error {
 			summary = append(summary, []string{"Waiting:", s.Name + ": " + s.Reason})
 		}
 	}
-	return printSections(plannedReplicas.section(p.Assignments), plannedTasks.section(p.Assignments), summary)
+	return printSections(plannedReplicas.section(p.Assignments), plannedTasks.section(p.Assignments), plannedJobs.section(p.Jobs), summary)
+}
+
+var plannedJobs = table[scheduling.JobPlan]{
+	header: []string{"JOB", "PLACED", "WAITING", "LATER", "SEARCH", "REASON"},
+	row: func(j scheduling.JobPlan) []string {
+		return []string{j.User + "/" + j.Name, itoa(j.Placed), itoa(j.Waiting), itoa(j.Later), describeSearch(j.Search), withCause(j.Cause, j.Reason)}
+	},
 }

@@ -13,8 +13,10 @@ import (
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/coordtest"
 	"github.com/coordinator/coordinator/coordination/leader"
+	"github.com/coordinator/coordinator/coordination/searcher"
 	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling"
 )
 
 func set(name string, partitions int) model.PartitionSet {
@@ -27,6 +29,11 @@ func readyUnlessSlow(ctx context.Context, a *worker.Assignment) error {
 	}
 	<-ctx.Done()
 	return nil
+}
+
+func planWith(t *testing.T, client *admin.Client, proposal scheduling.Proposal) (scheduling.Plan, error) {
+	t.Helper()
+	return client.Plan(t.Context(), proposal, time.Now(), searcher.Within(t.Context(), time.Minute))
 }
 
 func briefly(t *testing.T) context.Context {
@@ -107,7 +114,7 @@ func TestLivePlanIsWhatThenHappens(t *testing.T) {
 	c.Apply("[{kind: PartitionSet, name: x, partitions: 20, replicas: 2}, {kind: PartitionSet, name: y, partitions: 7}]")
 	before := c.Wait()
 
-	plan, err := c.Admin.Plan(t.Context(), []model.Worker{{Name: "d"}}, nil)
+	plan, err := planWith(t, c.Admin, scheduling.Proposal{Workers: []model.Worker{{Name: "d"}}})
 	require.NoError(t, err)
 	require.Equal(t, 11, plan.Moves)
 	require.Equal(t, before, c.Wait(), "the plan changed something")

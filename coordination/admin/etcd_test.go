@@ -15,6 +15,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/coordtest"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling"
 )
 
 var keys = records.Under("")
@@ -170,7 +171,7 @@ func TestListsDoNotReadRoutes(t *testing.T) {
 	require.NoError(t, err)
 	_, err = client.Roster("").Get(t.Context())
 	require.NoError(t, err)
-	plan, err := client.Plan(t.Context(), []model.Worker{{Name: "w"}}, nil)
+	plan, err := planWith(t, client, scheduling.Proposal{Workers: []model.Worker{{Name: "w"}}})
 	require.NoError(t, err)
 	require.Len(t, plan.Assignments, 1)
 	require.Less(t, meter.bytesRead.Load(), int64(1000))

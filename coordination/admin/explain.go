@@ -22,9 +22,42 @@ func (c *Client) Explain(ctx context.Context, set string) (model.Explanation, er
 		}
 		explanation, err := p.Explain(set, time.Now())
 		if _, damage := records.DecodeSet(c.keys.Parse(key), found[at].Value); damage != nil {
-			finding := model.Finding{Kind: model.FindingWaiting, Reason: "the stored spec cannot be used; apply it again: " + damage.Error()}
-			explanation.Findings = slices.Insert(explanation.Findings, 0, finding)
+			explanation.Findings = waitingFirst(explanation.Findings, unusableSpec+damage.Error())
 		}
 		return explanation, err
 	})
+}
+
+// ExplainJob is Explain for a job. It runs no search, and so gives the verdict of the leader's last.
+func (c *Client) ExplainJob(ctx context.Context, id model.JobID) (model.JobExplanation, error) {
+	return ask(ctx, c, func(p *scheduling.Planner, found []mirror.Record) (none model.JobExplanation, _ error) {
+		stored := index(found)
+		spec := stored[c.keys.Job(records.JobSpec, id)]
+		if !spec.Exists() {
+			return none, notFound("job", id.String())
+		}
+		job := jobIn(c.keys.Parse(spec.Key), spec)
+		if err := job.takeStatus(spec, stored[c.keys.Job(records.JobStatus, id)]); err != nil {
+			return none, err
+		}
+		explanation, err := p.ExplainJob(id, time.Now())
+		// The planner has taken steps of its own, which only a leader would make true.
+		led := slices.ContainsFunc(found, func(r mirror.Record) bool { return c.keys.Parse(r.Key).Kind == records.Candidate })
+		if !led || job.Status.State.Ended() || explanation.Status.Run != job.Status.Run {
+			explanation.Status = job.Status
+		}
+		if !led && !job.Status.State.Ended() {
+			explanation.Findings = waitingFirst(explanation.Findings, noLeader)
+		}
+		if job.Error != "" {
+			explanation.Findings = waitingFirst(explanation.Findings, unusableSpec+job.Error)
+		}
+		return explanation, err
+	})
+}
+
+const unusableSpec = "the stored spec cannot be used; apply it again: "
+
+func waitingFirst(findings []model.Finding, reason string) []model.Finding {
+	return slices.Insert(findings, 0, model.Finding{Kind: model.FindingWaiting, Reason: reason})
 }

@@ -11,7 +11,6 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/coordination/searcher"
 	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/internal/retry"
@@ -106,11 +105,6 @@ type PartitionSet struct {
 	Error string `json:"error,omitempty"`
 }
 
-// planned is a list that is worked out by a planner that has been given the records read.
-func planned[T any](c *Client, reads []clientv3.Op, list func(*scheduling.Planner, []mirror.Record) ([]T, error)) List[T] {
-	return List[T]{client: c, reads: reads, build: func(found []mirror.Record) ([]T, error) { return withPlanner(c, found, list) }}
-}
-
 func withPlanner[T any](c *Client, found []mirror.Record, use func(*scheduling.Planner, []mirror.Record) (T, error)) (none T, _ error) {
 	s, _, err := state.Load(c.keys, found, 0)
 	if err != nil {
@@ -149,9 +143,11 @@ func (c *Client) AssignmentsOf(set string, job model.JobID) List[model.Assignmen
 }
 
 func (c *Client) assignments(wanted func(model.Assignment) bool) List[model.Assignment] {
-	return planned(c, c.allButRoutes(), func(p *scheduling.Planner, _ []mirror.Record) ([]model.Assignment, error) {
-		return slices.DeleteFunc(p.Assignments(), func(a model.Assignment) bool { return !wanted(a) }), nil
-	})
+	return List[model.Assignment]{client: c, reads: c.allButRoutes(), build: func(found []mirror.Record) ([]model.Assignment, error) {
+		return withPlanner(c, found, func(p *scheduling.Planner, _ []mirror.Record) ([]model.Assignment, error) {
+			return slices.DeleteFunc(p.Assignments(), func(a model.Assignment) bool { return !wanted(a) }), nil
+		})
+	}}
 }
 
 // PartitionSets lists the sets, or the one with a name.
@@ -185,12 +181,12 @@ func (c *Client) partitionSets(found []mirror.Record) []PartitionSet {
 	return sets
 }
 
-// Plan returns the state that the cluster would settle in with these workers and sets added or replaced.
-// It changes nothing.
-func (c *Client) Plan(ctx context.Context, workers []model.Worker, sets []model.PartitionSet) (scheduling.Plan, error) {
+// Plan returns the state that the cluster would settle in, from a time on, with some objects added or replaced.
+// It changes nothing. The context bounds only its read, since a searcher has its own limits; see searcher.Within.
+func (c *Client) Plan(ctx context.Context, proposal scheduling.Proposal, at time.Time, search scheduling.Searcher) (scheduling.Plan, error) {
 	return ask(ctx, c, func(p *scheduling.Planner, _ []mirror.Record) (scheduling.Plan, error) {
-		p.Suppose(scheduling.Proposal{Workers: workers, Sets: sets})
-		return p.Plan(time.Now(), searcher.Within(ctx, time.Duration(model.DefaultSearchTime)))
+		p.Suppose(proposal)
+		return p.Plan(at, search)
 	})
 }
 

@@ -115,7 +115,7 @@ func (s sighting) usable() error {
 	if !s.spec.Exists() {
 		return ErrNotFound
 	} else if s.Error != "" {
-		return fmt.Errorf("its stored spec cannot be used; apply it again: %s", s.Error)
+		return errors.New(unusableSpec + s.Error)
 	}
 	return nil
 }
