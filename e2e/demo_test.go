@@ -16,7 +16,7 @@ func TestDemo(t *testing.T) {
 	demo.Env = append(harness.Environ(), "PATH="+harness.Program("")+":"+os.Getenv("PATH"), "TMPDIR="+scratch)
 	out, err := demo.CombinedOutput()
 	require.NoError(t, err, "%s", out)
-	require.Regexp(t, `(?s)Started: 12\n.*Moves: 3\n.*Moves: 3\n.*handoff.txt +10 words, by w[234]`, string(out))
+	require.Regexp(t, `(?s)Started: 12\n.*Moves: 3\n.*Moves: 3\n.*handoff.txt +10 words, by w[234].*\n107 words in all\n`, string(out))
 
 	left, err := os.ReadDir(scratch)
 	require.NoError(t, err)

@@ -124,6 +124,19 @@ func (c *Cluster) Wait() []model.Assignment {
 	return assignments
 }
 
+// WaitForJob waits until a job has ended, however it has, or a long-running one has settled.
+// Of several users' jobs of that name, it takes the one whose manifest named no user.
+func (c *Cluster) WaitForJob(name string) model.JobStatus {
+	c.tb.Helper()
+	ctx, cancel := context.WithTimeout(c.tb.Context(), patience)
+	defer cancel()
+	id, err := c.Admin.FindJob(ctx, manifest.Anonymous, model.JobID{Name: name})
+	c.must(err)
+	status, err := c.Admin.WaitForJob(ctx, id)
+	c.must(err)
+	return status
+}
+
 func (c *Cluster) fill(client **clientv3.Client, log *hclog.Logger) {
 	if *client == nil {
 		*client = c.Client

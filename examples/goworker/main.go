@@ -1,4 +1,5 @@
 // Goworker is a worker written in Go. It follows changes of role, and checks its hold before each write.
+// Its tasks only say which they are.
 //
 //	go run ./examples/goworker NAME
 package main
@@ -41,6 +42,10 @@ func run() error {
 }
 
 func serve(ctx context.Context, a *worker.Assignment) error {
+	if a.IsTask() {
+		_, err := fmt.Printf("%s/%s: task %d of %d, attempt %d\n", a.Job, a.Group, a.Index, a.GroupSize, a.Attempt)
+		return err
+	}
 	changes := a.RoleChanges()
 	a.Ready()
 	for tick := time.Tick(time.Second); ; {

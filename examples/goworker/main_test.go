@@ -7,6 +7,7 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/coordtest"
 	"github.com/coordinator/coordinator/coordination/worker"
+	"github.com/coordinator/coordinator/model"
 )
 
 func TestStandbyTakesOver(t *testing.T) {
@@ -22,4 +23,13 @@ func TestStandbyTakesOver(t *testing.T) {
 	for _, a := range left {
 		require.Equal(t, worker.Primary, a.Role)
 	}
+}
+
+func TestJobSucceeds(t *testing.T) {
+	cluster := coordtest.Start(t)
+	cluster.StartWorker("w", serve)
+	cluster.Apply("{kind: Job, name: etl, groups: [{name: parse, count: 3}, {name: publish, after: [parse]}]}")
+	status := cluster.WaitForJob("etl")
+	require.Equal(t, model.JobSucceeded, status.State)
+	require.Equal(t, 4, status.Attempts)
 }

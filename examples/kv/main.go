@@ -77,7 +77,7 @@ func serve(ctx context.Context, etcd *clientv3.Client, name string) error {
 	}()
 	err = worker.Run(ctx, worker.Config{
 		Client: etcd, Name: name, Address: listener.Addr().String(),
-		Accepts: model.Accepts{Sets: []string{client.Set}}, Logger: hclog.Default(),
+		Accepts: model.Accepts{Sets: []string{client.Set}, Jobs: new(false)}, Logger: hclog.Default(),
 	}, s.runReplica)
 	select {
 	case serveErr := <-failed:

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Spreads files over workers, adds a worker, and kills one. Needs coordinator and coordctl on the PATH.
+# Spreads files over workers, adds a worker, kills one, and runs a job. Needs coordinator and coordctl on the PATH.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
@@ -70,3 +70,18 @@ show Moves
 
 printf '\n== What the primaries have published\n'
 cat "$work"/counts/*
+
+printf '\n== A job: three tasks count a third of the files each, two at a time, and then one adds up\n'
+mkdir "$work/totals"
+coordctl worker --name batch --pool batch --capacity cpu=2 -- "$here/total.sh" "$here/texts" "$work/totals" 2>"$work/batch.log" &
+pids="$! $pids"
+coordctl apply -f - <<END
+kind: Job
+name: total
+user: demo
+groups:
+  - {name: count, count: 3, pools: [batch], resources: {cpu: 1}}
+  - {name: sum, pools: [batch], after: [count]}
+END
+coordctl wait job demo/total --timeout 1m
+cat "$work/totals/total"
