@@ -190,9 +190,10 @@ func TestWorkerRegistersItsFileUnderItsFlags(t *testing.T) {
 		"labels":{"zone":"a"},"accepts":{"sets":["orders"],"jobs":false},"cordoned":true,"draining":true}`, stored(t, c, "workers/filed", "filed"))
 
 	c.StartWorker("flagged", "-f", manifest, "--address", "b:2", "--pool", "cpu", "--weight", "0.5", "--max-replicas", "0",
-		"--max-moving", "1", "--label", "rack=r", "--accept-set", "a,b", "--accept-set", "tenant-*")
+		"--slots", "2", "--devices", "gpu=0,1", "--devices", "gpu=2", "--accept-jobs", "--max-moving", "1", "--label", "rack=r", "--accept-set", "a,b", "--accept-set", "tenant-*")
 	require.JSONEq(t, `{"format":1,"name":"flagged","address":"b:2","pool":"cpu","weight":0.5,"maxReplicas":0,"maxMoving":1,
-		"labels":{"zone":"a","rack":"r"},"accepts":{"sets":["a","b","tenant-*"],"jobs":false},"cordoned":true,"draining":true}`,
+		"labels":{"zone":"a","rack":"r"},"accepts":{"sets":["a","b","tenant-*"],"jobs":true},"slots":2,"devices":{"gpu":["0","1","2"]},
+		"cordoned":true,"draining":true}`,
 		stored(t, c, "workers/flagged", "flagged"))
 }
 
@@ -202,6 +203,9 @@ func TestWorkerRefusesBadFlags(t *testing.T) {
 		"--weight=0":                       "--weight: must be from 0.01",
 		"--weight=NaN":                     "weight: must be from 0.01",
 		"--max-replicas=-1":                "maxReplicas: must be from 0",
+		"--slots=-1":                       "slots: must be from 0",
+		"--devices=gpu":                    "is not RESOURCE=ID,ID",
+		"--devices=gpu=0,0":                "must be listed once",
 		"--accept-set=a/b":                 "is not a set's name",
 		"--on-exit=leav":                   `--on-exit: unknown value "leav"`,
 		"--state-dir=" + file(t, "f", "x"): "not a directory",

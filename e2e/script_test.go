@@ -27,7 +27,7 @@ func newScript(t *testing.T, body string) script {
 
 func (s script) command() []string {
 	const prelude = `cd "$0"
-		note() { echo "$COORD_WORKER $COORD_PARTITION $*" >> notes; }
+		note() { echo "$COORD_WORKER ${COORD_PARTITION-$COORD_GROUP/$COORD_INDEX} $*" >> notes; }
 		idle() { while :; do sleep 0.1; done 2>/dev/null; }
 	`
 	return []string{"--", "sh", "-c", prelude + s.body, s.dir}
