@@ -167,8 +167,9 @@ func validateState(state model.State) error {
 	switch state {
 	case model.Starting, model.Ready, model.Stopping, model.Failed, model.Lost:
 		return nil
+	default:
+		return fmt.Errorf("state %.32q is unknown", state)
 	}
-	return fmt.Errorf("state %.32q is unknown", state)
 }
 
 func validateIncarnation(incarnation model.Incarnation) error {
