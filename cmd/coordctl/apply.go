@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -28,6 +29,9 @@ func deleteCommand() *cli.Command {
 	}
 }
 
+// A long apply is many transactions, and gets the command timeout again for each so many documents.
+const documentsPerTimeout = 2000
+
 func apply(c *cli.Context) error {
 	if c.Args().Present() || !c.IsSet("file") {
 		return usage(c)
@@ -39,7 +43,8 @@ func apply(c *cli.Context) error {
 	if err := m.Only("it is for 'coordctl plan'; real workers register themselves", manifest.PartitionSet, manifest.Job, manifest.Pool); err != nil {
 		return command.Usage(err)
 	}
-	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+	timeout := c.Duration("command-timeout") * time.Duration(1+len(m.Documents)/documentsPerTimeout)
+	return withClusterFor(c, timeout, func(ctx context.Context, cluster *admin.Client) error {
 		applied, err := cluster.Apply(ctx, admin.Specs{Pools: m.Pools, Sets: m.PartitionSets, Jobs: m.Jobs})
 		if invalid, ok := errors.AsType[*admin.InvalidError](err); ok {
 			ofKind := slices.DeleteFunc(m.Documents, func(d manifest.Document) bool { return d.Kind != manifestKinds[invalid.Kind] })

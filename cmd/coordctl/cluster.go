@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/user"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -45,6 +46,10 @@ func caller(c *cli.Context) string {
 
 // withCluster connects, and calls use with a context that ends at the command timeout.
 func withCluster(c *cli.Context, use func(context.Context, *admin.Client) error) error {
+	return withClusterFor(c, c.Duration("command-timeout"), use)
+}
+
+func withClusterFor(c *cli.Context, timeout time.Duration, use func(context.Context, *admin.Client) error) error {
 	etcd, err := dial(c)
 	if err != nil {
 		return err
@@ -53,11 +58,11 @@ func withCluster(c *cli.Context, use func(context.Context, *admin.Client) error)
 	if err := connect.Reach(c.Context, etcd, c.Duration("dial-timeout")); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(c.Context, c.Duration("command-timeout"))
+	ctx, cancel := context.WithTimeout(c.Context, timeout)
 	defer cancel()
 	err = use(ctx, admin.New(etcd, c.String("prefix")))
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("gave up on etcd at %s after %v: %w", strings.Join(etcd.Endpoints(), ","), c.Duration("command-timeout"), err)
+		return fmt.Errorf("gave up on etcd at %s after %v: %w", strings.Join(etcd.Endpoints(), ","), timeout, err)
 	}
 	return err
 }

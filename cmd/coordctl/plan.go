@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -11,6 +13,7 @@ import (
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/searcher"
+	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 	"github.com/coordinator/coordinator/scheduling"
 )
@@ -33,11 +36,12 @@ func planCommand() *cli.Command {
 
 func plan(c *cli.Context) error {
 	at := time.Now()
-	if c.Args().Present() {
+	switch {
+	case c.Args().Present():
 		return usage(c)
-	} else if c.Bool("offline") && !c.IsSet("file") {
+	case c.Bool("offline") && !c.IsSet("file"):
 		return command.Usagef("--offline needs the cluster in files: add -f FILE")
-	} else if c.IsSet("at") && at.UnmarshalText([]byte(c.String("at"))) != nil {
+	case c.IsSet("at") && at.UnmarshalText([]byte(c.String("at"))) != nil:
 		return command.Usagef("--at: %.64q is not an RFC 3339 time such as 2027-01-10T22:00:00Z", c.String("at"))
 	}
 	m, err := readManifests(c)
@@ -57,8 +61,27 @@ func plan(c *cli.Context) error {
 		return command.Usage(err)
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
-		return showPlan(c, func() (scheduling.Plan, error) { return cluster.Plan(ctx, proposal, at, search) })
+		return showPlan(c, func() (scheduling.Plan, error) {
+			p, err := cluster.Plan(ctx, proposal, at, search)
+			if err == nil {
+				warnOfEnded(m.Jobs, p)
+			}
+			return p, err
+		})
 	})
+}
+
+// warnOfEnded says why some of the files' jobs are not in a plan.
+func warnOfEnded(proposed []model.Job, p scheduling.Plan) {
+	planned := map[model.JobID]bool{}
+	for _, j := range p.Jobs {
+		planned[model.JobID{User: j.User, Name: j.Name}] = true
+	}
+	for i := range proposed {
+		if id := proposed[i].ID(); !planned[id] {
+			fmt.Fprintf(os.Stderr, "job %s has ended, and applying it would not run it again\n", id)
+		}
+	}
 }
 
 func showPlan(c *cli.Context, makePlan func() (scheduling.Plan, error)) error {

@@ -105,8 +105,9 @@ func outcomeOf(status model.JobStatus) model.JobState {
 // DescribeTasks lists the counts that are not zero.
 func DescribeTasks(c model.TaskCounts) string {
 	var parts []string
+	rest := c.Tasks
 	add := func(n int, doing string) {
-		if n > 0 {
+		if rest -= n; n > 0 {
 			parts = append(parts, fmt.Sprint(n, " ", doing))
 		}
 	}
@@ -118,6 +119,7 @@ func DescribeTasks(c model.TaskCounts) string {
 	add(c.Retrying, "retrying")
 	add(c.Waiting, "waiting")
 	add(c.Later, "not due")
+	add(rest, "unfinished")
 	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 

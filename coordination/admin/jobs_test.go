@@ -6,10 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/require"
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/coordtest"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/model"
@@ -218,6 +221,42 @@ func TestBareNameIsTheCallersOrTheOnlyOne(t *testing.T) {
 		_, err := admin.ParseJob(typed)
 		require.Error(t, err, typed)
 	}
+}
+
+func TestARoleConfinesAUserToTheirOwnJobs(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	theirs := model.JobID{User: "bo", Name: "web"}
+	submit(t, c, job(etl, 1), job(theirs, 1))
+	report(t, c, etl, model.JobStatus{State: model.JobSucceeded})
+	ok := func(_ any, err error) { require.NoError(t, err) }
+	for _, name := range []string{"root", "ana"} {
+		ok(c.Client.RoleAdd(t.Context(), name))
+		ok(c.Client.UserAddWithOptions(t.Context(), name, "secret", &clientv3.UserAddOptions{NoPassword: name == "root"}))
+		ok(c.Client.UserGrantRole(t.Context(), name, name))
+	}
+	own := model.JobID{User: "ana"}
+	for prefix, permission := range map[string]clientv3.PermissionType{
+		keys.Job(records.JobSpec, own):   clientv3.PermissionType(clientv3.PermReadWrite),
+		keys.Of(records.Fence):           clientv3.PermissionType(clientv3.PermReadWrite),
+		keys.Job(records.JobStatus, own): clientv3.PermissionType(clientv3.PermRead),
+	} {
+		ok(c.Client.RoleGrantPermission(t.Context(), "ana", prefix, clientv3.GetPrefixRangeEnd(prefix), permission))
+	}
+	ok(c.Client.AuthEnable(t.Context()))
+	etcd, err := connect.Dial(connect.Config{Endpoints: c.Endpoints, User: "ana", Password: "secret"}, hclog.NewNullLogger())
+	require.NoError(t, err)
+	defer etcd.Close()
+
+	ana := admin.New(etcd, "")
+	ok(ana.Submit(t.Context(), job(etl, 2), manyJobs("new", 1)[0]))
+	ok(ana.WaitForJob(t.Context(), etl))
+	require.NoError(t, ana.Rerun(t.Context(), etl))
+	ok(ana.Cancel(t.Context(), etl))
+	require.NoError(t, ana.DeleteJob(t.Context(), etl))
+	_, err = ana.FindJob(t.Context(), "ana", model.JobID{Name: theirs.Name})
+	require.ErrorIs(t, err, admin.ErrNotFound)
+	_, err = ana.Submit(t.Context(), job(theirs, 2))
+	require.ErrorContains(t, err, "permission denied")
 }
 
 func TestPoolsAreDeclaredOrHaveWorkers(t *testing.T) {

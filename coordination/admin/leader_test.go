@@ -1,8 +1,10 @@
 package admin_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -10,6 +12,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/coordtest"
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -95,6 +98,32 @@ func awaitGrant(t *testing.T, c *coordtest.Cluster, worker string) model.Page {
 	page, err := records.DecodePage(keys.Parse(key), written.Events[0].Kv.Value)
 	require.NoError(t, err)
 	return page
+}
+
+func TestWaitOutlastsTheShortestRetention(t *testing.T) {
+	c := coordtest.Start(t)
+	finish := make(chan struct{})
+	c.StartWorker("w", func(context.Context, *worker.Assignment) error {
+		<-finish
+		return nil
+	})
+	c.Apply("{kind: Job, name: etl, user: ana, retention: 1ns, groups: [{name: g}]}")
+	status, err := missing(c, func() {
+		close(finish)
+		require.Eventually(t, func() bool { return len(stored(t, c, keys.Of(records.JobSpec))) == 0 }, time.Minute, time.Millisecond)
+	}).WaitForJob(t.Context(), etl)
+	require.NoError(t, err)
+	require.Equal(t, model.JobSucceeded, status.State)
+}
+
+func TestExplainJobClaimsNoStepThatNoLeaderHasTaken(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	register(t, c, model.Worker{Name: "w"})
+	submit(t, c, job(etl, 2))
+	explanation, err := c.Admin.ExplainJob(t.Context(), etl)
+	require.NoError(t, err)
+	require.Equal(t, model.TaskCounts{Tasks: 2, Waiting: 2}, explanation.Status.TaskCounts)
+	require.Equal(t, "no coordinator is running", explanation.Findings[0].Reason)
 }
 
 func TestExplain(t *testing.T) {
