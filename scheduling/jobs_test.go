@@ -425,3 +425,11 @@ func TestExplainFindsWhatHoldsAJobUp(t *testing.T) {
 		require.Equal(t, c.job("j").TaskCounts, explanation.Status.TaskCounts)
 	})
 }
+
+func TestPlanLeavesRunningTasksTheirDevices(t *testing.T) {
+	running := model.Assignment{Worker: "w", Task: &model.Task{Job: "j", Group: "g", Index: 1, Slot: model.AnySlot, Devices: model.Devices{"gpu": {"a"}}}}
+	after := planOf(t, scheduling.Plan{Assignments: []model.Assignment{running}},
+		`{kind: Worker, name: w, devices: {gpu: [a, b]}}`, `{kind: Job, name: j, groups: [{name: g, count: 2, resources: {gpu: 1}}]}`)
+	require.Equal(t, model.Devices{"gpu": {"b"}}, after.Assignments[0].Devices)
+	require.Equal(t, running.Devices, after.Assignments[1].Devices)
+}

@@ -34,15 +34,15 @@ func restoreTasks(takeover *Takeover, specs []model.Job, running []model.Assignm
 			return &ConflictError{i, fmt.Sprintf("users %q have a job %q; say whose this is", owners[a.Job], a.Job)}
 		}
 		group := model.GroupID{JobID: model.JobID{User: cmp.Or(a.User, owners[a.Job][0]), Name: a.Job}, Group: a.Group}
-		grant := model.TaskGrant{TaskTerms: model.TaskTerms{Work: &model.Work{GroupID: group}, Slot: a.Slot}, Index: a.Index}
+		grant := model.TaskGrant{TaskTerms: model.TaskTerms{Work: &model.Work{GroupID: group}, Slot: a.Slot}, Index: a.Index, Devices: a.Devices}
 		if other, twice := workers[grant.ID()]; twice {
 			return &ConflictError{i, fmt.Sprintf("task %v is on worker %q already", grant.ID(), other)}
 		}
 		workers[grant.ID()], pages[a.Worker] = a.Worker, append(pages[a.Worker], grant)
 	}
 	for _, name := range slices.Sorted(maps.Keys(pages)) {
-		// Tasks whose slots are given take them first.
-		slices.SortStableFunc(pages[name], func(x, y model.TaskGrant) int { return y.Slot - x.Slot })
+		// Tasks whose slots and devices are given take them first.
+		slices.SortStableFunc(pages[name], func(x, y model.TaskGrant) int { return cmp.Or(len(y.Devices)-len(x.Devices), y.Slot-x.Slot) })
 		takeover.Jobs.Page(model.TaskPage{PageID: model.PageID{Worker: name}, Grants: pages[name]})
 	}
 	return nil

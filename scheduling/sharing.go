@@ -70,7 +70,7 @@ func (p *Planner) takeTaskUse() {
 }
 
 func (p *Planner) countTasks(w *worker) {
-	if _, tasks := p.jobs.TasksOn(w.Name); len(tasks)+len(w.tasks) > 0 {
+	if tasks := p.jobs.Used(w.Name); len(tasks)+len(w.tasks) > 0 {
 		w.use(w.tasks, -1)
 		w.use(tasks, +1)
 		w.tasks = tasks

@@ -30,11 +30,6 @@ func (p *Planner) Take(answer place.Answer) { p.jobs.Take(answer) }
 // OpenJobs counts those that have not ended.
 func (p *Planner) OpenJobs() int { return p.jobs.Open() }
 
-// TasksOn counts a worker's tasks, and what they take of it.
-func (p *Planner) TasksOn(worker string) (tasks int, used model.Resources) {
-	return p.jobs.TasksOn(worker)
-}
-
 // fleet is what the book of jobs asks of the planner.
 type fleet struct{ *Planner }
 

@@ -76,7 +76,7 @@ func (g *group) count(index, sign int) {
 
 // isUp does not ask that a task which is meant to end says that it is ready.
 func (g *group) isUp(t *task) bool {
-	return t.reported == model.Ready || t.reported != "" && !g.job.isLongRunning()
+	return t.reported == model.Ready || t.Adrift > 0 || t.reported != "" && !g.job.isLongRunning()
 }
 
 func (j *job) isLongRunning() bool { return j.spec != nil && j.spec.LongRunning }

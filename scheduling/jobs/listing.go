@@ -46,11 +46,14 @@ func (b *Book) assignment(e *entry) model.Assignment {
 		return a
 	}
 	a.Attempt, a.Token, a.State, a.Stuck = t.Attempt, t.Token, cmp.Or(t.reported, model.Starting), t.stuck
-	if t.Withdrawn != 0 {
-		a.State = model.Stopping
-	}
 	if e.setback != nil {
 		a.Error = e.setback.Error
+	}
+	if t.Adrift > 0 {
+		a.State, a.Error = model.Ready, t.trouble()
+	}
+	if t.Withdrawn != 0 {
+		a.State = model.Stopping
 	}
 	return a
 }

@@ -56,20 +56,14 @@ func (g *group) whyFailed() string {
 	return fmt.Sprintf("%s failed %d times, last on worker %s: %s", g.nameTask(index), s.Failures, s.Worker, s.Error)
 }
 
-// Explain says how a job is doing as of the last cycle, and finds all that holds it up.
+// Explain says how a job is doing as of the last cycle, and finds what holds up each group and task.
 func (b *Book) Explain(id model.JobID, found func(model.Finding)) model.JobStatus {
 	j := b.jobs[id]
 	if j == nil {
 		return model.JobStatus{}
 	}
-	if j.status.Outcome == model.JobFailed {
-		found(model.Finding{Kind: model.FindingFailing, Reason: j.status.Reason})
-	}
 	if j.next != nil {
 		found(model.Finding{Kind: model.FindingWaiting, Reason: "waits for the tasks of an earlier run to stop"})
-	}
-	if j.why != "" {
-		found(model.Finding{Kind: model.FindingUnplaced, Reason: j.why})
 	}
 	for _, g := range j.groups {
 		g.explain(found)
@@ -81,7 +75,7 @@ func (g *group) explain(found func(model.Finding)) {
 	if g.awaits != nil && g.idle() > 0 && g.job.status.Outcome == "" {
 		found(model.Finding{Kind: model.FindingWaiting, Group: g.name, Reason: "waits for group " + g.awaits.name + " to succeed"})
 	} else if g.wanted > 0 && !g.job.placed.Searching() {
-		if why := g.placed.Why(); why != "" && !strings.Contains(g.job.why, why) {
+		if why := g.placed.Why(); why != "" {
 			found(model.Finding{Kind: model.FindingUnplaced, Group: g.name, Reason: why})
 		}
 	}

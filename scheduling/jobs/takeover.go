@@ -91,8 +91,8 @@ func (t *Takeover) Peers(id model.BlockID, stored model.Peers) bool {
 	return k != nil
 }
 
-// Page takes in one page of grants. A grant whose Attempt is 0 gives only its task, token and slot,
-// which may be model.AnySlot, and the rest is taken from the job.
+// Page takes in one page of grants. A grant whose Attempt is 0 gives only its task and token,
+// and perhaps its slot and devices. The rest is taken from the job.
 func (t *Takeover) Page(stored model.TaskPage) {
 	b := t.book
 	h := b.host(stored.Worker)
@@ -129,7 +129,9 @@ func (t *Takeover) infer(grant *model.TaskGrant, h *host) {
 	}
 	grant.Attempt = 1
 	if g := t.book.findGroup(grant.GroupID); g != nil && g.spec != nil {
-		grant.Work, grant.Attempt, grant.Devices = g.workFor(), g.entry(grant.Index).attempts()+1, h.pickDevices(g.spec.Resources)
+		if grant.Work, grant.Attempt = g.workFor(), g.entry(grant.Index).attempts()+1; grant.Devices == nil {
+			grant.Devices = h.pickDevices(g.spec.Resources)
+		}
 	}
 }
 

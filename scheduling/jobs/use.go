@@ -16,12 +16,12 @@ func (b *Book) SetAside(name string, resources model.Resources) {
 	}
 }
 
-// TasksOn counts a worker's tasks, and what they take of it.
-func (b *Book) TasksOn(name string) (tasks int, used model.Resources) {
+// Used is what a worker's tasks take of it.
+func (b *Book) Used(name string) model.Resources {
 	if h := b.hosts[name]; h != nil && h.held > 0 {
-		return h.held, b.cluster.Used(h.id)
+		return b.cluster.Used(h.id)
 	}
-	return 0, nil
+	return nil
 }
 
 // TakeChangedUse names the workers whose tasks' resources have changed since it was last called.
