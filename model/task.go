@@ -37,7 +37,7 @@ type Work struct {
 // Devices lists ids by the name of their resource.
 type Devices map[string][]string
 
-// TaskTerms say on what terms a worker has a task. Only Withdrawn, Why and Adrift change under one token.
+// TaskTerms say on what terms a worker has a task. Only those from Withdrawn on change under one token.
 type TaskTerms struct {
 	*Work
 	Token Token `json:"token"`
@@ -50,6 +50,8 @@ type TaskTerms struct {
 	// Adrift marks a task that was granted to an incarnation that has gone, and is how long it may outlive that.
 	// It must not be started. A worker that still has it says so, and has it back when the mark is lifted.
 	Adrift Duration `json:"adrift,omitempty"`
+	// From is that incarnation. The process that it was can say that it never started the task, and so end the wait.
+	From Incarnation `json:"from,omitempty"`
 }
 
 // A StopReason says why a task is withdrawn.
