@@ -36,7 +36,7 @@ func join(ctx context.Context, config Config, self *self, tasks *tasks) (*sessio
 		_ = l.Revoke(ctx) // the lease expires if this fails
 		return nil, fmt.Errorf("register: %w", err)
 	}
-	tasks.carryOver(l)
+	tasks.carryOver(s.incarnation(), l)
 	s.Logger.Info("joined", "ttl", l.TTL)
 	return s, nil
 }

@@ -100,7 +100,7 @@ func (s *session) apply(changes []mirror.Record) {
 			if r.Exists() {
 				err = records.Decode(r.Value, &page.GrantRecord)
 			}
-			if s.heeds(r, page.Incarnation, err) {
+			if err == nil && (!r.Exists() || page.Incarnation == s.incarnation()) {
 				ofReplicas = append(ofReplicas, page)
 			}
 		case records.TaskPage:
@@ -108,23 +108,17 @@ func (s *session) apply(changes []mirror.Record) {
 			if r.Exists() {
 				page, err = records.DecodeTaskPage(key, r.Value)
 			}
-			if s.heeds(r, page.Incarnation, err) {
+			if err == nil {
 				ofTasks = append(ofTasks, page)
 			}
 		default:
 		}
+		if err != nil {
+			s.Logger.Warn("ignoring a page of grants", "key", r.Key, "error", err)
+		}
 	}
 	s.slots.apply(ofReplicas)
 	s.tasks.apply(ofTasks)
-}
-
-// heeds reports whether a page was deleted, or else could be read and is this incarnation's.
-func (s *session) heeds(page mirror.Record, incarnation model.Incarnation, err error) bool {
-	if err != nil {
-		s.Logger.Warn("ignoring a page of grants", "key", page.Key, "error", err)
-		return false
-	}
-	return !page.Exists() || incarnation == s.incarnation()
 }
 
 func (s *session) incarnation() model.Incarnation { return model.Incarnation(s.registration.Created) }

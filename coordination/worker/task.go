@@ -32,7 +32,7 @@ type task struct {
 	stuck    bool
 
 	spent     bool // it has been started, or never will be
-	foreign   bool // it was adrift when first seen, so another process may have it
+	foreign   bool // it is adrift from another process, which may have it
 	vanished  bool // its grant has left the page
 	forgotten bool
 }

@@ -15,8 +15,12 @@ const tokensKept = 4096
 type tasks struct {
 	*runner
 	book[*task]
-	peers *peerReader
-	lease *lease.Lease // the latest incarnation's
+	peers       *peerReader
+	incarnation model.Incarnation // the latest
+	lease       *lease.Lease
+	// earlier are the incarnations that this process was, and stale the pages that the leader has yet to take from them.
+	earlier map[model.Incarnation]bool
+	stale   map[int]bool
 	// byID has more than one attempt at a task only while an earlier one is on its way out.
 	byID    map[model.TaskID][]*task
 	closing bool
@@ -28,7 +32,7 @@ type tasks struct {
 
 func newTasks(r *runner, peers *peerReader) *tasks {
 	return &tasks{
-		runner: r, book: newBook[*task](r.unreported), peers: peers,
+		runner: r, book: newBook[*task](r.unreported), peers: peers, earlier: map[model.Incarnation]bool{},
 		byID: map[model.TaskID][]*task{}, lastTokens: [2]map[model.TaskID]model.Token{{}, {}},
 	}
 }
@@ -43,6 +47,9 @@ func (ts *tasks) apply(pages []model.TaskPage) {
 	}
 	var changed, unlisted []*task
 	for _, stored := range pages {
+		if !ts.heeds(stored) {
+			continue
+		}
 		pg, former := ts.turnTo(stored.Number, stored.Token, len(stored.Grants))
 		unlisted = append(unlisted, slices.DeleteFunc(former, func(t *task) bool { return t.forgotten || t.page != pg })...)
 		for i := range stored.Grants {
@@ -60,6 +67,17 @@ func (ts *tasks) apply(pages []model.TaskPage) {
 	for _, t := range changed {
 		t.reconcile()
 	}
+	signal(ts.emptied)
+}
+
+// heeds reports whether a page was deleted or is this incarnation's, and notes whether it is stale.
+func (ts *tasks) heeds(stored model.TaskPage) bool {
+	if ts.earlier[stored.Incarnation] {
+		ts.stale[stored.Number] = true
+	} else {
+		delete(ts.stale, stored.Number)
+	}
+	return stored.Incarnation == 0 || stored.Incarnation == ts.incarnation
 }
 
 // list puts a grant's task on a page, and appends the tasks that have something to act on.
@@ -70,7 +88,8 @@ func (ts *tasks) list(g *model.TaskGrant, pg *page[*task], changed []*task) []*t
 	if at := slices.IndexFunc(attempts, func(t *task) bool { return t.grant.Token == g.Token }); at >= 0 {
 		t = attempts[at]
 	} else {
-		t = &task{tasks: ts, grant: *g, foreign: g.Adrift != 0, spent: g.Token <= max(ts.lastTokens[0][id], ts.lastTokens[1][id])}
+		t = &task{tasks: ts, grant: *g, foreign: g.Adrift != 0 && !ts.earlier[g.From]}
+		t.spent = g.Token <= max(ts.lastTokens[0][id], ts.lastTokens[1][id])
 		for _, other := range attempts {
 			if other.grant.Token > g.Token {
 				t.spent = true
@@ -129,9 +148,12 @@ func (ts *tasks) takeReports(all bool, visit func(model.TaskReport)) {
 }
 
 // carryOver takes the tasks off the pages of the last incarnation, and keeps what the leader may yet ask the next about.
-func (ts *tasks) carryOver(next *lease.Lease) {
+func (ts *tasks) carryOver(next model.Incarnation, l *lease.Lease) {
 	ts.changeAll(func() {
-		ts.lease, ts.book = next, newBook[*task](ts.unreported)
+		if ts.incarnation != 0 {
+			ts.earlier[ts.incarnation] = true
+		}
+		ts.incarnation, ts.lease, ts.book, ts.stale = next, l, newBook[*task](ts.unreported), map[int]bool{}
 		for _, t := range ts.all() {
 			if t.page != nil {
 				t.carried = time.Now()
@@ -169,6 +191,9 @@ func (ts *tasks) close() { ts.changeAll(func() { ts.closing = true }) }
 func (ts *tasks) settled() bool {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
+	if len(ts.stale) > 0 || len(ts.earlier) > 0 && ts.applied == 0 {
+		return false // it has yet to be asked about what it had
+	}
 	for _, attempts := range ts.byID {
 		if slices.ContainsFunc(attempts, func(t *task) bool { return t.runs() || t.page != nil && !t.foreign }) {
 			return false

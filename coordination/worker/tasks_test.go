@@ -177,6 +177,25 @@ func TestTasksWithGraceAreCarriedOverAndAdopted(t *testing.T) {
 	require.Empty(t, p.runs)
 }
 
+func TestWorkerThatJoinedAgainAnswersForGrantsItNeverSawBeforeItExits(t *testing.T) {
+	p := startPuppet(t, worker.Config{TTL: 2 * time.Second}, serve)
+	p.store(keys.Named(records.Candidate, "1"), &records.CoordinatorRecord{Name: "the test"})
+	missed, anothers := adrift(graced(0, time.Hour)), adrift(graced(1, time.Hour))
+	missed.From = model.Incarnation(p.registration().Created)
+	anothers.From = missed.From + 1000
+	p.link.Freeze()
+	page := p.taskPage(0).put(missed)
+	p.expire()
+	p.exit(nil)
+	p.awaitRegistration(func(w model.Worker) bool { return w.Leaving })
+	time.Sleep(moment)
+
+	require.Zero(t, page.put(missed, anothers).expect(model.Lost)[0].Index)
+	page.put(anothers)
+	p.awaitGone(keys.Named(records.Registration, pageID.Worker))
+	require.Empty(t, p.runs)
+}
+
 func TestTaskThatIsNotAdoptedStopsWhenItsGraceEnds(t *testing.T) {
 	p := startPuppet(t, worker.Config{TTL: 2 * time.Second}, serve)
 	g := graced(0, 3*time.Second)
