@@ -97,13 +97,13 @@ func (j *Job) seatBundle(b bundle, n *node) bool {
 func (j *Job) slotFor(n *node, planned int32, kept bool) int32 {
 	present := false
 	for i, t := range n.tenants {
-		if t.job == j {
-			if present = true; n.usable(i) && (!j.slotted || kept && t.slot == planned) {
+		if t.job == j && t.slot < n.slots {
+			if present = true; n.alone(i) && (j.slotRules == 0 || kept && t.slot == planned) {
 				return t.slot
 			}
 		}
 	}
-	if present && !j.slotted {
+	if present && j.slotRules == 0 {
 		return n.slots
 	}
 	return n.firstFreeSlot()

@@ -36,7 +36,6 @@ type Cluster struct {
 	clock          stamp
 	changed, freed journal
 	edition        stamp // of the last change to a worker's spec, or to lending
-	repacked       stamp // of the last time that tasks were moved, which frees room without a word in freed
 
 	views   map[string]*view
 	shapes  map[string]*shape

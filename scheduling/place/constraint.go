@@ -62,13 +62,12 @@ func (g *Group) bind() {
 }
 
 func (g *Group) bindApart(r *rule, add func(name, constraint)) {
-	first := slices.Index(r.groups, g)
-	if slices.Contains(r.groups[first+1:], g) {
+	if slices.Contains(r.twice, g) {
 		add(r.scope, constraint{kind: selfApart, tally: g.tallyOver(r.scope), n: 1})
 	}
 	if r.all != nil {
 		add(r.scope, constraint{kind: apart, tally: r.all, own: g.tallyOver(r.scope), rule: r})
-	} else if other := r.groups[len(r.groups)-1-first]; other != g {
+	} else if other := r.groups[len(r.groups)-1-slices.Index(r.groups, g)]; other != g {
 		add(r.scope, constraint{kind: apart, tally: other.tallyOver(r.scope), rule: r})
 	}
 }
@@ -134,15 +133,15 @@ func (g *Group) room(n *node, most int) int {
 func (g *Group) openSlot(n *node, from int32, most int) (slot int32, admitted int) {
 	j, present := g.job, false
 	for i := 0; j.held > 0 && i < len(n.tenants); i++ {
-		if t := &n.tenants[i]; t.job == j {
-			if present = true; t.slot < from || !n.usable(i) {
+		if t := &n.tenants[i]; t.job == j && t.slot < n.slots {
+			if present = true; t.slot < from || !n.alone(i) {
 				continue
 			} else if admitted = g.admitted(g.narrow, n, t.slot, most); admitted > 0 {
 				return t.slot, admitted
 			}
 		}
 	}
-	if slot = n.firstFreeSlot(); slot >= n.slots || present && !j.slotted {
+	if slot = n.firstFreeSlot(); slot >= n.slots || present && j.slotRules == 0 {
 		return 0, 0
 	}
 	return slot, g.admitted(g.narrow, n, slot, most)

@@ -70,17 +70,8 @@ func (g *Group) fillAmong(nodes []*node, s standing, most int) int {
 	return most - p.left
 }
 
-// candidates yields the eligible workers that have the resources for one of the group's tasks, its own pools' first.
 func (g *Group) candidates(s size) iter.Seq[*node] {
-	return func(yield func(*node) bool) {
-		for _, standing := range g.job.cluster.standings() {
-			for c := range g.shape.view.index(g.policy, standing).ascend(s, g.job.slotNeed()) {
-				if !yield(c.node) {
-					return
-				}
-			}
-		}
-	}
+	return g.shape.view.withRoom(g.policy, s, g.job.slotNeed())
 }
 
 // A pour deals tasks to workers that are offered in order of rank.

@@ -43,7 +43,7 @@ type Demand struct {
 	Count int
 	// Since is when they began to wait. Zero means that every wait for locality is over.
 	Since time.Time
-	// Done counts toward the group's asks. Its maps may be changed later only if Want is then called again.
+	// Done counts toward the group's asks.
 	Done model.Draws
 	// Shun names workers where tasks have just failed. They are tried last.
 	Shun []string
@@ -76,9 +76,10 @@ func (g *Group) setCount(count int) {
 }
 
 func (g *Group) describe(spec *model.Group, position int) {
-	g.job.wanted -= g.waiting()
-	g.spec, g.position, g.asks, g.likings = spec, position, cached[*asks]{}, cached[likings]{}
-	g.job.wanted += g.waiting()
+	j := g.job
+	j.wanted, j.slotRules = j.wanted-g.waiting(), j.slotRules-g.slotLimits()
+	g.spec, g.position, g.asks, g.likings, g.patient = spec, position, cached[*asks]{}, cached[likings]{}, patience{}
+	j.wanted, j.slotRules = j.wanted+g.waiting(), j.slotRules+g.slotLimits()
 	if spec != nil {
 		s := sizeOf(spec.Resources)
 		g.size = &s
@@ -87,13 +88,20 @@ func (g *Group) describe(spec *model.Group, position int) {
 	g.enqueue()
 }
 
+func (g *Group) slotLimits() int {
+	if g.spec == nil {
+		return 0
+	}
+	return min(1, g.spec.MaxPer[model.SlotScope]+g.spec.MinDomains[model.SlotScope])
+}
+
 func (g *Group) enqueue() {
 	if !g.queued && g.waiting() > 0 {
 		g.queued, g.job.queue, g.job.sorted = true, append(g.job.queue, g), false
 	}
 }
 
-// Want replaces what the group waits for.
+// Want replaces what the group waits for. It keeps none of the demand's maps or slices.
 func (g *Group) Want(d Demand) {
 	j, old := g.job, &g.demand
 	if !maps.Equal(old.Done.Workers, d.Done.Workers) || !maps.Equal(old.Done.Racks, d.Done.Racks) {
@@ -140,7 +148,8 @@ func (g *Group) slotToHold(n *node) int32 {
 	for _, t := range n.tenants {
 		if t.job != g.job {
 			continue
-		} else if !slices.ContainsFunc(g.narrow, func(c constraint) bool { return c.separates() && c.admits(g, n, t.slot) <= 0 }) {
+		}
+		if !slices.ContainsFunc(g.narrow, func(c constraint) bool { return c.separates() && c.admits(g, n, t.slot) <= 0 }) {
 			return t.slot
 		} else if fallback >= n.slots {
 			fallback = t.slot

@@ -70,7 +70,7 @@ type inquiry struct {
 
 	ended   bool    // some search has, for the tasks that wait now
 	verdict verdict // of the last, if it did not place them
-	moot    bool    // something that matters has changed since the last began
+	basis   *basis  // of the last to begin, or nil if something that matters has changed since
 	pause   time.Duration
 	next    time.Time // the earliest for another
 }
@@ -99,7 +99,20 @@ func (j *Job) Searching() bool { return j.inquiry.state != unasked }
 
 // conclude gives the job a verdict that needs no search.
 func (j *Job) conclude(v verdict) {
-	j.verdict, j.inquiry.state, j.inquiry.moot = v, unasked, true
+	if j.verdict = v; j.inquiry.state == running {
+		j.inquiry.basis = nil
+	}
+	j.inquiry.state = unasked
+}
+
+// covered reports whether the job's last search, ended or not, has had all the room that there is now.
+// No task may be on trial.
+func (j *Job) covered() bool {
+	q := &j.inquiry
+	if q.basis != nil && q.basis.outgrown(j.cluster) {
+		q.basis = nil
+	}
+	return q.basis != nil
 }
 
 // seatAnswer looks at the answer to the job's search, if one has come, and reports whether that placed it.
@@ -112,7 +125,7 @@ func (j *Job) seatAnswer(now time.Time) bool {
 	q.answer, q.state, q.ended, q.verdict = nil, unasked, true, verdict{}
 	switch a.result.Verdict {
 	case search.Placed:
-		q.moot = true
+		q.basis = nil
 		return j.seatPlan(now, a.search.bundles(a.result.Spots))
 	case search.Infeasible:
 		q.verdict = verdict{cause: model.Infeasible, proof: a.result.Proof}
@@ -123,14 +136,12 @@ func (j *Job) seatAnswer(now time.Time) bool {
 	return false
 }
 
-// inquire queues a search for a job that only a search can decide, unless the last one still stands.
+// inquire queues a search for a job that only a search can decide.
 func (j *Job) inquire(now time.Time) {
 	q := &j.inquiry
 	j.verdict = verdict{cause: q.doubt()}
 	switch {
 	case q.state != unasked:
-	case q.ended && !q.moot:
-		j.verdict = q.verdict
 	case now.Before(q.next):
 		j.wake = q.next
 	default:
@@ -140,17 +151,17 @@ func (j *Job) inquire(now time.Time) {
 
 // haltBehind ends the round at a job whose first search is still to be answered, for a short while.
 func (r *round) haltBehind(j *Job) {
-	if q := &j.inquiry; q.state == unasked || q.ended || !slices.ContainsFunc(r.jobs, r.behind) {
+	if !j.Searching() || j.inquiry.ended {
 		return
 	}
-	c := r.cluster
-	if until := earliest(c.heldSince, j.inquiry.queued).Add(maxHalt); r.now.Before(until) {
-		r.halted, r.Wake, c.heldSince = true, earliest(r.Wake, until), earliest(c.heldSince, j.inquiry.queued)
+	since := earliest(r.cluster.heldSince, j.inquiry.queued)
+	if until := since.Add(maxHalt); r.now.Before(until) && (r.borrowers > 0 || slices.ContainsFunc(r.jobs, r.behind)) {
+		r.halted, r.Wake, r.cluster.heldSince = true, earliest(r.Wake, until), since
 	}
 }
 
 // behind reports whether a job has yet to have its turn.
-func (r *round) behind(j *Job) bool { return j.turn != r.number }
+func (r *round) behind(j *Job) bool { return j.turn != r.number && j.wanted > 0 }
 
 // handOutSearch starts one if none is running: a first search for the best job, or else the one queued the longest.
 func (r *round) handOutSearch() {
@@ -173,8 +184,8 @@ func (r *round) handOutSearch() {
 		return queued
 	}
 	j := slices.MinFunc(waiting, func(a, b *Job) int { return since(a).Compare(since(b)) })
-	j.inquiry.state, j.inquiry.moot = running, false
 	r.Search = newSearch(j)
+	j.inquiry.state, j.inquiry.basis = running, newBasis(j, r.Search.nodes)
 	r.Search.Last = len(waiting) == 1 && !r.halted
 	r.cluster.search = r.Search
 }

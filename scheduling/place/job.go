@@ -10,24 +10,25 @@ import (
 
 // A Job is a cluster's record of one.
 type Job struct {
-	cluster  *Cluster
-	spec     *model.Job
-	groups   map[string]*Group
-	rules    []rule   // that it states
-	mentions []string // the names of other jobs in those
-	slotted  bool     // it states a rule over slots
-	held     int
-	wanted   int
+	cluster   *Cluster
+	spec      *model.Job
+	groups    map[string]*Group
+	rules     []rule   // that it states
+	mentions  []string // the names of other jobs in those
+	slotRules int      // how many rules over slots bind its groups, whoever states them
+	held      int
+	wanted    int
 
 	queue  []*Group // those that wait, and perhaps some that did
 	sorted bool
-	fresh  []run // placed in this round, and so free to be taken back
+	// Of the runs of this round, fresh are on trial, and kept will be published, though they may still be moved.
+	fresh, kept []run
 
 	// A blocked job is tried again if it is dirty, if its wake has come, or if there has been a change since it was tried.
 	dirty bool
 	wake  time.Time
 	tried stamp
-	turn  int64 // the last round in which it had one
+	turn  int64 // the last pass in which it had one
 
 	verdict verdict
 	inquiry inquiry
@@ -40,34 +41,29 @@ type Job struct {
 // Tasks of groups that it drops or changes stay where they are, with the size that they had.
 func (c *Cluster) PutJob(spec *model.Job) *Job {
 	j := c.jobs[spec.ID()]
-	isNew := j == nil
-	if isNew {
+	if j == nil {
 		j = &Job{cluster: c, groups: make(map[string]*Group, len(spec.Groups))}
 		c.jobs[spec.ID()], c.namesakes[spec.Name] = j, append(c.namesakes[spec.Name], j)
 	} else if j.spec == spec {
 		return j
 	}
-	j.unlink()
-	j.spec, j.news, j.slotted = spec, true, false
+	c.unlink(j)
+	j.spec, j.news = spec, true
 	j.inquiry.forget()
 	for _, g := range j.groups {
 		g.describe(nil, 0)
 	}
 	for i := range spec.Groups {
-		g := &spec.Groups[i]
-		j.Group(g.Name).describe(g, i)
-		j.slotted = j.slotted || g.MaxPer[model.SlotScope] > 0 || g.MinDomains[model.SlotScope] > 0
+		j.Group(spec.Groups[i].Name).describe(&spec.Groups[i], i)
 	}
 	j.link()
-	if isNew {
-		c.relink(spec.Name)
-	}
+	c.relink(spec.Name)
 	return j
 }
 
 // RemoveJob forgets a job, which must hold nothing.
 func (c *Cluster) RemoveJob(j *Job) {
-	j.unlink()
+	c.unlink(j)
 	delete(c.jobs, j.ID())
 	name := j.spec.Name
 	if c.namesakes[name] = without(c.namesakes[name], j); len(c.namesakes[name]) == 0 {
@@ -139,23 +135,49 @@ type run struct {
 	count int
 }
 
-// take places waiting tasks, unchecked.
-func (j *Job) take(r run) {
+// enter places the run's tasks, which wait, unchecked.
+func (r run) enter() {
 	r.group.lodge(r.node, r.slot, *r.group.size, r.count)
 	r.group.setCount(r.group.demand.Count - r.count)
+}
+
+// leave makes them wait again.
+func (r run) leave() {
+	r.count = -r.count
+	r.enter()
+}
+
+func tasksIn(runs []run) (tasks int) {
+	for _, r := range runs {
+		tasks += r.count
+	}
+	return tasks
+}
+
+// take puts a run on trial.
+func (j *Job) take(r run) {
+	r.enter()
 	j.fresh = append(j.fresh, r)
 }
 
-// undo takes back all but the first few of the runs of this round.
+// undo takes back all but the first few of the runs on trial.
 func (j *Job) undo(keep int) {
 	for _, r := range j.fresh[keep:] {
-		r.group.lodge(r.node, r.slot, *r.group.size, -r.count)
-		r.group.setCount(r.group.demand.Count + r.count)
+		r.leave()
 	}
 	j.fresh = j.fresh[:keep]
 }
 
-// redo replaces the runs of this round with some that it had before.
+// keep ends the trial.
+func (j *Job) keep() {
+	if len(j.kept) == 0 {
+		j.kept, j.fresh = j.fresh, nil
+	} else {
+		j.kept, j.fresh = append(j.kept, j.fresh...), nil
+	}
+}
+
+// redo replaces the runs on trial with some that it had before.
 func (j *Job) redo(runs []run) {
 	j.undo(0)
 	for _, r := range runs {

@@ -32,6 +32,14 @@ func (j *journal) note(m *mark, now stamp) {
 	m.newer, m.older, j.newest = nil, j.newest, m
 }
 
+// last is when anything was last noted.
+func (j *journal) last() stamp {
+	if j.newest == nil {
+		return 0
+	}
+	return j.newest.at
+}
+
 // since yields the nodes that were noted after a time, newest first.
 func (j *journal) since(then stamp) iter.Seq[*node] {
 	return func(yield func(*node) bool) {

@@ -137,10 +137,20 @@ func (n *node) hasFreeSlot() bool {
 	return len(n.tenants) < int(n.slots) || n.firstFreeSlot() < n.slots
 }
 
-// usable reports whether a tenant's slot may take more of its tasks.
-func (n *node) usable(i int) bool {
+func (n *node) freeSlots() int {
+	free := int(n.slots)
+	for i, t := range n.tenants {
+		if t.slot < n.slots && (i == 0 || n.tenants[i-1].slot != t.slot) {
+			free--
+		}
+	}
+	return free
+}
+
+// alone reports whether a tenant has its slot to itself.
+func (n *node) alone(i int) bool {
 	slot := n.tenants[i].slot
-	return slot < n.slots && (i == 0 || n.tenants[i-1].slot != slot) && (i+1 == len(n.tenants) || n.tenants[i+1].slot != slot)
+	return (i == 0 || n.tenants[i-1].slot != slot) && (i+1 == len(n.tenants) || n.tenants[i+1].slot != slot)
 }
 
 // lodge adds tasks of a job to a slot, or takes them off.

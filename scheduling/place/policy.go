@@ -2,6 +2,7 @@ package place
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/coordinator/coordinator/model"
 )
@@ -17,12 +18,13 @@ type policy interface {
 // A load is how busy a worker is, for tasks that ask for certain resources.
 type load struct {
 	share   float64 // in use, of whichever of those resources has the greatest
+	tight   int     // which of them that is
 	tasks   int
 	unasked int // how many other resources it has to spare
 }
 
 // A score's earlier numbers outweigh its later ones.
-type score [3]float64
+type score [4]float64
 
 func policyOf(named model.Policy, s size) policy {
 	switch {
@@ -37,7 +39,7 @@ func policyOf(named model.Policy, s size) policy {
 // pack fills the fullest worker first.
 type pack struct{}
 
-func (pack) score(l load) score    { return score{-l.share, -float64(l.tasks)} }
+func (pack) score(l load) score    { return score{-l.share, float64(l.tight), -float64(l.tasks)} }
 func (pack) helping(tasks int) int { return tasks }
 
 // spread gives each task to the least loaded worker.
@@ -49,7 +51,11 @@ func (spread) helping(int) int    { return 1 }
 // thrift packs, but keeps off workers whose other resources, such as GPUs, the tasks would strand.
 type thrift struct{ pack }
 
-func (thrift) score(l load) score { return score{float64(l.unasked), -l.share, -float64(l.tasks)} }
+// Workers that are about as full are kept together by what they are short of, so that an index passes over them at once.
+func (thrift) score(l load) score {
+	const grades = 8
+	return score{float64(l.unasked), -math.Ceil(l.share * grades), float64(l.tight), -l.share}
+}
 
 // A rank orders workers by a group's liking, then by its policy, and then by name.
 type rank struct {

@@ -208,7 +208,8 @@ func (d *draft) strict(a *asks) (written []search.Ask) {
 	for _, w := range a.workers {
 		if w.strictlyLeft() == 0 {
 			continue
-		} else if w.rack != nil && w.rack.strictlyLeft() > 0 {
+		}
+		if w.rack != nil && w.rack.strictlyLeft() > 0 {
 			inner[w.rack] = append(inner[w.rack], write(&w.ask, w.node))
 		} else {
 			written = append(written, write(&w.ask, w.node))
@@ -253,7 +254,7 @@ func (d *draft) worker(n *node) search.Worker {
 	}
 	for i, t := range n.tenants {
 		job, included := d.jobAt[t.job]
-		if !included {
+		if !included || t.slot >= n.slots {
 			job = -1
 		}
 		if i > 0 && n.tenants[i-1].slot == t.slot {

@@ -31,13 +31,15 @@ type Placement struct {
 // round is the state of one call of Place. Its slices are used again by the next.
 type round struct {
 	Round
-	cluster *Cluster
-	number  int64
-	now     time.Time
-	jobs    []*Job
-	served  map[string]bool // the lending pools whose own jobs have had their turn
-	halted  bool            // by a first search
-	seats   []Seat
+	cluster   *Cluster
+	number    int64 // of the pass over the jobs, which is made again after a repack
+	now       time.Time
+	jobs      []*Job
+	served    map[string]bool // the lending pools whose own jobs have had their turn
+	borrowers int             // that wait for those
+	halted    bool            // by a first search
+	work      int             // spent on repacking
+	seats     []Seat
 }
 
 // Place finds seats for waiting tasks. It must be given every job that has some, the best first.
@@ -56,6 +58,11 @@ func (c *Cluster) Place(now time.Time, jobs iter.Seq[*Job]) Round {
 		}
 	}
 	r.takeTurns()
+	for more := true; more && r.repack(); {
+		more = r.halted // then jobs may come to have their first turn, and be left out
+		r.number, r.served, r.halted, r.Wake = r.number+1, nil, false, time.Time{}
+		r.takeTurns()
+	}
 	r.handOutSearch()
 	for _, j := range r.jobs {
 		r.publish(j)
@@ -78,23 +85,22 @@ func (r *round) turn(j *Job) {
 		return
 	}
 	j.turn = r.number
-	changed := j.changed()
-	if changed || j.inquiry.answer != nil || !j.wake.IsZero() && !r.now.Before(j.wake) {
-		j.inquiry.moot = j.inquiry.moot || changed
+	if j.wanted == 0 {
+		return
+	}
+	if j.dirty || r.cluster.edition > j.tried {
+		j.inquiry.basis = nil
+		r.try(j)
+	} else if j.inquiry.answer != nil || !j.wake.IsZero() && !r.now.Before(j.wake) || j.roomFreed() {
 		r.try(j)
 	}
 	r.haltBehind(j)
 }
 
-// changed reports whether anything has happened since the job was tried that could let more of it in.
-func (j *Job) changed() bool {
-	c := j.cluster
-	if j.dirty || c.edition > j.tried {
-		return true
-	} else if c.freed.newest == nil || c.freed.newest.at <= j.tried {
-		return false
-	}
-	return slices.ContainsFunc(j.queue, func(g *Group) bool { return g.waiting() > 0 && g.shape.freedSince(j.tried, j.slotNeed()) })
+// roomFreed reports whether a worker that one of the job's tasks would fit has been freed since it was tried.
+func (j *Job) roomFreed() bool {
+	return j.cluster.freed.last() > j.tried &&
+		slices.ContainsFunc(j.queue, func(g *Group) bool { return g.waiting() > 0 && g.shape.freedSince(j.tried, j.slotNeed()) })
 }
 
 // try places what it can of a job, and gives a verdict on the rest.
@@ -111,7 +117,7 @@ func (r *round) try(j *Job) {
 			r.judge(j)
 		}
 	}
-	if j.wanted == 0 {
+	if j.keep(); j.wanted == 0 {
 		j.rest()
 	}
 	for _, g := range j.queue {
@@ -124,16 +130,23 @@ func (r *round) try(j *Job) {
 
 // ruledOut gives a job its verdict if that is plain without the quick pass.
 func (j *Job) ruledOut() bool {
-	full := func(g *Group) bool { return g.asks.value == nil && g.shape.knownFull(j.slotNeed()) }
-	v, found := verdict{cause: model.Infeasible}, false
-	if !j.spec.Gang {
-		found = j.inquiry.state == unasked && !slices.ContainsFunc(j.queue, func(g *Group) bool { return !full(g) })
-		v.cause = cmp.Or(j.inquiry.doubt(), v.cause)
-	} else if i := slices.IndexFunc(j.queue, full); i >= 0 {
-		v.short, found = j.queue[i], true
-	} else if j.verdict.cause == model.Infeasible && j.verdict.proof != "" {
-		v, found = j.weigh()
+	switch q := &j.inquiry; {
+	case q.state == running && j.covered():
+		return true
+	case !j.spec.Gang:
+		mayFit := func(g *Group) bool { return g.asks.value != nil || !g.shape.knownFull(j.slotNeed()) }
+		if j.Searching() || slices.ContainsFunc(j.queue, mayFit) {
+			return false
+		}
+		j.conclude(verdict{cause: cmp.Or(q.doubt(), model.Infeasible)})
+		return true
+	case j.covered():
+		j.conclude(q.verdict)
+		return true
+	case j.verdict.cause != model.Infeasible:
+		return false
 	}
+	v, found := j.stillTooBig()
 	if found {
 		j.conclude(v)
 	}
@@ -154,9 +167,11 @@ func (r *round) fill(j *Job) {
 	}
 	if len(pools) > 0 {
 		j.undo(0)
+		r.borrowers++
 		for _, pool := range pools {
 			r.serveOwners(pool)
 		}
+		r.borrowers--
 		j.fillBest(r.now, allStandings)
 	}
 }
@@ -180,7 +195,7 @@ func (r *round) serveOwners(pool string) {
 // judge decides about a job that the quick pass has not placed whole.
 func (r *round) judge(j *Job) {
 	j.wake = j.patience()
-	holdsOnlyFresh := j.held == j.freshTasks()
+	holdsOnlyFresh := j.held == tasksIn(j.fresh)
 	switch {
 	case !j.wake.IsZero() && (j.spec.Gang || !j.stuck()):
 		if j.conclude(verdict{}); j.spec.Gang {
@@ -205,27 +220,20 @@ func (r *round) judge(j *Job) {
 	}
 }
 
-func (j *Job) freshTasks() (tasks int) {
-	for _, r := range j.fresh {
-		tasks += r.count
-	}
-	return tasks
-}
-
 // publish adds to the round what has become of a job.
 func (r *round) publish(j *Job) {
-	if len(j.fresh) > 0 {
-		slices.SortStableFunc(j.fresh, func(a, b run) int { return cmp.Compare(a.group.position, b.group.position) })
+	if len(j.kept) > 0 {
+		slices.SortStableFunc(j.kept, func(a, b run) int { return cmp.Compare(a.group.position, b.group.position) })
 		start := len(r.seats)
-		for i, run := range j.fresh {
+		for i, run := range j.kept {
 			for range run.count {
 				r.seats = append(r.seats, Seat{run.node.id, run.slot, run.group.size})
 			}
-			if i+1 == len(j.fresh) || j.fresh[i+1].group != run.group {
+			if i+1 == len(j.kept) || j.kept[i+1].group != run.group {
 				r.Placed, start = append(r.Placed, Placement{j, run.group, slices.Clip(r.seats[start:])}), len(r.seats)
 			}
 		}
-		j.fresh, j.news = nil, true
+		j.kept, j.news = nil, true
 	}
 	if j.wanted == 0 || j.turn != r.number {
 		return

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"maps"
 	"slices"
 	"unique"
 
@@ -9,10 +10,11 @@ import (
 
 // A rule is an apart or together, with its groups looked up.
 type rule struct {
-	owner    *Job
+	owner    *Job // nil once it binds no more
 	together bool
 	scope    name
-	groups   []*Group // as listed, less those of jobs that do not exist
+	groups   []*Group // as listed, less those that do not exist
+	twice    []*Group // those listed more than once
 	// all counts the tasks of every group. A pair that is apart does without, since each reads the other's own tally.
 	all *tally
 	// pin is the value to which a trial keeps a together whose groups hold nothing, or noValue.
@@ -28,11 +30,12 @@ func (j *Job) link() {
 		r.groups = make([]*Group, 0, len(spec.Groups))
 		for _, ref := range spec.Groups {
 			if other := j.resolve(ref); other != nil {
-				r.groups = append(r.groups, other.Group(ref.Group))
+				if g := other.groups[ref.Group]; g != nil && g.spec != nil {
+					r.groups = append(r.groups, g)
+				}
 			}
 		}
 		r.attach()
-		j.slotted = j.slotted || r.scope == slotScope
 	}
 	j.dirty = true
 }
@@ -42,9 +45,11 @@ func (r *rule) attach() {
 		r.all = &tally{scope: r.scope}
 	}
 	shared := slices.ContainsFunc(r.groups, func(g *Group) bool { return g.job != r.owner })
+	r.countOverSlots(1)
 	for _, g := range r.groups {
 		if len(g.rules) > 0 && g.rules[len(g.rules)-1] == r {
-			continue // listed twice
+			r.twice = append(r.twice, g)
+			continue
 		}
 		g.rules = append(g.rules, r)
 		g.unbind()
@@ -54,6 +59,14 @@ func (r *rule) attach() {
 		if r.all != nil {
 			g.pooled = append(g.pooled, r)
 			r.all.include(g)
+		}
+	}
+}
+
+func (r *rule) countOverSlots(change int) {
+	if r.scope == slotScope {
+		for _, g := range r.groups {
+			g.job.slotRules += change
 		}
 	}
 }
@@ -80,37 +93,40 @@ func (j *Job) resolve(ref model.GroupRef) *Job {
 	return nil
 }
 
-// unlink undoes link.
-func (j *Job) unlink() {
-	stated, done := func(r *rule) bool { return r.owner == j }, map[*Group]bool{}
-	for i := range j.rules {
-		for _, g := range j.rules[i].groups {
-			if !done[g] {
-				done[g] = true
-				g.rules, g.pooled = slices.DeleteFunc(g.rules, stated), slices.DeleteFunc(g.pooled, stated)
-				g.shared = slices.DeleteFunc(g.shared, stated)
-				g.unbind()
+// unlink undoes link. Many jobs may name one group, so they are best undone together.
+func (c *Cluster) unlink(jobs ...*Job) {
+	named := map[*Group]bool{}
+	for _, j := range jobs {
+		for i := range j.rules {
+			r := &j.rules[i]
+			r.countOverSlots(-1)
+			for _, g := range r.groups {
+				named[g] = true
+			}
+			r.owner = nil
+		}
+		for _, name := range j.mentions {
+			if delete(c.mentioning[name], j); len(c.mentioning[name]) == 0 {
+				delete(c.mentioning, name)
 			}
 		}
+		j.rules, j.mentions = nil, nil
 	}
-	c := j.cluster
-	for _, name := range j.mentions {
-		if delete(c.mentioning[name], j); len(c.mentioning[name]) == 0 {
-			delete(c.mentioning, name)
-		}
+	gone := func(r *rule) bool { return r.owner == nil }
+	for g := range named {
+		g.rules, g.pooled, g.shared = slices.DeleteFunc(g.rules, gone), slices.DeleteFunc(g.pooled, gone), slices.DeleteFunc(g.shared, gone)
+		g.unbind()
 	}
-	j.rules, j.mentions = nil, nil
 }
 
-// relink looks up again the rules that mention a name, which a job has just taken or given up.
+// relink looks up again the rules that mention a name, whose job has just been put or removed.
 func (c *Cluster) relink(name string) {
-	var jobs []*Job
-	for j := range c.mentioning[name] {
-		jobs = append(jobs, j)
+	if len(c.mentioning[name]) == 0 {
+		return
 	}
-	slices.SortFunc(jobs, func(a, b *Job) int { return a.ID().Compare(b.ID()) })
+	jobs := slices.SortedFunc(maps.Keys(c.mentioning[name]), func(a, b *Job) int { return a.ID().Compare(b.ID()) })
+	c.unlink(jobs...)
 	for _, j := range jobs {
-		j.unlink()
 		j.link()
 	}
 }

@@ -41,6 +41,7 @@ type shape struct {
 	size size
 	// Each of these has an entry for jobs that may have a slot on a worker, and one for those that need a free slot.
 	dry    [2]drought
+	room   [2]cached[int] // at most, until something is freed
 	census [2]cached[*census]
 }
 
@@ -113,19 +114,10 @@ func (s *shape) fits(n *node, slot slotNeed) bool {
 	return n.spec != nil && n.room(s.size, 1) > 0 && (slot == mayHaveSlot || n.hasFreeSlot()) && s.view.standing(n) != barred
 }
 
-// drought returns what is known, which is nothing if tasks have been moved since.
-func (s *shape) drought(slot slotNeed) *drought {
-	d := &s.dry[slot]
-	if d.until < s.view.cluster.repacked {
-		*d = drought{}
-	}
-	return d
-}
-
 // freedSince reports whether a node that was freed after some time has room for the shape.
 // What it learns outlives the call, so no task may be on trial.
 func (s *shape) freedSince(then stamp, slot slotNeed) bool {
-	c, d := s.view.cluster, s.drought(slot)
+	c, d := s.view.cluster, &s.dry[slot]
 	from := then
 	if d.from <= then && then <= d.until {
 		from, then = d.from, d.until
@@ -141,19 +133,28 @@ func (s *shape) freedSince(then stamp, slot slotNeed) bool {
 
 // knownFull reports whether no worker has room for the shape, if that is quick to tell. No task may be on trial.
 func (s *shape) knownFull(slot slotNeed) bool {
-	d := s.drought(slot)
+	d := &s.dry[slot]
 	return d.from == 0 && d.until > 0 && !s.freedSince(0, slot)
 }
 
 // noteIfFull lets other jobs know if no worker has room for the shape. No task may be on trial.
 func (s *shape) noteIfFull(p policy, slot slotNeed) {
-	if s.knownFull(slot) {
-		return
+	if !s.knownFull(slot) && s.roomFor(1, p, slot) == 0 {
+		s.dry[slot] = drought{0, s.view.cluster.clock}
 	}
-	for _, standing := range s.view.cluster.standings() {
-		for range s.view.index(p, standing).ascend(s.size, slot) {
-			return
+}
+
+// roomFor bounds how many of some tasks the workers have the resources for. No task may be on trial.
+func (s *shape) roomFor(tasks int, p policy, slot slotNeed) (room int) {
+	known, freed := &s.room[slot], s.view.cluster.freed.last()
+	if known.at == freed && known.value < tasks {
+		return known.value
+	}
+	for n := range s.view.withRoom(p, s.size, slot) {
+		if room += n.room(s.size, tasks); room >= tasks {
+			return tasks
 		}
 	}
-	s.dry[slot] = drought{0, s.view.cluster.clock}
+	*known = cached[int]{freed, room}
+	return room
 }

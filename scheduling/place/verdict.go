@@ -14,7 +14,7 @@ type verdict struct {
 	cause model.Cause
 	// At most one of these is set. With neither, the groups that wait speak for themselves.
 	proof string
-	short *Group // even on its own, only fit of its tasks have room
+	short *Group // even on its own, at most fit of its tasks have room
 	fit   int
 }
 
@@ -65,6 +65,15 @@ func (j *Job) disprove(now time.Time) (v verdict, found bool) {
 	return j.weigh()
 }
 
+// stillTooBig spares a gang that did not fit the quick pass, if a count shows that it still does not.
+func (j *Job) stillTooBig() (v verdict, found bool) {
+	if g := j.verdict.short; g != nil && g.waiting() > 0 {
+		fit := g.shape.roomFor(g.demand.Count, g.policy, j.slotNeed())
+		return verdict{cause: model.Infeasible, short: g, fit: fit}, fit < g.demand.Count
+	}
+	return j.weigh()
+}
+
 // greedyIsExact reports whether the quick pass places as many of the group's tasks as any plan could.
 // It does if the only limits are on sets of slots of which any two are nested or disjoint.
 func (g *Group) greedyIsExact() bool {
@@ -83,11 +92,19 @@ func (g *Group) greedyIsExact() bool {
 	return true
 }
 
-// weigh compares what the job needs with all that is free on the workers that could take any of its tasks.
-func (j *Job) weigh() (v verdict, found bool) {
-	needed, smallest := model.Resources{}, map[*view]size{}
+// total is what all the waiting tasks need, up to the largest amount.
+func (j *Job) total() size {
+	needed := model.Resources{}
 	for _, g := range j.queue {
 		needed.Add(g.spec.Resources, g.demand.Count)
+	}
+	return sizeOf(needed)
+}
+
+// weigh compares what the job needs with all that is free on the workers that could take any of its tasks.
+func (j *Job) weigh() (v verdict, found bool) {
+	smallest := map[*view]size{}
+	for _, g := range j.queue {
 		least, known := smallest[g.shape.view]
 		if !known {
 			least = slices.Clone(*g.size)
@@ -97,7 +114,7 @@ func (j *Job) weigh() (v verdict, found bool) {
 			least[i].amount = min(least[i].amount, need.amount)
 		}
 	}
-	total := sizeOf(needed)
+	total := j.total()
 	missing, seen := slices.Clone(total), map[*node]bool{}
 	unmet := func(n need) bool { return n.amount > 0 }
 	for _, g := range j.queue {

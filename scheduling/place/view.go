@@ -1,6 +1,7 @@
 package place
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
@@ -98,10 +99,10 @@ func (v *view) load(n *node) load {
 	for i := range n.stocks {
 		if s := &n.stocks[i]; s.capacity == 0 {
 			continue
-		} else if slices.Contains(v.resources, s.name) {
-			l.share = max(l.share, 1-float64(s.free())/float64(s.capacity))
-		} else if s.free() > 0 {
-			l.unasked++
+		} else if at := slices.Index(v.resources, s.name); at < 0 {
+			l.unasked += int(min(1, s.free()))
+		} else if share := 1 - float64(s.free())/float64(s.capacity); share > l.share {
+			l.share, l.tight = share, at
 		}
 	}
 	return l
@@ -109,6 +110,19 @@ func (v *view) load(n *node) load {
 
 func (v *view) rank(p policy, n *node) rank {
 	return rank{score: p.score(v.load(n)), name: n.spec.Name}
+}
+
+// withRoom yields the eligible workers that have the resources for a size, in a policy's order, the borrowed ones last.
+func (v *view) withRoom(p policy, s size, slot slotNeed) iter.Seq[*node] {
+	return func(yield func(*node) bool) {
+		for _, standing := range v.cluster.standings() {
+			for c := range v.index(p, standing).ascend(s, slot) {
+				if !yield(c.node) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // index returns the workers of one standing in a policy's order, as they are now.

@@ -24,6 +24,8 @@ func (j *Job) Why() string {
 		return j.inquiry.gaveUp() + "; " + j.whyGroups()
 	case j.Searching():
 		return "the quick pass found no place for every task, and a search is under way"
+	case v.cause == "" && j.patience().IsZero():
+		return "has yet to have its turn"
 	case v.proof != "":
 		return v.proof
 	case v.short != nil && v.short.waiting() > 0:
@@ -39,7 +41,7 @@ func (q *inquiry) gaveUp() string {
 
 func (j *Job) whyGroups() string {
 	// A gang that waits for locality is kept by just the groups that do.
-	patient := j.spec.Gang && j.verdict.cause == "" && !j.patience().IsZero()
+	patient := j.spec.Gang && j.verdict.cause == ""
 	var groups []*Group
 	for _, g := range j.queue {
 		if g.waiting() > 0 && (!patient || g.patient.place != nil) {
@@ -89,7 +91,7 @@ func (g *Group) Why() string {
 	}
 	reason := g.census().String()
 	if v := g.job.verdict; v.short == g && v.fit > 0 {
-		reason = fmt.Sprintf("only %d of its %d tasks have room%s; for the first, %s", v.fit, g.waiting(), g.limits(), reason)
+		reason = fmt.Sprintf("there is room for at most %d of its %d tasks%s; for the first, %s", v.fit, g.waiting(), g.limits(), reason)
 	}
 	if a := g.asks.value; a != nil && a.owed > 0 {
 		reason = fmt.Sprintf("strictly asks for %s; %s", placeOf(a.pending(func(a *ask) bool { return a.Strict })[0]), reason)
@@ -117,7 +119,7 @@ func (g *Group) limits() string {
 	if len(limits) == 0 {
 		return ""
 	}
-	return ", at most " + strings.Join(limits, " and ")
+	return ", at " + strings.Join(limits, " and ")
 }
 
 func placeOf(a model.Ask) string {
