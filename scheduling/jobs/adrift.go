@@ -13,7 +13,7 @@ func (b *Book) orphan(t *task, incarnation model.Incarnation) {
 	case wait == 0:
 		b.doom(t, model.Lost, "")
 	default:
-		b.change(t, func() { t.Adrift = wait })
+		b.change(t, func() { t.Adrift, t.From = wait, incarnation })
 		b.castOff = append(b.castOff, t)
 	}
 	b.touchPage(t.page)

@@ -52,5 +52,5 @@ func (b *Book) observe(t *task, holding *model.TaskHolding) {
 	} else if t.reported == holding.State && t.stuck == holding.Stuck {
 		return
 	}
-	b.change(t, func() { t.reported, t.stuck, t.Adrift = holding.State, holding.Stuck, 0 })
+	b.change(t, func() { t.reported, t.stuck, t.Adrift, t.From = holding.State, holding.Stuck, 0, 0 })
 }
