@@ -1,213 +1,69 @@
 package search
 
 import (
+	"cmp"
 	"context"
-	"slices"
-
-	"github.com/coordinator/coordinator/model"
 )
 
+// wordingSteps is what may be spent on a plainer proof, once a complete search has given its own.
+const wordingSteps = 50_000
+
 // Solve places all of the problem's tasks, or none. It gives up when ctx ends or, unless maxSteps is zero,
-// after that many steps. The same problem and limit give the same result.
+// after that many steps, which take about a microsecond each. The same problem and limit give the same result.
+//
+// A hard problem that is infeasible may never be proved so, and then only ctx and maxSteps end the search.
 func Solve(ctx context.Context, p *Problem, maxSteps int64) Result {
-	t := &twin{Problem: p, spots: make([][]Spot, len(p.Groups))}
-	stopped := false
-	found := t.extend(0, func() bool {
-		stopped = stopped || ctx.Err() != nil || maxSteps > 0 && t.steps >= maxSteps
-		return stopped
-	})
-	result := Result{Verdict: Infeasible, Proof: "no arrangement keeps every rule", Steps: t.steps, Backtracks: t.backtracks}
-	if found {
-		result.Verdict, result.Proof, result.Spots = Placed, "", t.spots
-	} else if stopped {
-		result.Verdict, result.Proof = Unknown, ""
+	b := newBudget(maxSteps)
+
+	// 1. Read the problem, and look for a quick proof.
+	var in *instance
+	found := b.race(ctx, entrant{1, func(m *meter) finding {
+		in = compile(p, m)
+		return in.refute(m)
+	}})
+
+	// 2. Let the methods take turns.
+	if in != nil && !found.conclusive() {
+		found = b.race(ctx, in.entrants()...)
 	}
+
+	// 3. Improve on the answer, which stands even if that is cut short.
+	result := Result{Verdict: Unknown, Proof: found.proof}
+	if found.placed != nil {
+		b.race(ctx, entrant{1, found.placed.tidy})
+		result.Verdict, result.Spots = Placed, found.placed.spots()
+	} else if found.proof != "" {
+		result.Verdict = Infeasible
+	}
+	if found.opaque {
+		b.limit = min(b.limit, b.spent+wordingSteps*workPerStep)
+		result.Proof = cmp.Or(b.race(ctx, entrant{1, in.findClique}).proof, found.proof)
+	}
+	result.Steps, result.Backtracks = b.steps(), b.backtracks
 	return result
 }
 
-// A twin tries every spot for every task, and reads the rules straight from the problem.
-type twin struct {
-	*Problem
-	spots             [][]Spot
-	steps, backtracks int64
+// A finding is a placement, a proof that there is none, or neither.
+type finding struct {
+	placed *state
+	proof  string
+	// opaque proofs are hard to check by hand.
+	opaque bool
 }
 
-func (t *twin) extend(g int, stop func() bool) bool {
-	if g == len(t.Groups) {
-		return true
-	}
-	placed := t.spots[g]
-	if len(placed) == t.Groups[g].Count {
-		return t.satisfied(g) && t.extend(g+1, stop)
-	}
-	for _, w := range t.Eligible[t.Groups[g].Eligible] {
-		if len(placed) > 0 && w < placed[len(placed)-1].Worker {
-			continue
-		}
-		for _, slot := range t.slots(g, w) {
-			if t.steps++; stop() {
-				return false
-			} else if !t.allows(g, Spot{w, slot}) {
-				continue
-			}
-			if t.spots[g] = append(placed, Spot{w, slot}); t.extend(g, stop) {
-				return true
-			}
-			t.spots[g] = placed
-			t.backtracks++
-		}
-	}
-	return false
-}
+func (f finding) conclusive() bool { return f.placed != nil || f.proof != "" }
 
-// owners gives the job of each slot in use on a worker.
-func (t *twin) owners(w int) map[int]int {
-	owners := map[int]int{}
-	for _, taken := range t.Workers[w].Taken {
-		owners[taken.Slot] = taken.Job
-	}
-	for g, spots := range t.spots {
-		for _, spot := range spots {
-			if spot.Worker == w {
-				owners[spot.Slot] = t.Groups[g].Job
-			}
-		}
-	}
-	return owners
-}
+// smallTasks is the size up to which a complete search is as likely to answer as any other method.
+const smallTasks = 64
 
-// slots lists those of the group's job, and the first that is free.
-func (t *twin) slots(g, w int) (slots []int) {
-	owners, free := t.owners(w), 0
-	for slot, job := range owners {
-		if job == t.Groups[g].Job {
-			slots = append(slots, slot)
-		}
+// entrants are the methods that take turns. One that does not suit the instance drops out at once.
+func (in *instance) entrants() []entrant {
+	exhaustShare, tradeShare := int64(2), int64(3)
+	if len(in.groupOf) <= smallTasks {
+		exhaustShare = 8
 	}
-	for _, taken := owners[free]; taken; _, taken = owners[free] {
-		free++
+	if in.loadsPerWorker() <= fewLoads {
+		tradeShare = 8
 	}
-	slices.Sort(slots)
-	return append(slots, free)
-}
-
-// value returns a Worker of Missing if there is none.
-func (t *twin) value(scope Scope, at Spot) Spot {
-	switch scope {
-	case SlotScope:
-		return at
-	case WorkerScope:
-		return Spot{Worker: at.Worker}
-	default:
-		return Spot{Worker: t.Labels[scope].Values[at.Worker]}
-	}
-}
-
-func (t *twin) tally(scope Scope, lists ...[]Spot) map[Spot]int {
-	counts := map[Spot]int{}
-	for _, spot := range slices.Concat(lists...) {
-		if value := t.value(scope, spot); value.Worker != Missing {
-			counts[value]++
-		}
-	}
-	return counts
-}
-
-// allows reports whether one more task of a group may go to a spot.
-func (t *twin) allows(g int, at Spot) bool {
-	group := &t.Groups[g]
-	if job, taken := t.owners(at.Worker)[at.Slot]; taken && job != group.Job || at.Slot >= t.Workers[at.Worker].Slots {
-		return false
-	}
-	for _, limit := range slices.Concat(group.MaxPer, group.MinDomains) {
-		if t.value(limit.Scope, at).Worker == Missing {
-			return false
-		}
-	}
-	for _, limit := range group.MaxPer {
-		if t.tally(limit.Scope, group.Held, t.spots[g])[t.value(limit.Scope, at)] >= limit.N {
-			return false
-		}
-	}
-	return slices.Contains(t.Eligible[group.Eligible], at.Worker) && t.hasRoom(g, at.Worker) && t.keepsApart(g, at) && t.keepsTogether(g, at)
-}
-
-func amountAt(amounts []model.Amount, r int) model.Amount {
-	if r >= len(amounts) {
-		return 0
-	}
-	return max(amounts[r], 0)
-}
-
-func (t *twin) hasRoom(g, w int) bool {
-	for r, size := range t.Groups[g].Size {
-		room := amountAt(t.Workers[w].Room, r)
-		for h, spots := range t.spots {
-			for _, spot := range spots {
-				if spot.Worker == w {
-					room -= amountAt(t.Groups[h].Size, r)
-				}
-			}
-		}
-		if size > room {
-			return false
-		}
-	}
-	return true
-}
-
-func (t *twin) keepsApart(g int, at Spot) bool {
-	for _, rule := range t.Apart {
-		own, value := slices.Index(rule.Groups, g), t.value(rule.Scope, at)
-		for i, h := range rule.Groups {
-			if own >= 0 && (value.Worker == Missing || i != own && t.tally(rule.Scope, t.Groups[h].Held, t.spots[h])[value] > 0) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-func (t *twin) keepsTogether(g int, at Spot) bool {
-	for _, rule := range t.Together {
-		if !slices.Contains(rule.Groups, g) {
-			continue
-		}
-		var held, placed [][]Spot
-		for _, h := range rule.Groups {
-			held, placed = append(held, t.Groups[h].Held), append(placed, t.spots[h])
-		}
-		used, value := t.tally(rule.Scope, held...), t.value(rule.Scope, at)
-		if len(used) == 0 {
-			used = t.tally(rule.Scope, placed...)
-		}
-		if value.Worker == Missing || len(used) > 0 && used[value] == 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// satisfied reports whether a group whose tasks are all placed has spread and met its asks.
-func (t *twin) satisfied(g int) bool {
-	group := &t.Groups[g]
-	for _, limit := range group.MinDomains {
-		if len(t.tally(limit.Scope, group.Held, t.spots[g])) < min(limit.N, len(t.tally(limit.Scope, group.Held))+group.Count) {
-			return false
-		}
-	}
-	return owedAfter(group.Strict, t.spots[g]) <= max(0, owedAfter(group.Strict, nil)-group.Count)
-}
-
-func owedAfter(asks []Ask, spots []Spot) (owed int) {
-	for _, ask := range asks {
-		count := ask.Count
-		for _, spot := range spots {
-			if slices.Contains(ask.Workers, spot.Worker) {
-				count--
-			}
-		}
-		owed += max(count, owedAfter(ask.Inner, spots))
-	}
-	return owed
+	return []entrant{{8, in.repair}, {exhaustShare, in.exhaust}, {1, in.findClique}, {tradeShare, in.trade}, {12, in.paint}}
 }
