@@ -4,9 +4,10 @@
 // weighted share of each set, and then even totals; the fewest moves; the least size moved; even primaries.
 //
 // Where replicas are of one size, or capacity is ample, that is a minimum-cost flow, solved exactly by
-// repairing the last answer. Sets that compete for capacity in different sizes take turns (capacity.go),
-// and a set whose partitions have loads is balanced by those (weigh.go). The answer depends on names and
-// on what is held, not on the order in which the balancer heard of workers and sets.
+// repairing the last answer. Sets that compete for capacity in different sizes take turns (capacity.go)
+// and shift replicas to make room for each other (shift.go), and a set whose partitions have loads is balanced by
+// those (weigh.go). The answer depends on names and on what is held, not on the order in which the balancer
+// heard of workers and sets.
 package balance
 
 import (
@@ -27,7 +28,9 @@ type Balancer struct {
 	primaries layer
 	// tooHardAt is the replicas of a class on which the search gave up. It is not tried again on one of half that or more.
 	tooHardAt int64
-	used      []model.Resources // by worker, once asked for
+	// unfinished means that a solve which began from the last answer might place more.
+	unfinished bool
+	used       []model.Resources // by worker, once asked for
 }
 
 // A layer is all the sets' replicas, or all their primaries.

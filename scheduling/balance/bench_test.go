@@ -45,6 +45,8 @@ var clusters = []benchCluster{
 	{"10 sets, room for two thirds", 1000, limit(func(int) int { return 200 }), three, ten},
 	{"10 sets, overlapping selectors", 1000, nil, three, []shape{{sets: 5, partitions: 10_007, replicas: 3, spread: true}, {sets: 5, partitions: 10_007, replicas: 3, ssd: true}}},
 	{"3 sizes, 90% full", 1000, nil, three, []shape{{sets: 1, partitions: 30_000, replicas: 3, size: 1}, {sets: 1, partitions: 30_000, replicas: 3, size: 2}, {sets: 1, partitions: 30_000, replicas: 3, size: 7}}},
+	{"3 sizes, too much for the room", 1000, nil, three, []shape{{sets: 1, partitions: 10_000, replicas: 3, size: 7, spread: true}, {sets: 1, partitions: 3000, replicas: 3, size: 45, spread: true}, {sets: 1, partitions: 1000, replicas: 3, size: 170}}},
+	{"2 sizes, room in useless pieces", 1000, nil, three, []shape{{sets: 1, partitions: 4000, replicas: 3, size: 70, spread: true}, {sets: 1, partitions: 1000, replicas: 3, size: 210}}},
 	{"100k×3 with Zipf loads", 1000, nil, three, []shape{{sets: 1, partitions: 100_000, replicas: 3, spread: true, zipf: true}}},
 	{"10k sets of 1×3", 1000, nil, three, []shape{{sets: 10_000, partitions: 1, replicas: 3, spread: true}}},
 	{"10k sets of 1×3, room for two thirds", 1000, limit(func(int) int { return 20 }), three, []shape{{sets: 10_000, partitions: 1, replicas: 3, spread: true}}},

@@ -13,6 +13,9 @@ type packing struct {
 	*Balancer
 	classes []*class // smallest first
 	used    []model.Resources
+
+	checkpoint checkpoint
+	backedOut  bool
 }
 
 // Every turn improves the answer, and few are ever needed.
@@ -24,12 +27,14 @@ func (b *Balancer) placeReplicas() {
 	if !slices.ContainsFunc(k.classes, func(c *class) bool { return c.wanted() > b.tooHardAt/2 }) {
 		b.tooHardAt = 0
 	}
+	defer k.noteEnd()
 	for range maxTurns {
 		if k.placeAmply() {
 			return
 		}
+		k.noteBeginning()
 		changed := k.placeMost()
-		if changed = k.takeTurns() || changed; !changed || !k.isMixed() {
+		if changed = k.takeTurns() || changed; !changed || !k.isMixed() || k.backedOut {
 			return
 		}
 	}
@@ -78,7 +83,7 @@ func (k *packing) takeTurns() (changed bool) {
 			idle, changed = 1, true
 		}
 		if idle >= len(order) {
-			if len(order) == 1 || !k.adoptOrphans() {
+			if len(order) == 1 || !k.makeWay() {
 				break
 			}
 			idle, changed = 0, true

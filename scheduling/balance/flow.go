@@ -148,7 +148,7 @@ func (f *flow) finishPrice(s *shares, zone int) {
 }
 
 // holdCost is what it costs a partition to hold a worker, beside all its other holders but one.
-func (t *flowTable) holdCost(p int32, w, but Worker) cost {
+func (t *table) holdCost(p int32, w, but Worker) cost {
 	c := t.seatCost(p, w)
 	c.rule += int64(t.shares.sharing(t.holders(p), t.shares.of(w), but))
 	return c

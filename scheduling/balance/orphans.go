@@ -22,7 +22,7 @@ func (k *packing) adoptOrphans() (adopted bool) {
 					t.install(t.seatOf(p, Nobody), workers[0])
 					t.set.changed.add(p)
 					k.use(workers[0], c.size, +1)
-					adopted = true
+					k.checkpoint.targets, adopted = append(k.checkpoint.targets, workers[0]), true
 				}
 			}
 		}

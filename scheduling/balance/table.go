@@ -21,6 +21,7 @@ type table struct {
 
 	holder     []Worker // by seat
 	origin     []Worker // by seat: the holder when the solve began; any other holder is a move
+	began      []Worker // by seat: the holder before all the flows of a Solve, while sizes take turns
 	next, prev []int32  // by seat: its neighbours in its cell
 	cells      cells
 	filled     int32

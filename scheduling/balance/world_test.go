@@ -247,8 +247,10 @@ func (s *worldSet) read(set *balance.Set) []balance.Partition {
 // solve returns the answer, and the partitions that were said to have changed.
 func (w *world) solve() (after answer, reported map[string][]int) {
 	after, reported = answer{}, map[string][]int{}
-	for s, p := range w.balancer.Solve() {
-		reported[s.Name()] = append(reported[s.Name()], p)
+	for again := true; again; again = w.balancer.Resume() {
+		for s, p := range w.balancer.Solve() {
+			reported[s.Name()] = append(reported[s.Name()], p)
+		}
 	}
 	for name, s := range w.sets {
 		after[name] = s.read(s.Set)
@@ -272,7 +274,9 @@ func (w *world) solveAfresh() answer {
 	for name, s := range w.sets {
 		sets[name] = w.add(b, name, s)
 	}
-	b.Solve()
+	for b.Solve(); b.Resume(); {
+		b.Solve()
+	}
 	for name, s := range w.sets {
 		after[name] = s.read(sets[name])
 	}
