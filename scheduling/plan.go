@@ -40,7 +40,9 @@ func (p *Planner) Plan(now time.Time, search Searcher) (Plan, error) {
 	p.jobs.Foresee(now)
 	p.reviewAbsences()
 	p.admitAll()
-	p.retarget()
+	for p.retarget(); p.balancer.Resume(); {
+		p.retarget()
+	}
 	plan := Plan{Assignments: []model.Assignment{}, PartitionSets: []SetPlan{}}
 	for _, name := range slices.Sorted(maps.Keys(p.sets)) {
 		s := p.sets[name]

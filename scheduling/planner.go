@@ -128,6 +128,9 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	if err := p.serveQueues(token); err != nil {
 		return Result{}, err
 	}
+	if p.departing == 0 && len(p.cramped) == 0 && !p.paused {
+		p.balancer.Resume() // the target has been reached
+	}
 	p.orphans = nil
 	p.forgetEmptyAbsentees()
 	p.freeIDs = append(p.freeIDs, lists.Take(&p.goneIDs)...)
