@@ -148,6 +148,7 @@ func (c *cluster) cycle(lands func() bool) {
 	}
 	c.result, err = c.planner.Cycle(c.now)
 	require.NoError(c.t, err)
+	require.Empty(c.t, c.result.Jobs.Refused)
 	maps.Copy(c.accepted, c.sets)
 	for name, known := range c.result.Known {
 		if delete(c.known, name); known != nil {

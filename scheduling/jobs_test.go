@@ -181,6 +181,23 @@ func TestJ11SearchThatRunsOutIsUnknownAndHoldsNothingUp(t *testing.T) {
 	require.Nil(t, c.search, "nothing has changed, so it is not searched for again")
 }
 
+func TestSearchForAJobThatHasChangedOrGoneIsStopped(t *testing.T) {
+	for _, change := range []func(*cluster){
+		func(c *cluster) { c.submit(mycielski(4)) }, func(c *cluster) { c.cancel("hard") }, func(c *cluster) { c.deleteJob("hard") },
+	} {
+		c := newCluster(t, 1)
+		c.join(names("w", 6)...)
+		c.submit(mycielski(5))
+		c.cycle(always)
+		c.submit(job("other", model.Group{Name: "g"}))
+		c.cycle(always)
+		require.False(t, c.result.Jobs.Moot)
+		change(c)
+		c.cycle(always)
+		require.True(t, c.result.Jobs.Moot)
+	}
+}
+
 func TestPriorityAndThenAge(t *testing.T) {
 	c := clusterOf(t, 1)
 	c.submit(job("running", group("g", 1, 1)))

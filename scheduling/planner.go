@@ -137,10 +137,8 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 
 	// 4. Place tasks in the room that replicas leave.
 	p.setAside(true)
-	tasks, err := p.jobs.Cycle(token)
-	if err != nil {
-		return Result{}, err
-	} else if tasks.Paged {
+	tasks := p.jobs.Cycle(token)
+	if tasks.Paged {
 		p.token = token
 	}
 

@@ -23,13 +23,15 @@ type epoch struct {
 	feed    *mirror.Feed
 	state   *state.State
 	results *results
-	answers chan place.Answer
+	// At most one search runs at a time.
+	answers    chan place.Answer
+	stopSearch context.CancelFunc
 }
 
 // runEpoch returns only with an error.
 func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence) error {
-	ctx, stopSearch := context.WithCancel(ctx)
-	defer stopSearch()
+	ctx, end := context.WithCancel(ctx)
+	defer end()
 	e := epoch{coordinator: c, feed: c.mirror.Follow(), answers: make(chan place.Answer, 1)}
 	defer e.feed.Close()
 	if err := e.begin(ctx, fence); err != nil {
@@ -86,9 +88,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 	for _, n := range result.Notices {
 		e.log(n)
 	}
-	if result.Jobs.Search != nil {
-		e.search(ctx, result.Jobs.Search)
-	}
+	e.search(ctx, result.Jobs)
 	pages := e.stage(result)
 	last, err := e.results.commit(ctx, result.Token)
 	if err != nil {

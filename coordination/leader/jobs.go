@@ -13,6 +13,9 @@ import (
 )
 
 func (e *epoch) stageJobs(result jobs.Result) (pages int) {
+	for _, err := range result.Refused {
+		e.Logger.Error("refusing to write an unsafe placement", "error", err)
+	}
 	for id, spec := range e.state.TakeAcceptedJobs() {
 		e.results.put(e.keys.Job(records.AcceptedJob, id), spec)
 	}
@@ -43,11 +46,18 @@ func (e *epoch) stageJobs(result jobs.Result) (pages int) {
 	return pages
 }
 
-// search runs beside the cycles, so that it delays nothing else. The planner asks for one at a time.
-func (e *epoch) search(ctx context.Context, search *place.Search) {
-	search.Limit.Time = cmp.Or(search.Limit.Time, model.DefaultSearchTime)
-	most := cmp.Or(e.MaxSearch, DefaultMaxSearch)
-	go func() { e.answers <- searcher.Run(ctx, search, most) }()
+// search starts or stops one, as a cycle asks. It runs beside the cycles, so that it delays nothing else.
+func (e *epoch) search(ctx context.Context, result jobs.Result) {
+	if result.Moot {
+		e.stopSearch()
+	} else if search := result.Search; search != nil {
+		ctx, stop := context.WithCancel(ctx)
+		e.stopSearch, search.Limit.Time = stop, cmp.Or(search.Limit.Time, model.DefaultSearchTime)
+		go func() {
+			defer stop()
+			e.answers <- searcher.Run(ctx, search, cmp.Or(e.MaxSearch, DefaultMaxSearch))
+		}()
+	}
 }
 
 func (e *epoch) take(answer place.Answer) {

@@ -54,8 +54,8 @@ type need struct {
 }
 
 // Admit returns an error if new tasks of a job break a rule, and otherwise holds them. aside gives what a worker has
-// set aside for replicas, and may be nil. After an error some of the tasks may be held, so the books must be discarded.
-func (t *Tasks) Admit(id model.JobID, placed []Task, due func(group string) Due, aside func(worker string) model.Resources) error {
+// set aside for replicas, and may be nil. After an error none of the tasks is held.
+func (t *Tasks) Admit(id model.JobID, placed []Task, due func(group string) Due, aside func(worker string) model.Resources) (err error) {
 	if len(placed) == 0 {
 		return nil
 	}
@@ -63,6 +63,12 @@ func (t *Tasks) Admit(id model.JobID, placed []Task, due func(group string) Due,
 	if j == nil || j.spec == nil {
 		return fmt.Errorf("job %s: %w: there is no such job", id, ErrNotWaiting)
 	}
+	held := 0
+	defer func() {
+		for i := 0; err != nil && i < held; i++ {
+			t.Release(id, placed[i])
+		}
+	}()
 	var batches []*batch
 	byGroup := map[string]*batch{}
 	for i, task := range placed {
@@ -82,6 +88,7 @@ func (t *Tasks) Admit(id model.JobID, placed []Task, due func(group string) Due,
 		if err := t.admit(b, task, replicas); err != nil {
 			return fmt.Errorf("job %s: task %d of the placement, of group %s on worker %q: %w", id, i, task.Group, task.Worker, err)
 		}
+		held++
 	}
 	for _, b := range batches {
 		if err := cmp.Or(t.checkDomains(b), t.checkAsks(b)); err != nil {

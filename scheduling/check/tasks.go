@@ -97,8 +97,10 @@ func (t *Tasks) RemoveJob(id model.JobID) {
 	for _, r := range slices.Backward(j.rules) {
 		t.removeRule(r)
 	}
-	t.rebinding(id.Name, func() { unlist(t.byName, id.Name, j) })
-	j.spec, j.rules, j.slotRules = nil, nil, 0
+	t.rebinding(id.Name, func() {
+		unlist(t.byName, id.Name, j)
+		j.spec, j.rules, j.slotRules = nil, nil, 0
+	})
 	for _, g := range j.groups {
 		g.spec, g.tallies = nil, nil
 		t.tidyGroup(g)

@@ -257,6 +257,23 @@ func TestRulesFollowOtherJobs(t *testing.T) {
 	require.ErrorIs(t, s.admit(s.tasks("x@a2")), check.ErrApart)
 }
 
+func TestAnotherJobsRuleOverSlotsOutlastsAnUpdate(t *testing.T) {
+	s := newScene()
+	s.PutJob(s.job)
+	s.other("ann", "db", "", rule("slot", "y", "etl/x", "etl/x")...)
+	s.hold(s.job, "x@a1/0")
+	s.PutJob(s.job)
+	require.NoError(t, s.admit(s.tasks("x@a1/1")))
+}
+
+func TestRefusedPlacementHoldsNothing(t *testing.T) {
+	s := newScene()
+	s.x.MaxPer = map[model.Scope]int{"worker": 1}
+	s.PutJob(s.job)
+	require.ErrorIs(t, s.admit(s.tasks("x@a1 x@a1")), check.ErrMaxPer)
+	require.NoError(t, s.admit(s.tasks("x@a1")))
+}
+
 func TestTogether(t *testing.T) {
 	holding := func(held string) func(*scene) {
 		return func(s *scene) { s.job.Together = rule("rack", "x", "y"); s.hold(s.job, held) }

@@ -35,26 +35,11 @@ type task struct {
 	failure string
 }
 
-func (t *task) judged() check.Task {
-	return check.Task{Group: t.Group, Worker: t.page.host.spec.Name, Slot: t.Slot, Resources: t.Resources, Devices: t.Devices}
+func (t *task) judgedOn(h *host) check.Task {
+	return check.Task{Group: t.Group, Worker: h.spec.Name, Slot: t.Slot, Resources: t.Resources, Devices: t.Devices}
 }
 
 func (b *Book) change(t *task, change func()) { b.update(t.group, t.Index, func(*entry) { change() }) }
-
-// grant begins an attempt at the next idle task, in a seat that placement has given.
-func (b *Book) grant(t *task, g *group, seat place.Seat) {
-	h, index := b.byID[seat.Worker], g.nextIndex()
-	t.TaskGrant = model.TaskGrant{
-		TaskTerms: model.TaskTerms{Work: g.workFor(), Token: b.token, Attempt: g.entry(index).attempts() + 1, Slot: int(seat.Slot)},
-		Index:     index, Devices: h.pickDevices(g.spec.Resources),
-	}
-	t.group, t.seat = g, seat
-	b.install(t, h.pageWithRoom(t.bytes()))
-	b.touchPage(t.page)
-	if t.Gang && h.spec.Address != "" {
-		b.introduce(t, h.spec.Address)
-	}
-}
 
 func (e *entry) attempts() int {
 	if e.setback == nil {
@@ -65,7 +50,6 @@ func (e *entry) attempts() int {
 
 func (b *Book) install(t *task, pg *page) {
 	pg.add(t)
-	b.account(pg.host, t, +1)
 	b.update(t.group, t.Index, func(e *entry) { e.task = t })
 	t.group.job.held++
 }
@@ -90,7 +74,7 @@ func (b *Book) end(t *task) {
 	g, h := t.group, t.page.host
 	b.timers.cancel(&t.timer)
 	g.placed.Release(t.seat)
-	b.checker.Release(g.job.id, t.judged())
+	b.checker.Release(g.job.id, t.judgedOn(h))
 	b.account(h, t, -1)
 	t.page.vacate(t)
 	b.touchPage(t.page)

@@ -74,6 +74,10 @@ type Result struct {
 	Expired []model.JobID
 	// Search, unless nil, is to be run beside the cycles, and its answer given to Take.
 	Search *place.Search
+	// Moot says that the last Search may be stopped. Its answer is still to be given to Take.
+	Moot bool
+	// Refused are placements that the checker would not admit, each a fault in a solver. Their jobs are set aside for a while.
+	Refused []error
 	// Settled means that every job is.
 	Settled bool
 	// Wake, unless zero, is when to run a cycle even if nothing changes.
@@ -100,13 +104,10 @@ func (b *Book) Advance(now time.Time) {
 }
 
 // Cycle follows Advance. It grants and withdraws under a token that is above all earlier ones.
-// An error means a fault in the book, which must then be discarded.
-func (b *Book) Cycle(token model.Token) (Result, error) {
+func (b *Book) Cycle(token model.Token) Result {
 	b.token = token
 	b.reviewAll()
-	if err := b.place(); err != nil {
-		return Result{}, err
-	}
+	b.place()
 	b.flushStatuses()
 	b.refreshReasons()
 	b.flushBlocks()
@@ -114,7 +115,7 @@ func (b *Book) Cycle(token model.Token) (Result, error) {
 	result.Paged, result.Pages = len(b.dirtyPages) > 0, b.flushPages()
 	result.Settled, result.Wake = b.unsettled == 0, b.timers.next()
 	b.result = newResult()
-	return result, nil
+	return result
 }
 
 func (b *Book) reviewAll() {

@@ -12,7 +12,7 @@ import (
 // demand tells placement how many of each group's tasks are due.
 func (b *Book) demand(j *job) {
 	j.noteDue()
-	open := j.status.Outcome == "" && (!j.spec.Gang || j.reviewGang())
+	open := j.status.Outcome == "" && (!j.spec.Gang || j.reviewGang()) && j.refusal == nil
 	j.wanted = 0
 	for _, g := range j.groups {
 		wanted := g.idle() * one(open && g.awaits == nil)

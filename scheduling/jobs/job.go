@@ -39,6 +39,9 @@ type run struct {
 	halted  bool
 	counted bool // among the open
 	expiry  *timer
+	// refusal, until the pardon, is why the checker would not admit its last placement.
+	refusal error
+	pardon  *timer
 	// why is placement's word on the tasks that wait.
 	why      string
 	staleWhy bool
@@ -97,6 +100,7 @@ func (b *Book) close(j *job) {
 		b.stir()
 	}
 	b.timers.cancel(&j.expiry)
+	b.timers.cancel(&j.pardon)
 	b.countOpen(j, false)
 	j.placed, j.groups, j.byName, j.wanted = nil, nil, nil, 0
 }
@@ -108,7 +112,7 @@ func (b *Book) countOpen(j *job, open bool) {
 
 func (b *Book) respecify(j *job, spec *model.Submission) {
 	b.touch(j)
-	if j.spec, j.staleWhy = spec, true; j.status.State.Ended() {
+	if j.spec, j.staleWhy, j.refusal = spec, true, nil; j.status.State.Ended() {
 		return
 	}
 	rules := &model.Job{User: j.id.User, Name: j.id.Name}

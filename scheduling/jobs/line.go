@@ -2,12 +2,10 @@ package jobs
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/check"
 	"github.com/coordinator/coordinator/scheduling/place"
 )
 
@@ -58,9 +56,9 @@ func (b *Book) Take(answer place.Answer) {
 }
 
 // place runs a round of placement, and grants what it finds.
-func (b *Book) place() error {
+func (b *Book) place() {
 	if !b.stirred {
-		return nil
+		return
 	}
 	b.stirred = false
 	b.tidy()
@@ -76,9 +74,7 @@ func (b *Book) place() error {
 		for n < len(placed) && placed[n].Job == placed[0].Job {
 			n++
 		}
-		if err := b.seat(b.jobs[placed[0].Job.ID()], placed[:n]); err != nil {
-			return err
-		}
+		b.seat(b.jobs[placed[0].Job.ID()], placed[:n])
 		placed = placed[n:]
 	}
 	for _, blocked := range round.Blocked {
@@ -86,60 +82,14 @@ func (b *Book) place() error {
 		j.staleWhy = true
 		b.touch(j)
 	}
-	b.result.Search = round.Search
+	b.result.Search, b.result.Moot = round.Search, round.Moot
 	if b.timers.cancel(&b.nextRound); !round.Wake.IsZero() {
 		b.nextRound = b.timers.set(round.Wake, b.stir)
 	}
 	for _, j := range b.dirtyJobs {
 		b.releaseIfBroken(j)
 	}
-	return nil
 }
-
-// seat grants one job's placements, and has them checked.
-func (b *Book) seat(j *job, placements []place.Placement) error {
-	b.judged = b.judged[:0]
-	for _, p := range placements {
-		g := j.byName[p.Group.Name()]
-		if len(p.Seats) > g.idle() {
-			return fmt.Errorf("job %v: group %q has %d places for %d tasks", j.id, g.name, len(p.Seats), g.idle())
-		}
-		g.entries = slices.Grow(g.entries, len(p.Seats))
-		for seats := range slices.Chunk(p.Seats, allocatedTogether) {
-			tasks := make([]task, len(seats))
-			for i, seat := range seats {
-				b.grant(&tasks[i], g, seat)
-				b.judged = append(b.judged, tasks[i].judged())
-			}
-		}
-	}
-	due := func(group string) check.Due {
-		return check.Due{Waiting: j.byName[group].wanted, Done: j.byName[group].draws}
-	}
-	replicas := b.fleet.Replicas
-	if b.planning {
-		replicas = func(worker string) model.Resources { return b.hosts[worker].aside } // they have moved by then
-	}
-	if err := b.checker.Admit(j.id, b.judged, due, replicas); err != nil {
-		return fmt.Errorf("job %v: %w", j.id, err)
-	}
-	for _, p := range placements {
-		g := j.byName[p.Group.Name()]
-		if g.wanted, j.wanted = g.wanted-len(p.Seats), j.wanted-len(p.Seats); g.wanted == 0 {
-			g.since = time.Time{}
-		}
-		if len(g.again)+g.tally.resting == 0 && len(g.shunned) > 0 {
-			g.shunned, g.newDemand = nil, true
-		}
-	}
-	if j.status.Repairing, j.staleWhy = false, true; j.status.Started.IsZero() {
-		j.status.Started = b.now.UTC()
-	}
-	return nil
-}
-
-// A task that runs for ever keeps so many others in memory.
-const allocatedTogether = 32
 
 // releaseIfBroken stops what is left of a gang that has lost tasks, if there is no place for them.
 func (b *Book) releaseIfBroken(j *job) {

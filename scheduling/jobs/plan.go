@@ -82,8 +82,8 @@ func (b *Book) endStopping() (ended bool) {
 func (b *Book) Plan(search Searcher) (plans []JobPlan, moves int, err error) {
 	for more := true; more; {
 		b.reviewAll()
-		if err := b.place(); err != nil {
-			return nil, 0, err
+		if b.place(); len(b.result.Refused) > 0 {
+			return nil, 0, b.result.Refused[0]
 		}
 		if more = b.result.Search != nil; more {
 			b.Take(search(b.result.Search))

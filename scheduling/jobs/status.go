@@ -63,6 +63,8 @@ func (j *job) noteVerdict() {
 		j.status.Search = stats
 	}
 	switch {
+	case j.refusal != nil && j.status.Outcome == "":
+		j.status.Cause, j.why = model.Unknown, "its placement was refused, which is a fault in Coordinator: "+j.refusal.Error()
 	case j.wanted == 0:
 		j.status.Cause, j.why = "", ""
 	case j.status.Cause != "" && j.placed.Searching():

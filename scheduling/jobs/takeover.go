@@ -161,8 +161,9 @@ func (t *Takeover) restore(grant model.TaskGrant, pg *page) *task {
 	}
 	restored := &task{TaskGrant: grant, group: g, seat: g.placed.Hold(pg.host.id, grant.Slot, grant.Resources)}
 	restored.Slot = int(restored.seat.Slot)
+	b.account(pg.host, restored, +1)
 	b.install(restored, pg)
-	b.checker.Hold(j.id, restored.judged())
+	b.checker.Hold(j.id, restored.judgedOn(pg.host))
 	return restored
 }
 

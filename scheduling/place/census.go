@@ -179,5 +179,5 @@ func (c *census) word() string {
 	if workers == 0 {
 		return "there are no workers"
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%d of %s fit: %s", len(c.fit), plural(workers, "worker"), strings.Join(parts, ", ")), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("%d of %d workers fit: %s", len(c.fit), workers, strings.Join(parts, ", ")), ": ")
 }

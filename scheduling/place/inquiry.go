@@ -165,7 +165,8 @@ func (r *round) behind(j *Job) bool { return j.turn != r.number && j.wanted > 0 
 
 // handOutSearch starts one if none is running: a first search for the best job, or else the one queued the longest.
 func (r *round) handOutSearch() {
-	if r.cluster.search != nil {
+	if s := r.cluster.search; s != nil {
+		r.Moot = s.job.inquiry.state != running
 		return
 	}
 	var waiting []*Job

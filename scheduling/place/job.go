@@ -64,6 +64,7 @@ func (c *Cluster) PutJob(spec *model.Job) *Job {
 // RemoveJob forgets a job, which must hold nothing.
 func (c *Cluster) RemoveJob(j *Job) {
 	c.unlink(j)
+	j.inquiry.forget()
 	delete(c.jobs, j.ID())
 	name := j.spec.Name
 	if c.namesakes[name] = without(c.namesakes[name], j); len(c.namesakes[name]) == 0 {

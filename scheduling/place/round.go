@@ -17,6 +17,8 @@ type Round struct {
 	Blocked []*Job
 	// Search is to be run, and its answer given to Take. No other is handed out until then.
 	Search *Search
+	// Moot says that the search which is running is of no account any longer, and may be stopped.
+	Moot bool
 	// Wake is when to call Place again even if nothing changes, or zero.
 	Wake time.Time
 }

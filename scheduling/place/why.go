@@ -89,9 +89,13 @@ func (g *Group) Why() string {
 	} else if p := g.patient; p.place != nil && (g.job.spec.Gang || !g.stuck()) {
 		return fmt.Sprintf("waits for %s for %v", placeOf(p.place.Ask), p.until.Sub(g.demand.Since))
 	}
-	reason := g.census().String()
+	census := g.census()
+	reason := census.String()
 	if v := g.job.verdict; v.short == g && v.fit > 0 {
-		reason = fmt.Sprintf("there is room for at most %d of its %d tasks%s; for the first, %s", v.fit, g.waiting(), g.limits(), reason)
+		room := fmt.Sprintf("there is room for at most %d of its %d tasks%s", v.fit, g.waiting(), g.limits())
+		if reason = room + "; for the first, " + reason; len(census.refused) == 0 {
+			reason = room
+		}
 	}
 	if a := g.asks.value; a != nil && a.owed > 0 {
 		reason = fmt.Sprintf("strictly asks for %s; %s", placeOf(a.pending(func(a *ask) bool { return a.Strict })[0]), reason)
@@ -108,9 +112,12 @@ func (g *Group) whyHopeless(c *constraint) string {
 	return fmt.Sprintf("%s, and the eligible workers have %d", rule, g.shape.view.valuesOf(scope))
 }
 
-// limits words how many of the group's tasks may share a value, if anything says.
+// limits words what each of the group's tasks needs, and how many may share a value.
 func (g *Group) limits() string {
 	var limits []string
+	for _, need := range *g.size {
+		limits = append(limits, fmt.Sprintf("%v %s each", need.amount, need.name.Value()))
+	}
 	for _, kind := range []refusalKind{maxPer, selfApart} {
 		for c := range g.each(kind) {
 			limits = append(limits, fmt.Sprintf("%d per %s", c.n, c.tally.scope.Value()))
