@@ -1,22 +1,14 @@
 package bench_test
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"sync"
 	"testing"
 	"time"
-
-	"github.com/stretchr/testify/require"
 
 	"github.com/coordinator/coordinator/e2e/harness"
 )
 
-var buildGazette = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "build", "-C", "gazette", "-o", harness.Program("gazette")).CombinedOutput()
-})
+var gazetteProgram = peerProgram("gazette")
 
 // A gazetteStep is what the program in gazette/ prints of one step.
 type gazetteStep struct {
@@ -33,14 +25,8 @@ func (g gazetteStep) seats(withRoles bool) []seat {
 }
 
 func runGazette(tb testing.TB, s shape, endpoint string) (steps map[step]gazetteStep) {
-	output, err := buildGazette()
-	require.NoError(tb, err, "%s", output)
-	cmd := exec.CommandContext(tb.Context(), harness.Program("gazette"), "-endpoint="+endpoint, fmt.Sprint("-items=", s.partitions),
+	gazetteProgram(tb, nil, &steps, "-endpoint="+endpoint, fmt.Sprint("-items=", s.partitions),
 		fmt.Sprint("-replicas=", s.replicas), fmt.Sprint("-members=", s.workers), fmt.Sprint("-zones=", s.zones), fmt.Sprint("-leaver=", s.leaver()))
-	cmd.Stderr = os.Stderr
-	output, err = cmd.Output()
-	require.NoError(tb, err)
-	require.NoError(tb, json.Unmarshal(output, &steps))
 	return steps
 }
 
