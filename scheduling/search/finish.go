@@ -14,9 +14,9 @@ func (s *state) tidy(m *meter) finding {
 	allowance := workPerTurn + tidyWork*len(s.at)
 	for _, g := range s.active {
 		tasks, workers := s.tasksOf(g), s.groups[g].domain.workers
-		s.spend(4 * len(tasks))
-		slices.SortStableFunc(tasks, func(a, b spot) int { return cmp.Compare(b.worker, a.worker) })
-		for i, from := range tasks {
+		s.spend(16 * len(tasks))
+		slices.SortFunc(tasks, spot.compare)
+		for i, from := range slices.Backward(tasks) {
 			if allowance < 0 {
 				return finding{}
 			} else if len(workers) == 0 || workers[0] >= from.worker {
@@ -41,7 +41,7 @@ func (s *state) spots() [][]Spot {
 	numbers, all := s.slotNumbers(), make([][]Spot, len(s.Groups))
 	for _, first := range s.active {
 		tasks := s.tasksOf(first)
-		slices.SortStableFunc(tasks, func(a, b spot) int { return cmp.Compare(a.worker, b.worker) })
+		slices.SortFunc(tasks, spot.compare)
 		for _, g := range append([]int{first}, s.groups[first].merged...) {
 			all[g] = make([]Spot, s.Groups[g].Count)
 			for i := range all[g] {

@@ -1,6 +1,9 @@
 package search
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // A law is a rule of the problem, brought to one of a few kinds. Every kind is such that taking tasks away
 // never breaks it, so a placement is legal if each of its tasks was legal when it was added.
@@ -104,6 +107,10 @@ func (l *law) rival(g int) int { return l.groups[0] + l.groups[1] - g }
 
 // A spot is a worker and, where slots bind, the id of a slot there.
 type spot struct{ worker, slot int }
+
+func (s spot) compare(other spot) int {
+	return cmp.Or(cmp.Compare(s.worker, other.worker), cmp.Compare(s.slot, other.slot))
+}
 
 const none = -1
 

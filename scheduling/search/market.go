@@ -131,7 +131,7 @@ func (k *market) restock(effort int) (proof string) {
 	for _, g := range dearest {
 		scores = append(scores, fmt.Sprintf("%.3f for %s", k.prices[g], k.Groups[g].Name))
 	}
-	return fmt.Sprintf("the %s cannot be packed: with a score for each (%s) they come to %.7g, and the best loads that the %s could take come to %.7g; %s",
+	return fmt.Sprintf("the %s cannot be packed: with a score for each (%s) they come to %.7g, and the best loads that the %s could take, leaving no more unused than can be spared, come to %.7g; %s",
 		some(len(k.at), "task"), list(scores), demand, some(len(k.usable), "worker"), supply, k.constraints())
 }
 

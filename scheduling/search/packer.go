@@ -7,37 +7,12 @@ import (
 )
 
 const (
-	// offersPerWorker is how many loads a stall keeps for each of its workers, up to stallWorkers of them.
-	offersPerWorker = 32
-	stallWorkers    = 64
-	// luck is the most that chance adds to a load's rank, so that workers do not all keep the same kind.
-	luck = 0.1
 	// disorder is how far chance may move a group up in the order of search, as a share of its price.
 	disorder = 0.3
+	// A probe leaves a gap of between these many mean tasks, and spends up to probeEffort on filling it.
+	leastGap, mostGap = 1.5, 3.5
+	probeEffort       = 2000
 )
-
-// A load is tasks for one worker.
-type load []portion
-
-type portion struct{ group, tasks int32 }
-
-// A stall is some alike workers, and the best loads that are known for them.
-type stall struct {
-	workers []int
-	offers  []offer
-	// most is the largest portion of each group that is on offer.
-	most []int32
-}
-
-type offer struct {
-	load
-	// rank is its worth, and some luck.
-	rank float64
-	// taken is set if a worker has chosen it lately.
-	taken bool
-	// hash is the same for equal loads.
-	hash uint64
-}
 
 // A packer searches for the loads that are worth most on a worker that has no new tasks yet.
 type packer struct {
@@ -48,11 +23,16 @@ type packer struct {
 	// social groups have laws with others.
 	social []bool
 	order  []int
-	most   []int
+	// most is how many of each group the worker in hand could still take.
+	most []int
+	// slack is the room that all workers together have to spare, so no load may leave more.
+	slack    []int64
+	ceilings ceilings
+	// leastDensity is the least that any task is worth for its bulk.
+	leastDensity float64
 
 	// The rest is of the stall being stocked. A load must be worth more than floor to be kept, and best is the most that any is worth.
 	stall       *stall
-	keep        int
 	known       map[uint64]bool
 	floor, best float64
 	effort      int
@@ -65,11 +45,20 @@ func newPacker(s *state) *packer {
 	groups := len(s.groups)
 	p := &packer{
 		state: s, bulks: make([]float64, groups), densities: make([]float64, groups), hashes: make([]uint64, groups),
-		social: make([]bool, groups), order: slices.Clone(s.active), most: make([]int, groups), known: map[uint64]bool{},
+		social: make([]bool, groups), order: slices.Clone(s.active), most: make([]int, groups), ceilings: s.newCeilings(), known: map[uint64]bool{},
 	}
 	for _, g := range s.active {
 		p.bulks[g], p.hashes[g] = p.bulk(s.size(g)), s.rng.Uint64()
 		p.social[g] = slices.ContainsFunc(s.groups[g].laws, func(id int) bool { return len(s.laws[id].groups) > 1 })
+	}
+	for r, res := range s.resources {
+		supply := 0.0
+		for _, w := range s.usable {
+			supply += float64(s.room(w)[r])
+		}
+		if p.slack = append(p.slack, math.MaxInt64); supply < exact {
+			p.slack[r] = int64(supply - min(supply, res.demand))
+		}
 	}
 	return p
 }
@@ -91,63 +80,83 @@ func (p *packer) setPrices(prices []float64) {
 	}
 	slices.SortStableFunc(p.order, func(g, h int) int { return cmp.Compare(ranks[h], ranks[g]) })
 	density := 0.0
+	p.leastDensity = math.MaxFloat32
 	for _, g := range slices.Backward(p.order) {
 		if prices[g] > 0 {
 			density = max(density, prices[g]/p.bulks[g])
 		}
 		p.densities[g] = density
+		if p.bulks[g] > 0 {
+			p.leastDensity = min(p.leastDensity, prices[g]/p.bulks[g])
+		}
+	}
+	if p.ceilings.worths != nil {
+		p.raiseCeilings()
 	}
 }
 
 // stock improves a stall's offers. It returns the most that any load is worth, or infinity if effort ran out first.
 func (p *packer) stock(st *stall, effort int) float64 {
 	w := st.workers[0]
-	p.stall, p.keep, p.effort, p.floor = st, offersPerWorker*min(len(st.workers), stallWorkers), effort, 0
-	clear(p.known)
-	p.best = 0
-	for i := range st.offers {
-		o := &st.offers[i]
-		p.spend(8 + len(o.load))
-		worth := 0.0
-		for _, part := range o.load {
-			worth += p.prices[part.group] * float64(part.tasks)
-		}
-		o.rank, p.known[o.hash], p.best = worth+luck*p.rng.Float64(), true, max(p.best, worth)
-		if o.taken {
-			o.rank, o.taken = worth+luck, false
-		}
-	}
-	p.cull()
+	p.stall, p.floor = st, 0
+	p.rerank()
 	p.left, p.candidates = append(p.left[:0], p.room(w)...), p.candidates[:0]
 	for _, g := range p.order {
-		if p.groups[g].domain.has(w) {
-			if p.most[g] = p.headroom(g, w, p.groups[g].count); p.most[g] > 0 {
-				p.candidates = append(p.candidates, g)
-			}
+		if p.most[g] = 0; p.groups[g].domain.has(w) {
+			p.most[g] = p.headroom(g, w, p.groups[g].count)
+		}
+		if p.most[g] > 0 {
+			p.candidates = append(p.candidates, g)
 		}
 	}
-	p.extend(p.candidates, 0, p.bulk(p.left)*(1+1e-9)+1e-9)
+	mustUse := make([]int64, len(p.left))
+	for r, room := range p.left {
+		mustUse[r] = max(0, room-p.slack[r])
+	}
+	p.floor, p.effort = max(p.floor, p.leastDensity*p.bulk(mustUse)*(1-1e-9)), effort/2
+	p.extend(p.candidates, 0, p.space())
+	complete := p.effort >= 0
+	for !complete && effort > 0 {
+		effort -= p.probe()
+	}
 	p.cull()
-	st.most = make([]int32, len(p.groups))
-	for _, o := range st.offers {
-		for _, part := range o.load {
-			st.most[part.group] = max(st.most[part.group], part.tasks)
-		}
-	}
-	if p.effort < 0 {
+	if st.takeStock(len(p.groups)); !complete {
 		return math.Inf(1)
 	}
 	return p.best
 }
 
-// cull keeps the best offers, and raises the floor that a new one must pass.
-func (p *packer) cull() {
-	offers := p.stall.offers
-	p.spend(16 * len(offers))
-	slices.SortFunc(offers, func(a, b offer) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(a.hash, b.hash)) })
-	if len(offers) >= p.keep {
-		p.stall.offers, p.floor = offers[:p.keep], offers[p.keep-1].rank-luck
+// space is the bulk of the room that is left, rounded up.
+func (p *packer) space() float64 { return p.bulk(p.left)*(1+1e-9) + 1e-9 }
+
+// probe draws most of a load by lot and searches for the rest, which finds more varied loads than
+// the first part of a whole search does. It returns the effort that it took.
+func (p *packer) probe() int {
+	at, worth, all, gap := spot{p.stall.workers[0], none}, 0.0, len(p.candidates), leastGap+(mostGap-leastGap)*p.rng.Float64()
+	draws := 0
+	for misses := 0; misses < 4 && p.space() > gap; draws++ {
+		g := p.groupOf[p.rng.IntN(len(p.groupOf))]
+		if p.spend(12); p.most[g] == 0 || !p.admits(g, at) {
+			misses++
+			continue
+		}
+		p.shift(g, at, 1)
+		p.most[g]--
+		p.partial, worth = append(p.partial, portion{int32(g), 1}), worth+p.prices[g]
 	}
+	p.effort = probeEffort
+	p.sift(p.candidates)
+	p.extend(p.candidates[all:], worth, p.space())
+	for _, part := range p.partial {
+		p.shift(int(part.group), at, -1)
+		p.most[part.group]++
+	}
+	p.partial, p.candidates = p.partial[:0], p.candidates[:all]
+	return 12*draws + probeEffort - p.effort
+}
+
+func (p *packer) admits(g int, at spot) bool {
+	return fits(p.size(g), p.left) && (!p.social[g] || p.breach(g, at) == 0)
 }
 
 // extend adds to the partial load in every way that could pass the floor. The candidates all fit.
@@ -157,20 +166,24 @@ func (p *packer) extend(candidates []int, worth, space float64) {
 		if p.effort < 0 || worth+p.densities[g]*space < p.floor {
 			return
 		}
-		size, n := p.size(g), 0
-		for ; n < p.most[g] && fits(size, p.left) && (!p.social[g] || p.breach(g, at) == 0); n++ {
+		n := 0
+		for ; n < p.most[g] && p.admits(g, at); n++ {
 			p.shift(g, at, 1)
 		}
 		for full = full && n == 0; n > 0; n-- {
-			mark := len(p.candidates)
-			p.sift(candidates[i+1:])
-			p.partial = append(p.partial, portion{int32(g), int32(n)})
-			p.extend(p.candidates[mark:], worth+float64(n)*p.prices[g], space-float64(n)*p.bulks[g])
-			p.partial, p.candidates = p.partial[:len(p.partial)-1], p.candidates[:mark]
+			if more := worth + float64(n)*p.prices[g]; more+p.ceilings.over(p.left) >= p.floor {
+				mark := len(p.candidates)
+				p.sift(candidates[i+1:])
+				p.partial = append(p.partial, portion{int32(g), int32(n)})
+				p.extend(p.candidates[mark:], more, space-float64(n)*p.bulks[g])
+				p.partial, p.candidates = p.partial[:len(p.partial)-1], p.candidates[:mark]
+			}
+			p.effort -= 3
+			p.spend(3)
 			p.shift(g, at, -1)
 		}
 	}
-	if full && worth > p.floor {
+	if full && worth > p.floor && fits(p.left, p.slack) {
 		p.record(worth)
 	}
 }
@@ -192,23 +205,5 @@ func (p *packer) shift(g int, at spot, n int) {
 	}
 	if p.social[g] {
 		p.bind(g, at, n)
-	}
-}
-
-func (p *packer) record(worth float64) {
-	p.best = max(p.best, worth)
-	o := offer{rank: worth + luck*p.rng.Float64()}
-	if o.rank < p.floor+luck && p.floor > 0 {
-		return
-	}
-	for _, part := range p.partial {
-		o.hash += p.hashes[part.group] * uint64(part.tasks)
-	}
-	if p.spend(24); p.known[o.hash] {
-		return
-	}
-	o.load = slices.Clone(p.partial)
-	if p.stall.offers = append(p.stall.offers, o); len(p.stall.offers) >= 2*p.keep {
-		p.cull()
 	}
 }

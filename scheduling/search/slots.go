@@ -94,7 +94,11 @@ func (s *state) seat(g int, at spot, n int) {
 		s.spareID.remove(at.slot)
 		s.slotsLeft[w]--
 	case own.tasks == 0:
-		i := slices.Index(s.openOn[w], at.slot)
+		i := len(s.openOn[w]) - 1
+		for s.openOn[w][i] != at.slot {
+			i--
+		}
+		s.spend((len(s.openOn[w]) - i) / 4)
 		s.openOn[w] = slices.Delete(s.openOn[w], i, i+1)
 		s.spareID.add(at.slot)
 		s.slotsLeft[w]++

@@ -93,10 +93,20 @@ func (s *state) breach(g int, at spot) (cost int64) {
 	return cost
 }
 
+const manySlots = 64
+
 // bestSpot returns the cheapest spot on a worker for one more task of a group, and its breach.
 func (s *state) bestSpot(g, w int) (best spot, least int64) {
 	if !s.slotsBind {
 		return spot{w, none}, s.breach(g, spot{w, none})
+	}
+	if open := s.openOn[w]; len(open) > manySlots && s.slotsLeft[w] > len(s.at) && s.groups[g].slotted {
+		// Slots cannot run out here, so a fresh one is better than a long look for one to share.
+		for _, id := range [...]int{open[len(open)-1], s.freshSlot()} {
+			if at := (spot{w, id}); (s.slots[id].job == s.Groups[g].Job || id == s.freshSlot()) && s.breach(g, at) == 0 {
+				return at, 0
+			}
+		}
 	}
 	least, s.choices = math.MaxInt64, s.slotChoices(g, w, s.choices[:0])
 	for _, id := range s.choices {
