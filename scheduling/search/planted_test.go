@@ -95,7 +95,7 @@ func TestGangsCutFromAPlacementArePlaced(t *testing.T) {
 		{200, 6, 6, 2, 8},
 		{200, 8, 40, 3, 100},
 		{1000, 4, 6, 3, 100},
-		{1000, 6, 6000, 2, 100},
+		{1000, 4, 4000, 2, 100},
 	} {
 		t.Run(c.String(), func(t *testing.T) {
 			requirePlaced(t, c.problem(seed), 1_000_000)

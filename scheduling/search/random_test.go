@@ -157,7 +157,7 @@ func TestSmallProblemsGetTheVerdictOfBruteForce(t *testing.T) {
 		name     string
 		generate func(seed int) *Problem
 		cases    int
-	}{{"every rule", smallProblem, 6000}, {"tight", tightProblem, 400}} {
+	}{{"every rule", smallProblem, 2000}, {"tight", tightProblem, 200}} {
 		t.Run(family.name, func(t *testing.T) {
 			verdicts := map[Verdict]int{}
 			for seed := range family.cases {

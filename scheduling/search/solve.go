@@ -61,6 +61,8 @@ func (in *instance) entrants() []entrant {
 	exhaustShare, tradeShare := int64(2), int64(3)
 	if len(in.groupOf) <= smallTasks {
 		exhaustShare = 8
+	} else if len(in.resources) == 0 {
+		exhaustShare = 4
 	}
 	if in.loadsPerWorker() <= fewLoads {
 		tradeShare = 8

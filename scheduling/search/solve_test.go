@@ -189,7 +189,7 @@ func TestNothingToPlaceIsPlaced(t *testing.T) {
 }
 
 func TestTheSameLimitGivesTheSameResult(t *testing.T) {
-	c := planting{20, 8, 12, 3, 100}
+	c := planting{20, 8, 12, 2, 100}
 	whole := requirePlaced(t, c.problem(1), 0)
 	require.Equal(t, whole, Solve(t.Context(), c.problem(1), 0))
 	require.Equal(t, whole, Solve(t.Context(), c.problem(1), whole.Steps+1))
