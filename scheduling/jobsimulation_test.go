@@ -112,6 +112,7 @@ func TestJobsEndSafelyAfterRandomFaults(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			c, cutOff := newCluster(t, seed), map[string]*modelWorker{}
+			c.defersUpdates = seed%2 == 0
 			for number := range 4 {
 				c.joinForJobs(number)
 			}

@@ -21,6 +21,9 @@ type jobStore struct {
 	jobStatuses map[model.JobID]model.JobStatus
 	taskPages   map[model.PageID]model.TaskPage
 	taskReports map[model.PageID]model.TaskReport
+	// updates have yet to be written.
+	updates       map[model.JobID]*model.JobStatus
+	defersUpdates bool
 	// search is the one that the leader has been asked to run.
 	search *place.Search
 	// staleJobResults deletes what a new leader does not write again.
@@ -34,7 +37,8 @@ type storedJob struct {
 
 func newJobStore() jobStore {
 	return jobStore{
-		jobs: map[model.JobID]storedJob{}, progress: map[model.BlockID]model.Progress{}, peers: map[model.BlockID]model.Peers{},
+		updates: map[model.JobID]*model.JobStatus{},
+		jobs:    map[model.JobID]storedJob{}, progress: map[model.BlockID]model.Progress{}, peers: map[model.BlockID]model.Peers{},
 		jobStatuses: map[model.JobID]model.JobStatus{}, taskPages: map[model.PageID]model.TaskPage{}, taskReports: map[model.PageID]model.TaskReport{},
 	}
 }
@@ -113,6 +117,15 @@ func (c *cluster) storeJobs(result jobs.Result, lands func() bool, storePages fu
 		c.staleJobResults(result)
 		c.staleJobResults = nil
 	}
+	maps.Copy(c.updates, result.Updates)
+	maps.DeleteFunc(c.updates, func(id model.JobID, _ *model.JobStatus) bool {
+		_, newer := result.Statuses[id]
+		return newer
+	})
+	if !c.defersUpdates || result.Settled {
+		maps.Copy(result.Statuses, c.updates)
+		clear(c.updates)
+	}
 	blocks := func(deleting bool) bool {
 		progress := write(c, c.progress, result.Progress, deleting, lands)
 		return write(c, c.peers, result.Peers, deleting, lands) && progress
@@ -163,9 +176,12 @@ func (c *cluster) takeOverJobs(takeover *scheduling.Takeover) {
 	for _, id := range sortedKeys(c.taskReports) {
 		c.planner.ObserveTasks(c.taskReports[id])
 	}
+	c.updates = map[model.JobID]*model.JobStatus{}
 	c.search, c.staleJobResults = nil, func(first jobs.Result) {
 		for id := range c.jobStatuses {
-			first.Statuses[id] = cmp.Or(first.Statuses[id])
+			if first.Updates[id] == nil {
+				first.Statuses[id] = cmp.Or(first.Statuses[id])
+			}
 		}
 		for _, id := range staleProgress {
 			first.Progress[id] = cmp.Or(first.Progress[id])

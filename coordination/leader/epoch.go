@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -90,6 +91,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 	}
 	e.search(ctx, result.Jobs)
 	pages := e.stage(result)
+	caughtUp := e.results.catchUp(time.Now(), pages)
 	last, err := e.results.commit(ctx, result.Token)
 	if err != nil {
 		return err
@@ -100,7 +102,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 
 	// 3. Wait for something to change, and fold it in. That includes what was just written.
 	if written == 0 {
-		e.await(ctx, result.Wake)
+		e.await(ctx, result.Wake, caughtUp)
 	}
 	if len(e.answers) > 0 {
 		e.take(<-e.answers)
@@ -148,7 +150,9 @@ func (e *epoch) stage(result scheduling.Result) (pages int) {
 			return records.Encode(&records.SetStatusRecord{SetStatus: *status})
 		})
 	}
-	e.results.put(e.keys.Of(records.ClusterStatus), records.Encode(e.state.Status(result.Settled)))
+	// It vouches for the other statuses, and so waits with them.
+	status := e.state.Status(result.Settled)
+	e.results.putSoon(e.keys.Of(records.ClusterStatus), func() []byte { return records.Encode(status) })
 	return pages
 }
 
@@ -160,10 +164,10 @@ func (e *epoch) stagePages(pages iter.Seq[model.Page]) (n int) {
 	return n
 }
 
-func (e *epoch) await(ctx context.Context, wake time.Time) {
+func (e *epoch) await(ctx context.Context, wakes ...time.Time) {
 	var due <-chan time.Time
-	if !wake.IsZero() {
-		due = time.After(time.Until(wake))
+	if wakes = slices.DeleteFunc(wakes, time.Time.IsZero); len(wakes) > 0 {
+		due = time.After(time.Until(slices.MinFunc(wakes, time.Time.Compare)))
 	}
 	select {
 	case <-e.feed.Ready():

@@ -17,7 +17,7 @@ func (e *epoch) stageJobs(result jobs.Result) (pages int) {
 		e.Logger.Error("refusing to write an unsafe placement", "error", err)
 	}
 	for id, spec := range e.state.TakeAcceptedJobs() {
-		e.results.put(e.keys.Job(records.AcceptedJob, id), spec)
+		e.results.putSoon(e.keys.Job(records.AcceptedJob, id), func() []byte { return spec })
 	}
 	for id, progress := range result.Progress {
 		e.results.set(e.keys.Block(records.Progress, id), progress != nil, func() []byte {
@@ -31,9 +31,10 @@ func (e *epoch) stageJobs(result jobs.Result) (pages int) {
 		if status == nil {
 			e.results.remove(e.keys.Job(records.AcceptedJob, id))
 		}
-		e.results.set(e.keys.Job(records.JobStatus, id), status != nil, func() []byte {
-			return records.Encode(&records.JobStatusRecord{JobStatus: *status})
-		})
+		e.results.set(e.keys.Job(records.JobStatus, id), status != nil, encoding(status))
+	}
+	for id, status := range result.Updates {
+		e.results.putSoon(e.keys.Job(records.JobStatus, id), encoding(status))
 	}
 	for page := range result.Pages {
 		e.results.set(e.keys.Page(records.TaskPage, page.PageID), len(page.Grants) > 0, func() []byte { return records.EncodeTaskPage(page) })
@@ -44,6 +45,10 @@ func (e *epoch) stageJobs(result jobs.Result) (pages int) {
 		e.results.expire(key, e.state.Modified(key))
 	}
 	return pages
+}
+
+func encoding(status *model.JobStatus) func() []byte {
+	return func() []byte { return records.Encode(&records.JobStatusRecord{JobStatus: *status}) }
 }
 
 // search starts or stops one, as a cycle asks. It runs beside the cycles, so that it delays nothing else.

@@ -2,6 +2,7 @@ package leader_test
 
 import (
 	"context"
+	"strconv"
 	"sync/atomic"
 	"testing"
 
@@ -87,4 +88,21 @@ func TestRetentionLeavesNoKeyOfAJob(t *testing.T) {
 		require.Empty(t, f.get(folder).Kvs, folder)
 	}
 	require.EqualValues(t, 4, f.calls.Load())
+}
+
+func TestWaitOutlastsABurstWhoseStatusesAreWrittenLate(t *testing.T) {
+	f := startBatch(t, "1h")
+	burst := make([]model.Job, 500)
+	for i := range burst {
+		burst[i] = model.Job{User: "bo", Name: strconv.Itoa(i), Groups: []model.Group{{Name: "g", Count: new(3)}}}
+	}
+	_, err := f.Admin.Submit(t.Context(), burst...)
+	require.NoError(t, err)
+	f.eventually(func() bool { return len(f.Wait()) == 2+len(burst) })
+	jobs, err := f.Admin.Jobs().Get(t.Context())
+	require.NoError(t, err)
+	for _, job := range jobs[1:] {
+		require.Equal(t, model.TaskCounts{Tasks: 3, Running: 1, Succeeded: 2, Attempts: 3}, job.Status.TaskCounts)
+	}
+	require.Len(t, f.get("results/jobs/").Kvs, len(jobs))
 }

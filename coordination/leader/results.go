@@ -22,6 +22,7 @@ type results struct {
 	staged  []write
 	latest  map[string]int // each staged key's last position in staged
 	expired []clientv3.Op
+	backlog backlog
 }
 
 type write struct {
@@ -31,6 +32,7 @@ type write struct {
 
 func newResults(keys records.Keys, fence *batch.Fence, all []mirror.Record) *results {
 	r := &results{keys: keys, fence: fence, stored: map[string][]byte{}, latest: map[string]int{}}
+	r.backlog.encoders = map[string]func() []byte{}
 	for _, record := range all {
 		if r.tracks(record.Key) {
 			r.store(record.Key, valueOf(record))
@@ -66,6 +68,11 @@ func (r *results) holds(key string, value []byte) bool {
 }
 
 func (r *results) put(key string, value []byte) {
+	delete(r.backlog.encoders, key)
+	r.stage(key, value)
+}
+
+func (r *results) stage(key string, value []byte) {
 	r.latest[key] = len(r.staged)
 	r.staged = append(r.staged, write{key, value})
 }
@@ -140,7 +147,7 @@ func stageOf(kind records.Kind, exists bool) int {
 func (r *results) repair(changes []mirror.Record) (keys []string) {
 	for _, change := range changes {
 		if r.tracks(change.Key) && !r.holds(change.Key, valueOf(change)) {
-			r.put(change.Key, r.stored[change.Key])
+			r.stage(change.Key, r.stored[change.Key])
 			r.store(change.Key, valueOf(change))
 			keys = append(keys, change.Key)
 		}

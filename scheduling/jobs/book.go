@@ -70,6 +70,8 @@ type Result struct {
 	// They must be read before the book is next called, and each is valid only until the next is read.
 	Pages iter.Seq[model.TaskPage]
 	Paged bool
+	// Updates are the statuses that no grant rests on. They may be written later, unless newer ones have been.
+	Updates map[model.JobID]*model.JobStatus
 	// Expired jobs have been kept for their retention. Their specs are to be deleted.
 	Expired []model.JobID
 	// Search, unless nil, is to be run beside the cycles, and its answer given to Take.
@@ -87,7 +89,7 @@ type Result struct {
 func newResult() Result {
 	return Result{
 		Progress: map[model.BlockID]*model.Progress{}, Peers: map[model.BlockID]*model.Peers{},
-		Statuses: map[model.JobID]*model.JobStatus{},
+		Statuses: map[model.JobID]*model.JobStatus{}, Updates: map[model.JobID]*model.JobStatus{},
 	}
 }
 

@@ -34,7 +34,7 @@ func Example() {
 			fmt.Println(grant.ID(), "on", page.Worker)
 		}
 	}
-	fmt.Println(result.Statuses[spec.ID()].Reason)
+	fmt.Println(result.Updates[spec.ID()].Reason)
 	// Output:
 	// ana/etl/g/0 on w
 	// ana/etl/g/1 on w
@@ -50,7 +50,7 @@ func TestPlacementThatTheCheckerRefusesStopsOnlyItsJob(t *testing.T) {
 	book.Advance(time.Unix(0, 0))
 	result := book.Cycle(100)
 	require.ErrorIs(t, result.Refused[0], check.ErrRoom)
-	require.Equal(t, model.Unknown, result.Statuses[refused.ID()].Cause)
+	require.Equal(t, model.Unknown, result.Updates[refused.ID()].Cause)
 	granted := book.AppendAssignments(nil)
 	require.Len(t, granted, 1)
 	require.Equal(t, "other", granted[0].Job)

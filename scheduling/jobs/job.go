@@ -16,6 +16,7 @@ type job struct {
 	// next begins once the tasks of this run have stopped.
 	next *submitted
 
+	reused    bool // it has had another run
 	inLine    bool
 	dirty     bool
 	unsettled bool
@@ -82,6 +83,7 @@ func (b *Book) job(id model.JobID) *job {
 // begin starts a run of a job that holds nothing.
 func (b *Book) begin(j *job, next submitted) {
 	b.close(j)
+	j.reused = j.status.Run != 0
 	j.next, j.run = nil, run{status: model.JobStatus{Run: next.run}}
 	b.respecify(j, next.spec)
 }

@@ -42,9 +42,7 @@ func (b *Book) seat(j *job, placements []place.Placement) {
 			g.shunned, g.newDemand = nil, true
 		}
 	}
-	if j.status.Repairing, j.staleWhy = false, true; j.status.Started.IsZero() {
-		j.status.Started = b.now.UTC()
-	}
+	j.status.Repairing, j.staleWhy = false, true
 }
 
 // propose makes a task for each seat, gives it its devices, and lists it for the checker.

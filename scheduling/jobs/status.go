@@ -13,12 +13,20 @@ func (b *Book) flushStatuses() {
 		if j.placed != nil {
 			j.describe()
 		}
+		if j.status.Started.IsZero() && j.status.Attempts > 0 {
+			j.status.Started = b.now.UTC()
+		}
 		if j.status.State == model.JobStopping && j.held == 0 {
 			j.status.State, j.status.Ended, j.status.Settled = j.status.Outcome, b.now.UTC(), true
 			b.close(j)
 		}
 		b.unsettled += one(!j.status.Settled) - one(j.unsettled)
-		j.unsettled, b.result.Statuses[j.id] = !j.status.Settled, new(j.status)
+		// A new leader needs to know of an end, of a gang that is starting, and that an earlier run is over.
+		if j.unsettled = !j.status.Settled; j.status.Outcome != "" || j.spec == nil || j.spec.Gang || j.reused {
+			b.result.Statuses[j.id] = new(j.status)
+		} else {
+			b.result.Updates[j.id] = new(j.status)
+		}
 		if j.status.State.Ended() && j.spec != nil {
 			b.retain(j)
 		} else if j.status.State.Ended() {
