@@ -77,8 +77,10 @@ type JobStatus struct {
 	// Settled means that every task that can be placed is running, and none is starting, stopping or about to.
 	Settled bool `json:"settled"`
 	// Repairing marks a gang that has lost tasks, and is released if they cannot be placed.
-	Repairing bool  `json:"repairing,omitempty"`
-	Cause     Cause `json:"cause,omitempty"`
+	Repairing bool `json:"repairing,omitempty"`
+	// Torn marks one of which a leader that died had granted only a part.
+	Torn  bool  `json:"torn,omitempty"`
+	Cause Cause `json:"cause,omitempty"`
 	// Reason says what the job waits for, or why it failed.
 	Reason string `json:"reason,omitempty"`
 	// Search is the last one.

@@ -107,6 +107,7 @@ func TestJ7GangIsRepairedOrReleasedWhole(t *testing.T) {
 	c.settle()
 	require.Empty(t, c.runningTasks("g"))
 	require.Equal(t, 4, c.job("g").Waiting)
+	require.Contains(t, c.job("g").Reason, "the gang was released, since it lost task g/")
 
 	c.joinWith("new", 2)
 	c.settle()
@@ -277,6 +278,34 @@ func TestFailedTaskBacksOffElsewhereAndThenFailsItsJob(t *testing.T) {
 	require.Equal(t, model.TaskCounts{Tasks: 2, Running: 2, Attempts: 2}, c.job("j").TaskCounts)
 }
 
+func TestOneBrokenWorkerDoesNotFailABatch(t *testing.T) {
+	for _, memory := range []model.Amount{1, 4} {
+		c := clusterOf(t, memory, memory)
+		c.outcome = func(a *attempt) model.State { return map[string]model.State{"w0": model.Failed}[a.on.spec.Name] }
+		c.submit(job("j", group("g", 5*int(memory), 1)))
+		for range 5 {
+			c.rounds(300)
+			require.Equal(t, []string{"w1"}, c.workersOfJob("j"), "%+v", c.job("j"))
+			c.finish("j", "", model.Succeeded)
+		}
+		c.rounds(2)
+		require.Equal(t, model.JobSucceeded, c.job("j").State, c.job("j").Reason)
+	}
+}
+
+func TestJobThatIsScaledToNothingHasNotSucceeded(t *testing.T) {
+	c := clusterOf(t, 2)
+	c.submit(job("empty", group("g", 0, 1)))
+	for _, count := range []int{2, 0, 1} {
+		c.submit(job("j", group("g", count, 1)))
+		c.settle()
+		c.failOver()
+		require.Len(t, c.runningTasks("j"), count)
+		require.Equal(t, model.JobRunning, c.job("j").State)
+	}
+	require.Equal(t, model.JobSucceeded, c.job("empty").State)
+}
+
 func TestLongRunningTasksStartAgainAndScale(t *testing.T) {
 	c := clusterOf(t, 10)
 	service := func(count int, version string) {
@@ -384,7 +413,7 @@ func TestReplicasComeBeforeTasksForFreeRoom(t *testing.T) {
 	large.Resources = model.Resources{"memory": 4}
 	c.apply(large)
 	c.settle()
-	require.Contains(t, c.statuses["s"].Reason, "less than 4m memory free")
+	require.Contains(t, c.statuses["s"].Reason, "being cleared for one")
 	require.Len(t, c.runningTasks("stream"), 10, "running tasks stay")
 
 	for range 6 {
@@ -449,4 +478,138 @@ func TestPlanLeavesRunningTasksTheirDevices(t *testing.T) {
 		`{kind: Worker, name: w, devices: {gpu: [a, b]}}`, `{kind: Job, name: j, groups: [{name: g, count: 2, resources: {gpu: 1}}]}`)
 	require.Equal(t, model.Devices{"gpu": {"b"}}, after.Assignments[0].Devices)
 	require.Equal(t, running.Devices, after.Assignments[1].Devices)
+}
+
+func TestGangKeepsItsRoomThroughABackOff(t *testing.T) {
+	c := clusterOf(t, 4)
+	c.submit(gang("g", group("g", 4, 1)))
+	c.settle()
+	c.submit(model.Job{Name: "backlog", Priority: 1, Groups: []model.Group{group("g", 100, 1)}})
+	c.conclude(c.runningTasks("g")[0], model.Failed)
+	c.round()
+	c.settle()
+	require.Len(t, c.runningTasks("g"), 4)
+	require.Equal(t, 5, c.started)
+}
+
+func TestGangThatWaitsToGrowIsRepairedAsItWas(t *testing.T) {
+	c := clusterOf(t, 4)
+	c.submit(gang("g", group("g", 3, 1)))
+	c.cycle(always)
+	c.submit(gang("g", group("g", 5, 1)))
+	c.failOver()
+	c.settle()
+	c.conclude(c.runningTasks("g")[0], model.Lost)
+	c.round()
+	c.settle()
+	require.Len(t, c.runningTasks("g"), 3)
+	require.Equal(t, 4, c.started)
+}
+
+func TestGangThatWasHalfWrittenIsReleasedIfItsRoomHasGone(t *testing.T) {
+	c := clusterOf(t, 2, 2)
+	c.submit(gang("g", group("g", 4, 1)))
+	c.cycle(always)
+	delete(c.taskPages, model.PageID{Worker: "w1"})
+	c.kill("w1")
+	c.failOver()
+	c.settle()
+	require.Empty(t, c.runningTasks("g"))
+}
+
+func TestJobThatIsNoLongerAGangIsNotReleased(t *testing.T) {
+	c := clusterOf(t, 2, 2)
+	c.submit(gang("g", group("g", 4, 1)))
+	c.settle()
+	c.submit(job("g", group("g", 4, 1)))
+	c.kill("w0")
+	c.settle()
+	require.Len(t, c.runningTasks("g"), 2)
+	require.Equal(t, 4, c.started)
+}
+
+func TestGangForgetsTheTasksAndGroupsThatItDrops(t *testing.T) {
+	c := clusterOf(t, 10)
+	for _, name := range names("v", 5) {
+		c.submit(model.Job{Name: "g", Gang: true, LongRunning: true, Groups: []model.Group{group(name, 4, 1)}})
+		c.settle()
+	}
+	c.submit(model.Job{Name: "g", Gang: true, LongRunning: true, Groups: []model.Group{group("v4", 2, 1)}})
+	c.settle()
+	require.Len(t, c.progress, 1)
+	require.Len(t, c.peers, 1)
+	require.Len(t, c.peers[sortedKeys(c.peers)[0]].Addresses, 2)
+}
+
+func TestDeletedJobsRuleBindsUntilItsTasksHaveStopped(t *testing.T) {
+	c, a := clusterOf(t, 10), job("a", group("x", 1, 1))
+	a.Apart = []model.Rule{{Groups: []model.GroupRef{{Group: "x"}, {Job: "b", Group: "y"}}}}
+	c.submit(a)
+	c.submit(job("b", group("y", 1, 1)))
+	c.settle()
+	c.deleteJob("a")
+	c.cycle(always)
+	require.Equal(t, 1, c.job("b").Waiting)
+	c.settle()
+	require.Len(t, c.runningTasks("b"), 1)
+}
+
+func TestEvictedWorkerIsNotGivenItsTasksBack(t *testing.T) {
+	c, patient := clusterOf(t, 1), job("j", group("g", 1, 1))
+	patient.Grace = model.Duration(2 * time.Second)
+	c.submit(patient)
+	c.settle()
+	c.evict("w0", model.Eviction{Incarnation: c.workers["w0"].incarnation, TTL: model.Duration(time.Second)})
+	c.rejoin(c.cutOff("w0"))
+	c.cycle(always)
+	grant := c.taskPages[model.PageID{Worker: "w0"}].Grants[0]
+	c.planner.ObserveTasks(model.TaskReport{
+		PageID: model.PageID{Worker: "w0"}, Incarnation: c.workers["w0"].incarnation, Seen: c.token,
+		Holdings: []model.TaskHolding{{GroupID: grant.GroupID, Token: grant.Token, State: model.Stopping, Stuck: true}},
+	})
+	c.now = c.now.Add(3 * time.Second)
+	c.cycle(always)
+	require.Equal(t, 2, c.taskPages[model.PageID{Worker: "w0"}].Grants[0].Attempt)
+}
+
+func TestLongRunningTaskStaysOnADrainingWorkerUntilAnotherHasRoom(t *testing.T) {
+	c := clusterOf(t, 3)
+	c.submit(model.Job{Name: "s", Gang: true, LongRunning: true, Groups: []model.Group{group("g", 3, 1)}})
+	c.settle()
+	c.restrict("w0", model.Restriction{Draining: true})
+	c.settle()
+	require.Contains(t, c.job("s").Reason, "stays on draining worker w0")
+	c.joinWith("new", 2)
+	c.settle(func() { require.GreaterOrEqual(t, len(c.runningTasks("s")), 2) })
+	require.Equal(t, map[string]int{"w0": 1, "new": 2}, c.tasksByWorker("s"))
+}
+
+func TestNewParamsEndABackOff(t *testing.T) {
+	c, slow := clusterOf(t, 1), job("j", group("g", 1, 1))
+	slow.Backoff = model.Duration(time.Hour)
+	c.submit(slow)
+	c.settle()
+	c.finish("j", "", model.Failed)
+	c.rounds(2)
+	slow.Groups = []model.Group{{Name: "g", Params: model.NewParams(map[string]string{"input": "mended"})}}
+	c.submit(slow)
+	c.rounds(2)
+	require.Len(t, c.runningTasks("j"), 1)
+}
+
+func TestRoomForAReplicaIsNotClaimedFromTasksThatNeverEnd(t *testing.T) {
+	c := clusterOf(t, 4)
+	c.submit(model.Job{Name: "service", LongRunning: true, Groups: []model.Group{group("g", 4, 1)}})
+	c.settle()
+	c.joinWith("w1", 4)
+	c.submit(job("stream", group("g", 100, 1)))
+	c.settle()
+	large := set("s", 1, 1)
+	large.Resources = model.Resources{"memory": 3}
+	c.apply(large)
+	for range 3 {
+		c.conclude(c.runningTasks("stream")[0], model.Succeeded)
+		c.rounds(3)
+	}
+	require.Len(t, c.running(), 1)
 }

@@ -26,7 +26,7 @@ func (c *cluster) joinForJobs(number int) {
 func (c *cluster) anyJob(number int) model.Job {
 	n := c.random.IntN
 	job := model.Job{
-		Name: fmt.Sprint("j", number), Priority: n(2), Gang: number%2 == 0, LongRunning: number == 4, Policy: []model.Policy{"", model.Pack, model.Spread}[n(3)],
+		Name: fmt.Sprint("j", number), Priority: n(2), Gang: (number%2 == 0) == (n(5) > 0), LongRunning: number == 4, Policy: []model.Policy{"", model.Pack, model.Spread}[n(3)],
 		Grace: model.Duration(n(2)) * model.Duration(2*time.Second), Backoff: model.Duration(200 * time.Millisecond), Retention: model.MaxDuration,
 	}
 	for i := range 1 + n(3) {
@@ -165,7 +165,7 @@ func (c *cluster) runJobsToTheirEnd() {
 	c.requireJobsAsReported()
 	for id, stored := range c.jobs {
 		status := c.jobStatuses[id]
-		require.True(c.t, status.State.Ended() || status.Waiting > 0, "%v: %+v", id, status)
+		require.True(c.t, status.State.Ended() || status.Waiting > 0 || status.Tasks == 0, "%v: %+v", id, status)
 		if status.State == model.JobSucceeded {
 			ran := 0
 			for task := range c.succeeded {

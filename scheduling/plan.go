@@ -38,6 +38,7 @@ type (
 func (p *Planner) Plan(now time.Time, search Searcher) (Plan, error) {
 	p.now = now
 	p.jobs.Foresee(now)
+	p.nextOffer = now
 	p.reviewAbsences()
 	p.admitAll()
 	for p.retarget(); p.balancer.Resume(); {

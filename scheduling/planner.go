@@ -149,7 +149,7 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	var routesDue time.Time
 	result.Routes, routesDue = p.flushRoutes(result.Settled || p.mustRoute)
 	p.mustRoute, result.Settled = false, result.Settled && tasks.Settled
-	if result.Wake = earliest(wake, tasks.Wake, p.alarm, p.endOutage(), routesDue); unfinished {
+	if result.Wake = earliest(wake, tasks.Wake, p.offerDue(), p.alarm, p.endOutage(), routesDue); unfinished {
 		result.Wake = now // the steps showed that the target has to change
 	}
 	return result, nil

@@ -69,6 +69,8 @@ func (p *Planner) refusal(s *set, r *rules, w *worker) string {
 		return ""
 	case s.size[limit] == 0:
 		return "at " + maxReplicas
+	case maps.Equal(w.claimed, s.size):
+		return "being cleared for one, as tasks end"
 	default:
 		return fmt.Sprintf("with less than %v %s free", s.size[limit], limit)
 	}

@@ -3,6 +3,7 @@ package scheduling
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/internal/lists"
@@ -16,6 +17,10 @@ type sharing struct {
 	unoffered map[*worker]bool
 	uncounted bool // the ledgers leave tasks out while no set needs resources
 	reshared  []*worker
+	claiming  bool // some worker is being cleared for a replica
+	// withheld says that the balancer has room to hear of, which it will at nextOffer.
+	withheld  bool
+	nextOffer time.Time
 	sharedAt  int // the solve that all workers' shares were last set after
 }
 
@@ -51,7 +56,7 @@ func (s *sharing) countSize(size model.Resources, change int) {
 func (p *Planner) takeTaskUse() {
 	changed := p.jobs.TakeChangedUse()
 	if len(p.sizes) == 0 {
-		p.uncounted = p.uncounted || len(changed) > 0
+		p.uncounted, p.withheld = p.uncounted || len(changed) > 0, false
 		return
 	} else if p.uncounted {
 		changed, p.uncounted = slices.Sorted(maps.Keys(p.workers)), false
@@ -63,10 +68,23 @@ func (p *Planner) takeTaskUse() {
 		}
 		p.countTasks(w)
 		p.free(w)
-		if p.unoffered[w] = true; w.admitted && !p.balancer.Pending() && p.wasShort(w) {
-			p.offer(w)
-		}
+		p.unoffered[w] = true
+		p.withheld = p.withheld || w.admitted && !p.balancer.Pending() && p.wasShort(w)
 	}
+	if p.withheld && (p.claiming || p.jobs.Open() == 0 || !p.now.Before(p.nextOffer)) {
+		p.nextOffer = p.now.Add(offerPause)
+		p.offerRoom()
+	}
+}
+
+// offerPause keeps a full cluster's balancer from running each time that a task ends, when no replica waits for that.
+const offerPause = 10 * time.Second
+
+func (s *sharing) offerDue() time.Time {
+	if !s.withheld {
+		return time.Time{}
+	}
+	return s.nextOffer
 }
 
 func (p *Planner) countTasks(w *worker) {
@@ -118,6 +136,7 @@ func (p *Planner) offerRoom() {
 		}
 	}
 	clear(p.unoffered)
+	p.withheld = false
 }
 
 // reshare has what a worker sets aside for replicas worked out again.
@@ -137,7 +156,7 @@ func (p *Planner) setAside(live bool) {
 		return
 	}
 	if p.sharedAt != p.solves && (len(p.sizes) > 0 || p.sharedAt < 0) {
-		p.sharedAt = p.solves
+		p.sharedAt, p.claiming = p.solves, false
 		for _, w := range p.workers {
 			w.claimed = nil
 			p.reshare(w)
@@ -168,28 +187,4 @@ func (p *Planner) asideOn(w *worker, live bool) model.Resources {
 		}
 	}
 	return aside
-}
-
-// claimRoom picks, for each replica that only tasks keep out, a worker whose tasks are not to be replaced.
-// Otherwise a stream of small tasks would keep a large replica out for ever.
-func (p *Planner) claimRoom() {
-	for _, name := range slices.Sorted(maps.Keys(p.sets)) {
-		s := p.sets[name]
-		if s.target == nil || len(s.size) == 0 || s.target.Unplaced() == 0 {
-			continue
-		}
-		rules, blocked := p.rulesFor(s.spec), []*worker(nil)
-		for _, w := range p.workers {
-			if !w.admitted || w.Cordoned || w.away() || w.claimed != nil || rules.exclusion(w) != "" || s.target.Holds(w.id) >= len(s.partitions)-len(s.holes) {
-				continue
-			}
-			if replicas, used := p.balancer.Holds(w.id); lacks(&w.Worker, replicas, used, s.size) == "" && lacks(w.lessTasks(), replicas, used, s.size) != "" {
-				blocked = append(blocked, w)
-			}
-		}
-		slices.SortFunc(blocked, byName)
-		for _, w := range blocked[:min(len(blocked), s.target.Unplaced())] {
-			w.claimed = s.size
-		}
-	}
 }

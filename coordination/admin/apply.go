@@ -113,8 +113,8 @@ func (l *specList) add(key string, record checkedRecord) error {
 		return errors.New("it is given twice")
 	}
 	s := putting(key, record)
-	if len(s.value) > batch.MaxBytes {
-		return fmt.Errorf("it takes %d bytes to store; the limit is %d", len(s.value), batch.MaxBytes)
+	if err := batch.Check([]byte(s.value)); err != nil {
+		return err
 	}
 	l.specs, l.seen[key] = append(l.specs, s), true
 	return nil

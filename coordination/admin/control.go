@@ -36,8 +36,10 @@ func (c *Client) Cancel(ctx context.Context, id model.JobID) (JobOutcome, error)
 // Rerun runs all the tasks of a job that has ended again, by its spec as it is now. The job becomes the youngest.
 func (c *Client) Rerun(ctx context.Context, id model.JobID) error {
 	_, err := c.updateJob(ctx, id, func(job *Job, revision int64) error {
-		if !job.Status.State.Ended() {
-			return fmt.Errorf("%w, but is %s; wait for it, or cancel it first", ErrNotEnded, job.Status.State)
+		if state := job.Status.State; !state.Ended() && (job.Cancelled || state == model.JobStopping) {
+			return fmt.Errorf("%w, but is stopping; wait for it", ErrNotEnded)
+		} else if !state.Ended() {
+			return fmt.Errorf("%w, but is %s; wait for it, or cancel it first", ErrNotEnded, state)
 		}
 		job.Cancelled, job.Rerun = false, max(model.Incarnation(revision), job.Status.Run+1)
 		return nil

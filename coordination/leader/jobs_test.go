@@ -3,6 +3,7 @@ package leader_test
 import (
 	"context"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -105,4 +106,16 @@ func TestWaitOutlastsABurstWhoseStatusesAreWrittenLate(t *testing.T) {
 		require.Equal(t, model.TaskCounts{Tasks: 3, Running: 1, Succeeded: 2, Attempts: 3}, job.Status.TaskCounts)
 	}
 	require.Len(t, f.get("results/jobs/").Kvs, len(jobs))
+}
+
+func TestSpecThatIsTooLargeToCopyIsSetAside(t *testing.T) {
+	f := startBatch(t, "1h")
+	padding := strings.Repeat("x", 1500<<10)
+	f.put("specs/jobs/bo/big", `{"format": 1, "name": "big", "groups": [{"name": "g"}], "padding": "`+padding+`"}`)
+	f.Wait()
+	status, err := f.Admin.Status(t.Context())
+	require.NoError(t, err)
+	require.Contains(t, status.Problems[0].Error, "bytes to store")
+	close(f.finish)
+	f.requireEndsAs(model.JobSucceeded)
 }

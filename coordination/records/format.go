@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -28,11 +29,13 @@ type Record interface{ header() *Header }
 // Encode gives a record's value.
 func Encode(r Record) []byte {
 	r.header().Format = Format
-	value, err := json.Marshal(r)
-	if err != nil {
+	var value bytes.Buffer
+	encoder := json.NewEncoder(&value)
+	encoder.SetEscapeHTML(false) // or users' text could grow sixfold, past what etcd takes
+	if err := encoder.Encode(r); err != nil {
 		panic(err) // records hold nothing that JSON cannot
 	}
-	return value
+	return bytes.TrimSuffix(value.Bytes(), []byte("\n"))
 }
 
 // Decode reads a value into a record, and checks it.

@@ -21,12 +21,12 @@ func Run(ctx context.Context, search *place.Search, most time.Duration) place.An
 	return answer
 }
 
-// Within shares a time among a plan's searches. One that has jobs behind it gets half of what is left.
+// Within shares a time among a plan's searches. One that has jobs behind it leaves them a fifth of what is left.
 func Within(ctx context.Context, total time.Duration) scheduling.Searcher {
 	return func(search *place.Search) place.Answer {
 		share := total
 		if !search.Last {
-			share /= 2
+			share -= share / 5
 		}
 		answer := Run(ctx, search, share)
 		total -= time.Duration(answer.Stats.Time)

@@ -1,7 +1,10 @@
 package state
 
 import (
+	"cmp"
+
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -14,7 +17,7 @@ func (s *State) applyJob(r record) error {
 		return nil
 	}
 	job, err := records.DecodeJob(r.key, r.Value)
-	if err != nil {
+	if err = cmp.Or(err, batch.Check(r.Value)); err != nil {
 		return err
 	}
 	s.Logger.Debug("job applied", "job", id)
@@ -42,8 +45,13 @@ func (s *State) TakeAcceptedJobs() map[model.JobID][]byte {
 	return accepted
 }
 
-// Modified is the revision at which an input was last written, as far as the planner knows.
-func (s *State) Modified(key string) int64 { return s.inputs[key] }
+// Modified is the revision of an input that the planner has acted on. It is 0 if what the key now holds cannot be used.
+func (s *State) Modified(key string) int64 {
+	if _, damaged := s.problems[key]; damaged {
+		return 0
+	}
+	return s.inputs[key]
+}
 
 // restoreJob falls back on the last good spec if the job's own has been overwritten with a bad one.
 func (l *loader) restoreJob(r record) error {

@@ -11,6 +11,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling"
@@ -93,6 +94,11 @@ func (s *State) applySet(r record) error {
 	set, err := records.DecodeSet(r.key, r.Value)
 	if err != nil {
 		return err
+	}
+	if len(r.Value) > batch.MaxBytes/8 { // a copy is never that much larger
+		if err := batch.Check(records.Encode(&set)); err != nil {
+			return err
+		}
 	}
 	s.Logger.Info("partition set applied", "set", set.Name, "partitions", set.Partitions.Len(), "replicas", set.Replicas)
 	set.Incarnation = model.Incarnation(r.Created)

@@ -43,8 +43,8 @@ type batch struct {
 	selected        []string
 	limited, spread []model.Scope
 	// Before the placement: the values that it used of each scope in spread, and what it owed to strict asks.
-	usedBefore []int
-	owedBefore int
+	usedBefore                  []int
+	owedBefore, toWorkersBefore int
 }
 
 // A need is more than zero of a resource.
@@ -110,7 +110,7 @@ func (t *Tasks) newBatch(g *group, due Due) *batch {
 	for _, scope := range b.spread {
 		b.usedBefore = append(b.usedBefore, len(g.over(scope).tasks))
 	}
-	b.owedBefore = t.owed(b)
+	b.owedBefore, b.toWorkersBefore = t.owed(b)
 	return b
 }
 

@@ -52,22 +52,46 @@ func (t *Tasks) hasDomains(b *batch, scope model.Scope, need int) bool {
 }
 
 func (t *Tasks) checkAsks(b *batch) error {
-	if owed := t.owed(b); !b.inReach(b.owedBefore, owed) {
+	owed, toWorkers := t.owed(b)
+	if need := t.needed(b); need > b.spec.Tasks() {
+		return fmt.Errorf("%w: they take %d tasks, and the group has %d", ErrLocality, need, b.spec.Tasks())
+	}
+	if !b.inReach(b.owedBefore, owed) || !b.inReach(b.toWorkersBefore, toWorkers) {
 		return fmt.Errorf("%w: they take %d more tasks, and %d are left", ErrLocality, owed, b.Waiting-b.placed)
 	}
 	return nil
 }
 
-// owed is the fewest tasks that would meet a group's outstanding strict asks.
-func (t *Tasks) owed(b *batch) (owed int) {
-	if len(b.spec.Locality) == 0 {
+// owed is the fewest tasks that would meet a group's outstanding strict asks, and those for workers alone.
+func (t *Tasks) owed(b *batch) (owed, toWorkers int) {
+	return t.meet(b, func(ask model.Ask) int {
+		if ask.Worker != "" {
+			return b.over(model.WorkerScope).tasks[value{name: ask.Worker}]
+		}
+		return b.over(model.RackLabel).tasks[value{name: ask.Rack}]
+	})
+}
+
+// needed is what would be owed if the group held nothing, leaving out the workers that are not there.
+func (t *Tasks) needed(b *batch) int {
+	needed, _ := t.meet(b, func(ask model.Ask) int {
+		if w := t.workers[ask.Worker]; ask.Worker != "" && (w == nil || w.spec == nil) {
+			return ask.Tasks()
+		}
 		return 0
+	})
+	return needed
+}
+
+func (t *Tasks) meet(b *batch, met func(model.Ask) int) (all, toWorkers int) {
+	if len(b.spec.Locality) == 0 {
+		return 0, 0
 	}
 	served := map[string]int{} // by rack, through the asks for its workers
 	for _, ask := range b.spec.Locality {
 		if ask.Strict && ask.Worker != "" {
-			left := max(0, ask.Tasks()-b.over(model.WorkerScope).tasks[value{name: ask.Worker}]-b.Done.Workers[ask.Worker])
-			owed += left
+			left := max(0, ask.Tasks()-met(ask)-b.Done.Workers[ask.Worker])
+			toWorkers += left
 			if w := t.workers[ask.Worker]; w != nil {
 				served[w.labels[model.RackLabel]] += left
 			}
@@ -75,8 +99,8 @@ func (t *Tasks) owed(b *batch) (owed int) {
 	}
 	for _, ask := range b.spec.Locality {
 		if ask.Strict && ask.Rack != "" {
-			owed += max(0, ask.Tasks()-b.over(model.RackLabel).tasks[value{name: ask.Rack}]-b.Done.Racks[ask.Rack]-served[ask.Rack])
+			all += max(0, ask.Tasks()-met(ask)-b.Done.Racks[ask.Rack]-served[ask.Rack])
 		}
 	}
-	return owed
+	return all + toWorkers, toWorkers
 }

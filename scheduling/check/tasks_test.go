@@ -319,7 +319,7 @@ func TestStrictAsks(t *testing.T) {
 		{"a rack does not serve its worker", "x@a2 x@a2 x@a1", "x@a2 x@a2 x@a2", asks(check.Due{Waiting: 3}, "")},
 		{"held", "x@b1 x@a2", "x@b1 x@b1", asks(check.Due{Waiting: 2}, "x@a1")},
 		{"succeeded", "x@b1 x@a2", "x@b1 x@b1", asks(check.Due{Waiting: 2, Done: done}, "")},
-		{"already out of reach", "x@a2", "x@b1", asks(check.Due{Waiting: 1}, "")},
+		{"already out of reach", "x@a1", "x@a2", asks(check.Due{Waiting: 1}, "")},
 	})
 }
 

@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/coordinator/coordinator/model"
@@ -15,8 +14,6 @@ const (
 	maxBackoff = 5 * time.Minute
 	// A long-running task that has lasted this long is started again at once, and its failures are forgotten.
 	steadyRun = time.Minute
-	// So many workers are remembered for a group's failures.
-	maxShunned = 16
 )
 
 // A task is one attempt, from its grant until it has ended.
@@ -30,6 +27,7 @@ type task struct {
 	reported model.State // empty until its worker has spoken of it
 	report   int         // the last that did
 	stuck    bool
+	evacuee  bool
 	// fate is set once it is known to have ended: to Succeeded, Failed or Lost.
 	fate    model.State
 	failure string
@@ -73,26 +71,33 @@ func (b *Book) doom(t *task, fate model.State, failure string) {
 func (b *Book) end(t *task) {
 	g, h := t.group, t.page.host
 	b.timers.cancel(&t.timer)
-	g.placed.Release(t.seat)
-	b.checker.Release(g.job.id, t.judgedOn(h))
-	b.account(h, t, -1)
 	t.page.vacate(t)
 	b.touchPage(t.page)
-	b.stir()
+	succeeded := t.fate == model.Succeeded && !g.job.isLongRunning()
+	if succeeded || !b.breach(t) {
+		b.unseat(t)
+	}
 
 	block := g.block(t.Index)
 	b.touchBlock(block)
 	g.job.held, g.tally.attempts, block.attempts = g.job.held-1, g.tally.attempts+1, block.attempts+1
 	b.update(g, t.Index, func(e *entry) {
-		if e.task = nil; t.fate == model.Succeeded && !g.job.isLongRunning() {
+		if e.task = nil; succeeded {
 			e.succeeded, e.setback = true, nil
 			block.draw(h.spec)
+			g.acquit(h)
 			return
 		}
 		e.setback = b.setback(t, e.setback)
 		b.rest(g, t.Index)
-		g.job.status.Repairing = g.job.status.Repairing || t.Gang && t.Index < g.size
 	})
+}
+
+func (b *Book) unseat(t *task) {
+	t.group.placed.Release(t.seat)
+	b.checker.Release(t.JobID, t.judgedOn(t.page.host))
+	b.account(t.page.host, t, -1)
+	b.stir()
 }
 
 func (b *Book) setback(t *task, last *model.Setback) *model.Setback {
@@ -129,10 +134,19 @@ func (b *Book) rest(g *group, index int) {
 	if g.lastFailure == nil || !s.RetryAt.Before(g.lastFailure.RetryAt) {
 		g.lastFailure = s
 	}
-	if !slices.Contains(g.shunned, s.Worker) {
-		g.shunned, g.newDemand = append(g.shunned[max(0, len(g.shunned)+1-maxShunned):], s.Worker), true
-	}
+	g.suspect(s)
 	if b.now.Before(s.RetryAt) && !b.planning {
 		e.rest = b.timers.set(s.RetryAt, func() { b.update(g, index, func(e *entry) { e.rest = nil }) })
+	}
+}
+
+// pardon ends the back-offs of a group whose failures a change to the spec may have mended.
+func (b *Book) pardon(g *group) {
+	for i := range g.entries {
+		if e := &g.entries[i]; e.rest != nil {
+			b.timers.cancel(&e.rest)
+			e.setback.RetryAt = time.Time{}
+			b.touchBlock(g.block(i))
+		}
 	}
 }

@@ -63,9 +63,22 @@ func (k *block) add(drawn model.Draws) {
 // introduce gives a gang the address of one of its tasks.
 func (b *Book) introduce(t *task, address string) {
 	k, at := t.group.block(t.Index), t.Index%model.BlockSize
+	if address == "" && at >= len(k.addresses) {
+		return
+	}
 	k.addresses = append(k.addresses, make([]string, max(0, at+1-len(k.addresses)))...)
 	k.addresses[at], k.newPeers = address, true
 	b.markBlock(k)
+}
+
+// trimPeers forgets the addresses of tasks that a group no longer has.
+func (b *Book) trimPeers(g *group) {
+	for _, k := range g.blocks {
+		if size := max(0, g.size-k.number*model.BlockSize); len(k.addresses) > size {
+			k.addresses, k.newPeers = k.addresses[:size], true
+			b.markBlock(k)
+		}
+	}
 }
 
 func (b *Book) touchBlock(k *block) {
@@ -97,7 +110,9 @@ func (b *Book) flushBlocks() {
 			k.hasProgress, b.result.Progress[k.id()] = true, k.progress()
 		}
 		if k.newPeers && !k.dropped {
-			k.hasPeers, b.result.Peers[k.id()] = true, &model.Peers{Run: k.group.job.status.Run, Addresses: slices.Clone(k.addresses)}
+			if k.hasPeers, b.result.Peers[k.id()] = len(k.addresses) > 0, nil; k.hasPeers {
+				b.result.Peers[k.id()] = &model.Peers{Run: k.group.job.status.Run, Addresses: slices.Clone(k.addresses)}
+			}
 		}
 		k.dirty, k.newProgress, k.newPeers = false, false, false
 	}

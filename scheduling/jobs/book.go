@@ -42,6 +42,7 @@ type Book struct {
 	// What the next cycle has to look at.
 	ending      []*task
 	castOff     []*task // adrift, with no timer yet
+	evacuating  []*job
 	dirtyJobs   []*job
 	dirtyBlocks []*block
 	dirtyPages  []*page

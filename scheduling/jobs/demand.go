@@ -1,22 +1,22 @@
 package jobs
 
 import (
-	"maps"
-	"slices"
 	"time"
 
-	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/place"
 )
 
 // demand tells placement how many of each group's tasks are due.
 func (b *Book) demand(j *job) {
 	j.noteDue()
-	open := j.status.Outcome == "" && (!j.spec.Gang || j.reviewGang()) && j.refusal == nil
+	open := b.reviewGang(j) && j.status.Outcome == "" && j.refusal == nil
 	j.wanted = 0
 	for _, g := range j.groups {
 		wanted := g.idle() * one(open && g.awaits == nil)
-		if j.wanted += wanted; wanted != g.wanted || g.newDemand {
+		if open && j.status.Repairing {
+			wanted = g.missing()
+		}
+		if j.wanted += wanted; wanted != g.wanted || g.newDemand || wanted > 0 && len(g.suspects) > 0 {
 			b.want(g, wanted)
 		}
 	}
@@ -32,10 +32,8 @@ func (b *Book) want(g *group, wanted int) {
 		g.since = b.now
 	}
 	g.wanted, g.newDemand, g.job.staleWhy = wanted, false, true
-	g.placed.Want(place.Demand{
-		Count: wanted, Since: g.since, Shun: slices.Clone(g.shunned),
-		Done: model.Draws{Workers: maps.Clone(g.draws.Workers), Racks: maps.Clone(g.draws.Racks)},
-	})
+	shun, bar := b.reviewSuspects(g)
+	g.placed.Want(place.Demand{Count: wanted, Since: g.since, Done: g.draws, Shun: shun, Bar: bar})
 	b.stir()
 }
 
@@ -66,16 +64,4 @@ func (g *group) order() {
 			return
 		}
 	}
-}
-
-// reviewGang reports whether a gang's idle tasks may be placed, which is when no others are about to join them.
-func (j *job) reviewGang() bool {
-	coming, idle := 0, 0
-	for _, g := range j.groups {
-		coming, idle = coming+g.tally.stopping+g.tally.resting, idle+g.idle()*one(g.awaits == nil)
-	}
-	if coming+idle == 0 || j.held == 0 {
-		j.status.Repairing = false
-	}
-	return coming == 0
 }

@@ -16,13 +16,19 @@ type group struct {
 	work   *model.Work // for the next grants; nil until there is one
 
 	// entries reach as far as the highest index that has been granted, so a long backlog takes no memory.
-	entries []entry
-	again   []int // the idle among them, in the order in which they are to be granted
-	blocks  []*block
-	tally   tally
-	draws   model.Draws
-	// shunned are the workers on which the idle and resting have failed, and lastFailure is the latest setback that was one.
-	shunned     []string
+	entries   []entry
+	again     []int // the idle among them, in the order in which they are to be granted
+	blocks    []*block
+	tally     tally
+	draws     model.Draws
+	suspects  []suspect
+	acquittal *timer
+	provenOn  *host // where a task last succeeded
+	// kept are the ended attempts of a gang whose room is held for their successors.
+	kept []*task
+	// evacuees are long-running tasks that may be on a draining worker.
+	evacuees []*task
+	// lastFailure is the latest setback that was one.
 	lastFailure *model.Setback
 
 	// awaits is a group that has to succeed before this one is due, if ordered is set.
@@ -121,7 +127,8 @@ func (g *group) entry(index int) *entry {
 
 // recount works a group's sums out afresh, and stops the tasks that its spec no longer asks for.
 func (b *Book) recount(g *group) {
-	g.stale, g.newDemand, g.again, g.tally = false, true, nil, tally{attempts: g.tally.attempts}
+	g.stale, g.newDemand, g.again, g.suspects, g.tally = false, true, nil, nil, tally{attempts: g.tally.attempts}
+	b.trimPeers(g)
 	for i := range g.entries {
 		e := &g.entries[i]
 		if e.succeeded && g.job.isLongRunning() {
@@ -139,9 +146,12 @@ func (b *Book) recount(g *group) {
 	}
 }
 
-// nextIndex takes an idle task's.
-func (g *group) nextIndex() int {
+// nextIndex takes an idle task's. One that has failed on a worker goes back there only if there is no other.
+func (g *group) nextIndex(h *host) int {
 	if len(g.again) == 0 {
+		return len(g.entries)
+	}
+	if s := g.entries[g.again[0]].setback; s != nil && s.Failures > 0 && s.Worker == h.spec.Name && len(g.entries) < g.size && !g.job.spec.Gang {
 		return len(g.entries)
 	}
 	index := g.again[0]

@@ -21,6 +21,7 @@ type host struct {
 	held          int
 	devices       map[device]int // counts the tasks that hold each
 	aside         model.Resources
+	keepers       []*job // the gangs that have room kept on it
 	deadline      *timer
 
 	dirty      bool
@@ -121,26 +122,32 @@ func (b *Book) touchHost(h *host) {
 	}
 }
 
-// reviewHost clears a worker that is draining or leaving, and forgets one that has gone and has nothing left.
+// reviewHost clears a worker that is draining, leaving or evicted, and forgets one that has gone and has nothing left.
 func (b *Book) reviewHost(h *host) {
 	h.dirty = false
 	b.timers.cancel(&h.deadline)
-	switch {
-	case h.gone && h.held == 0:
+	b.stir()
+	if h.gone && h.held == 0 {
 		b.cluster.RemoveWorker(h.id)
 		b.checker.RemoveWorker(h.spec.Name)
 		delete(b.hosts, h.spec.Name)
 		b.byID[h.id], b.freeIDs = nil, append(b.freeIDs, h.id)
-	case !h.gone && (h.spec.Draining || h.spec.Leaving):
-		deadline := b.fleet.Restriction(h.spec.Name).Deadline
-		overdue := h.spec.Leaving || !deadline.IsZero() && !b.now.Before(deadline)
-		for t := range h.tasks() {
-			if spec := t.group.job.spec; overdue || spec != nil && spec.LongRunning {
-				b.withdraw(t, model.StopMoved)
-			}
+		return
+	}
+	for _, j := range h.keepers {
+		b.touch(j)
+	}
+	deadline := b.fleet.Restriction(h.spec.Name).Deadline
+	draining := !h.gone && h.spec.Draining
+	overdue := !h.gone && h.spec.Leaving || draining && !deadline.IsZero() && !b.now.Before(deadline)
+	for t := range h.tasks() {
+		if evicted := t.Adrift > t.Grace; evicted || overdue {
+			b.withdraw(t, model.StopMoved)
+		} else if draining && t.group.job.isLongRunning() {
+			b.enlist(t)
 		}
-		if !overdue && !deadline.IsZero() && h.held > 0 {
-			h.deadline = b.timers.set(deadline, func() { b.touchHost(h) })
-		}
+	}
+	if draining && !overdue && !deadline.IsZero() && h.held > 0 {
+		h.deadline = b.timers.set(deadline, func() { b.touchHost(h) })
 	}
 }

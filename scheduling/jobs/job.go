@@ -17,6 +17,7 @@ type job struct {
 	next *submitted
 
 	reused    bool // it has had another run
+	supposed  bool // a plan was asked about it
 	inLine    bool
 	dirty     bool
 	unsettled bool
@@ -40,9 +41,11 @@ type run struct {
 	halted  bool
 	counted bool // among the open
 	expiry  *timer
-	// refusal, until the pardon, is why the checker would not admit its last placement.
+	// refusal, until the retrial, is why the checker would not admit its last placement.
 	refusal error
-	pardon  *timer
+	retrial *timer
+	// breach is the task that a gang first lost, and releasedFor the same once the rest has been stopped for it.
+	breach, releasedFor string
 	// why is placement's word on the tasks that wait.
 	why      string
 	staleWhy bool
@@ -91,10 +94,7 @@ func (b *Book) begin(j *job, next submitted) {
 // close drops all that a run needs no longer once it holds nothing.
 func (b *Book) close(j *job) {
 	for _, g := range j.groups {
-		b.dropBlocks(g)
-		for i := range g.entries {
-			b.timers.cancel(&g.entries[i].rest)
-		}
+		b.dropGroup(g)
 	}
 	if j.placed != nil {
 		b.cluster.RemoveJob(j.placed)
@@ -102,7 +102,7 @@ func (b *Book) close(j *job) {
 		b.stir()
 	}
 	b.timers.cancel(&j.expiry)
-	b.timers.cancel(&j.pardon)
+	b.timers.cancel(&j.retrial)
 	b.countOpen(j, false)
 	j.placed, j.groups, j.byName, j.wanted = nil, nil, nil, 0
 }
@@ -114,6 +114,7 @@ func (b *Book) countOpen(j *job, open bool) {
 
 func (b *Book) respecify(j *job, spec *model.Submission) {
 	b.touch(j)
+	was := j.spec
 	if j.spec, j.staleWhy, j.refusal = spec, true, nil; j.status.State.Ended() {
 		return
 	}
@@ -122,24 +123,34 @@ func (b *Book) respecify(j *job, spec *model.Submission) {
 		rules = &spec.Job
 	}
 	b.countOpen(j, spec != nil || j.next != nil)
-	j.placed = b.cluster.PutJob(rules)
-	b.checker.PutJob(rules)
+	if spec != nil || j.placed == nil { // a deleted job's rules bind until its tasks have stopped
+		j.placed = b.cluster.PutJob(rules)
+		b.checker.PutJob(rules)
+	}
 	b.unsorted = b.unsorted || j.inLine
 	b.stir()
+	for i := range rules.Groups {
+		if g := j.byName[rules.Groups[i].Name]; g != nil && g.spec != nil && (g.spec.Params != rules.Groups[i].Params || was.Backoff != spec.Backoff) {
+			b.pardon(g)
+		}
+	}
+	j.regroup(rules.Groups)
+}
 
+func (j *job) regroup(specs []model.Group) {
 	former := j.groups
 	for _, g := range former {
 		g.spec, g.size = nil, 0
 	}
-	j.groups = make([]*group, 0, len(rules.Groups))
-	for i := range rules.Groups {
-		g := j.byName[rules.Groups[i].Name]
+	j.groups = make([]*group, 0, len(specs))
+	for i := range specs {
+		g := j.byName[specs[i].Name]
 		if g == nil {
-			g = j.group(rules.Groups[i].Name)
+			g = j.group(specs[i].Name)
 		} else {
-			j.groups = append(j.groups, g)
+			j.groups, g.placed = append(j.groups, g), j.placed.Group(g.name)
 		}
-		g.spec, g.size = &rules.Groups[i], rules.Groups[i].Tasks()
+		g.spec, g.size = &specs[i], specs[i].Tasks()
 	}
 	j.groups = append(j.groups, slices.DeleteFunc(former, func(g *group) bool { return g.spec != nil })...)
 	for _, g := range j.groups {
@@ -187,6 +198,25 @@ func (b *Book) review(j *job) {
 		b.withdrawAll(j, model.StopCancelled)
 	}
 	b.demand(j)
+	j.groups = slices.DeleteFunc(j.groups, func(g *group) bool {
+		spent := g.spec == nil && j.spec != nil && g.tally.surplus == 0 && !slices.ContainsFunc(g.entries, func(e entry) bool { return e.succeeded })
+		if spent {
+			b.dropGroup(g)
+			delete(j.byName, g.name)
+		}
+		return spent
+	})
+}
+
+func (b *Book) dropGroup(g *group) {
+	b.dropBlocks(g)
+	b.timers.cancel(&g.acquittal)
+	for i := range g.entries {
+		b.timers.cancel(&g.entries[i].rest)
+	}
+	for len(g.kept) > 0 {
+		b.giveUpKept(g, 0)
+	}
 }
 
 func (j *job) decideOutcome() {
@@ -194,13 +224,19 @@ func (j *job) decideOutcome() {
 	switch {
 	case j.spec == nil:
 		j.status.Outcome = model.JobCancelled
-	case j.held == 0 && !j.spec.LongRunning && !slices.ContainsFunc(j.groups, func(g *group) bool { return !g.hasSucceeded() }):
+	case j.held == 0 && !j.spec.LongRunning && !j.isScaledAway() && !slices.ContainsFunc(j.groups, func(g *group) bool { return !g.hasSucceeded() }):
 		j.status.Outcome, j.status.Reason = model.JobSucceeded, ""
 	case failed >= 0:
 		j.status.Outcome, j.status.Reason = model.JobFailed, j.groups[failed].whyFailed()
 	case j.spec.Cancelled:
 		j.status.Outcome, j.status.Reason = model.JobCancelled, ""
 	}
+}
+
+// isScaledAway reports whether a job that has had tasks now asks for none. It has not succeeded, and may be scaled up again.
+func (j *job) isScaledAway() bool {
+	return !slices.ContainsFunc(j.groups, func(g *group) bool { return g.size > 0 }) &&
+		slices.ContainsFunc(j.groups, func(g *group) bool { return g.tally.attempts > 0 })
 }
 
 func (b *Book) withdrawAll(j *job, why model.StopReason) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/place"
 )
 
@@ -31,6 +30,7 @@ func (l *line) enqueue(j *job) {
 
 func ahead(x, y *job) int {
 	if first := cmp.Or(
+		one(y.status.Repairing)-one(x.status.Repairing),
 		cmp.Compare(y.spec.Priority, x.spec.Priority), cmp.Compare(x.status.Run, y.status.Run), cmp.Compare(x.spec.Order, y.spec.Order),
 	); first != 0 {
 		return first
@@ -89,15 +89,5 @@ func (b *Book) place() {
 	for _, j := range b.dirtyJobs {
 		b.releaseIfBroken(j)
 	}
-}
-
-// releaseIfBroken stops what is left of a gang that has lost tasks, if there is no place for them.
-func (b *Book) releaseIfBroken(j *job) {
-	if !j.status.Repairing || j.wanted == 0 || j.held == 0 || j.placed.Searching() {
-		return
-	}
-	if cause, _ := j.placed.Verdict(); cause != "" {
-		b.withdrawAll(j, model.StopReleased)
-		b.demand(j)
-	}
+	b.evacuate()
 }

@@ -50,7 +50,7 @@ func (b *Book) assignment(e *entry) model.Assignment {
 		a.Error = e.setback.Error
 	}
 	if t.Adrift > 0 {
-		a.State, a.Error = model.Ready, t.trouble()
+		a.State = model.Ready
 	}
 	if t.Withdrawn != 0 {
 		a.State = model.Stopping

@@ -10,9 +10,9 @@ import (
 
 // A page is filled to about this many bytes if no two of its grants share their terms.
 const (
-	pageBytes     = 32 << 10
-	grantBytes    = 160 // besides its names, params, resources and devices
-	resourceBytes = 40
+	pageBytes   = 32 << 10
+	grantBytes  = 160 // besides its names, params, resources and devices
+	amountBytes = 24
 )
 
 type page struct {
@@ -24,7 +24,10 @@ type page struct {
 }
 
 func (t *task) bytes() int {
-	bytes := grantBytes + len(t.User) + len(t.Name) + len(t.Group) + t.Params.Bytes() + resourceBytes*len(t.Resources)
+	bytes := grantBytes + len(t.User) + len(t.Name) + len(t.Group) + t.Params.Bytes()
+	for resource := range t.Resources {
+		bytes += len(resource) + amountBytes
+	}
 	for _, ids := range t.Devices {
 		for _, id := range ids {
 			bytes += len(id) + len(`"",`)

@@ -41,6 +41,7 @@ func (b *Book) Suppose(specs []model.Job) {
 			submission.Order, submission.Cancelled, created = j.spec.Order, j.spec.Cancelled, j.status.Run
 		}
 		b.PutJob(submission, created)
+		b.jobs[spec.ID()].supposed = true
 	}
 }
 
@@ -89,17 +90,18 @@ func (b *Book) Plan(search Searcher) (plans []JobPlan, moves int, err error) {
 			b.Take(search(b.result.Search))
 			b.result.Search = nil
 		} else {
-			more = b.endStopping()
+			more = b.endStopping() || b.stirred
 		}
 	}
 	b.flushStatuses()
 	plans = []JobPlan{}
 	for _, j := range b.inOrder() {
-		if j.placed == nil {
+		if j.placed != nil {
+			j.staleWhy = true
+			j.describe()
+		} else if j.status.Reason = "it has ended as " + string(j.status.State); !j.supposed {
 			continue
 		}
-		j.staleWhy = true
-		j.describe()
 		s := &j.status
 		plans = append(plans, JobPlan{
 			Name: j.id.Name, User: j.id.User, Placed: j.held, Waiting: s.Waiting, Later: s.Later, Cause: s.Cause, Reason: s.Reason, Search: s.Search,

@@ -12,6 +12,16 @@ import (
 // reason says what a job waits for, placement's word first.
 func (j *job) reason() string {
 	var reasons []string
+	if j.releasedFor != "" && j.status.Outcome == "" {
+		reasons = append(reasons, "the gang was released, since it lost "+j.releasedFor+" and had no other place for it")
+	}
+	if at := slices.IndexFunc(j.groups, func(g *group) bool { return len(g.evacuees) > 0 }); at >= 0 && j.status.Outcome == "" {
+		t := j.groups[at].evacuees[0]
+		reasons = append(reasons, fmt.Sprintf("%s stays on draining worker %s until another has room", t.group.nameTask(t.Index), t.page.host.spec.Name))
+	}
+	if j.status.Outcome == "" && j.isScaledAway() {
+		reasons = append(reasons, "it has been scaled to no tasks; scale it up, or cancel it")
+	}
 	if j.why != "" {
 		reasons = append(reasons, j.why)
 	} else if j.status.Waiting > 0 && j.wanted == 0 {

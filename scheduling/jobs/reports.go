@@ -46,7 +46,9 @@ func (b *Book) observe(t *task, holding *model.TaskHolding) {
 		return
 	default:
 	}
-	if t.Adrift > 0 {
+	if t.Adrift > 0 && (t.Withdrawn != 0 || t.Adrift > t.Grace) {
+		return // one that is to stop, or was evicted, is not given back: it may never stop
+	} else if t.Adrift > 0 {
 		b.timers.cancel(&t.timer)
 		b.touchPage(t.page)
 	} else if t.reported == holding.State && t.stuck == holding.Stuck {

@@ -38,11 +38,11 @@ func (b *Book) seat(j *job, placements []place.Placement) {
 		if g.wanted, j.wanted = g.wanted-len(p.Seats), j.wanted-len(p.Seats); g.wanted == 0 {
 			g.since = time.Time{}
 		}
-		if len(g.again)+g.tally.resting == 0 && len(g.shunned) > 0 {
-			g.shunned, g.newDemand = nil, true
-		}
 	}
-	j.status.Repairing, j.staleWhy = false, true
+	if j.staleWhy, j.releasedFor = true, ""; j.status.Repairing {
+		b.setRepairing(j, false)
+		b.demand(j) // it may have more to grow by
+	}
 }
 
 // propose makes a task for each seat, gives it its devices, and lists it for the checker.
@@ -68,11 +68,11 @@ func (b *Book) propose(j *job, placements []place.Placement) (tasks []*task) {
 // grant begins an attempt at the group's next idle task.
 func (b *Book) grant(t *task) {
 	h := b.byID[t.seat.Worker]
-	t.Index = t.group.nextIndex()
+	t.Index = t.group.nextIndex(h)
 	t.Token, t.Attempt = b.token, t.group.entry(t.Index).attempts()+1
 	b.install(t, h.pageWithRoom(t.bytes()))
 	b.touchPage(t.page)
-	if t.Gang && h.spec.Address != "" {
+	if t.Gang {
 		b.introduce(t, h.spec.Address)
 	}
 }
@@ -84,8 +84,8 @@ func (b *Book) refuse(j *job, tasks []*task, err error) {
 		b.account(b.byID[t.seat.Worker], t, -1)
 	}
 	b.result.Refused, j.refusal = append(b.result.Refused, err), err
-	b.timers.cancel(&j.pardon)
-	j.pardon = b.timers.set(b.now.Add(refusalPause), func() {
+	b.timers.cancel(&j.retrial)
+	j.retrial = b.timers.set(b.now.Add(refusalPause), func() {
 		j.refusal = nil
 		b.touch(j)
 	})

@@ -11,8 +11,8 @@ import (
 type Takeover struct {
 	book *Book
 	// begun has the run that each stored status is of. The tasks of earlier ones have ended.
-	begun   map[model.JobID]model.Incarnation
-	damaged []*job
+	begun          map[model.JobID]model.Incarnation
+	damaged, gangs []*job
 }
 
 // TakeOver begins a Takeover.
@@ -31,8 +31,9 @@ func (t *Takeover) Status(id model.JobID, status model.JobStatus) {
 		t.book.close(j)
 		return
 	}
-	// A gang's pages may have been only half written.
-	j.status.Repairing = j.spec.Gang && (status.Repairing || status.Starting > 0)
+	if j.spec.Gang {
+		t.gangs = append(t.gangs, j)
+	}
 	if status.Cause != "" {
 		j.why = status.Reason
 	}
@@ -169,6 +170,15 @@ func (t *Takeover) restore(grant model.TaskGrant, pg *page) *task {
 
 // Resume ends the takeover. A job whose status is lost, and that shows no sign of being under way, may have ended, and so is not run.
 func (t *Takeover) Resume() {
+	for _, j := range t.gangs {
+		found := j.held
+		for _, g := range j.groups {
+			found += g.tally.attempts
+		}
+		if found < j.status.Attempts { // its pages were only half written
+			j.status.Repairing, j.status.Torn = true, true
+		}
+	}
 	for _, j := range t.damaged {
 		if j.held == 0 && !slices.ContainsFunc(j.groups, func(g *group) bool { return len(g.blocks) > 0 }) {
 			j.status.Outcome, j.status.Reason = model.JobFailed, "its stored status was damaged, so it may have run already; see 'coordctl rerun'"

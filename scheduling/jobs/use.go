@@ -24,6 +24,17 @@ func (b *Book) Used(name string) model.Resources {
 	return nil
 }
 
+// Lasting is the part of Used that long-running tasks take.
+func (b *Book) Lasting(name string) model.Resources {
+	lasting := model.Resources{}
+	if h := b.hosts[name]; h != nil {
+		for t := range h.tasks() {
+			lasting.Add(t.Resources, one(t.group.job.isLongRunning()))
+		}
+	}
+	return lasting
+}
+
 // TakeChangedUse names the workers whose tasks' resources have changed since it was last called.
 func (b *Book) TakeChangedUse() (names []string) {
 	for _, h := range lists.Take(&b.changedUse) {

@@ -13,6 +13,10 @@ type asks struct {
 	byRack   map[string]*rackAsk
 	// owed is the fewest tasks that would meet all the strict asks.
 	owed int
+	// workersOwed is the part that only particular workers can pay.
+	workersOwed int
+	// clash says that the group's tasks are too few for all, whichever racks its absent workers are in.
+	clash bool
 }
 
 type ask struct {
@@ -69,7 +73,11 @@ func newAsks(g *Group) *asks {
 			}
 		}
 	}
+	absent := 0
 	for _, w := range a.workers {
+		if a.workersOwed += w.strictlyLeft(); w.node == nil {
+			absent += w.strictlyLeft()
+		}
 		if w.node == nil || w.node.spec.Labels[model.RackLabel] == "" {
 			a.owed += w.strictlyLeft()
 			continue
@@ -82,6 +90,7 @@ func newAsks(g *Group) *asks {
 	for _, r := range a.racks {
 		a.owed += r.owed()
 	}
+	a.clash = a.owed-absent > g.spec.Tasks()
 	for spot, count := range g.spots.counts {
 		n, _ := c.locate(spot)
 		a.draw(n, int(count))
@@ -111,6 +120,7 @@ func (a *asks) draw(n *node, count int) {
 		change -= w.strictlyLeft()
 		w.drawn += count
 		change += w.strictlyLeft()
+		a.workersOwed += change
 	}
 	if r != nil {
 		before := r.owed()
@@ -120,16 +130,21 @@ func (a *asks) draw(n *node, count int) {
 	a.owed += change
 }
 
-// owedTo is how many tasks on a node would each lower what is owed.
-func (a *asks) owedTo(n *node) (tasks int) {
+// admits is how many of the waiting tasks a node may take: those that each pay off an ask, and those that no ask needs.
+// When there are too few for all, a rack's ask still takes none that a worker's needs.
+func (a *asks) admits(n *node, waiting int) int {
+	if a.clash {
+		return 0
+	}
 	w, r := a.at(n)
+	toWorker, toRack := 0, 0
 	if w != nil {
-		tasks = w.strictlyLeft()
+		toWorker = w.strictlyLeft()
 	}
 	if r != nil {
-		tasks += r.owed() - r.workersOwed
+		toRack = r.owed() - r.workersOwed
 	}
-	return tasks
+	return toWorker + min(toRack+max(0, waiting-a.owed), max(0, waiting-a.workersOwed))
 }
 
 // Locality says how the group's asks stand, or is nil if it has none. It leaves Elsewhere and Since to the caller.
@@ -164,7 +179,7 @@ func (a *asks) pending(passes func(*ask) bool) (pending []model.Ask) {
 		} else {
 			found = &a.byWorker[spec.Worker].ask
 		}
-		if spec.Count = found.left(); spec.Count == 0 || !passes(found) {
+		if spec.Count = min(found.left(), a.group.waiting()); spec.Count == 0 || !passes(found) {
 			continue
 		} else if pending = append(pending, spec); len(pending) == model.MaxAsksInStatus {
 			break

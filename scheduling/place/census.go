@@ -30,6 +30,7 @@ const (
 	shortOf
 	noSlot
 	notAsked
+	failing
 	maxPer
 	selfApart
 	minDomains
@@ -49,6 +50,7 @@ var wordings = map[refusalKind][2]string{
 	shortOf:      {"short of %s", "short of %s"},
 	noSlot:       {"has no free slot", "have no free slot"},
 	notAsked:     {"is not asked for", "are not asked for"},
+	failing:      {"keeps failing its tasks", "keep failing its tasks"},
 	maxPer:       {"at the limit of maxPer %s", "at the limit of maxPer %s"},
 	selfApart:    {"would put two of its tasks in one %s", "would put two of its tasks in one %s"},
 	minDomains:   {"adds no %s for minDomains", "add no %s for minDomains"},
@@ -64,12 +66,31 @@ type census struct {
 	size     size
 	fit      []*node
 	refused  map[refusal]int
-	mostFree map[string]model.Amount // among the workers that are short of each resource
+	supplies map[string]supply // by resource
 	text     string
 }
 
+// A supply is the most of a resource on any worker that is short of it.
+type supply struct{ free, butForReplicas, capacity model.Amount }
+
+func (s supply) with(of stock) supply {
+	return supply{max(s.free, of.free()), max(s.butForReplicas, of.capacity-of.used), max(s.capacity, of.capacity)}
+}
+
+func (s supply) word(needed model.Amount) string {
+	switch {
+	case s.capacity == 0:
+		return fmt.Sprintf("needs %v, none listed", needed)
+	case s.capacity < needed:
+		return fmt.Sprintf("needs %v, largest capacity %v", needed, s.capacity)
+	case s.butForReplicas >= needed:
+		return fmt.Sprintf("needs %v, most free %v after what replicas hold or wait for", needed, s.free)
+	}
+	return fmt.Sprintf("needs %v, most free %v", needed, s.free)
+}
+
 func (s *shape) takeCensus(slot slotNeed) *census {
-	c := &census{size: s.size, refused: map[refusal]int{}, mostFree: map[string]model.Amount{}}
+	c := &census{size: s.size, refused: map[refusal]int{}, supplies: map[string]supply{}}
 	for n := range s.view.cluster.workers() {
 		why := s.view.refusal(n)
 		if why.kind != accepted {
@@ -77,7 +98,7 @@ func (s *shape) takeCensus(slot slotNeed) *census {
 		} else if i := slices.IndexFunc(s.size, func(need need) bool { return n.free(need.name) < need.amount }); i >= 0 {
 			resource := s.size[i].name
 			c.refused[refusal{shortOf, resource.Value()}]++
-			c.mostFree[resource.Value()] = max(c.mostFree[resource.Value()], n.free(resource))
+			c.supplies[resource.Value()] = c.supplies[resource.Value()].with(n.find(resource))
 		} else if slot == needsSlot && !n.hasFreeSlot() {
 			c.refused[refusal{kind: noSlot}]++
 		} else {
@@ -91,14 +112,16 @@ func (s *shape) takeCensus(slot slotNeed) *census {
 func (g *Group) census() *census {
 	slot := g.job.slotNeed()
 	shared := g.shape.census[slot].get(g.job.cluster.clock, func() *census { return g.shape.takeCensus(slot) })
-	if len(shared.fit) == 0 || slot == needsSlot && len(g.shared) == 0 && g.asks.value == nil {
+	if len(shared.fit) == 0 || slot == needsSlot && len(g.shared)+len(g.demand.Bar) == 0 && g.asks.value == nil {
 		return shared
 	}
-	own := &census{size: shared.size, refused: maps.Clone(shared.refused), mostFree: shared.mostFree}
+	own := &census{size: shared.size, refused: maps.Clone(shared.refused), supplies: shared.supplies}
 	blamed := map[*constraint]int{}
 	for _, n := range shared.fit {
 		if c := g.blame(n); c != nil {
 			blamed[c]++
+		} else if g.bars(n) {
+			own.refused[refusal{kind: failing}]++
 		} else if g.room(n, 1) == 0 {
 			own.refused[refusal{kind: notAsked}]++
 		} else if _, admitted := g.openSlot(n, 0, 1); admitted == 0 {
@@ -169,7 +192,7 @@ func (c *census) word() string {
 		part := fmt.Sprint(count, " ", strings.Replace(wordings[why.kind][min(count-1, 1)], "%s", why.about, 1))
 		if why.kind == shortOf {
 			needed := c.size[slices.IndexFunc(c.size, func(n need) bool { return n.name.Value() == why.about })]
-			part += fmt.Sprintf(" (needs %v, most free %v)", needed.amount, c.mostFree[why.about])
+			part += " (" + c.supplies[why.about].word(needed.amount) + ")"
 		}
 		parts = append(parts, part)
 	}

@@ -121,12 +121,17 @@ func (g *Group) admitted(constraints []constraint, n *node, slot int32, most int
 
 // room is how many of the group's waiting tasks, up to some number, an eligible worker may take if it has the slots.
 func (g *Group) room(n *node, most int) int {
+	if g.bars(n) {
+		return 0
+	}
 	most = g.admitted(g.wide, n, 0, n.room(*g.size, min(most, g.demand.Count)))
 	if a := g.asks.value; a != nil && a.owed > 0 && most > 0 {
-		most = min(most, a.owedTo(n)+max(0, g.demand.Count-a.owed))
+		most = min(most, a.admits(n, g.demand.Count))
 	}
 	return most
 }
+
+func (g *Group) bars(n *node) bool { return slices.Contains(g.demand.Bar, n.spec.Name) }
 
 // openSlot finds the first slot of a worker, from some number on, that admits a task: one that the job has,
 // or else a free one. It returns how many it admits, up to some number.

@@ -47,6 +47,8 @@ type Demand struct {
 	Done model.Draws
 	// Shun names workers where tasks have just failed. They are tried last.
 	Shun []string
+	// Bar names workers on which tasks keep failing. The quick pass puts none there.
+	Bar []string
 }
 
 // A Seat is the place of one task.
@@ -101,6 +103,22 @@ func (g *Group) enqueue() {
 	}
 }
 
+// HasRoom reports whether a group that waits for nothing could be given one more task now.
+func (g *Group) HasRoom() bool {
+	since := g.demand.Since
+	g.demand.Since = time.Time{}
+	g.setCount(1)
+	g.prepare()
+	for _, s := range g.job.cluster.standings() {
+		g.fill(time.Time{}, s)
+	}
+	room := g.demand.Count == 0
+	g.job.undo(0)
+	g.setCount(0)
+	g.demand.Since = since
+	return room
+}
+
 // Want replaces what the group waits for. It keeps none of the demand's maps or slices.
 func (g *Group) Want(d Demand) {
 	j, old := g.job, &g.demand
@@ -110,6 +128,9 @@ func (g *Group) Want(d Demand) {
 	}
 	if !slices.Equal(old.Shun, d.Shun) {
 		old.Shun, g.likings = slices.Clone(d.Shun), cached[likings]{}
+	}
+	if !slices.Equal(old.Bar, d.Bar) {
+		old.Bar, j.dirty = slices.Clone(d.Bar), true
 	}
 	if !old.Since.Equal(d.Since) {
 		old.Since, j.dirty = d.Since, j.dirty || g.spec != nil && len(g.spec.Locality) > 0

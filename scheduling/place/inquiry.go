@@ -155,7 +155,7 @@ func (r *round) haltBehind(j *Job) {
 		return
 	}
 	since := earliest(r.cluster.heldSince, j.inquiry.queued)
-	if until := since.Add(maxHalt); r.now.Before(until) && (r.borrowers > 0 || slices.ContainsFunc(r.jobs, r.behind)) {
+	if until := since.Add(maxHalt); r.now.Before(until) && (!r.open && len(r.borrowers) > 0 || slices.ContainsFunc(r.jobs, r.behind)) {
 		r.halted, r.Wake, r.cluster.heldSince = true, earliest(r.Wake, until), since
 	}
 }

@@ -2,6 +2,7 @@ package place
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -56,6 +57,7 @@ func (c *Cluster) PutJob(spec *model.Job) *Job {
 	for i := range spec.Groups {
 		j.Group(spec.Groups[i].Name).describe(&spec.Groups[i], i)
 	}
+	maps.DeleteFunc(j.groups, func(_ string, g *Group) bool { return g.spec == nil && g.held == 0 })
 	j.link()
 	c.relink(spec.Name)
 	return j
@@ -76,7 +78,7 @@ func (c *Cluster) RemoveJob(j *Job) {
 // ID names the job.
 func (j *Job) ID() model.JobID { return j.spec.ID() }
 
-// Group returns the same group for a name for as long as the job is put. One that the spec lacks only holds tasks.
+// Group returns the same group for a name for as long as the spec has it or it holds tasks. One that the spec lacks only holds tasks.
 func (j *Job) Group(name string) *Group {
 	g := j.groups[name]
 	if g == nil {
@@ -118,6 +120,7 @@ func (j *Job) prepare() {
 		slices.SortFunc(j.queue, func(a, b *Group) int {
 			return cmp.Or(
 				cmp.Compare(min(1, len(b.spec.Locality)), min(1, len(a.spec.Locality))),
+				cmp.Compare(min(1, len(b.spec.Prefer)), min(1, len(a.spec.Prefer))),
 				cmp.Compare(len(b.spec.Selector), len(a.spec.Selector)),
 				cmp.Compare(b.bulk, a.bulk),
 				cmp.Compare(len(b.wide)+len(b.narrow), len(a.wide)+len(a.narrow)),

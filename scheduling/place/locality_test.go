@@ -131,3 +131,15 @@ func TestAGangWaitsWholeForLocality(t *testing.T) {
 	require.Contains(t, j.where("x"), "w-2")
 	require.Zero(t, j.waiting())
 }
+
+func TestAStrictRackTakesNoTaskThatAStrictWorkerNeeds(t *testing.T) {
+	w := racked(t)
+	absent := w.submitGroups("a", asking(2, model.Ask{Worker: "gone", Strict: true}, model.Ask{Rack: "r1", Count: 2, Strict: true}))
+	clashing := w.submitGroups("b", asking(1, model.Ask{Worker: "w-0", Strict: true}, model.Ask{Rack: "r1", Strict: true}))
+	w.settle()
+	require.Equal(t, []string{"w-1"}, absent.where("x"))
+	require.Contains(t, absent.Why(), "strictly asks for worker gone")
+	require.Empty(t, clashing.where("x"))
+	require.Equal(t, model.Infeasible, clashing.cause())
+	require.Contains(t, clashing.Why(), "need more than its 1 task")
+}

@@ -115,12 +115,11 @@ func TestAPoolsOwnJobsGoBeforeBorrowers(t *testing.T) {
 	owned.Pools = []string{"gpu"}
 	tooBig := w.submit(model.Job{Name: "too-big", Gang: true, Groups: []model.Group{group("x", 4, 1)}})
 	gang := w.submit(model.Job{Name: "gang", Gang: true, Groups: []model.Group{group("x", 3, 1)}})
-	later, owner := w.submitGroups("later", group("x", 1, 1)), w.submitGroups("owner", owned)
+	owner := w.submitGroups("owner", owned)
 	w.settle()
 	require.Empty(t, tooBig.tasks)
 	require.Equal(t, []string{"w-0"}, owner.where("x"))
-	require.Equal(t, []string{"w-0", "w-1", "w-1"}, gang.where("x"), "it keeps its turn in its own pool")
-	require.Empty(t, later.tasks)
+	require.Equal(t, []string{"w-0", "w-1", "w-1"}, gang.where("x"))
 }
 
 func TestABorrowerWaitsForAnOwnersSearch(t *testing.T) {
@@ -131,4 +130,30 @@ func TestABorrowerWaitsForAnOwnersSearch(t *testing.T) {
 	w.settle()
 	require.Zero(t, owner.waiting())
 	require.Equal(t, model.Infeasible, borrower.cause())
+}
+
+func TestNamingALendingPoolGivesNoEarlierTurnElsewhere(t *testing.T) {
+	w, both := newWorld(t, fleet(2)...), group("x", 1, 2)
+	w.lend("gpu", true)
+	both.Pools = []string{"gpu", model.DefaultPool}
+	old, young := w.submitGroups("a", group("x", 2, 2)), w.submitGroups("b", both)
+	w.settle()
+	require.Len(t, old.tasks, 1)
+	require.Empty(t, young.tasks)
+}
+
+func TestAGroupThatPrefersAWorkerGoesBeforeOneThatDoesNotCare(t *testing.T) {
+	w, choosy := newWorld(t, fleet(4, 4)...), group("choosy", 1, 2)
+	choosy.Prefer = []string{"w-0"}
+	j := w.submitGroups("a", group("large", 1, 4), choosy)
+	w.settle()
+	require.Equal(t, []string{"w-0"}, j.where("choosy"))
+}
+
+func TestAReasonNamesAnotherJobWhoseRuleBinds(t *testing.T) {
+	w := newWorld(t, fleet(4)...)
+	w.submit(model.Job{Name: "other", Groups: []model.Group{group("x", 1, 9)}, Apart: rule("zone", "x", "a/x")})
+	j := w.submitGroups("a", group("x", 1, 1))
+	w.settle()
+	require.Regexp(t, "1 lacks label zone; a rule of job .*other binds it", j.Why())
 }

@@ -33,15 +33,14 @@ type Placement struct {
 // round is the state of one call of Place. Its slices are used again by the next.
 type round struct {
 	Round
-	cluster   *Cluster
-	number    int64 // of the pass over the jobs, which is made again after a repack
-	now       time.Time
-	jobs      []*Job
-	served    map[string]bool // the lending pools whose own jobs have had their turn
-	borrowers int             // that wait for those
-	halted    bool            // by a first search
-	work      int             // spent on repacking
-	seats     []Seat
+	cluster *Cluster
+	number  int64 // of the pass over the jobs, which is made again after a repack
+	now     time.Time
+	jobs    []*Job
+	lending
+	halted bool // by a first search
+	work   int  // spent on repacking
+	seats  []Seat
 }
 
 // Place finds seats for waiting tasks. It must be given every job that has some, the best first.
@@ -62,7 +61,7 @@ func (c *Cluster) Place(now time.Time, jobs iter.Seq[*Job]) Round {
 	r.takeTurns()
 	for more := true; more && r.repack(); {
 		more = r.halted // then jobs may come to have their first turn, and be left out
-		r.number, r.served, r.halted, r.Wake = r.number+1, nil, false, time.Time{}
+		r.number, r.lending, r.halted, r.Wake = r.number+1, lending{}, false, time.Time{}
 		r.takeTurns()
 	}
 	r.handOutSearch()
@@ -78,7 +77,9 @@ func (r *round) takeTurns() {
 			return
 		}
 	}
-	r.cluster.heldSince = time.Time{}
+	if r.lend(); !r.halted {
+		r.cluster.heldSince = time.Time{}
+	}
 }
 
 // turn tries a job, unless nothing has happened that could help it.
@@ -110,10 +111,7 @@ func (r *round) try(j *Job) {
 	j.prepare()
 	j.wake = time.Time{}
 	if !j.seatAnswer(r.now) && !j.ruledOut() {
-		r.fill(j)
-		if r.halted {
-			j.undo(0)
-			j.dirty = true
+		if r.fill(j); r.isPutOff(j) {
 			return
 		} else if j.wanted > 0 {
 			r.judge(j)
@@ -153,45 +151,6 @@ func (j *Job) ruledOut() bool {
 		j.conclude(v)
 	}
 	return found
-}
-
-// fill runs the quick pass on the job's own pools, and then on those that lend.
-func (r *round) fill(j *Job) {
-	j.fillBest(r.now, allStandings[:1])
-	if !j.stuck() || len(r.cluster.lenders) == 0 {
-		return
-	}
-	var pools []string
-	for _, pool := range sortedKeys(r.cluster.lenders) {
-		if slices.ContainsFunc(j.queue, func(g *Group) bool { return g.stuck() && !slices.Contains(g.shape.view.pools, pool) }) {
-			pools = append(pools, pool)
-		}
-	}
-	if len(pools) > 0 {
-		j.undo(0)
-		r.borrowers++
-		for _, pool := range pools {
-			r.serveOwners(pool)
-		}
-		r.borrowers--
-		j.fillBest(r.now, allStandings)
-	}
-}
-
-// serveOwners brings forward the turns of the jobs that asked for a pool, since another is about to borrow from it.
-func (r *round) serveOwners(pool string) {
-	if r.served[pool] {
-		return
-	} else if r.served == nil {
-		r.served = map[string]bool{}
-	}
-	r.served[pool] = true
-	owns := func(g *Group) bool { return g.waiting() > 0 && slices.Contains(g.spec.PoolNames(), pool) }
-	for _, j := range r.jobs {
-		if !r.halted && slices.ContainsFunc(j.queue, owns) {
-			r.turn(j)
-		}
-	}
 }
 
 // judge decides about a job that the quick pass has not placed whole.

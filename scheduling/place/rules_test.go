@@ -39,7 +39,7 @@ func TestJ2ApartBindsTheJobThatSaysNothing(t *testing.T) {
 	w.settle()
 	require.Equal(t, []string{"w-0"}, a.where("x"))
 	require.Equal(t, []string{"w-1", "w-1", "w-1", "w-1"}, b.where("y"))
-	require.Equal(t, "0 of 2 workers fit: 1 short of cpu (needs 1, most free 0), 1 ruled out by apart [a/x y] over worker", b.Why())
+	require.Equal(t, "0 of 2 workers fit: 1 short of cpu (needs 1, most free 0), 1 ruled out by apart [a/x y] over worker; a rule of job ana/a binds it", b.Why())
 
 	w.submitGroups("a", group("x", 1, 1))
 	w.settle()
@@ -129,7 +129,7 @@ func TestReasonsGiveTheNumbers(t *testing.T) {
 	gi := func(n model.Amount) model.Resources { return model.Resources{"memory": n << 30 * model.Unit} }
 	ssd := model.Selector{"ssd": {"yes"}}
 	for want, spec := range map[string]model.Job{
-		"0 of 5 workers fit: 2 short of memory (needs 4Gi, most free 3Gi), 1 is in another pool, 1 is cordoned, draining or leaving, 1 lacks label ssd": {
+		"0 of 5 workers fit: 2 short of memory (needs 4Gi, largest capacity 3Gi), 1 is in another pool, 1 is cordoned, draining or leaving, 1 lacks label ssd": {
 			Groups: []model.Group{{Name: "x", Resources: gi(4), Selector: ssd}},
 		},
 		"0 of 5 workers fit: 3 at the limit of maxPer worker (1), 1 is in another pool, 1 is cordoned, draining or leaving": {
@@ -141,7 +141,7 @@ func TestReasonsGiveTheNumbers(t *testing.T) {
 		"group y: there is room for at most 3 of its 4 tasks, at 1 per worker; for the first, 3 of 5 workers fit: 1 is in another pool, 1 is cordoned, draining or leaving": {
 			Gang: true, Groups: []model.Group{{Name: "x"}, {Name: "y", Count: new(4)}}, Apart: rule("", "y", "y"),
 		},
-		"strictly asks for worker w-9; 0 of 5 workers fit: 3 are not asked for, 1 is in another pool, 1 is cordoned, draining or leaving": {
+		"strictly asks for worker w-9, which is not there": {
 			Groups: []model.Group{{Name: "x", Locality: []model.Ask{{Worker: "w-9", Strict: true}}}},
 		},
 		"minDomains needs 2 values of worker, and the group has 1 task": {

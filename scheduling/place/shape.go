@@ -70,6 +70,10 @@ func (c *Cluster) shapeOf(spec *model.Group, s size, labels []string) *shape {
 		key = binary.AppendVarint(key, int64(need.amount))
 	}
 	c.scratch = key
+	if len(c.views) >= maxViews { // or the shapes would keep them
+		clear(c.views)
+		clear(c.shapes)
+	}
 	return intern(c.shapes, key, maxShapes, func() *shape {
 		return &shape{size: s, view: intern(c.views, key[:viewKey], maxViews, func() *view { return newView(c, spec, s, labels) })}
 	})

@@ -49,6 +49,11 @@ func (j *Job) disprove(now time.Time) (v verdict, found bool) {
 	}
 	left := j.wanted
 	j.undo(0)
+	for _, g := range j.queue {
+		if a := g.asks.value; a != nil && g.demand.Count > 0 && a.owed > g.demand.Count {
+			return verdict{cause: model.Infeasible, short: g}, true
+		}
+	}
 	for _, g := range short {
 		wanted := g.demand.Count
 		if len(j.queue) > 1 {
@@ -69,9 +74,31 @@ func (j *Job) disprove(now time.Time) (v verdict, found bool) {
 func (j *Job) stillTooBig() (v verdict, found bool) {
 	if g := j.verdict.short; g != nil && g.waiting() > 0 {
 		fit := g.shape.roomFor(g.demand.Count, g.policy, j.slotNeed())
+		if fit == g.demand.Count && len(g.wide) > 0 {
+			fit = g.mostAdmitted()
+		}
 		return verdict{cause: model.Infeasible, short: g, fit: fit}, fit < g.demand.Count
 	}
 	return j.weigh()
+}
+
+// mostAdmitted bounds how many of the waiting tasks fit, by what each worker admits alone and by one limit over a label.
+func (g *Group) mostAdmitted() (most int) {
+	limit := slices.IndexFunc(g.wide, func(c constraint) bool { return (c.kind == maxPer || c.kind == selfApart) && isLabel(c.tally.scope) })
+	byValue := map[value]int{}
+	for n := range g.candidates(*g.size) {
+		room := g.room(n, g.demand.Count)
+		if limit >= 0 && room > 0 {
+			c := &g.wide[limit]
+			v := n.value(c.tally.scope, 0)
+			room = min(room, c.admits(g, n, 0)-byValue[v])
+			byValue[v] += room
+		}
+		if most += room; most >= g.demand.Count {
+			return g.demand.Count
+		}
+	}
+	return most
 }
 
 // greedyIsExact reports whether the quick pass places as many of the group's tasks as any plan could.

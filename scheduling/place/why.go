@@ -14,10 +14,23 @@ const maxGroupsInReason = 3
 
 // Why says what the job's tasks wait for, or is empty if none does.
 func (j *Job) Why() string {
+	why := j.whyWaiting()
+	for i := 0; i < len(j.queue) && j.verdict.cause != "" && j.wanted > 0; i++ {
+		rules := j.queue[i].rules
+		if at := slices.IndexFunc(rules, func(r *rule) bool { return r.owner != j }); at >= 0 {
+			return fmt.Sprintf("%s; a rule of job %v binds it", why, rules[at].owner.ID())
+		}
+	}
+	return why
+}
+
+func (j *Job) whyWaiting() string {
 	v := j.verdict
 	switch {
 	case j.wanted == 0:
 		return ""
+	case len(j.cluster.named) == 0:
+		return "there are no workers"
 	case v.cause == model.Unknown && j.spec.Gang:
 		return j.inquiry.gaveUp()
 	case v.cause == model.Unknown:
@@ -86,6 +99,8 @@ func (g *Group) Why() string {
 	g.prepare()
 	if c := g.hopeless(); c != nil {
 		return g.whyHopeless(c)
+	} else if a := g.asks.value; a != nil && a.clash {
+		return fmt.Sprintf("its strict asks are for workers and racks that need more than its %s", plural(g.spec.Tasks(), "task"))
 	} else if p := g.patient; p.place != nil && (g.job.spec.Gang || !g.stuck()) {
 		return fmt.Sprintf("waits for %s for %v", placeOf(p.place.Ask), p.until.Sub(g.demand.Since))
 	}
@@ -98,7 +113,11 @@ func (g *Group) Why() string {
 		}
 	}
 	if a := g.asks.value; a != nil && a.owed > 0 {
-		reason = fmt.Sprintf("strictly asks for %s; %s", placeOf(a.pending(func(a *ask) bool { return a.Strict })[0]), reason)
+		ask := a.pending(func(a *ask) bool { return a.Strict })[0]
+		if c := g.job.cluster; c.named[ask.Worker] == nil && (ask.Rack == "" || len(c.labelled(model.RackLabel, ask.Rack)) == 0) {
+			return fmt.Sprintf("strictly asks for %s, which is not there", placeOf(ask))
+		}
+		reason = fmt.Sprintf("strictly asks for %s; %s", placeOf(ask), reason)
 	}
 	return reason
 }
@@ -126,7 +145,7 @@ func (g *Group) limits() string {
 	if len(limits) == 0 {
 		return ""
 	}
-	return ", at " + strings.Join(limits, " and ")
+	return ", at " + strings.Join(slices.Compact(limits), " and ")
 }
 
 func placeOf(a model.Ask) string {

@@ -1,0 +1,50 @@
+package scheduling
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// claimRoom picks, for each replica that only tasks keep out, a worker whose tasks are not to be replaced.
+// Otherwise a stream of small tasks would keep a large replica out for ever.
+func (p *Planner) claimRoom() {
+	for _, name := range slices.Sorted(maps.Keys(p.sets)) {
+		s := p.sets[name]
+		if s.target == nil || len(s.size) == 0 || s.target.Unplaced() == 0 {
+			continue
+		}
+		left := s.target.Unplaced()
+		for _, w := range p.filledByTasks(s) {
+			replicas, planned := p.balancer.Holds(w.id)
+			lasting := p.jobs.Lasting(w.Name)
+			if lasting.Add(planned, 1); lacks(&w.Worker, replicas, lasting, s.size) != "" {
+				continue
+			}
+			w.claimed, p.claiming = s.size, true
+			if left--; left == 0 {
+				break
+			}
+		}
+	}
+}
+
+// filledByTasks lists the workers that would take one of a set's replicas but for their tasks, the nearest to that first.
+func (p *Planner) filledByTasks(s *set) []*worker {
+	rules, short := p.rulesFor(s.spec), map[*worker]float64{}
+	for _, w := range p.workers {
+		if !w.admitted || w.Cordoned || w.away() || w.claimed != nil || rules.exclusion(w) != "" || s.target.Holds(w.id) >= len(s.partitions)-len(s.holes) {
+			continue
+		}
+		replicas, used := p.balancer.Holds(w.id)
+		if lacks(&w.Worker, replicas, used, s.size) != "" {
+			continue
+		}
+		for name, amount := range s.size {
+			if free := w.Capacity[name] - used[name] - w.tasks[name]; amount > 0 && free < amount {
+				short[w] = max(short[w], float64(amount-free)/float64(amount))
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(short), func(x, y *worker) int { return cmp.Or(cmp.Compare(short[x], short[y]), byName(x, y)) })
+}
