@@ -46,12 +46,13 @@ func (b *Book) observe(t *task, holding *model.TaskHolding) {
 		return
 	default:
 	}
-	if t.Adrift > 0 && (t.Withdrawn != 0 || t.Adrift > t.Grace) {
+	switch {
+	case t.Adrift > 0 && (t.Withdrawn != 0 || t.Adrift > t.Grace):
 		return // one that is to stop, or was evicted, is not given back: it may never stop
-	} else if t.Adrift > 0 {
+	case t.Adrift > 0:
 		b.timers.cancel(&t.timer)
 		b.touchPage(t.page)
-	} else if t.reported == holding.State && t.stuck == holding.Stuck {
+	case t.reported == holding.State && t.stuck == holding.Stuck:
 		return
 	}
 	b.change(t, func() { t.reported, t.stuck, t.Adrift, t.From = holding.State, holding.Stuck, 0, 0 })
