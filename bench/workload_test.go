@@ -63,25 +63,40 @@ func (load workload) tasks() (tasks int) {
 // requirePlaced requires every task to have one place, within the rules. Slots are not part of the work, so each job is given its own.
 func (load workload) requirePlaced(tb testing.TB, assignments []model.Assignment) {
 	require.Len(tb, assignments, load.tasks())
-	workerOf := map[model.TaskID]string{}
-	for _, a := range assignments {
-		workerOf[model.TaskID{GroupID: model.GroupID{JobID: model.JobID{User: a.User, Name: a.Job}, Group: a.Group}, Index: a.Index}] = a.Worker
+	slots := map[string]int{}
+	for j := range load.Jobs {
+		slots[load.Jobs[j].Name] = j
 	}
-	books := check.NewTasks()
+	for _, a := range assignments {
+		a.Slot = slots[a.Job] // the peer has none
+	}
+	load.requireValid(tb, assignments)
+}
+
+// requireValid has the checker judge tasks that were placed on empty workers. None may be there twice.
+func (load workload) requireValid(tb testing.TB, assignments []model.Assignment) {
+	books, placed, seen := check.NewTasks(), map[model.JobID][]model.Assignment{}, map[model.TaskID]bool{}
 	for w := range load.Workers {
 		books.PutWorker(&load.Workers[w])
 	}
-	for j := range load.Jobs {
-		var tasks []check.Task
-		job, due := &load.Jobs[j], map[string]check.Due{}
-		for _, g := range job.Groups {
-			due[g.Name] = check.Due{Waiting: g.Tasks()}
-			for index := range g.Tasks() {
-				worker := workerOf[model.TaskID{GroupID: model.GroupID{JobID: job.ID(), Group: g.Name}, Index: index}]
-				tasks = append(tasks, check.Task{Group: g.Name, Worker: worker, Slot: j, Resources: g.Resources})
-			}
-		}
-		books.PutJob(job)
-		require.NoError(tb, books.Admit(job.ID(), tasks, func(group string) check.Due { return due[group] }, nil))
+	for _, a := range assignments {
+		id := model.TaskID{GroupID: model.GroupID{JobID: model.JobID{User: a.User, Name: a.Job}, Group: a.Group}, Index: a.Index}
+		require.False(tb, seen[id], id)
+		seen[id], placed[id.JobID] = true, append(placed[id.JobID], a)
 	}
+	for j := range load.Jobs {
+		job, groups := &load.Jobs[j], map[string]*model.Group{}
+		for i := range job.Groups {
+			groups[job.Groups[i].Name] = &job.Groups[i]
+		}
+		var tasks []check.Task
+		for _, a := range placed[job.ID()] {
+			require.Less(tb, a.Index, groups[a.Group].Tasks())
+			tasks = append(tasks, check.Task{Group: a.Group, Worker: a.Worker, Slot: a.Slot, Resources: groups[a.Group].Resources})
+		}
+		delete(placed, job.ID())
+		books.PutJob(job)
+		require.NoError(tb, books.Admit(job.ID(), tasks, func(group string) check.Due { return check.Due{Waiting: groups[group].Tasks()} }, nil))
+	}
+	require.Empty(tb, placed, "tasks of no job")
 }
