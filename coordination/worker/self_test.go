@@ -80,7 +80,7 @@ func TestBadListOfPartitionsOnDiskIsRefusedAtTheStart(t *testing.T) {
 		"onDisk: a set's name":          {"a/b": {"0"}},
 		"onDisk.s.0: must not be empty": {"s": {""}},
 		"onDisk: takes":                 {"s": many(6000, "x")},
-		"onDisk: makes a registration":  {"s": many(2000, "<")},
+		"onDisk: makes a registration":  {"s": many(4000, `"`)},
 	} {
 		config := worker.Config{Client: &clientv3.Client{}, Name: "w", OnDisk: func() onDisk { return answer }}
 		require.ErrorContains(t, worker.Run(t.Context(), config, serve), want)
