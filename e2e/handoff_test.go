@@ -1,7 +1,10 @@
 package e2e_test
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -107,12 +110,19 @@ func TestH12FiftyWorkersStartTogether(t *testing.T) {
 		t.Run(etcdName(separate), func(t *testing.T) {
 			c := harness.StartCluster(t, harness.Options{Coordinators: 1, SeparateEtcd: separate})
 			c.Apply("s", partitions, 1)
-			// They are held until all exist, or on a busy machine the first would be seconds ahead of the rest.
-			for i := range 50 {
-				c.StartWorker(fmt.Sprint("w", i), "--ttl", "30s").Signal(syscall.SIGSTOP)
+			// Each waits for its manifest on a pipe, or on a busy machine the first would be seconds ahead of the rest.
+			folder, pipes := t.TempDir(), make([]*os.File, 50)
+			for i := range pipes {
+				path := filepath.Join(folder, fmt.Sprint("w", i))
+				require.NoError(t, syscall.Mkfifo(path, 0o600))
+				c.StartWorker(filepath.Base(path), "--ttl", "30s", "-f", path)
+				var err error
+				pipes[i], err = os.OpenFile(path, os.O_WRONLY, 0) // once the worker has opened it too
+				require.NoError(t, err)
 			}
-			for _, w := range c.Workers {
-				w.Signal(syscall.SIGCONT)
+			for _, pipe := range pipes {
+				_, err := fmt.Fprintf(pipe, "{kind: Worker, name: %s}", filepath.Base(pipe.Name()))
+				require.NoError(t, errors.Join(err, pipe.Close()))
 			}
 			require.Equal(t, 4, loads(c.Settle(50))[0])
 			require.LessOrEqual(t, len(c.History().Only(harness.Started)), 2*partitions)

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -13,7 +11,6 @@ import (
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/searcher"
-	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 	"github.com/coordinator/coordinator/scheduling"
 )
@@ -61,27 +58,8 @@ func plan(c *cli.Context) error {
 		return command.Usage(err)
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
-		return showPlan(c, func() (scheduling.Plan, error) {
-			p, err := cluster.Plan(ctx, proposal, at, search)
-			if err == nil {
-				warnOfEnded(m.Jobs, p)
-			}
-			return p, err
-		})
+		return showPlan(c, func() (scheduling.Plan, error) { return cluster.Plan(ctx, proposal, at, search) })
 	})
-}
-
-// warnOfEnded says why some of the files' jobs are not in a plan.
-func warnOfEnded(proposed []model.Job, p scheduling.Plan) {
-	planned := map[model.JobID]bool{}
-	for _, j := range p.Jobs {
-		planned[model.JobID{User: j.User, Name: j.Name}] = true
-	}
-	for i := range proposed {
-		if id := proposed[i].ID(); !planned[id] {
-			fmt.Fprintf(os.Stderr, "job %s has ended, and applying it would not run it again\n", id)
-		}
-	}
 }
 
 func showPlan(c *cli.Context, makePlan func() (scheduling.Plan, error)) error {

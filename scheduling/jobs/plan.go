@@ -99,7 +99,9 @@ func (b *Book) Plan(search Searcher) (plans []JobPlan, moves int, err error) {
 		if j.placed != nil {
 			j.staleWhy = true
 			j.describe()
-		} else if j.status.Reason = "it has ended as " + string(j.status.State); !j.supposed {
+		} else if j.supposed {
+			j.status.Reason = "it has ended as " + string(j.status.State) + ", and applying it would not run it again"
+		} else {
 			continue
 		}
 		s := &j.status
