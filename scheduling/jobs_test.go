@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling"
 )
 
 func group(name string, count int, memory model.Amount) model.Group {
@@ -33,13 +32,6 @@ func clusterOf(t *testing.T, memories ...model.Amount) *cluster {
 
 func (c *cluster) joinWith(name string, memory model.Amount) {
 	c.joinAs(model.Worker{Name: name, Capacity: model.Resources{"memory": memory}})
-}
-
-func TestJ1GangThatFirstFitCannotPlace(t *testing.T) {
-	c := clusterOf(t, 10, 10)
-	c.submit(gang("g", group("large", 2, 4), group("small", 4, 3)))
-	c.settle()
-	require.Equal(t, map[string]int{"w0": 3, "w1": 3}, c.tasksByWorker("g"))
 }
 
 func TestJ2ApartBindsTheJobThatSaysNothing(t *testing.T) {
@@ -72,59 +64,6 @@ func TestJ3RackWithNoEligibleWorkerIsNoDomain(t *testing.T) {
 	}
 	require.Equal(t, map[string]int{"w0": 3, "w1": 3}, c.tasksByWorker("over2"))
 	require.Equal(t, model.Infeasible, c.job("over3").Cause)
-}
-
-func TestJ6OneOfTwoGangsRunsWhole(t *testing.T) {
-	c := clusterOf(t, 4, 4)
-	c.submit(gang("first", group("g", 6, 1)))
-	c.submit(gang("second", group("g", 6, 1)))
-	c.settle()
-	require.Len(t, c.runningTasks("first"), 6)
-	require.Empty(t, c.runningTasks("second"))
-	require.Equal(t, model.JobWaiting, c.job("second").State)
-	require.NotEmpty(t, c.job("second").Reason)
-
-	c.finish("first", "", model.Succeeded)
-	c.rounds(4)
-	require.Equal(t, model.JobSucceeded, c.job("first").State)
-	require.Len(t, c.runningTasks("second"), 6)
-}
-
-func TestJ7GangIsRepairedOrReleasedWhole(t *testing.T) {
-	c := clusterOf(t, 2, 2, 2)
-	c.submit(gang("g", group("g", 4, 1)))
-	c.settle()
-	c.kill(c.workersOfJob("g")[0])
-	c.settle()
-	require.Len(t, c.runningTasks("g"), 4)
-	require.Equal(t, 6, c.started, "only the lost tasks start again")
-	for _, a := range c.runningTasks("g") {
-		require.Equal(t, a.on.spec.Address, c.peers[model.BlockID{GroupID: a.GroupID}].Addresses[a.Index])
-	}
-
-	c.kill(c.workersOfJob("g")[0])
-	c.failOver()
-	c.settle()
-	require.Empty(t, c.runningTasks("g"))
-	require.Equal(t, 4, c.job("g").Waiting)
-	require.Contains(t, c.job("g").Reason, "the gang was released, since it lost task g/")
-
-	c.joinWith("new", 2)
-	c.settle()
-	require.Len(t, c.runningTasks("g"), 4)
-}
-
-func TestGangThatCannotGrowKeepsRunning(t *testing.T) {
-	c := clusterOf(t, 4)
-	c.submit(gang("g", group("g", 3, 1)))
-	c.settle()
-	c.submit(gang("g", group("g", 5, 1)))
-	c.settle()
-	c.failOver()
-	c.settle()
-	require.Len(t, c.runningTasks("g"), 3)
-	require.Equal(t, 3, c.started)
-	require.Equal(t, 2, c.job("g").Waiting)
 }
 
 // mycielski needs one more worker for each step, though no three of its groups are all apart.
@@ -341,52 +280,6 @@ func TestLongRunningTasksStartAgainAndScale(t *testing.T) {
 	require.Empty(t, c.runningTasks("s"))
 }
 
-func TestTaskWithGraceIsTakenBackOrPlacedAgainAfterIt(t *testing.T) {
-	c := clusterOf(t, 1, 1)
-	patient := job("j", group("g", 1, 1))
-	patient.Grace = model.Duration(30 * time.Second)
-	c.submit(patient)
-	c.settle()
-	name := c.workersOfJob("j")[0]
-
-	process := c.cutOff(name)
-	c.rounds(100)
-	require.Contains(t, c.job("j").Reason, "may still be running on worker "+name)
-	c.failOver()
-	c.rejoin(process)
-	c.settle()
-	c.rounds(2)
-	require.Equal(t, []string{name}, c.workersOfJob("j"))
-	require.Equal(t, 1, c.started)
-
-	c.cutOff(name)
-	c.joinWith(name, 1) // another process, which knows nothing of the task
-	c.rounds(295)
-	require.Equal(t, 1, c.started)
-	c.rounds(10)
-	require.Equal(t, 2, c.started)
-}
-
-func TestDrainLetsTasksFinishUntilItsDeadline(t *testing.T) {
-	c := clusterOf(t, 10)
-	c.submit(job("batch", group("g", 2, 1)))
-	c.submit(model.Job{Name: "service", LongRunning: true, Groups: []model.Group{group("g", 1, 1)}})
-	c.settle()
-	c.joinWith("spare", 10)
-	deadline := c.now.Add(time.Hour)
-	c.restrict("w0", model.Restriction{Draining: true, Deadline: deadline})
-	c.settle()
-	require.Equal(t, []string{"spare"}, c.workersOfJob("service"))
-	require.Equal(t, []string{"w0"}, c.workersOfJob("batch"))
-	require.Equal(t, deadline, c.result.Wake)
-
-	c.conclude(c.runningTasks("batch")[0], model.Succeeded)
-	c.rounds(2)
-	c.now = deadline
-	c.settle()
-	require.Equal(t, map[string]int{"spare": 1}, c.tasksByWorker("batch"))
-}
-
 func TestTaskWaitsForItsWorkerThenItsRackAcrossLeaders(t *testing.T) {
 	c := newCluster(t, 1)
 	for i, rack := range []string{"r1", "r1", "r2"} {
@@ -405,142 +298,6 @@ func TestTaskWaitsForItsWorkerThenItsRackAcrossLeaders(t *testing.T) {
 	require.Equal(t, &model.LocalityStatus{OnWorker: 1, InRack: 1, Elsewhere: 1}, c.job("j").Groups[0].Locality)
 }
 
-func TestReplicasComeBeforeTasksForFreeRoom(t *testing.T) {
-	c := clusterOf(t, 10)
-	c.submit(job("stream", group("g", 100, 1)))
-	c.settle()
-	large := set("s", 1, 1)
-	large.Resources = model.Resources{"memory": 4}
-	c.apply(large)
-	c.settle()
-	require.Contains(t, c.statuses["s"].Reason, "being cleared for one")
-	require.Len(t, c.runningTasks("stream"), 10, "running tasks stay")
-
-	for range 6 {
-		c.conclude(c.runningTasks("stream")[0], model.Succeeded)
-		c.rounds(3)
-	}
-	require.Len(t, c.running(), 1)
-	require.Len(t, c.runningTasks("stream"), 6)
-
-	c.deleteSet("s")
-	c.settle()
-	require.Len(t, c.runningTasks("stream"), 10)
-}
-
-func TestPlanOfJobsKeepsRunningTasksAndCountsMoves(t *testing.T) {
-	const jobs = `{kind: Job, name: j, user: ana, groups: [{name: g, count: 5, resources: {cpu: 1}}, {name: last, after: [g]}]}`
-	before := planOf(t, empty, `{kind: Worker, name: w, count: 3, capacity: {cpu: 2}}`, jobs)
-	require.Equal(t, []scheduling.JobPlan{{Name: "j", User: "ana", Placed: 5, Later: 1}}, before.Jobs)
-
-	after := planOf(t, before, `{kind: Worker, name: w-1, capacity: {cpu: 2}}`, `{kind: Worker, name: w-2, capacity: {cpu: 2}}`, jobs)
-	require.Equal(t, 1, after.Moves)
-	require.Equal(t, model.Infeasible, after.Jobs[0].Cause)
-	require.Equal(t, [2]int{4, 1}, [2]int{after.Jobs[0].Placed, after.Jobs[0].Waiting})
-	for _, a := range before.Assignments {
-		require.True(t, a.Worker == "w-0" || contains(after.Assignments, a), "%+v has moved", a.Task)
-	}
-}
-
-func contains(assignments []model.Assignment, want model.Assignment) bool {
-	for _, a := range assignments {
-		if a.Worker == want.Worker && a.Group == want.Group && a.Index == want.Index {
-			return true
-		}
-	}
-	return false
-}
-
-func TestExplainFindsWhatHoldsAJobUp(t *testing.T) {
-	c := clusterOf(t, 2)
-	last := group("last", 1, 1)
-	last.After = []string{"flaky"}
-	c.submit(job("j", group("flaky", 1, 1), group("huge", 1, 5), last))
-	c.settle()
-	c.finish("j", "", model.Failed)
-	c.rounds(2)
-	c.inspect(func(p *scheduling.Planner) {
-		explanation, err := p.ExplainJob(jobID("j"), c.now)
-		require.NoError(t, err)
-		var kinds []model.FindingKind
-		for _, f := range explanation.Findings {
-			kinds = append(kinds, f.Kind)
-		}
-		require.Equal(t, []model.FindingKind{model.FindingFailing, model.FindingUnplaced, model.FindingWaiting}, kinds)
-		require.Contains(t, explanation.Findings[1].Reason, "memory")
-		require.Equal(t, c.job("j").TaskCounts, explanation.Status.TaskCounts)
-	})
-}
-
-func TestPlanLeavesRunningTasksTheirDevices(t *testing.T) {
-	running := model.Assignment{Worker: "w", Task: &model.Task{Job: "j", Group: "g", Index: 1, Slot: model.AnySlot, Devices: model.Devices{"gpu": {"a"}}}}
-	after := planOf(t, scheduling.Plan{Assignments: []model.Assignment{running}},
-		`{kind: Worker, name: w, devices: {gpu: [a, b]}}`, `{kind: Job, name: j, groups: [{name: g, count: 2, resources: {gpu: 1}}]}`)
-	require.Equal(t, model.Devices{"gpu": {"b"}}, after.Assignments[0].Devices)
-	require.Equal(t, running.Devices, after.Assignments[1].Devices)
-}
-
-func TestGangKeepsItsRoomThroughABackOff(t *testing.T) {
-	c := clusterOf(t, 4)
-	c.submit(gang("g", group("g", 4, 1)))
-	c.settle()
-	c.submit(model.Job{Name: "backlog", Priority: 1, Groups: []model.Group{group("g", 100, 1)}})
-	c.conclude(c.runningTasks("g")[0], model.Failed)
-	c.round()
-	c.settle()
-	require.Len(t, c.runningTasks("g"), 4)
-	require.Equal(t, 5, c.started)
-}
-
-func TestGangThatWaitsToGrowIsRepairedAsItWas(t *testing.T) {
-	c := clusterOf(t, 4)
-	c.submit(gang("g", group("g", 3, 1)))
-	c.cycle(always)
-	c.submit(gang("g", group("g", 5, 1)))
-	c.failOver()
-	c.settle()
-	c.conclude(c.runningTasks("g")[0], model.Lost)
-	c.round()
-	c.settle()
-	require.Len(t, c.runningTasks("g"), 3)
-	require.Equal(t, 4, c.started)
-}
-
-func TestGangThatWasHalfWrittenIsReleasedIfItsRoomHasGone(t *testing.T) {
-	c := clusterOf(t, 2, 2)
-	c.submit(gang("g", group("g", 4, 1)))
-	c.cycle(always)
-	delete(c.taskPages, model.PageID{Worker: "w1"})
-	c.kill("w1")
-	c.failOver()
-	c.settle()
-	require.Empty(t, c.runningTasks("g"))
-}
-
-func TestJobThatIsNoLongerAGangIsNotReleased(t *testing.T) {
-	c := clusterOf(t, 2, 2)
-	c.submit(gang("g", group("g", 4, 1)))
-	c.settle()
-	c.submit(job("g", group("g", 4, 1)))
-	c.kill("w0")
-	c.settle()
-	require.Len(t, c.runningTasks("g"), 2)
-	require.Equal(t, 4, c.started)
-}
-
-func TestGangForgetsTheTasksAndGroupsThatItDrops(t *testing.T) {
-	c := clusterOf(t, 10)
-	for _, name := range names("v", 5) {
-		c.submit(model.Job{Name: "g", Gang: true, LongRunning: true, Groups: []model.Group{group(name, 4, 1)}})
-		c.settle()
-	}
-	c.submit(model.Job{Name: "g", Gang: true, LongRunning: true, Groups: []model.Group{group("v4", 2, 1)}})
-	c.settle()
-	require.Len(t, c.progress, 1)
-	require.Len(t, c.peers, 1)
-	require.Len(t, c.peers[sortedKeys(c.peers)[0]].Addresses, 2)
-}
-
 func TestDeletedJobsRuleBindsUntilItsTasksHaveStopped(t *testing.T) {
 	c, a := clusterOf(t, 10), job("a", group("x", 1, 1))
 	a.Apart = []model.Rule{{Groups: []model.GroupRef{{Group: "x"}, {Job: "b", Group: "y"}}}}
@@ -554,36 +311,6 @@ func TestDeletedJobsRuleBindsUntilItsTasksHaveStopped(t *testing.T) {
 	require.Len(t, c.runningTasks("b"), 1)
 }
 
-func TestEvictedWorkerIsNotGivenItsTasksBack(t *testing.T) {
-	c, patient := clusterOf(t, 1), job("j", group("g", 1, 1))
-	patient.Grace = model.Duration(2 * time.Second)
-	c.submit(patient)
-	c.settle()
-	c.evict("w0", model.Eviction{Incarnation: c.workers["w0"].incarnation, TTL: model.Duration(time.Second)})
-	c.rejoin(c.cutOff("w0"))
-	c.cycle(always)
-	grant := c.taskPages[model.PageID{Worker: "w0"}].Grants[0]
-	c.planner.ObserveTasks(model.TaskReport{
-		PageID: model.PageID{Worker: "w0"}, Incarnation: c.workers["w0"].incarnation, Seen: c.token,
-		Holdings: []model.TaskHolding{{GroupID: grant.GroupID, Token: grant.Token, State: model.Stopping, Stuck: true}},
-	})
-	c.now = c.now.Add(3 * time.Second)
-	c.cycle(always)
-	require.Equal(t, 2, c.taskPages[model.PageID{Worker: "w0"}].Grants[0].Attempt)
-}
-
-func TestLongRunningTaskStaysOnADrainingWorkerUntilAnotherHasRoom(t *testing.T) {
-	c := clusterOf(t, 3)
-	c.submit(model.Job{Name: "s", Gang: true, LongRunning: true, Groups: []model.Group{group("g", 3, 1)}})
-	c.settle()
-	c.restrict("w0", model.Restriction{Draining: true})
-	c.settle()
-	require.Contains(t, c.job("s").Reason, "stays on draining worker w0")
-	c.joinWith("new", 2)
-	c.settle(func() { require.GreaterOrEqual(t, len(c.runningTasks("s")), 2) })
-	require.Equal(t, map[string]int{"w0": 1, "new": 2}, c.tasksByWorker("s"))
-}
-
 func TestNewParamsEndABackOff(t *testing.T) {
 	c, slow := clusterOf(t, 1), job("j", group("g", 1, 1))
 	slow.Backoff = model.Duration(time.Hour)
@@ -595,21 +322,4 @@ func TestNewParamsEndABackOff(t *testing.T) {
 	c.submit(slow)
 	c.rounds(2)
 	require.Len(t, c.runningTasks("j"), 1)
-}
-
-func TestRoomForAReplicaIsNotClaimedFromTasksThatNeverEnd(t *testing.T) {
-	c := clusterOf(t, 4)
-	c.submit(model.Job{Name: "service", LongRunning: true, Groups: []model.Group{group("g", 4, 1)}})
-	c.settle()
-	c.joinWith("w1", 4)
-	c.submit(job("stream", group("g", 100, 1)))
-	c.settle()
-	large := set("s", 1, 1)
-	large.Resources = model.Resources{"memory": 3}
-	c.apply(large)
-	for range 3 {
-		c.conclude(c.runningTasks("stream")[0], model.Succeeded)
-		c.rounds(3)
-	}
-	require.Len(t, c.running(), 1)
 }

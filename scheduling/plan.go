@@ -38,13 +38,10 @@ type (
 func (p *Planner) Plan(now time.Time, search Searcher) (Plan, error) {
 	p.now = now
 	p.jobs.Foresee(now)
-	p.nextOffer = now
 	p.reviewAbsences()
 	p.admitAll()
-	for p.retarget(); p.balancer.Resume(); {
-		p.retarget()
-	}
-	plan := Plan{Assignments: []model.Assignment{}, PartitionSets: []SetPlan{}}
+	jobPlans, moves, err := p.jobs.Plan(search, p.settleReplicas)
+	plan := Plan{Assignments: []model.Assignment{}, PartitionSets: []SetPlan{}, Jobs: jobPlans, Moves: moves}
 	for _, name := range slices.Sorted(maps.Keys(p.sets)) {
 		s := p.sets[name]
 		if s.spec == nil {
@@ -60,10 +57,17 @@ func (p *Planner) Plan(now time.Time, search Searcher) (Plan, error) {
 			p.planPartition(&plan, part)
 		}
 	}
-	p.setAside(false)
-	jobPlans, moves, err := p.jobs.Plan(search)
-	plan.Jobs, plan.Moves, plan.Assignments = jobPlans, plan.Moves+moves, p.jobs.AppendAssignments(plan.Assignments)
+	plan.Assignments = p.jobs.AppendAssignments(plan.Assignments)
 	return plan, err
+}
+
+// settleReplicas gives them their pick of the room that tasks leave.
+func (p *Planner) settleReplicas() {
+	p.nextOffer = p.now
+	for p.retarget(); p.balancer.Resume(); {
+		p.retarget()
+	}
+	p.setAside(false)
 }
 
 func (p *Planner) planPartition(plan *Plan, part *partition) {

@@ -80,8 +80,10 @@ func (b *Book) endStopping() (ended bool) {
 }
 
 // Plan follows Foresee, and places all that can be placed. It also counts the tasks that ran before, and would start on another worker.
-func (b *Book) Plan(search Searcher) (plans []JobPlan, moves int, err error) {
+// Before each round it calls setAside, for whatever comes before tasks.
+func (b *Book) Plan(search Searcher, setAside func()) (plans []JobPlan, moves int, err error) {
 	for more := true; more; {
+		setAside()
 		b.reviewAll()
 		if b.place(); len(b.result.Refused) > 0 {
 			return nil, 0, b.result.Refused[0]
