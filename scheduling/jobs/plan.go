@@ -98,12 +98,13 @@ func (b *Book) Plan(search Searcher, setAside func()) (plans []JobPlan, moves in
 	b.flushStatuses()
 	plans = []JobPlan{}
 	for _, j := range b.inOrder() {
-		if j.placed != nil {
+		switch {
+		case j.placed != nil:
 			j.staleWhy = true
 			j.describe()
-		} else if j.supposed {
+		case j.supposed:
 			j.status.Reason = "it has ended as " + string(j.status.State) + ", and applying it would not run it again"
-		} else {
+		default:
 			continue
 		}
 		s := &j.status
