@@ -22,6 +22,7 @@ lint: $(GOLANGCI_LINT)
 	cd bench/gazette && go vet ./... && $(GOLANGCI_LINT) run
 
 # BENCH picks rows as go test's -bench does, such as: make bench BENCH=Zones//join
+# PLACEMENT, if given, is a folder of hard instances; see docs/performance.md.
 BENCH ?= .
 bench:
 	go test -run '^$$' -bench '$(BENCH)' -benchtime 5x ./scheduling/balance
