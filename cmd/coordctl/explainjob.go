@@ -66,11 +66,11 @@ var localityTable = table[model.GroupStatus]{
 	header: []string{"LOCALITY OF", "ON WORKER", "IN RACK", "ELSEWHERE", "PENDING ASKS"},
 	only:   func(g model.GroupStatus) bool { return g.Locality != nil },
 	row: func(g model.GroupStatus) []string {
-		return []string{g.Name, itoa(g.Locality.OnWorker), itoa(g.Locality.InRack), itoa(g.Locality.Elsewhere), describeAsks(g.Locality.Pending)}
+		return []string{g.Name, itoa(g.Locality.OnWorker), itoa(g.Locality.InRack), itoa(g.Locality.Elsewhere), describeAsks(g.Locality.Pending, g.Waiting)}
 	},
 }
 
-func describeAsks(asks []model.Ask) string {
+func describeAsks(asks []model.Ask, anywhere int) string {
 	texts := make([]string, len(asks))
 	for i, ask := range asks {
 		place := "on " + ask.Worker
@@ -80,6 +80,9 @@ func describeAsks(asks []model.Ask) string {
 		if texts[i] = fmt.Sprint(ask.Tasks(), " ", place); ask.Strict {
 			texts[i] += " (strict)"
 		}
+	}
+	if anywhere > 0 {
+		texts = append(texts, fmt.Sprint(anywhere, " in all"))
 	}
 	return strings.Join(texts, ", ")
 }
