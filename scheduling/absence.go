@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
@@ -131,9 +132,9 @@ func (p *Planner) reviewAbsences() (wake time.Time) {
 			p.remember(w)
 		}
 		if !w.quarantined {
-			wake = earliest(wake, p.reviewGrace(w))
+			wake = moment.Earliest(wake, p.reviewGrace(w))
 		} else if end := p.quarantineEnd(w); p.now.Before(end) {
-			wake = earliest(wake, end)
+			wake = moment.Earliest(wake, end)
 		} else {
 			p.notify("an evicted worker must have stopped", "", w.Name, "its TTL has passed")
 			p.forget(w)
@@ -152,7 +153,7 @@ func (p *Planner) reviewGrace(w *worker) (wake time.Time) {
 	lapsed := w.awayFor
 	for grace := range p.graces {
 		if end := w.goneAt.Add(time.Duration(grace)); p.now.Before(end) {
-			wake = earliest(wake, end)
+			wake = moment.Earliest(wake, end)
 		} else {
 			lapsed = max(lapsed, grace)
 		}

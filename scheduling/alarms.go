@@ -2,10 +2,12 @@ package scheduling
 
 import (
 	"time"
+
+	"github.com/coordinator/coordinator/internal/moment"
 )
 
 func (p *Planner) setAlarm(s *set, at time.Time) {
-	s.alarm, p.alarm = earliest(s.alarm, at), earliest(p.alarm, at)
+	s.alarm, p.alarm = moment.Earliest(s.alarm, at), moment.Earliest(p.alarm, at)
 }
 
 // ringAlarms has each set whose alarm is due look at all of its timers, which set it again.

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/coordinator/coordinator/internal/moment"
 )
 
 // An outage is the loss of two workers or more, and a fifth of the fleet, within outageWindow.
@@ -46,7 +48,7 @@ func (p *Planner) inOutage() bool {
 // endOutage ends the recovery once nothing waits for it, or returns when to look again.
 func (p *Planner) endOutage() (wake time.Time) {
 	if p.inOutage() {
-		return earliest(slices.Collect(maps.Values(p.lost))...).Add(outageWindow)
+		return moment.Earliest(slices.Collect(maps.Values(p.lost))...).Add(outageWindow)
 	}
 	for w := range p.awaited {
 		if len(w.forRecovery.order) > 0 {

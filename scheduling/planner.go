@@ -8,6 +8,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/internal/lists"
@@ -110,7 +111,7 @@ func (p *Planner) RaiseToken(token model.Token) { p.token = max(p.token, token) 
 func (p *Planner) Cycle(now time.Time) (Result, error) {
 	// 1. Act on the time: stop waiting for workers that have gone, and let in those that have joined.
 	p.now = now
-	wake := earliest(p.reviewAbsences(), p.admitJoiners())
+	wake := moment.Earliest(p.reviewAbsences(), p.admitJoiners())
 	p.ringAlarms()
 	p.noteLosses()
 	p.jobs.Advance(now)
@@ -149,7 +150,7 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	var routesDue time.Time
 	result.Routes, routesDue = p.flushRoutes(result.Settled || p.mustRoute)
 	p.mustRoute, result.Settled = false, result.Settled && tasks.Settled
-	if result.Wake = earliest(wake, tasks.Wake, p.offerDue(), p.alarm, p.endOutage(), routesDue); unfinished {
+	if result.Wake = moment.Earliest(wake, tasks.Wake, p.offerDue(), p.alarm, p.endOutage(), routesDue); unfinished {
 		result.Wake = now // the steps showed that the target has to change
 	}
 	return result, nil
@@ -157,13 +158,3 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 
 // nextToken follows the clock, so that tokens still rise if etcd is restored from a backup.
 func (p *Planner) nextToken() model.Token { return max(p.token+1, model.Token(p.now.UnixMicro())) }
-
-// earliest ignores times that are zero.
-func earliest(times ...time.Time) (first time.Time) {
-	for _, t := range times {
-		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-			first = t
-		}
-	}
-	return first
-}

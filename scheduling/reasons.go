@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
@@ -49,7 +50,7 @@ func (p *Planner) whyNoPlace(s *set) string {
 	for _, refusal := range slices.SortedFunc(maps.Keys(refusals), func(x, y string) int { return cmp.Or(refusals[y]-refusals[x], cmp.Compare(x, y)) }) {
 		counts = append(counts, fmt.Sprint(refusals[refusal], " ", refusal))
 	}
-	return fmt.Sprintf("0 of %s can take one: %s", counted(p.live, "worker", "workers"), strings.Join(counts, ", "))
+	return fmt.Sprintf("0 of %s can take one: %s", words.Count(p.live, "worker"), strings.Join(counts, ", "))
 }
 
 func (p *Planner) refusal(s *set, r *rules, w *worker) string {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
@@ -62,7 +63,7 @@ func (p *Planner) statusOf(s *set) *model.SetStatus {
 	}
 	for kind, n := range t.waiting {
 		if n > 0 && 1<<kind != forEviction { // the example names the worker
-			reasons = append(reasons, fmt.Sprintf("%s %s", counted(int(n), "partition waits", "partitions wait"), p.whyWaiting(s, 1<<kind)))
+			reasons = append(reasons, fmt.Sprintf("%s %s", words.Agree(int(n), "partition waits", "partitions wait"), p.whyWaiting(s, 1<<kind)))
 		}
 	}
 	if example := p.example(s); example != "" {
@@ -75,13 +76,6 @@ func (p *Planner) statusOf(s *set) *model.SetStatus {
 	status.Settled = len(s.busy) == 0 && !awaitsJoins && (t.awaiting(forRoom) == 0 || p.departing == 0) && !s.dirty
 	status.Reason = strings.Join(reasons, "; ")
 	return status
-}
-
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
 }
 
 // So many of a set's partitions are looked at for one that is held up by a replica.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/retry"
+	"github.com/coordinator/coordinator/internal/words"
 )
 
 // DrainProgress says how far a drain has got.
@@ -26,11 +27,11 @@ type DrainProgress struct {
 }
 
 func (p DrainProgress) String() string {
-	text := plural(p.Replicas, "replica")
+	text := words.Count(p.Replicas, "replica")
 	if p.Tasks > 0 && p.Replicas > 0 {
-		text += " and " + plural(p.Tasks, "task")
+		text += " and " + words.Count(p.Tasks, "task")
 	} else if p.Tasks > 0 {
-		text = plural(p.Tasks, "task")
+		text = words.Count(p.Tasks, "task")
 	}
 	if text += " left"; !p.Seen {
 		return text + "; waiting for the leader"
@@ -38,13 +39,6 @@ func (p DrainProgress) String() string {
 		return text + "; " + p.Reason
 	}
 	return text
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprint(n, " ", noun, "s")
 }
 
 // WaitForDrain returns once the leader has seen a worker's drain and the worker has nothing left, or it has gone.

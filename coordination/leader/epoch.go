@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -13,6 +12,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling"
 	"github.com/coordinator/coordinator/scheduling/place"
@@ -102,7 +102,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 
 	// 3. Wait for something to change, and fold it in. That includes what was just written.
 	if written == 0 {
-		e.await(ctx, result.Wake, caughtUp)
+		e.await(ctx, moment.Earliest(result.Wake, caughtUp))
 	}
 	if len(e.answers) > 0 {
 		e.take(<-e.answers)
@@ -164,10 +164,10 @@ func (e *epoch) stagePages(pages iter.Seq[model.Page]) (n int) {
 	return n
 }
 
-func (e *epoch) await(ctx context.Context, wakes ...time.Time) {
+func (e *epoch) await(ctx context.Context, wake time.Time) {
 	var due <-chan time.Time
-	if wakes = slices.DeleteFunc(wakes, time.Time.IsZero); len(wakes) > 0 {
-		due = time.After(time.Until(slices.MinFunc(wakes, time.Time.Compare)))
+	if !wake.IsZero() {
+		due = time.After(time.Until(wake))
 	}
 	select {
 	case <-e.feed.Ready():

@@ -29,13 +29,24 @@ func (l *line) enqueue(j *job) {
 }
 
 func ahead(x, y *job) int {
-	if first := cmp.Or(
-		one(y.status.Repairing)-one(x.status.Repairing),
-		cmp.Compare(y.spec.Priority, x.spec.Priority), cmp.Compare(x.status.Run, y.status.Run), cmp.Compare(x.spec.Order, y.spec.Order),
-	); first != 0 {
+	if first := cmp.Or(one(y.status.Repairing)-one(x.status.Repairing), cmp.Compare(y.spec.Priority, x.spec.Priority)); first != 0 {
+		return first
+	}
+	return older(x, y)
+}
+
+func older(x, y *job) int {
+	if first := cmp.Or(cmp.Compare(x.status.Run, y.status.Run), cmp.Compare(x.order(), y.order())); first != 0 {
 		return first
 	}
 	return x.id.Compare(y.id)
+}
+
+func (j *job) order() int {
+	if j.spec == nil {
+		return 0
+	}
+	return j.spec.Order
 }
 
 func (l *line) tidy() {

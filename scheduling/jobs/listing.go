@@ -9,17 +9,7 @@ import (
 )
 
 // inOrder lists the jobs by age.
-func (b *Book) inOrder() []*job {
-	order := func(j *job) int {
-		if j.spec == nil {
-			return 0
-		}
-		return j.spec.Order
-	}
-	return slices.SortedFunc(maps.Values(b.jobs), func(x, y *job) int {
-		return cmp.Or(cmp.Compare(x.status.Run, y.status.Run), cmp.Compare(order(x), order(y)), x.id.Compare(y.id))
-	})
-}
+func (b *Book) inOrder() []*job { return slices.SortedFunc(maps.Values(b.jobs), older) }
 
 // AppendAssignments lists what is granted, by the age of the job, and then by group and index.
 func (b *Book) AppendAssignments(assignments []model.Assignment) []model.Assignment {

@@ -53,7 +53,7 @@ func (j *job) describe() {
 	s.Settled = s.Outcome == "" && s.Starting+s.Stopping+s.Retrying+adrift == 0 && (s.Waiting == 0 || s.Cause != "" && !j.placed.Searching())
 	switch {
 	case s.Outcome != "":
-		s.State, s.Repairing = model.JobStopping, false
+		s.State = model.JobStopping
 	case j.held > 0 || s.Retrying > 0 || s.Waiting == 0:
 		s.State = model.JobRunning
 	default:

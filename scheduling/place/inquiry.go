@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/search"
 )
@@ -154,9 +155,9 @@ func (r *round) haltBehind(j *Job) {
 	if !j.Searching() || j.inquiry.ended {
 		return
 	}
-	since := earliest(r.cluster.heldSince, j.inquiry.queued)
+	since := moment.Earliest(r.cluster.heldSince, j.inquiry.queued)
 	if until := since.Add(maxHalt); r.now.Before(until) && (!r.open && len(r.borrowers) > 0 || slices.ContainsFunc(r.jobs, r.behind)) {
-		r.halted, r.Wake, r.cluster.heldSince = true, earliest(r.Wake, until), since
+		r.halted, r.Wake, r.cluster.heldSince = true, moment.Earliest(r.Wake, until), since
 	}
 }
 

@@ -21,13 +21,6 @@ func (p *patience) waitFor(a *ask, until time.Time) {
 	}
 }
 
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}
-
 // fill places tasks on the workers that are asked for, then in the racks, and leaves in the group's patience
 // those that must wait for either.
 func (a *asks) fill(now time.Time, s standing) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -199,7 +200,7 @@ func (r *round) publish(j *Job) {
 	if j.wanted == 0 || j.turn != r.number {
 		return
 	}
-	r.Wake = earliest(r.Wake, j.wake)
+	r.Wake = moment.Earliest(r.Wake, j.wake)
 	if now := (outlook{j.verdict.cause, j.Searching(), j.inquiry.stats, j.wake.UnixNano()}); j.news || now != j.told {
 		j.told, j.news, r.Blocked = now, false, append(r.Blocked, j)
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/coordinator/coordinator/internal/moment"
 )
 
 // maxPinTrials is how many of the most promising values are tried for a together.
@@ -23,7 +25,7 @@ func (j *Job) stuck() bool { return j.wanted > 0 && slices.ContainsFunc(j.queue,
 func (j *Job) patience() (until time.Time) {
 	for _, g := range j.queue {
 		if g.demand.Count > 0 {
-			until = earliest(until, g.patient.until)
+			until = moment.Earliest(until, g.patient.until)
 		}
 	}
 	return until

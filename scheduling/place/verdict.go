@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -167,6 +168,6 @@ func (j *Job) weigh() (v verdict, found bool) {
 		needs = "over 8Pi"
 	}
 	proof := fmt.Sprintf("%s need %s %s in all, and the workers that could take any of them have %v free",
-		plural(j.wanted, "task"), needs, total[i].name.Value(), total[i].amount-missing[i].amount)
+		words.Count(j.wanted, "task"), needs, total[i].name.Value(), total[i].amount-missing[i].amount)
 	return verdict{cause: model.Infeasible, proof: proof}, true
 }

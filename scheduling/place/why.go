@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -49,7 +50,7 @@ func (j *Job) whyWaiting() string {
 
 func (q *inquiry) gaveUp() string {
 	return fmt.Sprintf("the search reached its limit after %s and %s, with neither a place for every task nor a proof that there is none",
-		plural(int(q.stats.Steps), "step"), plural(int(q.stats.Backtracks), "backtrack"))
+		words.Count(int(q.stats.Steps), "step"), words.Count(int(q.stats.Backtracks), "backtrack"))
 }
 
 func (j *Job) whyGroups() string {
@@ -67,7 +68,7 @@ func (j *Job) whyGroups() string {
 		reasons = append(reasons, g.titled(g.Why()))
 	}
 	if more := len(groups) - len(reasons); more > 0 {
-		reasons = append(reasons, "and "+plural(more, "more group"))
+		reasons = append(reasons, "and "+words.Count(more, "more group"))
 	}
 	return strings.Join(reasons, "; ")
 }
@@ -100,7 +101,7 @@ func (g *Group) Why() string {
 	if c := g.hopeless(); c != nil {
 		return g.whyHopeless(c)
 	} else if a := g.asks.value; a != nil && a.clash {
-		return fmt.Sprintf("its strict asks are for workers and racks that need more than its %s", plural(g.spec.Tasks(), "task"))
+		return fmt.Sprintf("its strict asks are for workers and racks that need more than its %s", words.Count(g.spec.Tasks(), "task"))
 	} else if p := g.patient; p.place != nil && (g.job.spec.Gang || !g.stuck()) {
 		return fmt.Sprintf("waits for %s for %v", placeOf(p.place.Ask), p.until.Sub(g.demand.Since))
 	}
@@ -124,9 +125,9 @@ func (g *Group) Why() string {
 
 func (g *Group) whyHopeless(c *constraint) string {
 	scope := c.tally.scope
-	rule := fmt.Sprintf("minDomains needs %s of %s", plural(c.n, "value"), scope.Value())
+	rule := fmt.Sprintf("minDomains needs %s of %s", words.Count(c.n, "value"), scope.Value())
 	if g.spec.Tasks() < c.n {
-		return fmt.Sprintf("%s, and the group has %s", rule, plural(g.spec.Tasks(), "task"))
+		return fmt.Sprintf("%s, and the group has %s", rule, words.Count(g.spec.Tasks(), "task"))
 	}
 	return fmt.Sprintf("%s, and the eligible workers have %d", rule, g.shape.view.valuesOf(scope))
 }
@@ -153,11 +154,4 @@ func placeOf(a model.Ask) string {
 		return "rack " + a.Rack
 	}
 	return "worker " + a.Worker
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

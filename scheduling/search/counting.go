@@ -3,6 +3,8 @@ package search
 import (
 	"fmt"
 	"slices"
+
+	"github.com/coordinator/coordinator/internal/words"
 )
 
 // refute looks for the proofs that take little more than reading the problem.
@@ -32,7 +34,7 @@ func (c *counter) noWorker() string {
 		for r, need := range c.size(g) {
 			if need > d.largest[r] {
 				return fmt.Sprintf("a task of %s needs %s, and none of its %s has that much free",
-					c.names([]int{g}), c.resources[r].amount(float64(need)), some(len(d.workers), "eligible worker"))
+					c.names([]int{g}), c.resources[r].amount(float64(need)), words.Count(len(d.workers), "eligible worker"))
 			}
 		}
 	}
@@ -55,7 +57,7 @@ func (c *counter) groupSeats() string {
 	for _, g := range c.active {
 		own := &c.groups[g]
 		if seats := c.seats(g, own.domain.workers, own.count); seats < own.count {
-			return fmt.Sprintf("%s on %s, given %s", c.roomFor(seats, g), some(len(own.domain.workers), "eligible worker"), c.obstacles(g))
+			return fmt.Sprintf("%s on %s, given %s", c.roomFor(seats, g), words.Count(len(own.domain.workers), "eligible worker"), c.obstacles(g))
 		}
 	}
 	return ""
@@ -173,7 +175,7 @@ func (c *counter) newValues(g int, l *law, t *spreadTally) string {
 func (c *counter) askSeats(g int, asks []Ask) string {
 	for _, ask := range asks {
 		if seats := c.seats(g, ask.Workers, ask.Count); seats < ask.Count {
-			return fmt.Sprintf("%s strictly asks for %s on %s, which has room for %d", c.Groups[g].Name, some(ask.Count, "task"), ask.Name, seats)
+			return fmt.Sprintf("%s strictly asks for %s on %s, which has room for %d", c.Groups[g].Name, words.Count(ask.Count, "task"), ask.Name, seats)
 		} else if proof := c.askSeats(g, ask.Inner); proof != "" {
 			return proof
 		}

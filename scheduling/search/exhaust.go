@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/coordinator/coordinator/internal/words"
 )
 
 // Beyond these sizes a complete search could not finish even one descent in good time.
@@ -251,5 +253,5 @@ func (e *exhauster) proof() string {
 	troubled := slices.Clone(e.active)
 	slices.SortStableFunc(troubled, func(g, h int) int { return cmp.Compare(e.trouble[h], e.trouble[g]) })
 	return fmt.Sprintf("a complete search found no way to place %s on %s, after %s; %s; hardest to place: %s",
-		some(len(e.at), "task"), some(len(e.usable), "worker"), some(int(e.deadEnds), "dead end"), e.constraints(), e.names(troubled))
+		words.Count(len(e.at), "task"), words.Count(len(e.usable), "worker"), words.Count(int(e.deadEnds), "dead end"), e.constraints(), e.names(troubled))
 }

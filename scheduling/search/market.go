@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/coordinator/coordinator/internal/words"
 )
 
 // The market suits an instance the better, the fewer loads a worker has.
@@ -132,7 +134,7 @@ func (k *market) restock(effort int) (proof string) {
 		scores = append(scores, fmt.Sprintf("%.3f for %s", k.prices[g], k.Groups[g].Name))
 	}
 	return fmt.Sprintf("the %s cannot be packed: with a score for each (%s) they come to %.7g, and the best loads that the %s could take, leaving no more unused than can be spared, come to %.7g; %s",
-		some(len(k.at), "task"), list(scores), demand, some(len(k.usable), "worker"), supply, k.constraints())
+		words.Count(len(k.at), "task"), list(scores), demand, words.Count(len(k.usable), "worker"), supply, k.constraints())
 }
 
 // sweep gives each worker a turn, and reports whether that led to a placement.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+
+	"github.com/coordinator/coordinator/internal/words"
 )
 
 // The bounds by volume are tried on this many domains at most, and at about this many sizes.
@@ -31,7 +33,7 @@ func (c *counter) shortage(groups, workers []int) string {
 		}
 		if demand := c.demandOf(groups, r); exceeds(demand, supply) {
 			return fmt.Sprintf("%s need %s, and the %s can give them %s",
-				c.tasks(groups...), res.amount(demand), some(len(workers), "eligible worker"), res.amount(supply))
+				c.tasks(groups...), res.amount(demand), words.Count(len(workers), "eligible worker"), res.amount(supply))
 		}
 	}
 	return ""
@@ -132,7 +134,7 @@ func (l *ladder) byCount(from int) string {
 		return ""
 	}
 	return fmt.Sprintf("%s need at least %s each, and the %s can take only %.0f that large",
-		l.tasks(l.groups[from:]...), l.amount(l.sizes[from]), some(len(l.rooms), "eligible worker"), seats)
+		l.tasks(l.groups[from:]...), l.amount(l.sizes[from]), words.Count(len(l.rooms), "eligible worker"), seats)
 }
 
 // byVolume counts only the workers that can take a task from a position on. A task too large to share

@@ -6,18 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
 // listed is how many things a proof names before it counts the rest.
 const listed = 6
-
-func some(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 func list(items []string) string {
 	switch n := len(items); {
@@ -48,7 +42,7 @@ func (in *instance) tasks(groups ...int) string {
 	for _, g := range groups {
 		n += in.groups[g].count
 	}
-	return some(n, "task") + " of " + in.names(groups)
+	return words.Count(n, "task") + " of " + in.names(groups)
 }
 
 func (in *instance) roomFor(seats, g int) string {
@@ -72,9 +66,9 @@ func (in *instance) scopeName(scope Scope) string {
 // values reads as "3 workers" or "3 values of zone".
 func (in *instance) values(n int, scope Scope) string {
 	if scope < 0 {
-		return some(n, in.scopeName(scope))
+		return words.Count(n, in.scopeName(scope))
 	}
-	return some(n, "value") + " of " + in.scopeName(scope)
+	return words.Count(n, "value") + " of " + in.scopeName(scope)
 }
 
 // amount reads as "1500m cpu".
