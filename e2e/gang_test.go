@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -158,4 +159,19 @@ func TestJ11HardSearchEndsUnknownAndHoldsUpNoFailover(t *testing.T) {
 	f.awaitPrimaries(4, "doomed")
 	require.True(t, searching(f.jobStatus("patient")), "the failover does not wait for the search")
 	require.Len(t, append(left.Events(), right.Events()...), 2, "nothing is evicted, and no part of the gang starts")
+}
+
+func TestSearchStopsAtTheCoordinatorsCapAndAtAPlansLimit(t *testing.T) {
+	t.Parallel()
+	f := fleet{harness.StartCluster(t, harness.Options{Coordinators: 1, Flags: []string{"--max-search", "200ms"}}), t}
+	groups, capacity := exactSplit()
+	f.join("left", "--capacity", capacity)
+	f.join("right", "--capacity", capacity)
+	watch := harness.Start(t, "watch", "coordctl", "get", "jobs", "--watch", "--endpoints", f.Endpoints[0])
+
+	f.submit("patient", "gang: true, search: {time: 1h}, "+groups)
+	status := f.awaitJob("patient", "has a verdict", func(s model.JobStatus) bool { return s.Cause != "" })
+	require.Equal(t, model.Unknown, status.Cause)
+	require.Eventually(t, func() bool { return strings.Contains(watch.Output(), "unknown: the search reached its limit") }, harness.Patience, 10*time.Millisecond)
+	require.Contains(t, f.do("plan --time-limit 100ms"), "unknown: the search reached its limit")
 }
