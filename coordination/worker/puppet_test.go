@@ -2,9 +2,11 @@ package worker_test
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/require"
 
 	"github.com/coordinator/coordinator/coordination/coordtest"
@@ -17,6 +19,8 @@ import (
 
 // A puppet is a worker whose grants the test writes, in place of a leader.
 type puppet struct {
+	// joins counts the registrations that the worker has heard of. One may be in etcd before that.
+	joins atomic.Int32
 	*coordtest.Cluster
 	t     *testing.T
 	link  *testproxy.Proxy
@@ -35,7 +39,13 @@ func startPuppet(t *testing.T, config worker.Config, handler worker.Handler) *pu
 	t.Parallel()
 	p := &puppet{Cluster: coordtest.StartEtcd(t), t: t}
 	p.link = testproxy.Start(t, p.Endpoints[0])
-	config.Name, config.Client, config.Logger = pageID.Worker, p.Connect(p.link.URL), p.Logger
+	config.Name, config.Client = pageID.Worker, p.Connect(p.link.URL)
+	config.Logger = hclog.New(&hclog.LoggerOptions{Output: t.Output(), Exclude: func(_ hclog.Level, message string, _ ...any) bool {
+		if message == "joined" {
+			p.joins.Add(1)
+		}
+		return false
+	}})
 	handler, p.runs = observed(handler)
 	ctx, exit := context.WithCancelCause(context.WithoutCancel(t.Context()))
 	result := make(chan error, 1)
@@ -45,8 +55,13 @@ func startPuppet(t *testing.T, config worker.Config, handler worker.Handler) *pu
 		exit(nil)
 		require.NoError(t, receive(t, result))
 	})
-	p.awaitRegistration(func(model.Worker) bool { return true })
+	p.awaitJoinAfter(0)
 	return p
+}
+
+func (p *puppet) awaitJoinAfter(joins int32) {
+	p.t.Helper()
+	require.Eventually(p.t, func() bool { return p.joins.Load() > joins }, time.Minute, 2*time.Millisecond)
 }
 
 // await polls a key until it exists and passes a test.

@@ -114,10 +114,11 @@ func (p *puppet) started(count int) map[int]run {
 // expire cuts the worker off until its lease has gone, and waits until it has joined again.
 func (p *puppet) expire() {
 	p.t.Helper()
+	joins := p.joins.Load()
 	p.link.Freeze()
 	p.awaitGone(keys.Named(records.Registration, pageID.Worker))
 	p.link.Mend()
-	p.registration()
+	p.awaitJoinAfter(joins)
 }
 
 func (p *puppet) store(key string, record records.Record) {

@@ -405,11 +405,9 @@ func TestBadConfigIsRefused(t *testing.T) {
 }
 
 func TestTaskGrantedToAWorkerThatIsCutOffDoesNotWaitOutItsGrace(t *testing.T) {
-	t.Parallel()
-	p := &puppet{Cluster: coordtest.Start(t), t: t}
-	p.link = testproxy.Start(t, p.Endpoints[0])
-	p.StartWorkerWith(worker.Config{Name: pageID.Worker, Client: p.Connect(p.link.URL), TTL: 2 * time.Second},
-		func(context.Context, *worker.Assignment) error { return nil })
+	p := startPuppet(t, worker.Config{TTL: 2 * time.Second}, func(context.Context, *worker.Assignment) error { return nil })
+	p.StartCoordinator(leader.Config{Name: "c"})
+	p.Wait()
 	p.link.Freeze()
 	p.Apply("{kind: Job, name: etl, grace: 1h, groups: [{name: g}]}")
 	p.expire()
