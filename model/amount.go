@@ -20,18 +20,24 @@ type Resources map[string]Amount
 // Expanding an exponent such as 1e-999999999 would take minutes.
 var hugeExponent = regexp.MustCompile(`[eE][+-]?\d{3}`)
 
+func parseQuantity(text string) (quantity resource.Quantity, err error) {
+	if len(text) > MaxNameBytes || hugeExponent.MatchString(text) {
+		return quantity, fmt.Errorf("%.32q is out of range", text)
+	}
+	if quantity, err = resource.ParseQuantity(text); err != nil {
+		return quantity, fmt.Errorf("%q is not an amount such as 2, 0.5, 500m or 4Gi", text)
+	} else if quantity.Sign() < 0 {
+		return quantity, fmt.Errorf("%q is negative", text)
+	}
+	return quantity, nil
+}
+
 // ParseAmount reads an amount as Kubernetes writes it: 2, 0.5, 500m or 4Gi.
 func ParseAmount(text string) (Amount, error) {
-	if len(text) > MaxNameBytes || hugeExponent.MatchString(text) {
-		return 0, fmt.Errorf("%.32q is out of range", text)
-	}
-	quantity, err := resource.ParseQuantity(text)
-	switch {
-	case err != nil:
-		return 0, fmt.Errorf("%q is not an amount such as 2, 0.5, 500m or 4Gi", text)
-	case quantity.Sign() < 0:
-		return 0, fmt.Errorf("%q is negative", text)
-	case quantity.CmpInt64(math.MaxInt64/1000) > 0:
+	quantity, err := parseQuantity(text)
+	if err != nil {
+		return 0, err
+	} else if quantity.CmpInt64(math.MaxInt64/1000) > 0 {
 		return 0, fmt.Errorf("%q is above the limit of 8Pi", text)
 	}
 	thousandths := quantity.MilliValue()

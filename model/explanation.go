@@ -11,9 +11,11 @@ type Explanation struct {
 
 // A JobExplanation says what a job waits for, and what has gone wrong in it.
 type JobExplanation struct {
-	Name     string    `json:"name"`
-	User     string    `json:"user"`
-	Status   JobStatus `json:"status"`
+	Name   string    `json:"name"`
+	User   string    `json:"user"`
+	Status JobStatus `json:"status"`
+	// Standing is nil once the job has ended.
+	Standing *Standing `json:"standing,omitempty"`
 	Findings []Finding `json:"findings"`
 	// More counts the findings that were left out.
 	More int `json:"more"`

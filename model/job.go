@@ -49,7 +49,9 @@ const (
 type Job struct {
 	Name string `json:"name"`
 	User string `json:"user"`
-	// Priority lets the higher go first. Among equals, the older does.
+	// Queue is empty for the default queue.
+	Queue string `json:"queue,omitempty"`
+	// Priority lets the higher go first within a queue.
 	Priority int `json:"priority,omitempty"`
 	// Gang starts every task that is due, or none.
 	Gang     bool    `json:"gang,omitempty"`
@@ -99,6 +101,9 @@ func valueOr[T int | Duration](given *T, otherwise T) T {
 // ID names the job.
 func (j *Job) ID() JobID { return JobID{j.User, j.Name} }
 
+// QueueName is Queue, with the default filled in.
+func (j *Job) QueueName() string { return cmp.Or(j.Queue, DefaultQueue) }
+
 // RetryLimit is Retries, with the default filled in.
 func (j *Job) RetryLimit() int { return valueOr(j.Retries, DefaultRetries) }
 
@@ -122,6 +127,7 @@ func (j *Job) Validate() error {
 	}
 	if err := cmp.Or(
 		j.ID().Validate(),
+		invalid(ValidateQueueName(j.QueueName()), "queue"),
 		invalid(validateRange(j.Priority, math.MinInt32, math.MaxInt32), "priority"),
 		invalid(policy, "policy"),
 		invalid(retries, "retries"),

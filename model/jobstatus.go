@@ -27,6 +27,8 @@ const (
 	Infeasible Cause = "infeasible"
 	// Unknown means that the search reached its limit.
 	Unknown Cause = "unknown"
+	// Limit is a queue's or a user's, or room that is held for another job.
+	Limit Cause = "limit"
 )
 
 // SearchStats say what a search took.
@@ -83,6 +85,12 @@ type JobStatus struct {
 	Cause Cause `json:"cause,omitempty"`
 	// Reason says what the job waits for, or why it failed.
 	Reason string `json:"reason,omitempty"`
+	// WaitingSince is when tasks began to wait for a place, while any does.
+	WaitingSince time.Time `json:"waitingSince,omitzero"`
+	// Claim is set while room is held for the gang.
+	Claim *Claim `json:"claim,omitempty"`
+	// Preempted counts the attempts that were stopped to make room for other jobs.
+	Preempted int `json:"preempted,omitempty"`
 	// Search is the last one.
 	Search  *SearchStats `json:"search,omitempty"`
 	Started time.Time    `json:"started,omitzero"`

@@ -47,6 +47,8 @@ type TaskTerms struct {
 	// Withdrawn is the token of the page that first told the worker to stop the task.
 	Withdrawn Token      `json:"withdrawn,omitempty"`
 	Why       StopReason `json:"why,omitempty"`
+	// StopTimeout is how long a task that is preempted has to stop.
+	StopTimeout Duration `json:"stopTimeout,omitempty"`
 	// Adrift marks a task that was granted to an incarnation that has gone, and is how long it may outlive that.
 	// It must not be started. A worker that still has it says so, and has it back when the mark is lifted.
 	Adrift Duration `json:"adrift,omitempty"`
@@ -63,6 +65,7 @@ const (
 	StopCancelled StopReason = "cancelled" // by its user, or because another task has failed for good
 	StopMoved     StopReason = "moved"     // its worker is draining or leaving
 	StopReleased  StopReason = "released"  // its gang cannot be made whole
+	StopPreempted StopReason = "preempted" // its room is another job's
 )
 
 // A TaskGrant is the leader's word on one attempt at a task.

@@ -125,7 +125,7 @@ func validateList[V string | Ask | Rule | GroupRef](field string, list []V, most
 }
 
 // validateEntries gives the error of the least key, so that it is the same each time.
-func validateEntries[K ~string, V string | []string | Amount | int](field string, entries map[K]V, most int, validate func(K, V) error) error {
+func validateEntries[K ~string, V string | []string | Amount | int | Bounds | Cap](field string, entries map[K]V, most int, validate func(K, V) error) error {
 	if err := validateLength(len(entries), most); err != nil || len(entries) == 0 {
 		return invalid(err, field)
 	}

@@ -15,9 +15,10 @@ import (
 type Plan struct {
 	Assignments []model.Assignment `json:"assignments"`
 	// Moves counts the replicas and tasks that ran before and would start on another worker.
-	Moves         int       `json:"moves"`
-	PartitionSets []SetPlan `json:"partitionSets"`
-	Jobs          []JobPlan `json:"jobs"`
+	Moves         int                 `json:"moves"`
+	PartitionSets []SetPlan           `json:"partitionSets"`
+	Jobs          []JobPlan           `json:"jobs"`
+	Queues        []model.QueueStatus `json:"queues"`
 }
 
 // A SetPlan says how much of a set would be left without a worker, and why.
@@ -101,6 +102,8 @@ type Proposal struct {
 	Workers []model.Worker
 	Sets    []model.PartitionSet
 	Pools   []model.Pool
+	Queues  []model.Queue
+	Users   []model.User
 	Jobs    []model.Job
 }
 

@@ -33,6 +33,8 @@ const (
 	Restriction
 	Eviction
 	PoolSpec
+	QueueSpec
+	UserSpec
 	JobSpec
 	// Fence is put again by a writer of specs that is unsure of a write, which then cannot land. Its value is a bare Header.
 	Fence
@@ -41,6 +43,8 @@ const (
 	JobStatus
 	Progress
 	Peers
+	// Shortfalls exist only while their queue has too little.
+	Shortfalls
 	Registration
 	KnownWorker
 	GrantPage
@@ -63,6 +67,9 @@ var paths = [...]string{
 	Restriction:   "specs/workers/",
 	Eviction:      "specs/evictions/",
 	PoolSpec:      "specs/pools/",
+	QueueSpec:     "specs/queues/",
+	UserSpec:      "specs/users/",
+	Shortfalls:    "results/shortfalls/",
 	JobSpec:       "specs/jobs/",
 	AcceptedJob:   "results/jobs/",
 	JobStatus:     "results/status/jobs/",
@@ -118,7 +125,7 @@ func (k Keys) Prefix() string { return k.prefix }
 // Of is the key of a kind that has one record, or the folder of a kind that has many.
 func (k Keys) Of(kind Kind) string { return k.prefix + paths[kind] }
 
-// Named is the key of a set's or worker's record.
+// Named is the key of a set's, worker's, queue's or user's record.
 func (k Keys) Named(kind Kind, name string) string { return k.Of(kind) + name }
 
 // Pages is the folder of a worker's grants or reports, or of a set's routes or PerPartition keys.

@@ -10,7 +10,7 @@ import (
 // A Key is a parsed key.
 type Key struct {
 	Kind Kind
-	// Name is the set's, worker's, pool's or job's.
+	// Name is the set's, worker's, pool's, queue's, user's or job's.
 	Name        string
 	Page        int
 	Partition   string
@@ -69,6 +69,10 @@ func parseName(kind Kind, path string) Key {
 			key.Kind, path = forTasks[kind], page
 		}
 		valid = valid && key.parsePage(path)
+	case QueueSpec, Shortfalls:
+		key.Name, valid = path, model.ValidateQueueName(path) == nil
+	case UserSpec:
+		key.Name, valid = path, path == model.AnyUser || model.ValidateName(path) == nil
 	case JobSpec, AcceptedJob, JobStatus:
 		key.User = name()
 		fallthrough

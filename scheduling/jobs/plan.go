@@ -15,7 +15,10 @@ type Searcher func(*place.Search) place.Answer
 type JobPlan struct {
 	Name   string `json:"name"`
 	User   string `json:"user"`
+	Queue  string `json:"queue"`
 	Placed int    `json:"placed"`
+	// Preempted counts its tasks that run now, and would be stopped to make room for other jobs.
+	Preempted int `json:"preempted,omitempty"`
 	// Waiting tasks are due, and Later ones wait for other groups to succeed.
 	Waiting int                `json:"waiting"`
 	Later   int                `json:"later,omitempty"`
