@@ -11,6 +11,7 @@ import (
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/searcher"
+	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 	"github.com/coordinator/coordinator/scheduling"
 )
@@ -18,7 +19,7 @@ import (
 func planCommand() *cli.Command {
 	return &cli.Command{
 		Name: "plan", Usage: "show the state that the cluster would settle in, and change nothing", ArgsUsage: "[-f FILE…] [--offline]",
-		Description: "Lays the files' workers, partition sets, pools and jobs over the live cluster. With --offline, the files\n" +
+		Description: "Lays the files' workers, partition sets, pools, queues, users and jobs over the live cluster. With --offline, the files\n" +
 			"are the whole cluster, and an Assignments document may say what runs now. Work that does not fit is an answer, not a failure.",
 		Flags: []cli.Flag{
 			fileFlag(), &cli.BoolFlag{Name: "offline", Usage: "take the whole cluster from the files; needs no etcd"},
@@ -45,16 +46,19 @@ func plan(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	proposal := scheduling.Proposal{Workers: m.Workers, Sets: m.PartitionSets, Pools: m.Pools, Jobs: m.Jobs}
+	proposal := scheduling.Proposal{Workers: m.Workers, Sets: m.PartitionSets, Pools: m.Pools, Queues: m.Queues, Users: m.Users, Jobs: m.Jobs}
 	search := searcher.Within(c.Context, c.Duration("time-limit"))
 	if c.Bool("offline") {
+		if err := m.FindQueues(&model.Queues{}); err != nil {
+			return command.Usage(err)
+		}
 		err := showPlan(c, func() (scheduling.Plan, error) { return scheduling.PlanOffline(proposal, m.Assignments, at, search) })
 		if conflict, ok := errors.AsType[*scheduling.ConflictError](err); ok {
 			return command.Usage(&manifest.Error{Position: m.AssignmentAt[conflict.Index], Field: "items", Err: err})
 		}
 		return err
 	}
-	if err := m.Only("the live cluster says what runs now; add --offline", manifest.Worker, manifest.PartitionSet, manifest.Pool, manifest.Job); err != nil {
+	if err := m.Only("the live cluster says what runs now; add --offline", manifest.Worker, manifest.PartitionSet, manifest.Pool, manifest.Queue, manifest.User, manifest.Job); err != nil {
 		return command.Usage(err)
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {

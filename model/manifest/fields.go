@@ -79,7 +79,7 @@ func objects[T model.Group | model.Ask | model.Rule](into *[]T, fieldsOf func(*T
 }
 
 // optional leaves a pointer nil unless the field is given.
-func optional[T bool | int | model.Duration](into **T, of func(*T) field) field {
+func optional[T bool | int | float64 | model.Duration | model.Wait](into **T, of func(*T) field) field {
 	return field{read: func(v value) error {
 		*into = new(T)
 		return of(*into).read(v)
@@ -127,7 +127,7 @@ func params(into *model.Params) field {
 	}}
 }
 
-func mapping[M ~map[K]V, K ~string, V string | []string | int | model.Amount](into *M, of func(*V) field) field {
+func mapping[M ~map[K]V, K ~string, V string | []string | int | model.Amount | model.Bounds | model.Cap](into *M, of func(*V) field) field {
 	return children(value.entries, func(entry value) error {
 		if *into == nil {
 			*into = M{}

@@ -34,7 +34,7 @@ var (
 )
 
 func TestEveryFieldIsRead(t *testing.T) {
-	for _, object := range []any{fullWorker, fullPartition, fullSet, fullJob, fullGroup, fullPool} {
+	for _, object := range []any{fullWorker, fullPartition, fullSet, fullJob, fullGroup, fullPool, fullQueue, fullQueue.Bounds, fullQueue.Preemption, fullUser} {
 		for field, value := range reflect.ValueOf(object).Fields() {
 			require.Equal(t, slices.Contains([]string{"Leaving", "Restarting", "LongRunning"}, field.Name), value.IsZero(), "the sample's %s", field.Name)
 		}
@@ -47,13 +47,15 @@ func TestEveryFieldIsRead(t *testing.T) {
 		return `{"kind": "` + kind + `", ` + string(data[1:])
 	}
 	for _, text := range []string{string(sample), "[" + asJSON("Worker", fullWorker) + "," + asJSON("PartitionSet", fullSet) + "," +
-		asJSON("Job", fullJob) + "," + asJSON("Pool", fullPool) + "]"} {
+		asJSON("Job", fullJob) + "," + asJSON("Pool", fullPool) + "," + asJSON("Queue", fullQueue) + "," + asJSON("User", fullUser) + "]"} {
 		m, err := parse(text)
 		require.NoError(t, err)
 		require.Equal(t, []model.Worker{fullWorker}, m.Workers)
 		require.Equal(t, []model.PartitionSet{fullSet}, m.PartitionSets)
 		require.Equal(t, []model.Job{fullJob}, m.Jobs)
 		require.Equal(t, []model.Pool{fullPool}, m.Pools)
+		require.Equal(t, []model.Queue{fullQueue}, m.Queues)
+		require.Equal(t, []model.User{fullUser}, m.Users)
 	}
 }
 

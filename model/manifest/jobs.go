@@ -16,7 +16,8 @@ var unsupported = field{read: func(v value) error { return v.fail(errUnsupported
 func jobFields(j *model.Job) fields {
 	return fields{
 		"user":         text(&j.User),
-		"priority":     whole(&j.Priority, math.MinInt32, math.MaxInt32),
+		"queue":        text(&j.Queue),
+		"priority":     priority(&j.Priority),
 		"gang":         boolean(&j.Gang),
 		"policy":       text(&j.Policy),
 		"groups":       required(objects(&j.Groups, groupFields)),
@@ -32,9 +33,11 @@ func jobFields(j *model.Job) fields {
 			"steps": nonZero(&j.Search.Steps, steps, "leave it out for no limit"),
 			"time":  nonZero(&j.Search.Time, duration, "to search as little as can be, write steps: 1"),
 		}),
-		"queue": unsupported, "reservation": unsupported,
+		"reservation": unsupported,
 	}
 }
+
+func priority(into *int) field { return whole(into, math.MinInt32, math.MaxInt32) }
 
 // Whole numbers are read through a float64, which is exact up to here.
 const maxSteps = 1 << 53
@@ -120,7 +123,7 @@ func (m *Manifest) parseJob(v value, d *Document, common fields) error {
 	if m.tasks += j.Tasks(); m.tasks > MaxTasks {
 		return v.at("groups").fail(fmt.Errorf("bring the tasks of all jobs above the limit of %d", MaxTasks))
 	}
-	m.Jobs = append(m.Jobs, j)
+	m.Jobs, m.jobPlaces = append(m.Jobs, j), append(m.jobPlaces, jobPlace{d.Position, v.lineOf("queue"), v.lineOf("priority")})
 	return m.declare(v, Job, j.ID().String())
 }
 

@@ -20,7 +20,7 @@ var (
 	}
 	// It cannot be long-running as well, since it has retries and an order.
 	fullJob = model.Job{
-		Name: "etl", User: "ana", Priority: -3, Gang: true, Policy: model.Spread, Groups: []model.Group{{Name: "fetch"}, fullGroup},
+		Name: "etl", User: "ana", Queue: "root.data", Priority: -3, Gang: true, Policy: model.Spread, Groups: []model.Group{{Name: "fetch"}, fullGroup},
 		Apart: []model.Rule{
 			{Groups: []model.GroupRef{{Group: "parse"}, {Group: "fetch"}}, Scope: model.SlotScope},
 			{Groups: []model.GroupRef{{Group: "parse"}, {Job: "web", Group: "front"}, {User: "bo", Job: "web", Group: "front"}}},
@@ -79,8 +79,8 @@ func TestBadJobFields(t *testing.T) {
 		{"kind: Job\nname: j", "1: groups: is required"},
 		{"kind: Job\nname: j\ngroups: []", "3: groups: must list at least one"},
 		{"kind: Job\nname: j\ngroups: {name: g}", "3: groups: must be a list"},
-		{"kind: Queue\nname: root.data", "1: kind: Queue is not supported yet"},
-		{job + "queue: root.data", "4: queue: is not supported yet"},
+		{"kind: Reservation\nname: nightly", "1: kind: Reservation is not supported yet"},
+		{job + "queue: data", `4: queue: "data" must be a path from the root; did you mean "root.data"?`},
 		{job + "reservation: nightly", "4: reservation: is not supported yet"},
 		{job + "user: a/b", `4: user: "a/b" must start with`},
 		{job + "priority: high", "4: priority: must be a whole number from -2147483648"},

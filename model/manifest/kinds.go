@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	kinds            = []string{string(PartitionSet), string(Job), string(Pool), string(Worker), string(Assignments)}
-	unsupportedKinds = []string{"queue", "user", "reservation"}
+	kinds            = []string{string(PartitionSet), string(Job), string(Queue), string(User), string(Pool), string(Worker), string(Assignments)}
+	unsupportedKinds = []string{"reservation"}
 )
 
 func (m *Manifest) parseDocument(v value) error {
@@ -34,6 +34,10 @@ func (m *Manifest) parseDocument(v value) error {
 		err = m.parseSet(v, &d, common)
 	case Job:
 		err = m.parseJob(v, &d, common)
+	case Queue:
+		err = m.parseQueue(v, &d, common)
+	case User:
+		err = m.parseUser(v, &d, common)
 	case Pool:
 		err = m.parsePool(v, &d, common)
 	case Assignments:

@@ -32,6 +32,8 @@ const (
 	Worker       Kind = "Worker"
 	PartitionSet Kind = "PartitionSet"
 	Job          Kind = "Job"
+	Queue        Kind = "Queue"
+	User         Kind = "User"
 	Pool         Kind = "Pool"
 	Assignments  Kind = "Assignments"
 )
@@ -86,13 +88,18 @@ type Manifest struct {
 	Workers       []model.Worker
 	PartitionSets []model.PartitionSet
 	// Jobs are oldest first.
-	Jobs        []model.Job
+	Jobs   []model.Job
+	Queues []model.Queue
+	// Opened names the Queues that say closed: false, as against nothing.
+	Opened      []string
+	Users       []model.User
 	Pools       []model.Pool
 	Assignments []model.Assignment
 	// AssignmentAt gives the position of each of Assignments.
 	AssignmentAt []Position
 
 	declared        map[Document]Position
+	jobPlaces       []jobPlace
 	replicas, tasks int
 	user            string
 }

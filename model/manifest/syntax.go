@@ -3,9 +3,11 @@ package manifest
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -33,7 +35,9 @@ func syntaxError(file File, err error) error {
 	line, _ := strconv.Atoi(parts[1])
 	cause, number := parts[2], 0
 	for text := range bytes.Lines(file.Data) {
-		if number++; number == line && utf8.Valid(file.Data) {
+		if number++; number == max(line, 1) && strings.Contains(cause, "alphabetic or numeric") && bytes.ContainsRune(text, '*') {
+			return &Error{Position: Position{file.Name, number}, Err: errors.New(`a bare * is not text in YAML; put it in quotes: "*"`)}
+		} else if number == line && utf8.Valid(file.Data) {
 			cause += fmt.Sprintf(", at or after %.60q", bytes.TrimRight(text, "\r\n"))
 		}
 	}

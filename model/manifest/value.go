@@ -88,6 +88,9 @@ func (v value) at(path ...string) value {
 	return v
 }
 
+// lineOf is that of a field, or else of the mapping that lacks it.
+func (v value) lineOf(field string) int { return v.at(field).line }
+
 func (v value) spend(values int) error {
 	if v.source.budget -= values + 1; v.source.budget < 0 {
 		return v.fail(errors.New("aliases make the file too large"))

@@ -42,6 +42,7 @@ loadCoolDown: 2m
 kind: Job
 name: etl
 user: ana
+queue: root.data
 priority: -3
 gang: true
 policy: spread
@@ -75,3 +76,24 @@ together:
 kind: Pool
 name: gpu
 lend: true
+---
+kind: Queue
+name: root.data
+weight: 2.5
+min: {cpu: 10}
+max: {cpu: 100, memory: 1Gi}
+pools:
+  gpu: {min: {gpu: 8}, max: {gpu: 16}}
+maxRunningJobs: 0
+order: fifo
+users: [ana, "*"]
+maxPriority: -1
+preemption: {belowMin: 0s, belowShare: never, threshold: 0.8, priority: 1m, stopTimeout: 30s}
+closed: true
+---
+kind: User
+name: "*"
+maxRunningJobs: 3
+max: {cpu: 20}
+pools:
+  gpu: {max: {gpu: 0}}
