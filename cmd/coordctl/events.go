@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/coordinator/coordinator/coordination/worker"
@@ -21,6 +22,8 @@ type event struct {
 	Resources model.Resources   `json:"resources,omitempty"`
 	Params    map[string]string `json:"params,omitempty"`
 	Cause     string            `json:"cause,omitempty"`
+	// StopDeadline is given for a task that is preempted.
+	StopDeadline string `json:"stopDeadline,omitempty"`
 }
 
 // assignmentFields lacks the assignment's MarshalJSON, which would leave out the rest of an event.
@@ -54,7 +57,10 @@ func printEvents(ctx context.Context, a *worker.Assignment) error {
 			}
 			change.Ack()
 		case <-ctx.Done():
-			e.Cause = context.Cause(ctx).Error()
+			cause := context.Cause(ctx)
+			if e.Cause = cause.Error(); errors.Is(cause, worker.ErrPreempted) {
+				e.StopDeadline = a.StopDeadline().UTC().Format(eventTime)
+			}
 			return announce("stop")
 		}
 	}

@@ -56,7 +56,7 @@ func workerCommand() *cli.Command {
 			&cli.StringFlag{Name: "on-exit", Value: exitRestart, Usage: "`HOW` it exits: restart, so that sets with a grace wait for it, or leave"},
 			duration("ttl", worker.DefaultTTL, "`TIME` after which a dead worker's replicas go to others"),
 			duration("handover-timeout", worker.DefaultHandoverTimeout, "`TIME` to go on serving after SIGTERM while others take over"),
-			duration("stop-timeout", worker.DefaultStopTimeout, "`TIME` from a command's SIGTERM to its SIGKILL"),
+			duration("stop-timeout", worker.DefaultStopTimeout, "`TIME` from a command's SIGTERM to its SIGKILL; a preempted task has its queue's stopTimeout instead"),
 			&cli.BoolFlag{Name: "wait-ready", Usage: "a replica is ready once its command writes 'ready' to descriptor 3"},
 			&cli.BoolFlag{Name: "follow-roles", Usage: "the command reads 'ROLE TOKEN' lines from descriptor 3 and answers 'ack', and is not restarted"},
 		},
@@ -79,7 +79,7 @@ func runWorker(c *cli.Context) error {
 		Devices: spec.Devices, Slots: spec.Slots,
 		Prefix: c.String("prefix"), Logger: command.Logger(c),
 		TTL: c.Duration("ttl"), HandoverTimeout: c.Duration("handover-timeout"), LeaveOnExit: onExit == exitLeave,
-		StopTimeout: c.Duration("stop-timeout") + time.Second, // for SIGKILL to take effect
+		StopTimeout: c.Duration("stop-timeout"), StopMargin: time.Second, // for SIGKILL to take effect
 	}
 	var stateDir *process.StateDir
 	if c.IsSet("state-dir") {

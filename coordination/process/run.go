@@ -2,6 +2,7 @@ package process
 
 import (
 	"context"
+	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -38,7 +39,7 @@ func (r *run) attend(ctx context.Context) (failure error) {
 		select {
 		case <-stop:
 			stop = nil
-			r.stop()
+			r.stop(r.patience(context.Cause(ctx)))
 		case <-r.told.replaced:
 			r.watchdog.say(orderDeadline, r.deadline())
 		case <-r.holdChanged:
@@ -98,7 +99,7 @@ func (r *run) follow(text string) (failure error) {
 		if !r.assignment.IsTask() {
 			r.assignment.NotReady()
 		}
-		r.stop() // whatever it has left behind
+		r.stop(r.config.StopTimeout) // whatever it has left behind
 	case started && r.assignment.IsTask():
 		r.assignment.Ready()
 	case started && !r.config.WaitReady:
@@ -125,12 +126,16 @@ func (r *run) obey(said string) {
 	}
 }
 
-func (r *run) stop() {
-	if r.stopping {
-		return
+func (r *run) patience(cause error) time.Duration {
+	if errors.Is(cause, worker.ErrPreempted) {
+		return max(0, time.Until(r.assignment.StopDeadline()))
 	}
+	return r.config.StopTimeout
+}
+
+// stop may be called again, for what a command has left behind, and then can only bring SIGKILL forward.
+func (r *run) stop(patience time.Duration) {
 	r.stopping, r.ready = true, nil
-	patience := r.config.StopTimeout
 	if !r.assignment.Held() {
 		patience = min(patience, r.told.ttl/10)
 	}

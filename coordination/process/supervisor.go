@@ -30,7 +30,7 @@ type Config struct {
 	WaitReady bool
 	// FollowRoles tells the command of changes of role, where otherwise it would be restarted.
 	FollowRoles bool
-	// StopTimeout is the time from SIGTERM to SIGKILL.
+	// StopTimeout is the time from SIGTERM to SIGKILL, but for a task that is preempted, which has until its StopDeadline.
 	StopTimeout time.Duration
 	// StateDir, if set, gives each replica's command a folder for its partition.
 	StateDir *StateDir

@@ -64,8 +64,11 @@ func (w *watchdog) obey(text string) {
 	case orderDeadline:
 		w.deadline = time.Duration(number)
 	case orderStop:
-		w.stopDeadline = sharedClock() + time.Duration(number)
-		w.signal(syscall.SIGTERM)
+		deadline := sharedClock() + time.Duration(number)
+		if w.stopDeadline == 0 {
+			w.signal(syscall.SIGTERM)
+		}
+		w.stopDeadline = min(deadline, cmp.Or(w.stopDeadline, deadline))
 	default:
 	}
 }

@@ -31,6 +31,8 @@ var (
 	ErrCancelled = errors.New("the job was cancelled, or has failed")
 	// ErrGangReleased means that a task's gang cannot be made whole, and waits to be placed again.
 	ErrGangReleased = errors.New("the gang was released")
+	// ErrPreempted means that a task's room is another job's. It has until StopDeadline, and is placed again.
+	ErrPreempted = errors.New("preempted")
 	// ErrTimeLimit means that a task has run for its group's timeLimit, and has failed.
 	ErrTimeLimit = errors.New("time limit reached")
 )
@@ -72,8 +74,9 @@ type Assignment struct {
 	ready       bool
 	stuck       bool
 	ended       bool
-	stirred     bool            // it is in toReconcile
-	stopping    *time.Timer     // nil until it is told to stop; finds it stuck
+	stirred     bool        // it is in toReconcile
+	stopping    *time.Timer // nil until it is told to stop; finds it stuck
+	stopBy      time.Time
 	changes     chan RoleChange // nil unless the handler follows roles
 	offered     model.Token     // of the change that awaits its Ack, or 0
 	holdChanged chan struct{}   // nil unless someone waits for that
@@ -121,6 +124,15 @@ func (a *Assignment) HeldUntil() (deadline time.Time, moved <-chan struct{}) {
 	return time.Time{}, nil
 }
 
+// StopDeadline is when a handler that has been told to stop should have returned, and zero until then.
+// A task that is preempted has its queue's stopTimeout, one that is no longer held has no time, and any other has
+// the worker's StopTimeout. It does not move, so Held may turn false before it.
+func (a *Assignment) StopDeadline() time.Time {
+	a.runner.mu.Lock()
+	defer a.runner.mu.Unlock()
+	return a.stopBy
+}
+
 // KeepsServing reports whether the handler is to run on while the lease is in doubt.
 // The channel is closed when the answer may have changed.
 func (a *Assignment) KeepsServing() (keeps bool, changed <-chan struct{}) {
@@ -163,17 +175,24 @@ func (a *Assignment) state() model.State {
 	}
 }
 
-func (a *Assignment) stop(cause error) {
-	if a.stopping == nil {
-		a.stopping = time.AfterFunc(a.runner.stopTimeout, a.markStuck)
-		a.cancel(cause)
+func (a *Assignment) stop(cause error) { a.stopWithin(a.runner.stopTimeout, cause) }
+
+func (a *Assignment) stopWithin(timeout time.Duration, cause error) {
+	if a.stopping != nil {
+		return
 	}
+	if a.stopBy = time.Now(); a.Held() {
+		a.stopBy = a.stopBy.Add(timeout)
+	}
+	patience := timeout + a.runner.stopMargin
+	a.stopping = time.AfterFunc(patience, func() { a.markStuck(patience) })
+	a.cancel(cause)
 }
 
-func (a *Assignment) markStuck() {
+func (a *Assignment) markStuck(after time.Duration) {
 	a.runner.change(a.owner, func() {
 		if a.stuck = !a.ended; a.stuck {
-			a.logger().Warn("the handler was told to stop, and has not returned", "after", a.runner.stopTimeout)
+			a.logger().Warn("the handler was told to stop, and has not returned", "after", after)
 		}
 	})
 }

@@ -31,7 +31,7 @@ func (s *session) leave(ctx, exit context.Context) error {
 	if !awaitLeader(time.Now().Add(s.HandoverTimeout)) {
 		s.Logger.Warn("stopping work that was not handed over", "replicas", s.slots.len())
 	}
-	deadline := time.Now().Add(s.StopTimeout)
+	deadline := time.Now().Add(s.StopTimeout + s.StopMargin)
 	err := s.stopHandlers(ctx, exit)
 	awaitLeader(deadline) // reports go with the lease, and a task that it has not seen end would wait out its grace
 	return err

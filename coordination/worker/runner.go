@@ -23,6 +23,7 @@ type runner struct {
 	log     hclog.Logger
 	// stopTimeout is how long a handler has to return, or to acknowledge a change of role.
 	stopTimeout time.Duration
+	stopMargin  time.Duration
 	// unreported signals that there are reports to write, and emptied that nothing may be left to wait for.
 	unreported, emptied chan struct{}
 
@@ -45,7 +46,8 @@ type owner interface {
 
 func newRunner(ctx context.Context, config Config, handler Handler) *runner {
 	return &runner{
-		worker: config.Name, handler: handler, base: context.WithoutCancel(ctx), log: config.Logger, stopTimeout: config.StopTimeout,
+		worker: config.Name, handler: handler, base: context.WithoutCancel(ctx), log: config.Logger,
+		stopTimeout: config.StopTimeout, stopMargin: config.StopMargin,
 		unreported: make(chan struct{}, 1), emptied: make(chan struct{}, 1),
 	}
 }
@@ -156,7 +158,7 @@ func (r *runner) await(ctx context.Context, giveUp <-chan struct{}, done func() 
 
 // awaitReturn gives handlers that were told to stop their time. left counts them, and names one.
 func (r *runner) awaitReturn(left func() (int, string)) error {
-	patience, cancel := context.WithTimeout(r.base, r.stopTimeout)
+	patience, cancel := context.WithTimeout(r.base, r.stopTimeout+r.stopMargin)
 	defer cancel()
 	r.await(patience, nil, func() bool {
 		count, _ := left()

@@ -50,7 +50,7 @@ func (t *task) reconcile() {
 	case !a.Held():
 		t.stop(ErrLeaseLost, model.Lost)
 	case t.grant.Withdrawn != 0:
-		t.stop(t.withdrawal(), "")
+		t.withdraw()
 	case t.closing:
 		t.stop(ErrShutdown, model.Lost)
 	}
@@ -66,6 +66,15 @@ func (t *task) reconcile() {
 	t.reported, t.stuck = state, stuck
 }
 
+// withdraw leaves the attempt without an outcome, unless it has been stopped with one already.
+func (t *task) withdraw() {
+	timeout := t.stopTimeout
+	if t.grant.StopTimeout > 0 {
+		timeout = time.Duration(t.grant.StopTimeout)
+	}
+	t.running.stopWithin(timeout, t.withdrawal())
+}
+
 func (t *task) withdrawal() error {
 	switch t.grant.Why {
 	case model.StopDeleted:
@@ -74,6 +83,8 @@ func (t *task) withdrawal() error {
 		return ErrCancelled
 	case model.StopReleased:
 		return ErrGangReleased
+	case model.StopPreempted:
+		return ErrPreempted
 	default:
 		return t.departure()
 	}

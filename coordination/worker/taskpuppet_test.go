@@ -32,6 +32,12 @@ func withdrawn(g model.TaskGrant, why model.StopReason) model.TaskGrant {
 	return g
 }
 
+func preempted(index int, timeout time.Duration) model.TaskGrant {
+	g := withdrawn(attempt(index, 1), model.StopPreempted)
+	g.StopTimeout = model.Duration(timeout)
+	return g
+}
+
 func adrift(g model.TaskGrant) model.TaskGrant {
 	g.Adrift = g.Grace
 	return g
@@ -98,6 +104,17 @@ func (p *taskPage) expect(states ...model.State) (holdings []model.TaskHolding) 
 		return report.Seen == p.last && slices.EqualFunc(holdings, states, func(h model.TaskHolding, s model.State) bool { return h.State == s })
 	})
 	return holdings
+}
+
+// awaitStuck waits until so many tasks are reported, all stopping, and the one at a position among them is stuck.
+func (p *taskPage) awaitStuck(position, stopping int) []model.TaskHolding {
+	p.t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+		if holdings := p.expect(slices.Repeat([]model.State{model.Stopping}, stopping)...); holdings[position].Stuck {
+			return holdings
+		}
+		require.True(p.t, time.Now().Before(deadline), "it is not shown as stuck")
+	}
 }
 
 // started waits for so many calls of the handler, and gives them by index.

@@ -107,7 +107,7 @@ func (ts *tasks) list(g *model.TaskGrant, pg *page[*task], changed []*task) []*t
 		changed = append(changed, t)
 	}
 	t.applied, t.vanished = ts.applied, false
-	t.grant.Withdrawn, t.grant.Why, t.grant.Adrift = g.Withdrawn, g.Why, g.Adrift
+	t.grant.Withdrawn, t.grant.Why, t.grant.StopTimeout, t.grant.Adrift = g.Withdrawn, g.Why, g.StopTimeout, g.Adrift
 	ts.place(t, &t.page, pg)
 	return changed
 }

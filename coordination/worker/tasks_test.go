@@ -76,12 +76,50 @@ func TestWithdrawnTaskIsToldWhyAndHasNoOutcome(t *testing.T) {
 	s[0] <- nil
 	s[1] <- errors.New("interrupted")
 	s[2] <- nil
-	for !page.expect(model.Stopping)[0].Stuck {
-		time.Sleep(10 * time.Millisecond)
-	}
+	page.awaitStuck(0, 1)
 	s[3] <- nil
 	page.expect()
 	require.Empty(t, p.runs)
+}
+
+func TestPreemptedTaskHasItsOwnTimeToStopAndNoOutcome(t *testing.T) {
+	s := newScript()
+	p := startPuppet(t, worker.Config{StopTimeout: time.Minute}, s.handle)
+	page := p.taskPage(0).put(attempt(0, 1), attempt(1, 1), attempt(2, 1), attempt(3, 1))
+	runs := p.started(4)
+	require.Zero(t, runs[0].StopDeadline())
+
+	before := time.Now()
+	page.put(preempted(0, time.Hour), preempted(1, time.Millisecond), preempted(2, 0), withdrawn(attempt(3, 1), model.StopMoved))
+	for i, timeout := range []time.Duration{time.Hour, time.Millisecond, time.Minute} {
+		requireStopped(t, runs[i], worker.ErrPreempted)
+		require.WithinRange(t, runs[i].StopDeadline(), before.Add(timeout), time.Now().Add(timeout))
+		require.True(t, runs[i].Held(), "so that it can save its work")
+	}
+	requireStopped(t, runs[3], worker.ErrMoved)
+	require.WithinRange(t, runs[3].StopDeadline(), before.Add(time.Minute), time.Now().Add(time.Minute))
+	s[2] <- errors.New("interrupted")
+	s[3] <- nil
+	require.False(t, page.awaitStuck(1, 2)[0].Stuck)
+	s[0] <- nil
+	s[1] <- errors.New("too late")
+	page.expect()
+	require.Empty(t, p.runs)
+}
+
+func TestTaskThatIsPreemptedPastItsTimeLimitHasStillFailed(t *testing.T) {
+	s := newScript()
+	p := startPuppet(t, worker.Config{}, s.handle)
+	late := attempt(0, 1)
+	late.TimeLimit = model.Duration(time.Millisecond)
+	page := p.taskPage(0).put(late)
+	r := receive(t, p.runs)
+	requireStopped(t, r, worker.ErrTimeLimit)
+	deadline := r.StopDeadline()
+	page.put(preempted(0, time.Hour)).expect(model.Stopping)
+	require.Equal(t, deadline, r.StopDeadline())
+	s[0] <- nil
+	page.expect(model.Failed)
 }
 
 func TestTaskFailsAtItsTimeLimit(t *testing.T) {
@@ -136,6 +174,7 @@ func TestDoubtStopsOnlyTasksWithoutGrace(t *testing.T) {
 	runs := p.started(2)
 	p.link.HoldAnswers()
 	requireStopped(t, runs[0], worker.ErrLeaseLost)
+	require.False(t, runs[0].StopDeadline().After(time.Now()))
 	until, moved := runs[1].HeldUntil()
 	require.WithinDuration(t, time.Now().Add(time.Hour), until, 30*time.Second)
 	p.link.Mend()

@@ -71,7 +71,10 @@ type Config struct {
 	HandoverTimeout time.Duration
 	// StopTimeout is how long it then waits for the handlers that are left to return.
 	// It is also how long a handler has to acknowledge a change of role, and to return before it is shown as stuck.
+	// A task that is preempted has its queue's stopTimeout to return instead.
 	StopTimeout time.Duration
+	// StopMargin is added to either wait for a handler to return. It is for handlers that use force only at their StopDeadline.
+	StopMargin time.Duration
 	// LeaveOnExit makes every exit one for good, as ErrLeaving does.
 	LeaveOnExit bool
 
@@ -135,7 +138,7 @@ func (c *Config) complete(handler Handler) error {
 	if c.Client == nil || handler == nil {
 		return errors.New("a client and a handler are required")
 	}
-	if min(c.TTL, c.HandoverTimeout, c.StopTimeout) < 0 {
+	if min(c.TTL, c.HandoverTimeout, c.StopTimeout, c.StopMargin) < 0 {
 		return errors.New("a TTL or timeout is negative")
 	}
 	c.TTL = cmp.Or(c.TTL, DefaultTTL)
