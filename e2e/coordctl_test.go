@@ -192,7 +192,7 @@ func TestWrongUsageExitsWith2(t *testing.T) {
 		"plan --time-limit 0s":            "must be above zero",
 		"plan --at tomorrow":              "is not an RFC 3339 time",
 		"drain w --deadline -1s":          "must be never, or a time",
-		"get queues":                      "not supported yet",
+		"get reservations":                "not supported yet",
 		"get job a/b/c":                   "JOB name",
 		"cancel set a":                    "usage: coordctl cancel [job] JOB",
 		"scale etl g many":                "COUNT must be a whole number",

@@ -18,8 +18,9 @@ import (
 func applyCommand() *cli.Command {
 	return &cli.Command{
 		Name: "apply", Usage: "create or change the objects in manifests", ArgsUsage: "-f FILE…",
-		Description: "Checks every document before it writes any, and is safe to repeat: a job that has ended is not run again.",
-		Flags:       []cli.Flag{fileFlag()}, Action: apply,
+		Description: "Checks every document before it writes any, and is safe to repeat: a job that has ended is not run again,\n" +
+			"and a queue that has been closed stays so unless its manifest says closed: false.",
+		Flags: []cli.Flag{fileFlag()}, Action: apply,
 	}
 }
 
@@ -40,34 +41,47 @@ func apply(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := m.Only("it is for 'coordctl plan'; real workers register themselves", manifest.PartitionSet, manifest.Job, manifest.Pool); err != nil {
+	if err := m.Only("it is for 'coordctl plan'; real workers register themselves", admin.Kinds()...); err != nil {
 		return command.Usage(err)
 	}
 	timeout := c.Duration("command-timeout") * time.Duration(1+len(m.Documents)/documentsPerTimeout)
 	return withClusterFor(c, timeout, func(ctx context.Context, cluster *admin.Client) error {
-		applied, err := cluster.Apply(ctx, admin.Specs{Pools: m.Pools, Sets: m.PartitionSets, Jobs: m.Jobs})
+		applied, err := cluster.Apply(ctx, admin.SpecsOf(m))
 		if invalid, ok := errors.AsType[*admin.InvalidError](err); ok {
-			ofKind := slices.DeleteFunc(m.Documents, func(d manifest.Document) bool { return d.Kind != manifestKinds[invalid.Kind] })
-			return command.Usage(&manifest.Error{Position: ofKind[invalid.Index].Position, Err: invalid})
+			// Something has been written only if a queue was changed by another hand in the middle of a long apply.
+			if err = command.Usage(locate(m, invalid)); len(inFileOrder(m, applied)) == 0 {
+				return err
+			}
 		}
 		return errors.Join(printResults(c, inFileOrder(m, applied)...), err)
 	})
 }
 
+func locate(m *manifest.Manifest, invalid *admin.InvalidError) error {
+	if _, refused := errors.AsType[*model.FieldError](invalid); refused && invalid.Kind == records.JobSpec {
+		return m.Refusal(invalid.Index, invalid)
+	}
+	ofKind := slices.DeleteFunc(slices.Clone(m.Documents), func(d manifest.Document) bool { return d.Kind != manifestKinds[invalid.Kind] })
+	return &manifest.Error{Position: ofKind[invalid.Index].Position, Err: invalid}
+}
+
 var manifestKinds = map[records.Kind]manifest.Kind{
 	records.SetSpec: manifest.PartitionSet, records.JobSpec: manifest.Job, records.PoolSpec: manifest.Pool,
+	records.QueueSpec: manifest.Queue, records.UserSpec: manifest.User,
 }
 
 // inFileOrder leaves out the documents that an apply which failed did not get to.
 func inFileOrder(m *manifest.Manifest, applied admin.Applied) []result {
 	results, passed := []result{}, map[manifest.Kind]int{}
-	outcomes := map[manifest.Kind][]admin.Outcome{manifest.Pool: applied.Pools, manifest.PartitionSet: applied.Sets}
+	outcomes := map[manifest.Kind][]admin.Outcome{manifest.Pool: applied.Pools, manifest.User: applied.Users, manifest.PartitionSet: applied.Sets}
 	for _, d := range m.Documents {
 		i := passed[d.Kind]
 		if passed[d.Kind]++; i < len(outcomes[d.Kind]) {
 			results = append(results, result{Kind: d.Kind, Name: d.Name, Result: outcomes[d.Kind][i]})
 		} else if d.Kind == manifest.Job && i < len(applied.Jobs) {
 			results = append(results, storedJob(m.Jobs[i].ID(), applied.Jobs[i]))
+		} else if d.Kind == manifest.Queue && i < len(applied.Queues) {
+			results = append(results, storedQueue(d.Name, applied.Queues[i]))
 		}
 	}
 	return results
@@ -92,6 +106,10 @@ func deleteObject(c *cli.Context) error {
 			if id, err = findJob(ctx, c, cluster, name); err == nil {
 				deleted, err = jobResult(id, admin.Deleted), cluster.DeleteJob(ctx, id)
 			}
+		case queues:
+			deleted.Kind, err = manifest.Queue, cluster.DeleteQueue(ctx, name)
+		case users:
+			deleted.Kind, err = manifest.User, cluster.DeleteUser(ctx, name)
 		case pools:
 			deleted.Kind, err = manifest.Pool, cluster.DeletePool(ctx, name)
 		default:

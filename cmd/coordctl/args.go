@@ -70,14 +70,16 @@ const (
 	workers       kind = "workers"
 	partitionSets kind = "partitionsets"
 	jobs          kind = "jobs"
+	queues        kind = "queues"
+	users         kind = "users"
 	pools         kind = "pools"
 	assignments   kind = "assignments"
 )
 
 func parseKind(typed string) (kind, error) {
-	known := []string{string(workers), string(partitionSets), string(jobs), string(pools), string(assignments)}
+	known := []string{string(workers), string(partitionSets), string(jobs), string(queues), string(users), string(pools), string(assignments)}
 	plural := strings.TrimSuffix(strings.ToLower(typed), "s") + "s"
-	if slices.Contains([]string{"queues", "users", "reservations"}, plural) {
+	if plural == "reservations" {
 		return "", command.Usagef("%s are not supported yet", plural)
 	} else if !slices.Contains(known, plural) {
 		return "", command.Usage(suggest.Unknown("kind", typed, known))
@@ -101,24 +103,33 @@ func target(c *cli.Context, counts ...int) (k kind, name string, err error) {
 	case c.NArg() < 2 || err != nil:
 	case k == jobs || k == assignments:
 		err = checkArgument("JOB", name)
+	case k == queues:
+		err = checkArgument("QUEUE", name)
+	case k == users && name == model.AnyUser:
 	default:
 		err = checkArgument("NAME", name)
 	}
 	return k, name, err
 }
 
-// optionalKind may begin the usage of a command that is only for jobs.
-const optionalKind = "[job]"
+// One of these may begin the usage of a command that is only for that kind.
+const (
+	optionalJob   = "[job]"
+	optionalQueue = "[queue]"
+)
+
+var optionalKinds = map[string]kind{optionalJob: jobs, optionalQueue: queues}
 
 // checkedArguments checks that the arguments are one for each word of the command's usage.
 func checkedArguments(c *cli.Context) ([]string, error) {
 	words, args := strings.Fields(c.Command.ArgsUsage), c.Args().Slice()
-	if len(words) > 0 && words[0] == optionalKind {
-		if words = words[1:]; len(args) > len(words) {
-			if k, _ := parseKind(args[0]); k == jobs {
+	if len(words) > 0 && optionalKinds[words[0]] != "" {
+		if len(args) == len(words) {
+			if k, _ := parseKind(args[0]); k == optionalKinds[words[0]] {
 				args = args[1:]
 			}
 		}
+		words = words[1:]
 	}
 	if len(args) != len(words) {
 		return nil, usage(c)
@@ -137,6 +148,8 @@ func checkArgument(word, typed string) (err error) {
 		err = model.ValidatePartitionName(typed)
 	case "JOB":
 		_, err = admin.ParseJob(typed)
+	case "QUEUE":
+		err = model.ValidateQueueName(typed)
 	case "COUNT":
 		_, err = parseCount(typed)
 	default:

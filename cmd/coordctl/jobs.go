@@ -19,16 +19,20 @@ func jobCommands() []*cli.Command {
 	const naming = "JOB is USER/NAME, or a bare name: your own job, or else the only one of that name."
 	return []*cli.Command{
 		{
-			Name: "cancel", Usage: "stop a job's tasks, and end it", ArgsUsage: optionalKind + " JOB",
+			Name: "cancel", Usage: "stop a job's tasks, and end it", ArgsUsage: optionalJob + " JOB",
 			Description: "Does not wait for the tasks to stop; 'coordctl wait job' does.\n" + naming, Action: operateOnJob(cancelJob),
 		},
 		{
-			Name: "rerun", Usage: "run a job that has ended again, from the start", ArgsUsage: optionalKind + " JOB",
+			Name: "rerun", Usage: "run a job that has ended again, from the start", ArgsUsage: optionalJob + " JOB",
 			Description: naming, Action: operateOnJob(rerunJob),
 		},
 		{
-			Name: "scale", Usage: "set the number of tasks in one of a job's groups", ArgsUsage: optionalKind + " JOB GROUP COUNT",
+			Name: "scale", Usage: "set the number of tasks in one of a job's groups", ArgsUsage: optionalJob + " JOB GROUP COUNT",
 			Description: "The next apply of the job's manifest sets it back.\n" + naming, Action: operateOnJob(scaleJob),
+		},
+		{
+			Name: "move", Usage: "put a job in another queue; its tasks keep running", ArgsUsage: optionalJob + " JOB QUEUE",
+			Description: "The next apply of the job's manifest moves it back.\n" + naming, Action: operateOnJob(moveJob),
 		},
 	}
 }
@@ -91,6 +95,13 @@ func scaleJob(ctx context.Context, cluster *admin.Client, id model.JobID, args [
 	done, err := cluster.Scale(ctx, id, args[0], count)
 	r := storedJob(id, done)
 	r.State = "scaled"
+	return r, err
+}
+
+func moveJob(ctx context.Context, cluster *admin.Client, id model.JobID, args []string) (result, error) {
+	done, err := cluster.Move(ctx, id, args[0])
+	r := storedJob(id, done)
+	r.State, r.Queue = "moved", args[0]
 	return r, err
 }
 

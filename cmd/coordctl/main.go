@@ -22,7 +22,7 @@ func main() {
 		Description: "Flags work before and after arguments.\n\n" + command.ExitStatuses,
 		Commands: slices.Concat(
 			[]*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), explainCommand(), waitCommand(), planCommand(), workerCommand()},
-			jobCommands(), fleetCommands(), partitionCommands(),
+			jobCommands(), queueCommands(), fleetCommands(), partitionCommands(),
 		),
 		Flags: globalFlags(),
 	}

@@ -58,10 +58,18 @@ func plan(c *cli.Context) error {
 		}
 		return err
 	}
-	if err := m.Only("the live cluster says what runs now; add --offline", manifest.Worker, manifest.PartitionSet, manifest.Pool, manifest.Queue, manifest.User, manifest.Job); err != nil {
+	if err := m.Only("the live cluster says what runs now; add --offline", append(admin.Kinds(), manifest.Worker)...); err != nil {
 		return command.Usage(err)
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+		stored, err := cluster.DeclaredQueues(ctx)
+		if err != nil {
+			return err
+		}
+		proposal.Queues = new(admin.SpecsOf(m)).QueuesOver(stored)
+		if err := m.FindQueues(stored); err != nil {
+			return command.Usage(err)
+		}
 		return showPlan(c, func() (scheduling.Plan, error) { return cluster.Plan(ctx, proposal, at, search) })
 	})
 }

@@ -30,7 +30,9 @@ type result struct {
 	State string `json:"state,omitempty"`
 	// Worker is the one that a partition is pinned to, or has its primary on.
 	Worker string `json:"worker,omitempty"`
-	Note   string `json:"note,omitempty"`
+	// Queue is the one that a job has been moved to.
+	Queue string `json:"queue,omitempty"`
+	Note  string `json:"note,omitempty"`
 }
 
 func (r result) String() string {
@@ -47,6 +49,9 @@ func (r result) String() string {
 		line += " already " + r.State
 	default:
 		line += " " + r.State
+	}
+	if r.Queue != "" {
+		line += " to " + r.Queue
 	}
 	if r.Note != "" {
 		line += "; " + r.Note

@@ -10,6 +10,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/model"
 )
 
 // ErrNotFound means that there is no such object.
@@ -19,7 +20,7 @@ func notFound(what, name string) error { return fmt.Errorf("%s %q: %w", what, na
 
 // An InvalidError says that an object or a partition cannot be stored, or that what is stored cannot be used.
 type InvalidError struct {
-	// Kind is records.SetSpec, JobSpec or PoolSpec.
+	// Kind is records.SetSpec, JobSpec, PoolSpec, QueueSpec or UserSpec.
 	Kind records.Kind
 	Name string
 	// Index is the position of the object among those given of its kind, or that of the partition.
@@ -27,7 +28,9 @@ type InvalidError struct {
 	Err   error
 }
 
-var nouns = map[records.Kind]string{records.SetSpec: "partition set", records.JobSpec: "job", records.PoolSpec: "pool"}
+var nouns = map[records.Kind]string{
+	records.SetSpec: "partition set", records.JobSpec: "job", records.PoolSpec: "pool", records.QueueSpec: "queue", records.UserSpec: "user",
+}
 
 func (e *InvalidError) Error() string { return fmt.Sprintf("%s %q: %v", nouns[e.Kind], e.Name, e.Err) }
 func (e *InvalidError) Unwrap() error { return e.Err }
@@ -35,15 +38,21 @@ func (e *InvalidError) Unwrap() error { return e.Err }
 // A Client works on one cluster, and may be used by many goroutines. Its changes are safe beside other
 // writers, and one that has been reported as done cannot land a second time.
 type Client struct {
-	etcd  *clientv3.Client
-	keys  records.Keys
-	specs sync.Map     // the *parsedSet last read, by name
-	fence atomic.Int64 // the revision that the fence last had
+	etcd    *clientv3.Client
+	keys    records.Keys
+	specs   sync.Map     // the *parsedSet last read, by name
+	lookups sync.Map     // the last lookup of each queue
+	fence   atomic.Int64 // the revision that the fence last had
 }
 
 // New returns a client of the cluster under a prefix. An empty one means records.DefaultPrefix.
 func New(etcd *clientv3.Client, prefix string) *Client {
-	return &Client{etcd: etcd, keys: records.Under(prefix)}
+	c := &Client{etcd: etcd, keys: records.Under(prefix)}
+	// Until there is a fence, no queue has been written.
+	for name := range model.Lineage(model.DefaultQueue) {
+		c.lookups.Store(name, lookup{})
+	}
+	return c
 }
 
 // An Outcome is what was done to an object.

@@ -13,39 +13,61 @@ import (
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/model/manifest"
 )
 
 // Specs are objects to be applied together. They are written in the order of these fields.
 type Specs struct {
 	Pools []model.Pool
-	Sets  []model.PartitionSet
+	// Queues that are closed stay so, unless Opened names them.
+	Queues []model.Queue
+	Opened []string
+	Users  []model.User
+	Sets   []model.PartitionSet
 	// Jobs are oldest first.
 	Jobs []model.Job
 }
 
+// Kinds are those of the documents that can be applied.
+func Kinds() []manifest.Kind {
+	return []manifest.Kind{manifest.Pool, manifest.Queue, manifest.User, manifest.PartitionSet, manifest.Job}
+}
+
+// SpecsOf takes those from a manifest.
+func SpecsOf(m *manifest.Manifest) Specs {
+	return Specs{Pools: m.Pools, Queues: m.Queues, Opened: m.Opened, Users: m.Users, Sets: m.PartitionSets, Jobs: m.Jobs}
+}
+
 // Applied has the outcome for each of some Specs.
 type Applied struct {
-	Pools, Sets []Outcome
-	Jobs        []JobOutcome
+	Pools, Users, Sets []Outcome
+	Queues             []QueueOutcome
+	Jobs               []JobOutcome
 }
 
 // Apply creates or replaces objects. It checks them all before it writes any. Up to 120 objects and 512 KiB
 // are one transaction; if a larger Apply fails part of the way, it returns the outcomes so far, and can be run again.
 //
 // A job that exists keeps its age and its run, so one that has ended or been cancelled does not start again.
+// One that its queue refuses is an *InvalidError, which holds a *model.FieldError. A job that is unchanged is never refused.
 func (c *Client) Apply(ctx context.Context, objects Specs) (applied Applied, err error) {
 	runs := make([]model.Incarnation, len(objects.Jobs))
-	specs, err := c.encode(objects, runs)
+	queues := objects.queueChanges()
+	specs, err := c.encode(objects, queues, runs)
 	if err != nil {
 		return applied, err
 	}
 	outcomes, err := c.store(ctx, specs)
 	take := func(n int) (taken []Outcome) {
 		n = min(n, len(outcomes))
-		taken, outcomes = outcomes[:n:n], outcomes[n:]
+		taken, outcomes = append(taken, outcomes[:n]...), outcomes[n:]
 		return taken
 	}
 	applied.Pools = take(len(objects.Pools))
+	for i, outcome := range take(len(queues)) {
+		applied.Queues = append(applied.Queues, queues[i].outcome(outcome))
+	}
+	applied.Users = take(len(objects.Users))
 	applied.Sets = take(len(objects.Sets))
 	for _, outcome := range outcomes {
 		applied.Jobs = append(applied.Jobs, JobOutcome{Outcome: outcome})
@@ -69,11 +91,24 @@ func (c *Client) Submit(ctx context.Context, jobs ...model.Job) ([]JobOutcome, e
 }
 
 // encode checks objects, and gives their specs. Storing a job's over another notes that one's run.
-func (c *Client) encode(objects Specs, runs []model.Incarnation) ([]spec, error) {
+func (c *Client) encode(objects Specs, queues []queueChange, runs []model.Incarnation) ([]spec, error) {
 	list := specList{seen: make(map[string]bool, len(objects.Jobs))}
 	for i, pool := range objects.Pools {
 		if err := list.add(c.keys.Named(records.PoolSpec, pool.Name), &records.PoolRecord{Pool: pool}); err != nil {
 			return nil, &InvalidError{records.PoolSpec, pool.Name, i, err}
+		}
+	}
+	for i := range queues {
+		change := &queues[i]
+		if err := list.add(c.keys.Named(records.QueueSpec, change.Name), &records.QueueRecord{Queue: change.Queue}); err != nil {
+			return nil, &InvalidError{records.QueueSpec, change.Name, i, err}
+		}
+		s := list.last()
+		s.queue, s.replacing = change, func(_ context.Context, old mirror.Record) (spec, error) { return c.replaceQueue(change, old) }
+	}
+	for i, user := range objects.Users {
+		if err := list.add(c.keys.Named(records.UserSpec, user.Name), &records.UserRecord{User: user}); err != nil {
+			return nil, &InvalidError{records.UserSpec, user.Name, i, err}
 		}
 	}
 	for i, set := range objects.Sets {
@@ -87,7 +122,9 @@ func (c *Client) encode(objects Specs, runs []model.Incarnation) ([]spec, error)
 		if err := list.add(c.keys.Job(records.JobSpec, job.ID()), record); err != nil {
 			return nil, &InvalidError{records.JobSpec, job.ID().String(), i, err}
 		}
-		list.specs[len(list.specs)-1].replacing = func(ctx context.Context, old mirror.Record) (spec, error) {
+		s := list.last()
+		s.job, s.index = job, i
+		s.replacing = func(ctx context.Context, old mirror.Record) (spec, error) {
 			kept, err := c.submissionIn(ctx, old)
 			kept.Job, runs[i] = *job, kept.Run(model.Incarnation(old.Created))
 			return c.jobSpec(kept), err
@@ -119,6 +156,8 @@ func (l *specList) add(key string, record checkedRecord) error {
 	l.specs, l.seen[key] = append(l.specs, s), true
 	return nil
 }
+
+func (l *specList) last() *spec { return &l.specs[len(l.specs)-1] }
 
 func (c *Client) jobSpec(s model.Submission) spec {
 	return putting(c.keys.Job(records.JobSpec, s.ID()), &records.JobRecord{Submission: s})
@@ -187,6 +226,11 @@ func (c *Client) DeleteJob(ctx context.Context, id model.JobID) error {
 // DeletePool deletes what was declared of a pool. Its workers stay in it, and it no longer lends.
 func (c *Client) DeletePool(ctx context.Context, name string) error {
 	return failed(c.remove(ctx, c.keys.Named(records.PoolSpec, name)), "delete pool %q", name)
+}
+
+// DeleteUser deletes a user's limits. Their jobs stay, under those of model.AnyUser.
+func (c *Client) DeleteUser(ctx context.Context, name string) error {
+	return failed(c.remove(ctx, c.keys.Named(records.UserSpec, name)), "delete user %q", name)
 }
 
 func (c *Client) remove(ctx context.Context, key string, also ...clientv3.Op) error {

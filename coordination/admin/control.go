@@ -33,7 +33,8 @@ func (c *Client) Cancel(ctx context.Context, id model.JobID) (JobOutcome, error)
 	return outcome, failed(err, "cancel job %q", id)
 }
 
-// Rerun runs all the tasks of a job that has ended again, by its spec as it is now. The job becomes the youngest.
+// Rerun runs all the tasks of a job that has ended again, by its spec as it is now. The job becomes the youngest,
+// and its queue must admit it as a new one.
 func (c *Client) Rerun(ctx context.Context, id model.JobID) error {
 	_, err := c.updateJob(ctx, id, func(job *Job, revision int64) error {
 		if state := job.Status.State; !state.Ended() && (job.Cancelled || state == model.JobStopping) {
@@ -65,6 +66,17 @@ func (c *Client) Scale(ctx context.Context, id model.JobID, group string, count 
 	return outcome, failed(err, "scale job %q", id)
 }
 
+// Move puts a job in another queue, which must admit it as a new one. It keeps its age, and its tasks keep running.
+func (c *Client) Move(ctx context.Context, id model.JobID, queue string) (JobOutcome, error) {
+	outcome, err := c.updateJob(ctx, id, func(job *Job, _ int64) error {
+		if job.QueueName() != queue {
+			job.Queue = queue
+		}
+		return model.ValidateQueueName(queue)
+	})
+	return outcome, failed(err, "move job %q", id)
+}
+
 // updateJob stores a change to a job's spec. The change is also given the revision at which the job was read.
 func (c *Client) updateJob(ctx context.Context, id model.JobID, change func(job *Job, revision int64) error) (JobOutcome, error) {
 	key := c.keys.Job(records.JobSpec, id)
@@ -78,9 +90,14 @@ func (c *Client) updateJob(ctx context.Context, id model.JobID, change func(job 
 		} else if err := seen.usable(); err != nil {
 			return none, nil, err
 		}
-		before := c.jobSpec(seen.Submission)
+		before, queue, rerun := c.jobSpec(seen.Submission), seen.QueueName(), seen.Rerun
 		if err := change(&seen.Job, seen.revision); err != nil {
 			return none, nil, err
+		}
+		if seen.QueueName() != queue || seen.Rerun != rerun {
+			if err := c.admitAgain(ctx, found, &seen.Submission.Job); err != nil {
+				return none, nil, err
+			}
 		}
 		if after := c.jobSpec(seen.Submission); after.value != before.value {
 			return JobOutcome{Changed, outcomeOf(seen.Status)}, []clientv3.Op{clientv3.OpPut(key, after.value)}, nil

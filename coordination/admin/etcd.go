@@ -34,11 +34,12 @@ func (c *Client) nothingStored() snapshot {
 }
 
 // updateFrom is update, with a guess in place of the first read unless that is nil. Only a write puts a guess
-// to the test, so it must lead to one.
+// to the test, so it must lead to one, and an error counts only once the keys have been read.
 func updateFrom[T any](ctx context.Context, c *Client, found snapshot, reads []clientv3.Op, decide decision[T]) (none T, _ error) {
 	fence := c.keys.Of(records.Fence)
 	for reads = append(slices.Clip(reads), head(fence)); ; found = nil {
-		if found == nil {
+		guessed := found != nil
+		if !guessed {
 			stored, err := c.read(ctx, reads...)
 			if err != nil {
 				return none, err
@@ -47,11 +48,12 @@ func updateFrom[T any](ctx context.Context, c *Client, found snapshot, reads []c
 			c.fence.Store(found[fence].Modified)
 		}
 		result, writes, err := decide(found)
-		if err == nil && len(writes) > 0 {
+		if err != nil && guessed {
+			continue
+		} else if err == nil && len(writes) > 0 {
 			guards := make([]clientv3.Cmp, len(reads))
 			for i, read := range reads {
-				key := string(read.KeyBytes())
-				guards[i] = clientv3.Compare(clientv3.ModRevision(key), "=", found[key].Modified)
+				guards[i] = found.guard(string(read.KeyBytes()))
 			}
 			err = c.write(ctx, guards, writes)
 		}
@@ -109,8 +111,13 @@ func (c *Client) raiseFence(ctx context.Context) error {
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastFenceTimeout)
 		defer cancel()
 	}
-	_, err := c.commit(ctx, nil, clientv3.OpPut(c.keys.Of(records.Fence), bareRecord))
+	_, err := c.commit(ctx, nil, c.fenceRaising())
 	return err
+}
+
+// fenceRaising also goes with every write of a queue. One guard then covers all the queues that a batch of jobs was judged by.
+func (c *Client) fenceRaising() clientv3.Op {
+	return clientv3.OpPut(c.keys.Of(records.Fence), bareRecord)
 }
 
 // bareRecord is the value of a key that speaks by existing.
@@ -146,6 +153,11 @@ func recordsOf(response *clientv3.TxnResponse) (found []mirror.Record) {
 
 // A snapshot is some keys at one revision.
 type snapshot map[string]mirror.Record
+
+// guard passes while a key is as it was.
+func (s snapshot) guard(key string) clientv3.Cmp {
+	return clientv3.Compare(clientv3.ModRevision(key), "=", s[key].Modified)
+}
 
 func index(found []mirror.Record) snapshot {
 	byKey := make(snapshot, len(found))

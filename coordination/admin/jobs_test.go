@@ -108,7 +108,7 @@ func TestNewJobTakesOneRoundTrip(t *testing.T) {
 	}
 	require.EqualValues(t, 1, trips("a"))
 	put(t, c, keys.Of(records.Fence), records.Encode(&records.Header{}))
-	require.EqualValues(t, 3, trips("b"), "the fence was not heeded")
+	require.EqualValues(t, 4, trips("b"), "the fence was not heeded")
 	require.EqualValues(t, 1, trips("c"))
 }
 
@@ -228,6 +228,7 @@ func TestARoleConfinesAUserToTheirOwnJobs(t *testing.T) {
 	theirs := model.JobID{User: "bo", Name: "web"}
 	submit(t, c, job(etl, 1), job(theirs, 1))
 	report(t, c, etl, model.JobStatus{State: model.JobSucceeded})
+	c.Apply("{kind: Queue, name: root.a.b}")
 	ok := func(_ any, err error) { require.NoError(t, err) }
 	for _, name := range []string{"root", "ana"} {
 		ok(c.Client.RoleAdd(t.Context(), name))
@@ -238,6 +239,7 @@ func TestARoleConfinesAUserToTheirOwnJobs(t *testing.T) {
 	for prefix, permission := range map[string]clientv3.PermissionType{
 		keys.Job(records.JobSpec, own):   clientv3.PermissionType(clientv3.PermReadWrite),
 		keys.Of(records.Fence):           clientv3.PermissionType(clientv3.PermReadWrite),
+		keys.Of(records.QueueSpec):       clientv3.PermissionType(clientv3.PermRead),
 		keys.Job(records.JobStatus, own): clientv3.PermissionType(clientv3.PermRead),
 	} {
 		ok(c.Client.RoleGrantPermission(t.Context(), "ana", prefix, clientv3.GetPrefixRangeEnd(prefix), permission))
@@ -251,6 +253,9 @@ func TestARoleConfinesAUserToTheirOwnJobs(t *testing.T) {
 	ok(ana.Submit(t.Context(), job(etl, 2), manyJobs("new", 1)[0]))
 	ok(ana.WaitForJob(t.Context(), etl))
 	require.NoError(t, ana.Rerun(t.Context(), etl))
+	ok(ana.Move(t.Context(), etl, "root.a"))
+	_, err = ana.CloseQueue(t.Context(), "root.a")
+	require.ErrorContains(t, err, "permission denied")
 	ok(ana.Cancel(t.Context(), etl))
 	require.NoError(t, ana.DeleteJob(t.Context(), etl))
 	_, err = ana.FindJob(t.Context(), "ana", model.JobID{Name: theirs.Name})

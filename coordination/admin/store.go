@@ -9,13 +9,18 @@ import (
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/model"
 )
 
 // A spec is what a key should hold. An empty value means that the key should not exist.
 type spec struct {
 	key, value string
-	// replacing, which only jobs have, gives the spec to store instead if the key exists.
+	// replacing, if it is set, gives the spec to store instead if the key exists.
 	replacing func(context.Context, mirror.Record) (spec, error)
+	// One of these is set if it is a queue's or a job's, and index is then the job's among those given.
+	queue *queueChange
+	job   *model.Job
+	index int
 }
 
 func putting(key string, r records.Record) spec {
@@ -36,20 +41,22 @@ func (s spec) over(found snapshot) (Outcome, []clientv3.Op) {
 	}
 }
 
-// store puts the specs that differ from what is stored, provided that some sets exist.
+// store puts the specs that differ from what is stored, provided that some sets exist, and that queues admit the jobs.
 // Its transactions go one after another, since a job's revision is its age.
 func (c *Client) store(ctx context.Context, specs []spec, inSets ...string) (outcomes []Outcome, err error) {
-	allNew := true
-	for run := range batch.Split(specs, func(s spec) int { return len(s.key) + len(s.value) }) {
-		reads := make([]clientv3.Op, 0, len(run)+len(inSets))
-		for _, s := range run {
-			reads = append(reads, clientv3.OpGet(s.key))
+	runs, allNew := transactions(specs), true
+	if len(runs) > 1 {
+		if err := c.admitAhead(ctx, specs); err != nil {
+			return nil, err
 		}
+	}
+	for _, run := range runs {
+		reads := readsOf(run)
 		for _, set := range inSets {
 			reads = append(reads, c.setHead(set))
 		}
 		var guess snapshot
-		if isJobs := run[0].replacing != nil; isJobs && allNew {
+		if run[0].job != nil && allNew {
 			guess = c.nothingStored() // most jobs are new, and should not wait for a read to start
 		}
 		done, err := updateFrom(ctx, c, guess, reads, func(found snapshot) ([]Outcome, []clientv3.Op, error) {
@@ -58,7 +65,16 @@ func (c *Client) store(ctx context.Context, specs []spec, inSets ...string) (out
 					return nil, nil, notFound("partition set", set)
 				}
 			}
-			return writesFor(ctx, run, found)
+			if err := c.admit(ctx, run, found); err != nil {
+				return nil, nil, err
+			}
+			done, writes, err := writesFor(ctx, run, found)
+			for i, outcome := range done {
+				if run[i].queue != nil && outcome != Unchanged {
+					return done, append(writes, c.fenceRaising()), nil
+				}
+			}
+			return done, writes, err
 		})
 		if err != nil {
 			return outcomes, err
@@ -66,6 +82,18 @@ func (c *Client) store(ctx context.Context, specs []spec, inSets ...string) (out
 		outcomes, allNew = append(outcomes, done...), !slices.Contains(done, Changed) && !slices.Contains(done, Unchanged)
 	}
 	return outcomes, nil
+}
+
+func transactions(specs []spec) [][]spec {
+	return slices.Collect(batch.Split(specs, func(s spec) int { return len(s.key) + len(s.value) }))
+}
+
+func readsOf(specs []spec) []clientv3.Op {
+	reads := make([]clientv3.Op, len(specs))
+	for i, s := range specs {
+		reads[i] = clientv3.OpGet(s.key)
+	}
+	return reads
 }
 
 func writesFor(ctx context.Context, specs []spec, found snapshot) (outcomes []Outcome, writes []clientv3.Op, err error) {

@@ -101,15 +101,15 @@ func (c *Cluster) StartWorkerWith(config worker.Config, handler worker.Handler) 
 	}
 }
 
-// Apply applies the partition sets, jobs and pools of a YAML or JSON manifest.
+// Apply applies the objects of a YAML or JSON manifest.
 func (c *Cluster) Apply(text string) {
 	c.tb.Helper()
 	m, err := manifest.Parse(manifest.File{Name: "manifest", Data: []byte(text)})
 	c.must(err)
-	c.must(m.Only("only sets, jobs and pools can be applied", manifest.PartitionSet, manifest.Job, manifest.Pool))
+	c.must(m.Only("it cannot be applied", admin.Kinds()...))
 	ctx, cancel := context.WithTimeout(c.tb.Context(), patience)
 	defer cancel()
-	_, err = c.Admin.Apply(ctx, admin.Specs{Pools: m.Pools, Sets: m.PartitionSets, Jobs: m.Jobs})
+	_, err = c.Admin.Apply(ctx, admin.SpecsOf(m))
 	c.must(err)
 }
 

@@ -1,0 +1,135 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/words"
+	"github.com/coordinator/coordinator/model"
+)
+
+// ErrInUse means that a queue cannot be deleted, for the jobs or queues that are in it.
+var ErrInUse = errors.New("it is in use")
+
+// Any job's spec that is written while an open queue is being deleted may be of a job in it, and starts the deletion again.
+const maxDeleteAttempts = 8
+
+// DeleteQueue deletes a queue's spec. It refuses if queues are declared beneath it, or if a job that has not ended is
+// in it, or in a parent that only it implies. The root and the default queue remain, with their defaults.
+func (c *Client) DeleteQueue(ctx context.Context, name string) error {
+	return failed(c.deleteQueue(ctx, name), "delete queue %q", name)
+}
+
+func (c *Client) deleteQueue(ctx context.Context, name string) error {
+	key, fence, jobs := c.keys.Named(records.QueueSpec, name), c.keys.Of(records.Fence), c.keys.Of(records.JobSpec)
+	var incarnation int64
+	for attempt := 1; ; attempt++ {
+		stored, err := c.read(ctx, head(fence), folder(c.keys.Of(records.QueueSpec)), folder(jobs), folder(c.keys.Of(records.JobStatus)))
+		if err != nil {
+			return err
+		}
+		found, queues := index(stored), c.queuesIn(stored)
+		if incarnation = cmp.Or(incarnation, found[key].Created); incarnation != found[key].Created {
+			return nil // it has gone meanwhile, and a new queue of its name must stay
+		}
+		top, err := takeOut(queues, name)
+		if err != nil {
+			return err
+		} else if err := c.checkEmpty(ctx, stored, name, top.name); err != nil {
+			return err
+		}
+		guards := []clientv3.Cmp{found.guard(fence), found.guard(key)}
+		if !top.closed {
+			newest := slices.MaxFunc(stored, func(x, y mirror.Record) int { return cmp.Compare(x.Modified, y.Modified) })
+			guards = append(guards, clientv3.Compare(clientv3.ModRevision(jobs).WithPrefix(), "<", newest.Modified+1))
+		}
+		if err := c.write(ctx, guards, []clientv3.Op{clientv3.OpDelete(key), c.fenceRaising()}); !errors.Is(err, errOutdated) {
+			return err
+		} else if attempt >= maxDeleteAttempts && !top.closed {
+			return fmt.Errorf("jobs keep being submitted, and one might be to it; first run 'coordctl close queue %s'", top.name)
+		}
+	}
+}
+
+// A branch is the highest of the queues that go with a declaration.
+type branch struct {
+	name   string
+	closed bool
+}
+
+// takeOut removes a declaration, unless others are beneath it.
+func takeOut(queues *model.Queues, name string) (top branch, _ error) {
+	if err := findQueue(queues, name); err != nil {
+		return top, err
+	}
+	descendants := slices.DeleteFunc(queues.Names(), func(other string) bool {
+		return other == name || !InQueue(other, name) || queues.Declared(other) == nil
+	})
+	if len(descendants) > 0 {
+		return top, fmt.Errorf("%w by %s beneath it (%s); delete those first, or give it the defaults by applying it with only its name",
+			ErrInUse, words.Count(len(descendants), "queue"), someOf(descendants))
+	} else if queues.Declared(name) == nil {
+		return top, errors.New("it always exists, and has no spec to delete")
+	}
+	top = branch{name, closedBy(queues, name) != ""}
+	queues.Remove(name)
+	for above := model.ParentQueue(name); above != "" && !queues.Has(above); above = model.ParentQueue(above) {
+		top = branch{above, closedBy(queues, above) != ""}
+	}
+	return top, nil
+}
+
+// InQueue reports whether a queue is another, or beneath it.
+func InQueue(name, ancestor string) bool {
+	return name == ancestor || strings.HasPrefix(name, ancestor+beneath)
+}
+
+// checkEmpty returns an error that names the jobs that have not ended, in the branch that goes with a queue.
+func (c *Client) checkEmpty(ctx context.Context, stored []mirror.Record, name, top string) error {
+	jobs, err := c.jobs(stored)
+	if err != nil {
+		return err
+	}
+	var (
+		found   = index(stored)
+		holders []string
+		where   = name
+	)
+	for _, job := range jobs {
+		if job.Error != "" {
+			if job.Submission, err = c.submissionIn(ctx, found[c.keys.Job(records.JobSpec, job.ID())]); err != nil {
+				return err
+			}
+		}
+		if job.Name != "" && InQueue(job.QueueName(), top) && !job.Status.State.Ended() {
+			if holders = append(holders, job.ID().String()); InQueue(where, job.QueueName()) {
+				where = job.QueueName()
+			}
+		}
+	}
+	count := words.Agree(len(holders), "job that has", "jobs that have") + " not ended (" + someOf(holders) + ")"
+	switch {
+	case len(holders) == 0:
+		return nil
+	case where != name:
+		return fmt.Errorf("%w: %s exists only as its parent, and holds %s; declare that queue first, or move them", ErrInUse, where, count)
+	default:
+		return fmt.Errorf("%w by %s; move or cancel them, or keep new ones out with 'coordctl close queue %s' and wait", ErrInUse, count, name)
+	}
+}
+
+func someOf(names []string) string {
+	const listed = 5
+	if len(names) > listed {
+		return fmt.Sprint(strings.Join(names[:listed], ", "), " and ", len(names)-listed, " more")
+	}
+	return strings.Join(names, ", ")
+}
