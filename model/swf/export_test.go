@@ -1,0 +1,4 @@
+package swf
+
+// ReadWithin is Read with other limits.
+var ReadWithin = read
