@@ -23,6 +23,7 @@ lint: $(GOLANGCI_LINT)
 
 # BENCH picks rows as go test's -bench does, such as: make bench BENCH=Zones//join
 # PLACEMENT, if given, is a folder of hard instances; see docs/performance.md.
+# TRACE, if given, is the absolute path of a job log to replay; see docs/simulating.md.
 BENCH ?= .
 bench:
 	go test -run '^$$' -bench '$(BENCH)' -benchtime 5x ./scheduling/balance

@@ -34,7 +34,7 @@ func flagsFirst(app *cli.App, line []string) []string {
 		default:
 			flags = append(flags, word, line[i+1])
 			// -f takes all the files that follow, as a shell's wildcard gives them.
-			for i++; isFileFlag(word) && i+1 < len(line) && len(arguments) > 0 && isFileName(line[i+1]); i++ {
+			for i++; isFileFlag(word) && i+1 < len(line) && len(arguments) > 0 && isFileName(line[i+1]) && !isLog(arguments, line[i+1]); i++ {
 				flags = append(flags, word, line[i+1])
 			}
 		}

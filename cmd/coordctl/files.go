@@ -32,16 +32,22 @@ func readManifests(c *cli.Context) (*manifest.Manifest, error) {
 }
 
 func readFile(ctx context.Context, name string) (file manifest.File, err error) {
-	input := os.Stdin
-	if file.Name = "standard input"; name != "-" {
-		if input, err = os.Open(name); err != nil { //nolint:gosec // the user chose the file
-			return file, err
-		}
-		defer input.Close()
-		file.Name = name
+	input, name, err := openInput(name)
+	if file.Name = name; err != nil {
+		return file, err
 	}
+	defer input.Close()
 	file.Data, err = interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(input, manifest.MaxFileBytes+1)) })
 	return file, err
+}
+
+// openInput opens a file, or standard input for -, and gives its name for messages.
+func openInput(name string) (input io.ReadCloser, shown string, err error) {
+	if name == "-" {
+		return io.NopCloser(os.Stdin), "standard input", nil
+	}
+	input, err = os.Open(name) //nolint:gosec // the user chose the file
+	return input, name, err
 }
 
 // interruptible leaves work that heeds no context, such as a read from a terminal, behind if the context ends first.
