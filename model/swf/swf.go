@@ -44,6 +44,8 @@ func read(name string, log io.Reader, maxBytes int64, maxRecords int) (records [
 			return nil, fault(0, "", fmt.Errorf("holds more text than the limit of %d MiB", maxBytes>>20))
 		} else if err != nil && !errors.Is(err, io.EOF) {
 			return nil, fault(number, "", unreadable(err))
+		} else if bytes.ContainsRune(bytes.TrimSpace(line), '\r') { // the jobs after it could pass for part of a comment
+			return nil, fault(number, "", errors.New("has a carriage return inside it; lines must end in LF or CRLF"))
 		}
 		if line, _, _ = bytes.Cut(line, []byte(";")); len(bytes.TrimSpace(line)) == 0 {
 			continue

@@ -76,6 +76,7 @@ func TestFaultsSayWhereAndWhy(t *testing.T) {
 		log + "3 60 0 100\n":                `log:4: has 4 fields, from "3" on; a job has 18`,
 		strings.TrimSpace(first) + " 0":     "log:1: has 19 fields",
 		strings.ReplaceAll(first, " ", ","): `log:1: has 1 field, from "1,0,5,`,
+		strings.ReplaceAll(log, "\n", "\r"): "log:1: has a carriage return inside it",
 		with(4, "1,5"):                      `log:5: field 4 (run time): "1,5" is not a number`,
 		with(6, "NaN"):                      `log:5: field 6 (cpu time): "NaN" is not a number`,
 		with(2, "inf"):                      `log:5: field 2 (submit time): "inf" is not a number`,
