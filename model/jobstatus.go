@@ -89,6 +89,8 @@ type JobStatus struct {
 	WaitingSince time.Time `json:"waitingSince,omitzero"`
 	// Claim is set while room is held for the gang.
 	Claim *Claim `json:"claim,omitempty"`
+	// Promised counts the waiting tasks whose room is held for them while others stop.
+	Promised int `json:"promised,omitempty"`
 	// Preempted counts the attempts that were stopped to make room for other jobs.
 	Preempted int `json:"preempted,omitempty"`
 	// Search is the last one.

@@ -98,6 +98,7 @@ type Shortfall struct {
 
 // A Claim is a gang's on the room that tasks free.
 type Claim struct {
+	Pool string `json:"pool"`
 	// Since is when the gang was first passed over. Tasks that have started since then have their room on loan.
 	Since time.Time `json:"since"`
 	// Until is when the time limits of the tasks in its way run out. It is zero if some have none.

@@ -110,7 +110,13 @@ func (qs *Queues) Admit(j *Job, isNew bool) error {
 	if err := qs.Find(j.QueueName()); err != nil {
 		return invalid(err, "queue")
 	}
-	switch q := qs.Resolved(j.QueueName()); {
+	resolved := qs.Resolved(j.QueueName())
+	return resolved.Admit(j, isNew)
+}
+
+// Admit is Queues.Admit for a queue that has been resolved.
+func (q *Queue) Admit(j *Job, isNew bool) error {
+	switch {
 	case len(q.Users) > 0 && !slices.Contains(q.Users, j.User) && !slices.Contains(q.Users, AnyUser):
 		return invalid(fmt.Errorf("%s is not among the users of queue %s", j.User, q.Name), "queue")
 	case q.MaxPriority != nil && j.Priority > *q.MaxPriority:

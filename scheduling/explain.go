@@ -51,7 +51,7 @@ func (p *Planner) ExplainJob(id model.JobID, now time.Time) (model.JobExplanatio
 	}
 	var found findings
 	status := p.jobs.Explain(id, found.add)
-	return model.JobExplanation{Name: id.Name, User: id.User, Status: status, Findings: found.sorted(), More: found.more}, nil
+	return model.JobExplanation{Name: id.Name, User: id.User, Status: status, Standing: p.jobs.Standing(id), Findings: found.sorted(), More: found.more}, nil
 }
 
 type findings struct {

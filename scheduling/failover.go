@@ -3,8 +3,8 @@ package scheduling
 import (
 	"time"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/scheduling/handoff"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 // Failover promotes ready standbys in place of the primaries of workers that have gone, and does no more.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
+	"github.com/coordinator/coordinator/internal/lists"
 )
 
 const (

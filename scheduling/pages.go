@@ -3,10 +3,10 @@ package scheduling
 import (
 	"slices"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 // A page is filled to about this many bytes if no two of its grants share their terms.

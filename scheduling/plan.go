@@ -42,7 +42,7 @@ func (p *Planner) Plan(now time.Time, search Searcher) (Plan, error) {
 	p.reviewAbsences()
 	p.admitAll()
 	jobPlans, moves, err := p.jobs.Plan(search, p.settleReplicas)
-	plan := Plan{Assignments: []model.Assignment{}, PartitionSets: []SetPlan{}, Jobs: jobPlans, Moves: moves}
+	plan := Plan{Assignments: []model.Assignment{}, PartitionSets: []SetPlan{}, Jobs: jobPlans, Queues: p.jobs.Queues(), Moves: moves}
 	for _, name := range slices.Sorted(maps.Keys(p.sets)) {
 		s := p.sets[name]
 		if s.spec == nil {
@@ -112,7 +112,7 @@ func (p *Planner) Suppose(proposal Proposal) {
 	for _, pool := range proposal.Pools {
 		p.PutPool(pool)
 	}
-	p.jobs.Suppose(proposal.Jobs)
+	p.jobs.Suppose(proposal.Queues, proposal.Users, proposal.Jobs)
 	for _, spec := range proposal.Workers {
 		var incarnation model.Incarnation
 		if w := p.workers[spec.Name]; w != nil && !w.gone {

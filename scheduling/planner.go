@@ -8,10 +8,10 @@ import (
 	"iter"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 	"github.com/coordinator/coordinator/scheduling/jobs"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/handoff"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 const routesPerPage = 128

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 // Replicas and tasks share workers' capacity. The balancer is offered what running tasks leave,

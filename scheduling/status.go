@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 func (p *Planner) flushStatuses() map[string]*model.SetStatus {

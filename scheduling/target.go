@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 // retarget brings the balancer up to date, and marks the partitions whose target has changed.

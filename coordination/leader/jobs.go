@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/coordination/searcher"
 	"github.com/coordinator/coordinator/model"
@@ -35,6 +37,14 @@ func (e *epoch) stageJobs(result jobs.Result) (pages int) {
 	}
 	for id, status := range result.Updates {
 		e.results.putSoon(e.keys.Job(records.JobStatus, id), encoding(status))
+	}
+	for queue, shortfalls := range result.Shortfalls {
+		e.results.set(e.keys.Named(records.Shortfalls, queue), len(shortfalls) > 0, func() []byte {
+			return records.Encode(&records.ShortfallsRecord{Shortfalls: shortfalls})
+		})
+	}
+	for _, p := range result.Preempted {
+		e.Logger.Info("preempting", "job", p.Victim, "tasks", p.Tasks, "for", p.For, "reason", hclog.Quote(p.Why))
 	}
 	for page := range result.Pages {
 		e.results.set(e.keys.Page(records.TaskPage, page.PageID), len(page.Grants) > 0, func() []byte { return records.EncodeTaskPage(page) })

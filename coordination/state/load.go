@@ -77,6 +77,9 @@ func (l *loader) restore(r record) error {
 		return l.restoreBlock(r)
 	case records.TaskPage:
 		return l.restoreTasks(r)
+	case records.Shortfalls:
+		var stored records.ShortfallsRecord
+		return l.restoreStale(r, records.Decode(r.Value, &stored), func() { l.takeover.Jobs.Shortfalls(r.key.Name, stored.Shortfalls) })
 	case records.KnownWorker:
 		var known records.KnownWorkerRecord
 		return l.restoreStale(r, records.Decode(r.Value, &known), func() { l.takeover.Worker(known.KnownWorker) })

@@ -53,6 +53,10 @@ func (s *State) apply(r record, revision int64) {
 		err = s.applyJob(r)
 	case records.PoolSpec:
 		err = s.applyPool(r)
+	case records.QueueSpec:
+		err = s.applyQueue(r)
+	case records.UserSpec:
+		err = s.applyUser(r)
 	case records.Registration:
 		err = s.applyWorker(r)
 	case records.ReportPage:

@@ -12,6 +12,7 @@ type task struct {
 	group *group
 	page  *page
 	seat  place.Seat
+	lent  *claim // that it has borrowed its room from
 	timer *timer // while it is adrift
 
 	reported model.State // empty until its worker has spoken of it
@@ -46,6 +47,7 @@ func (b *Book) withdraw(t *task, why model.StopReason) {
 	if t.Withdrawn == 0 {
 		b.change(t, func() { t.Withdrawn, t.Why = b.token, why })
 		b.touchPage(t.page)
+		b.noteLeaving(t)
 	}
 }
 
@@ -61,6 +63,7 @@ func (b *Book) doom(t *task, fate model.State, failure string) {
 func (b *Book) end(t *task) {
 	g, h := t.group, t.page.host
 	b.timers.cancel(&t.timer)
+	delete(b.leaving, t)
 	t.page.vacate(t)
 	b.touchPage(t.page)
 	succeeded := t.fate == model.Succeeded && !g.job.isLongRunning()
@@ -78,8 +81,10 @@ func (b *Book) end(t *task) {
 			g.acquit(h)
 			return
 		}
-		e.setback = b.setback(t, e.setback)
-		b.rest(g, t.Index)
+		if t.Token != planToken { // else it has never run
+			e.setback = b.setback(t, e.setback)
+			b.rest(g, t.Index)
+		}
 	})
 }
 
@@ -87,5 +92,9 @@ func (b *Book) unseat(t *task) {
 	t.group.placed.Release(t.seat)
 	b.checker.Release(t.JobID, t.judgedOn(t.page.host))
 	b.account(t.page.host, t, -1)
+	if t.group.job.isLongRunning() || t.Why == model.StopDeleted {
+		b.cluster.Revive()
+	}
+	b.unsettleClaims()
 	b.stir()
 }

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 // A block is the unit in which a group's progress, and a gang's addresses, are stored.

@@ -8,9 +8,9 @@ import (
 	"iter"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/check"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 	"github.com/coordinator/coordinator/scheduling/place"
 )
 
@@ -32,7 +32,14 @@ type Book struct {
 	fleet   Fleet
 	roster
 	line
-	timers timers
+	claimants
+	appeals appeals
+	// leaving are the tasks that have been withdrawn, of which the last is counted on to stop by allStopBy.
+	leaving   map[*task]bool
+	allStopBy time.Time
+	// resuming have a stored claim or promise.
+	resuming []*job
+	timers   timers
 
 	now   time.Time
 	token model.Token
@@ -56,7 +63,7 @@ type Book struct {
 // New returns an empty book.
 func New(fleet Fleet) *Book {
 	return &Book{
-		cluster: place.New(), checker: check.NewTasks(), jobs: map[model.JobID]*job{},
+		cluster: place.New(), checker: check.NewTasks(), jobs: map[model.JobID]*job{}, leaving: map[*task]bool{},
 		fleet: fleet, roster: roster{hosts: map[string]*host{}}, result: newResult(),
 	}
 }
@@ -73,6 +80,9 @@ type Result struct {
 	Paged bool
 	// Updates are the statuses that no grant rests on. They may be written later, unless newer ones have been.
 	Updates map[model.JobID]*model.JobStatus
+	// Shortfalls have changed, by queue. Nothing rests on them. One that is empty is to be deleted.
+	Shortfalls map[string][]model.Shortfall
+	Preempted  []Preemption
 	// Expired jobs have been kept for their retention. Their specs are to be deleted.
 	Expired []model.JobID
 	// Search, unless nil, is to be run beside the cycles, and its answer given to Take.
@@ -115,6 +125,7 @@ func (b *Book) Cycle(token model.Token) Result {
 	b.refreshReasons()
 	b.flushBlocks()
 	result := b.result
+	result.Shortfalls = b.cluster.Queues.TakeShortfalls()
 	result.Paged, result.Pages = len(b.dirtyPages) > 0, b.flushPages()
 	result.Settled, result.Wake = b.unsettled == 0, b.timers.next()
 	b.result = newResult()

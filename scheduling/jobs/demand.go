@@ -20,9 +20,10 @@ func (b *Book) demand(j *job) {
 			b.want(g, wanted)
 		}
 	}
-	if j.wanted > 0 {
-		b.enqueue(j)
+	if j.wanted > 0 && j.status.WaitingSince.IsZero() {
+		j.status.WaitingSince = b.now.UTC()
 	}
+	j.placed.Share().Since = j.status.WaitingSince
 }
 
 func (b *Book) want(g *group, wanted int) {

@@ -29,11 +29,18 @@ func (b *Book) evacuate() {
 				}
 				return !t.evacuee
 			})
-			if left += len(g.evacuees); len(g.evacuees) > 0 && g.tally.stopping+g.idle() == 0 && !j.status.Repairing && g.placed.HasRoom() {
+			if left += len(g.evacuees); len(g.evacuees) > 0 && g.tally.stopping+g.idle() == 0 && !j.status.Repairing && g.hasRoomFor(g.evacuees[0]) {
 				b.withdraw(g.evacuees[0], model.StopMoved)
 				b.demand(j)
 			}
 		}
 		return left == 0
 	})
+}
+
+// hasRoomFor reports whether a task would be placed again if it stopped.
+func (g *group) hasRoomFor(t *task) bool {
+	g.placed.Lift(t.seat)
+	defer g.placed.Restore(t.seat)
+	return g.placed.HasRoom()
 }

@@ -16,7 +16,7 @@ func (b *Book) breach(t *task) (kept bool) {
 		return false
 	}
 	if !j.status.Repairing {
-		b.setRepairing(j, true)
+		j.setRepairing(true)
 		j.breach = fmt.Sprintf("%s on worker %s", g.nameTask(t.Index), h.spec.Name)
 	}
 	if kept = t.Withdrawn == 0 && !h.gone; kept {
@@ -26,9 +26,9 @@ func (b *Book) breach(t *task) (kept bool) {
 }
 
 // setRepairing also moves the gang in the line, where those that hold a part go first.
-func (b *Book) setRepairing(j *job, repairing bool) {
-	b.unsorted = b.unsorted || j.inLine && j.status.Repairing != repairing
+func (j *job) setRepairing(repairing bool) {
 	j.status.Repairing, j.status.Torn = repairing, repairing && j.status.Torn
+	j.rank()
 }
 
 // reviewGang reports whether a gang's idle tasks may be placed, which is when no others are about to join them.
@@ -38,7 +38,7 @@ func (b *Book) reviewGang(j *job) (open bool) {
 		coming, missing = coming+g.tally.stopping+g.tally.resting, missing+g.missing()
 	}
 	if !gang || coming+missing == 0 || j.held == 0 {
-		b.setRepairing(j, false)
+		j.setRepairing(false)
 	}
 	open = !gang || coming == 0
 	for _, g := range j.groups {

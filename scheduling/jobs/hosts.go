@@ -98,6 +98,13 @@ func (b *Book) Refresh(name string) {
 		h.spec = &spec
 		b.cluster.PutWorker(h.id, h.spec)
 		b.checker.PutWorker(h.spec)
+		for t := range h.tasks() {
+			if t.seat.Pool() != spec.PoolName() {
+				t.group.placed.Release(t.seat)
+				t.seat = t.group.placed.Hold(h.id, t.Slot, t.Resources)
+			}
+		}
+		b.unsettleClaims()
 		b.stir()
 	}
 }

@@ -16,7 +16,6 @@ type job struct {
 
 	reused    bool // it has had another run
 	supposed  bool // a plan was asked about it
-	inLine    bool
 	dirty     bool
 	unsettled bool
 }
@@ -44,6 +43,10 @@ type run struct {
 	retrial *timer
 	// breach is the task that a gang first lost, and releasedFor the same once the rest has been stopped for it.
 	breach, releasedFor string
+	claim               *claim
+	lapse               *timer // of the seats that it has been promised
+	// preemptedFor is the job that it last lost tasks to, and why.
+	preemptedFor string
 	// why is placement's word on the tasks that wait.
 	why      string
 	staleWhy bool
@@ -95,12 +98,14 @@ func (b *Book) close(j *job) {
 		b.dropGroup(g)
 	}
 	if j.placed != nil {
+		b.endClaim(j)
 		b.cluster.RemoveJob(j.placed)
 		b.checker.RemoveJob(j.id)
 		b.stir()
 	}
 	b.timers.cancel(&j.expiry)
 	b.timers.cancel(&j.retrial)
+	b.timers.cancel(&j.lapse)
 	b.countOpen(j, false)
 	j.placed, j.groups, j.byName, j.wanted = nil, nil, nil, 0
 }
@@ -125,7 +130,9 @@ func (b *Book) respecify(j *job, spec *model.Submission) {
 		j.placed = b.cluster.PutJob(rules)
 		b.checker.PutJob(rules)
 	}
-	b.unsorted = b.unsorted || j.inLine
+	if j.claim != nil {
+		j.claim.stale = true
+	}
 	b.stir()
 	for i := range rules.Groups {
 		if g := j.byName[rules.Groups[i].Name]; g != nil && g.spec != nil && (g.spec.Params != rules.Groups[i].Params || was.Backoff != spec.Backoff) {

@@ -5,35 +5,20 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/fairshare"
 	"github.com/coordinator/coordinator/scheduling/place"
 )
 
-// A line holds the jobs that want places, by priority and then by age.
+// A line is the state of the rounds in which jobs take turns.
 type line struct {
-	waiting  []*job // some may want nothing any longer
-	unsorted bool
 	// stirred means that placement may have something to do, and staleReasons that it may have something else to say.
 	stirred, staleReasons bool
 	reasonsAt             time.Time
 	nextRound             *timer
+	halted                bool // the last round left jobs without their turn
 }
 
-func (l *line) stir() { l.stirred, l.staleReasons = true, true }
-
-func (l *line) enqueue(j *job) {
-	if !j.inLine {
-		last := len(l.waiting) - 1
-		l.unsorted = l.unsorted || last >= 0 && (l.waiting[last].wanted == 0 || ahead(l.waiting[last], j) > 0)
-		j.inLine, l.waiting = true, append(l.waiting, j)
-	}
-}
-
-func ahead(x, y *job) int {
-	if first := cmp.Or(one(y.status.Repairing)-one(x.status.Repairing), cmp.Compare(y.spec.Priority, x.spec.Priority)); first != 0 {
-		return first
-	}
-	return older(x, y)
-}
+func (b *Book) stir() { b.stirred, b.staleReasons, b.appeals.due = true, true, true }
 
 func older(x, y *job) int {
 	if first := cmp.Or(cmp.Compare(x.status.Run, y.status.Run), cmp.Compare(x.order(), y.order())); first != 0 {
@@ -49,15 +34,19 @@ func (j *job) order() int {
 	return j.spec.Order
 }
 
-func (l *line) tidy() {
-	l.waiting = slices.DeleteFunc(l.waiting, func(j *job) bool {
-		j.inLine = j.wanted > 0
-		return !j.inLine
-	})
-	if l.unsorted {
-		slices.SortFunc(l.waiting, ahead)
-		l.unsorted = false
+// rank tells the queues what has changed of a job, but for its spec. A gang that holds a part, or a claim, goes first.
+func (j *job) rank() {
+	share := j.placed.Share()
+	terms := share.Terms()
+	terms.Age, terms.Urgent = fairshare.Age{Run: j.status.Run, Order: j.order()}, j.status.Repairing || j.claim != nil
+	if terms.Started = terms.Started || j.held > 0 || j.hasTried(); terms != share.Terms() {
+		share.Update(terms)
 	}
+}
+
+// isBusy reports whether a job has tasks, or only waits to try some again.
+func (j *job) isBusy() bool {
+	return j.held > 0 || j.status.Outcome == "" && slices.ContainsFunc(j.groups, func(g *group) bool { return g.tally.resting > 0 })
 }
 
 // Take hands over the answer to a Search. The next cycle checks it against the cluster as it then is.
@@ -66,20 +55,29 @@ func (b *Book) Take(answer place.Answer) {
 	b.stir()
 }
 
-// place runs a round of placement, and grants what it finds.
+// place grants all that has room, and then makes room for those that are owed some.
 func (b *Book) place() {
-	if !b.stirred {
-		return
+	b.resume()
+	if b.rounds(); !b.halted && b.preempt() {
+		b.rounds()
 	}
+}
+
+func (b *Book) rounds() {
+	b.reviewClaims()
+	for again := b.stirred; again; {
+		again = b.round()
+		again = b.reviewClaims() || again
+	}
+}
+
+// round runs one of placement, and grants what it finds. It reports whether another is due at once.
+func (b *Book) round() (again bool) {
 	b.stirred = false
-	b.tidy()
-	round := b.cluster.Place(b.now, func(yield func(*place.Job) bool) {
-		for _, j := range b.waiting {
-			if !yield(j.placed) {
-				return
-			}
-		}
-	})
+	round := b.cluster.Place(b.now)
+	for _, made := range round.Claims {
+		b.stake(b.jobs[made.Job.ID()], made)
+	}
 	for placed := round.Placed; len(placed) > 0; {
 		n := 1
 		for n < len(placed) && placed[n].Job == placed[0].Job {
@@ -93,12 +91,19 @@ func (b *Book) place() {
 		j.staleWhy = true
 		b.touch(j)
 	}
-	b.result.Search, b.result.Moot = round.Search, round.Moot
+	if round.Search != nil {
+		b.result.Search = round.Search
+	}
+	b.result.Moot, b.halted = round.Moot && b.result.Search == nil, round.Halted
 	if b.timers.cancel(&b.nextRound); !round.Wake.IsZero() {
 		b.nextRound = b.timers.set(round.Wake, b.stir)
 	}
+	again = round.Paused
 	for _, j := range b.dirtyJobs {
 		b.releaseIfBroken(j)
+		// A job keeps its place among those that run from one task to the next, unless that has no room.
+		again = j.placed != nil && !j.isBusy() && j.placed.Share().Keep(false) || again
 	}
 	b.evacuate()
+	return again
 }

@@ -4,8 +4,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 // A page is filled to about this many bytes if no two of its grants share their terms.

@@ -30,13 +30,19 @@ type JobPlan struct {
 // planToken marks the grants that a plan has made.
 const planToken = math.MaxInt64
 
-// Suppose lays jobs over those that the book has, as if they were submitted now, in order.
-func (b *Book) Suppose(specs []model.Job) {
+// Suppose lays queues, users and jobs over those that the book has, as if they were applied now, in order.
+func (b *Book) Suppose(queues []model.Queue, users []model.User, specs []model.Job) {
 	var latest model.Incarnation
 	for _, j := range b.jobs {
 		if latest = max(latest, j.status.Run); j.next != nil {
 			latest = max(latest, j.next.run)
 		}
+	}
+	for _, q := range queues {
+		b.PutQueue(q, latest)
+	}
+	for _, u := range users {
+		b.PutUser(u)
 	}
 	for i, spec := range specs {
 		submission, created := &model.Submission{Job: spec, Order: i}, latest+1
@@ -59,11 +65,19 @@ func (b *Book) Foresee(now time.Time) {
 				b.timers.cancel(&g.entries[i].rest)
 			}
 		}
+		j.status.Preempted = 0
 		b.touch(j)
 	}
 	for b.reviewAll(); b.endStopping(); {
 		b.reviewAll()
 	}
+}
+
+func (j *job) queueName() string {
+	if j.spec == nil {
+		return model.DefaultQueue
+	}
+	return j.spec.QueueName()
 }
 
 func (b *Book) endStopping() (ended bool) {
@@ -112,7 +126,8 @@ func (b *Book) Plan(search Searcher, setAside func()) (plans []JobPlan, moves in
 		}
 		s := &j.status
 		plans = append(plans, JobPlan{
-			Name: j.id.Name, User: j.id.User, Placed: j.held, Waiting: s.Waiting, Later: s.Later, Cause: s.Cause, Reason: s.Reason, Search: s.Search,
+			Name: j.id.Name, User: j.id.User, Queue: j.queueName(), Preempted: s.Preempted,
+			Placed: j.held, Waiting: s.Waiting, Later: s.Later, Cause: s.Cause, Reason: s.Reason, Search: s.Search,
 		})
 		for _, g := range j.groups {
 			for _, e := range g.entries {

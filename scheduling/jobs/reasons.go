@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -22,6 +23,7 @@ func (j *job) reason() string {
 	if j.status.Outcome == "" && j.isScaledAway() {
 		reasons = append(reasons, "it has been scaled to no tasks; scale it up, or cancel it")
 	}
+	reasons = append(reasons, j.whyShared()...)
 	if j.why != "" {
 		reasons = append(reasons, j.why)
 	} else if j.status.Waiting > 0 && j.wanted == 0 {
@@ -37,6 +39,23 @@ func (j *job) reason() string {
 		reasons = append(reasons, g.nameTask(g.lastFailure.Index)+" "+whyResting(g.lastFailure))
 	}
 	return strings.Join(reasons, "; ")
+}
+
+// whyShared tells of room that the job has lost to others, or is taking from them.
+func (j *job) whyShared() (reasons []string) {
+	s := &j.status
+	if j.preemptedFor != "" && s.Outcome == "" && s.Waiting+s.Stopping > 0 {
+		reasons = append(reasons, "it was preempted for "+j.preemptedFor)
+	}
+	if s.Promised > 0 {
+		reasons = append(reasons, "room is held for "+words.Count(s.Promised, "task")+" while others stop")
+	}
+	if s.Claim != nil && s.Claim.Until.IsZero() {
+		reasons = append(reasons, "the room that tasks free is held for it")
+	} else if s.Claim != nil {
+		reasons = append(reasons, "the room that tasks free is held for it, and will be enough by "+s.Claim.Until.Format(time.RFC3339))
+	}
+	return reasons
 }
 
 func (g *group) nameTask(index int) string { return fmt.Sprintf("task %s/%d", g.name, index) }

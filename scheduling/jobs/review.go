@@ -28,6 +28,9 @@ func (b *Book) review(j *job) {
 		j.halted = true
 		b.withdrawAll(j, model.StopCancelled)
 	}
+	if j.rank(); j.isBusy() || j.status.Outcome != "" {
+		j.placed.Share().Keep(j.status.Outcome == "")
+	}
 	b.demand(j)
 	b.forgetDropped(j)
 }
@@ -71,8 +74,12 @@ func (j *job) decideOutcome() {
 
 // isScaledAway reports whether a job that has had tasks now asks for none. It has not succeeded, and may be scaled up again.
 func (j *job) isScaledAway() bool {
-	return !slices.ContainsFunc(j.groups, func(g *group) bool { return g.size > 0 }) &&
-		slices.ContainsFunc(j.groups, func(g *group) bool { return g.tally.attempts > 0 })
+	return !slices.ContainsFunc(j.groups, func(g *group) bool { return g.size > 0 }) && j.hasTried()
+}
+
+// hasTried reports whether any of a job's attempts has ended.
+func (j *job) hasTried() bool {
+	return slices.ContainsFunc(j.groups, func(g *group) bool { return g.tally.attempts > 0 })
 }
 
 func (b *Book) withdrawAll(j *job, why model.StopReason) {

@@ -39,8 +39,15 @@ func (b *Book) seat(j *job, placements []place.Placement) {
 			g.since = time.Time{}
 		}
 	}
+	j.rank()
+	if j.placed.Share().Keep(true); j.wanted == 0 {
+		j.preemptedFor = ""
+	}
+	if j.placed.Promised() == 0 {
+		b.timers.cancel(&j.lapse)
+	}
 	if j.staleWhy, j.releasedFor = true, ""; j.status.Repairing {
-		b.setRepairing(j, false)
+		j.setRepairing(false)
 		b.demand(j) // it may have more to grow by
 	}
 }
@@ -55,7 +62,9 @@ func (b *Book) propose(j *job, placements []place.Placement) (tasks []*task) {
 			fresh := make([]task, len(seats))
 			for i, seat := range seats {
 				t, h := &fresh[i], b.byID[seat.Worker]
-				t.group, t.seat = g, seat
+				if t.group, t.seat = g, seat; seat.Lent {
+					t.lent = b.claimOn(seat.Pool())
+				}
 				t.Work, t.Slot, t.Devices = g.workFor(), int(seat.Slot), h.pickDevices(g.spec.Resources)
 				b.account(h, t, +1)
 				tasks, b.judged = append(tasks, t), append(b.judged, t.judgedOn(h))

@@ -3,13 +3,14 @@ package jobs
 import (
 	"time"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 func (b *Book) flushStatuses() {
 	for _, j := range lists.Take(&b.dirtyJobs) {
 		j.dirty = false
+		wasPromised := j.status.Promised > 0
 		if j.placed != nil {
 			j.describe()
 		}
@@ -21,8 +22,8 @@ func (b *Book) flushStatuses() {
 			b.close(j)
 		}
 		b.unsettled += one(!j.status.Settled) - one(j.unsettled)
-		// A new leader needs to know of an end, of a gang that is starting, and that an earlier run is over.
-		if j.unsettled = !j.status.Settled; j.status.Outcome != "" || j.spec == nil || j.spec.Gang || j.reused {
+		// A new leader needs to know of an end, of a gang that is starting, of room that is held, and that an earlier run is over.
+		if j.unsettled = !j.status.Settled; j.status.Outcome != "" || j.spec == nil || j.spec.Gang || j.reused || wasPromised || j.status.Promised > 0 {
 			b.result.Statuses[j.id] = new(j.status)
 		} else {
 			b.result.Updates[j.id] = new(j.status)
@@ -49,8 +50,11 @@ func (j *job) describe() {
 			s.Groups = append(s.Groups, model.GroupStatus{Name: g.name, TaskCounts: counts, Locality: g.locality()})
 		}
 	}
+	if s.Promised = j.placed.Promised(); j.wanted == 0 {
+		s.WaitingSince = time.Time{}
+	}
 	j.noteVerdict()
-	s.Settled = s.Outcome == "" && s.Starting+s.Stopping+s.Retrying+adrift == 0 && (s.Waiting == 0 || s.Cause != "" && !j.placed.Searching())
+	s.Settled = s.Outcome == "" && s.Promised+s.Starting+s.Stopping+s.Retrying+adrift == 0 && (s.Waiting == 0 || s.Cause != "" && !j.placed.Searching())
 	switch {
 	case s.Outcome != "":
 		s.State = model.JobStopping
@@ -119,8 +123,14 @@ func (b *Book) refreshReasons() {
 		return
 	}
 	b.staleReasons, b.reasonsAt = false, b.now
-	for _, j := range b.waiting[:min(len(b.waiting), reasonsRefreshed)] {
-		if j.wanted > 0 && !j.placed.Searching() && j.placed.Why() != j.why {
+	var heads []*job
+	for share := range b.cluster.Queues.InLine() {
+		if heads = append(heads, b.jobs[share.ID()]); len(heads) == reasonsRefreshed {
+			break
+		}
+	}
+	for _, j := range heads {
+		if cause, _ := j.placed.Verdict(); cause != "" && !j.placed.Searching() && j.placed.Why() != j.why {
 			j.staleWhy = true
 			b.touch(j)
 		}

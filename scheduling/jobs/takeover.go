@@ -31,6 +31,9 @@ func (t *Takeover) Status(id model.JobID, status model.JobStatus) {
 		t.book.close(j)
 		return
 	}
+	if status.Claim != nil || status.Promised > 0 {
+		t.book.resuming = append(t.book.resuming, j)
+	}
 	if j.spec.Gang {
 		t.gangs = append(t.gangs, j)
 	}
@@ -42,6 +45,11 @@ func (t *Takeover) Status(id model.JobID, status model.JobStatus) {
 			g.since = stored.Locality.Since
 		}
 	}
+}
+
+// Shortfalls takes in a queue's.
+func (t *Takeover) Shortfalls(queue string, stored []model.Shortfall) {
+	t.book.cluster.Queues.Resume(queue, stored)
 }
 
 // Damaged says that a job's status cannot be read.
@@ -163,7 +171,9 @@ func (t *Takeover) restore(grant model.TaskGrant, pg *page) *task {
 	restored := &task{TaskGrant: grant, group: g, seat: g.placed.Hold(pg.host.id, grant.Slot, grant.Resources)}
 	restored.Slot = int(restored.seat.Slot)
 	b.account(pg.host, restored, +1)
-	b.install(restored, pg)
+	if b.install(restored, pg); restored.Withdrawn != 0 {
+		b.noteLeaving(restored)
+	}
 	b.checker.Hold(j.id, restored.judgedOn(pg.host))
 	return restored
 }

@@ -3,8 +3,8 @@ package jobs
 import (
 	"maps"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/internal/lists"
 )
 
 // SetAside says how much of a worker is for replicas.

@@ -24,7 +24,7 @@ func newBasis(j *Job, nodes []*node) *basis {
 func (b *basis) offer(n *node) vector {
 	room := make(vector, 0, len(b.total)+1)
 	for _, need := range b.total {
-		room = append(room, min(need.amount, n.free(need.name)))
+		room = append(room, min(need.Amount, n.free(need.Name)))
 	}
 	return append(room, model.Amount(min(b.tasks, n.freeSlots())))
 }

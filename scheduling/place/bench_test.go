@@ -3,7 +3,6 @@ package place_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
@@ -84,7 +83,7 @@ func BenchmarkBurst(b *testing.B) {
 				for _, spec := range burst.specs {
 					jobs = append(jobs, put(c, spec))
 				}
-				placed = seatsIn(c.Place(time.Time{}, slices.Values(jobs)))
+				placed = seatsIn(c.Place(time.Time{}))
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*placed), "ns/task")
 			b.ReportMetric(float64(placed), "placed")
@@ -97,12 +96,12 @@ func BenchmarkLifeOfOneTask(b *testing.B) {
 	for _, spec := range mixedJobs(50_000, 1, 10, func(*model.Job) {}) {
 		jobs = append(jobs, put(c, spec))
 	}
-	c.Place(time.Time{}, slices.Values(jobs))
+	c.Place(time.Time{})
 	specs, i := mixedJobs(100, 1, 1, func(j *model.Job) { j.User = "bo" }), 0
 	for b.Loop() {
 		i++
 		j := put(c, specs[i%len(specs)])
-		p := c.Place(time.Time{}, slices.Values([]*place.Job{j})).Placed[0]
+		p := c.Place(time.Time{}).Placed[0]
 		p.Group.Release(p.Seats[0])
 		c.RemoveJob(j)
 	}
@@ -114,15 +113,15 @@ func BenchmarkLongQueue(b *testing.B) {
 		b.Run(fmt.Sprint("gangs of ", count), func(b *testing.B) {
 			c := benchCluster(4)
 			filler := put(c, &model.Job{Name: "filler", Groups: []model.Group{group("a", 4*benchWorkers, 1)}})
-			seat := c.Place(time.Time{}, slices.Values([]*place.Job{filler})).Placed[0].Seats[0]
+			seat := c.Place(time.Time{}).Placed[0].Seats[0]
 			var jobs []*place.Job
 			for _, spec := range mixedJobs(10_000*count, 1, count, func(j *model.Job) { j.Gang = true }) {
 				jobs = append(jobs, put(c, spec))
 			}
-			require.Len(b, c.Place(time.Time{}, slices.Values(jobs)).Blocked, len(jobs))
+			require.Len(b, c.Place(time.Time{}).Blocked, len(jobs))
 			for b.Loop() {
 				filler.Group("a").Release(seat)
-				for _, p := range c.Place(time.Time{}, slices.Values(jobs)).Placed {
+				for _, p := range c.Place(time.Time{}).Placed {
 					p.Group.Release(p.Seats[0])
 					p.Group.Want(place.Demand{Count: count})
 				}

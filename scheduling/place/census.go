@@ -95,8 +95,8 @@ func (s *shape) takeCensus(slot slotNeed) *census {
 		why := s.view.refusal(n)
 		if why.kind != accepted {
 			c.refused[why]++
-		} else if i := slices.IndexFunc(s.size, func(need need) bool { return n.free(need.name) < need.amount }); i >= 0 {
-			resource := s.size[i].name
+		} else if i := slices.IndexFunc(s.size, func(need model.Need) bool { return n.free(need.Name) < need.Amount }); i >= 0 {
+			resource := s.size[i].Name
 			c.refused[refusal{shortOf, resource.Value()}]++
 			c.supplies[resource.Value()] = c.supplies[resource.Value()].with(n.find(resource))
 		} else if slot == needsSlot && !n.hasFreeSlot() {
@@ -122,7 +122,7 @@ func (g *Group) census() *census {
 			blamed[c]++
 		} else if g.bars(n) {
 			own.refused[refusal{kind: failing}]++
-		} else if g.room(n, 1) == 0 {
+		} else if g.fit(n, 1) == 0 {
 			own.refused[refusal{kind: notAsked}]++
 		} else if _, admitted := g.openSlot(n, 0, 1); admitted == 0 {
 			own.refused[refusal{kind: noSlot}]++
@@ -191,8 +191,8 @@ func (c *census) word() string {
 		}
 		part := fmt.Sprint(count, " ", strings.Replace(wordings[why.kind][min(count-1, 1)], "%s", why.about, 1))
 		if why.kind == shortOf {
-			needed := c.size[slices.IndexFunc(c.size, func(n need) bool { return n.name.Value() == why.about })]
-			part += " (" + c.supplies[why.about].word(needed.amount) + ")"
+			needed := c.size[slices.IndexFunc(c.size, func(n model.Need) bool { return n.Name.Value() == why.about })]
+			part += " (" + c.supplies[why.about].word(needed.Amount) + ")"
 		}
 		parts = append(parts, part)
 	}

@@ -1,7 +1,7 @@
 // Package place keeps the record of which tasks are where, and decides where waiting tasks go.
 //
 // A Cluster lives as long as its leader and is told of each change, so that the cost of [Cluster.Place] follows the
-// change. A quick pass over an index of workers places most jobs. If it leaves some out, the round's tasks are packed
+// change. Its queues say whose turn it is. A quick pass over an index of workers places most jobs. If it leaves some out, the round's tasks are packed
 // again to let them in, and what remains in doubt is handed out as a [Search].
 //
 // A Cluster, with its jobs and groups, is for one goroutine at a time.
@@ -15,6 +15,7 @@ import (
 	"time"
 	"unique"
 
+	"github.com/coordinator/coordinator/fairshare"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -23,12 +24,17 @@ type Worker int32
 
 // A Cluster is workers, jobs and the tasks that they hold.
 type Cluster struct {
+	// Queues decides whose turn it is. The caller puts queues and users, and the cluster says what jobs use and ask for.
+	Queues *fairshare.Tree
+
 	nodes   []*node // by Worker, with gaps
 	named   map[string]*node
 	domains map[label]*domain
+	pools   map[string]*pool
 	lenders map[string]bool
 
 	jobs       map[model.JobID]*Job
+	byShare    map[*fairshare.Job]*Job
 	namesakes  map[string][]*Job
 	mentioning map[string]map[*Job]bool // by a name in their rules that is another job's
 
@@ -40,6 +46,15 @@ type Cluster struct {
 	views   map[string]*view
 	shapes  map[string]*shape
 	largest cached[map[name]model.Amount]
+
+	roster
+	serial      int64 // numbers jobs and views
+	turns       int64
+	promising   []*Job
+	claims []*Claim
+	hopeless    []*Job
+	timeLimited int    // tasks that are held
+	inquirers   []*Job // that may be queued for a search
 
 	search    *Search   // that has been handed out, and not answered
 	heldSince time.Time // when jobs began to wait behind first searches
@@ -53,11 +68,14 @@ func New() *Cluster {
 		named: map[string]*node{}, domains: map[label]*domain{}, lenders: map[string]bool{},
 		jobs: map[model.JobID]*Job{}, namesakes: map[string][]*Job{}, mentioning: map[string]map[*Job]bool{},
 		views: map[string]*view{}, shapes: map[string]*shape{},
-		clock: 1, edition: 1,
+		Queues: fairshare.New(), pools: map[string]*pool{}, byShare: map[*fairshare.Job]*Job{},
+		roster: roster{lots: map[string]*lot{}, timed: map[*Job]bool{}},
+		clock:  1, edition: 1,
 	}
 }
 
-// PutWorker adds or updates a worker. The spec must not be changed afterwards. A closed worker's tasks still count.
+// PutWorker adds or updates a worker. Its tasks count in the pool that it was in until they are held again.
+// The spec must not be changed afterwards. A closed worker's tasks still count.
 func (c *Cluster) PutWorker(w Worker, spec *model.Worker) {
 	for int(w) >= len(c.nodes) {
 		c.nodes = append(c.nodes, newNode(Worker(len(c.nodes))))
@@ -83,6 +101,7 @@ func (c *Cluster) RemoveWorker(w Worker) {
 
 // describe gives a node another spec, or none.
 func (c *Cluster) describe(n *node, spec *model.Worker) {
+	c.forgoOn(n)
 	// Its tasks may come to count toward other values of a label.
 	held := n.holdings()
 	for _, r := range held {
@@ -100,6 +119,7 @@ func (c *Cluster) describe(n *node, spec *model.Worker) {
 	for _, r := range held {
 		r.group.tally(n, r.slot, r.count)
 	}
+	c.reoffer(n)
 	c.revise(n)
 }
 
@@ -132,8 +152,9 @@ func (c *Cluster) SetAside(w Worker, taken model.Resources) {
 		amount := taken[s.name.Value()]
 		less, more, s.aside = less || amount < s.aside, more || amount > s.aside, amount
 	}
-	if less {
+	if c.reoffer(n); less {
 		c.noteFreed(n)
+		c.Revive()
 	} else if more {
 		c.noteChanged(n)
 	}
@@ -162,6 +183,9 @@ func (c *Cluster) Lend(pool string, lends bool) {
 		if n.spec.PoolName() == pool {
 			c.revise(n)
 		}
+	}
+	for share := range c.Queues.InLine() {
+		c.byShare[share].stir() // its lot says whether it can leave its pool
 	}
 }
 

@@ -19,7 +19,8 @@ type constraint struct {
 // unbind notes that the group's spec or rules have changed.
 func (g *Group) unbind() {
 	g.shape, g.wide, g.narrow = nil, nil, nil
-	g.job.dirty, g.job.sorted = true, false
+	g.job.sorted = false
+	g.job.soil()
 }
 
 // bind works out the group's constraints and shape, if they are not known.
@@ -120,7 +121,10 @@ func (g *Group) admitted(constraints []constraint, n *node, slot int32, most int
 }
 
 // room is how many of the group's waiting tasks, up to some number, an eligible worker may take if it has the slots.
-func (g *Group) room(n *node, most int) int {
+func (g *Group) room(n *node, most int) int { return g.allowed(n, g.fit(n, most)) }
+
+// fit is room without regard to what the job is allowed.
+func (g *Group) fit(n *node, most int) int {
 	if g.bars(n) {
 		return 0
 	}

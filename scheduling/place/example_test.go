@@ -2,7 +2,6 @@ package place_test
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/coordinator/coordinator/model"
@@ -22,12 +21,12 @@ func Example() {
 	parse.Want(place.Demand{Count: 3})
 
 	var now time.Time
-	seats := cluster.Place(now, slices.Values([]*place.Job{job})).Placed[0].Seats
+	seats := cluster.Place(now).Placed[0].Seats
 	fmt.Println("placed on", names[seats[0].Worker], "and", names[seats[1].Worker])
 	fmt.Println(job.Why())
 
 	parse.Release(seats[1])
-	seats = cluster.Place(now, slices.Values([]*place.Job{job})).Placed[0].Seats
+	seats = cluster.Place(now).Placed[0].Seats
 	fmt.Println("placed on", names[seats[0].Worker])
 	// Output:
 	// placed on w-0 and w-1

@@ -13,7 +13,7 @@ import (
 // worker may take, and those that are held back for locality.
 func (g *Group) fill(now time.Time, s standing) {
 	g.patient = patience{}
-	if g.demand.Count == 0 || g.hopeless() != nil {
+	if g.demand.Count == 0 || g.job.quota == 0 || g.hopeless() != nil {
 		return
 	}
 	if a := g.asks.value; a != nil {
@@ -29,7 +29,7 @@ func (g *Group) fill(now time.Time, s standing) {
 
 // fillAnywhere places up to some number of tasks: on preferred workers, on others, and then on avoided ones.
 func (g *Group) fillAnywhere(s standing, most int) {
-	if most <= 0 {
+	if most = g.allowance(s, most); most <= 0 {
 		return
 	}
 	l := g.liked()

@@ -19,12 +19,14 @@ type Group struct {
 	queued   bool
 	bulk     float64
 
-	held    int
-	spots   tally
-	tallies []*tally // its own, in other scopes
-	rules   []*rule  // that name it, whichever job states them
-	pooled  []*rule  // those of them that keep a tally
-	shared  []*rule  // those of them that name more than one job
+	held     int
+	promised int // of those
+	timed    int // of those, as counted in timeLimited
+	spots    tally
+	tallies  []*tally // its own, in other scopes
+	rules    []*rule  // that name it, whichever job states them
+	pooled   []*rule  // those of them that keep a tally
+	shared   []*rule  // those of them that name more than one job
 
 	// These follow from the spec and the rules, and shape is nil until they have been worked out.
 	shape        *shape
@@ -39,7 +41,7 @@ type Group struct {
 
 // Demand is what a group waits for.
 type Demand struct {
-	// Count is the number of tasks. Placing them lowers it.
+	// Count is the number of tasks. Placing them lowers it. It includes those that have been promised a seat.
 	Count int
 	// Since is when they began to wait. Zero means that every wait for locality is over.
 	Since time.Time
@@ -55,11 +57,26 @@ type Demand struct {
 type Seat struct {
 	Worker Worker
 	Slot   int32
-	size   *size
+	// Lent says that it is to be given back when the gang that has the pool's Claim is ready.
+	Lent bool
+	size *size
+	pool *pool
 }
 
 // Name is the group's name in its job.
 func (g *Group) Name() string { return g.name }
+
+// Job is the one that has the group.
+func (g *Group) Job() *Job { return g.job }
+
+// Size is that of each task that waits.
+func (g *Group) Size() model.Size { return *g.size }
+
+// Size is what the task takes.
+func (s Seat) Size() model.Size { return *s.size }
+
+// Pool names the one that it counts in.
+func (s Seat) Pool() string { return s.pool.name }
 
 // Waiting is the Count of its Demand, less what has been placed since.
 func (g *Group) Waiting() int { return g.demand.Count }
@@ -72,20 +89,23 @@ func (g *Group) waiting() int {
 }
 
 func (g *Group) setCount(count int) {
-	g.job.wanted -= g.waiting()
+	was := g.waiting()
 	g.demand.Count = count
-	g.job.wanted += g.waiting()
+	g.ask(was, g.waiting())
+	g.enqueue()
 }
 
 func (g *Group) describe(spec *model.Group, position int) {
 	j := g.job
-	j.wanted, j.slotRules = j.wanted-g.waiting(), j.slotRules-g.slotLimits()
+	g.ask(g.waiting(), 0)
+	j.slotRules -= g.slotLimits()
 	g.spec, g.position, g.asks, g.likings, g.patient = spec, position, cached[*asks]{}, cached[likings]{}, patience{}
-	j.wanted, j.slotRules = j.wanted+g.waiting(), j.slotRules+g.slotLimits()
+	j.slotRules += g.slotLimits()
 	if spec != nil {
-		s := sizeOf(spec.Resources)
+		s := spec.Resources.Size()
 		g.size = &s
 	}
+	g.ask(0, g.waiting())
 	g.unbind()
 	g.enqueue()
 }
@@ -106,7 +126,7 @@ func (g *Group) enqueue() {
 // HasRoom reports whether a group that waits for nothing could be given one more task now.
 func (g *Group) HasRoom() bool {
 	since := g.demand.Since
-	g.demand.Since = time.Time{}
+	g.demand.Since, g.job.exempt = time.Time{}, true
 	g.setCount(1)
 	g.prepare()
 	for _, s := range g.job.cluster.standings() {
@@ -124,21 +144,28 @@ func (g *Group) Want(d Demand) {
 	j, old := g.job, &g.demand
 	if !maps.Equal(old.Done.Workers, d.Done.Workers) || !maps.Equal(old.Done.Racks, d.Done.Racks) {
 		old.Done = model.Draws{Workers: maps.Clone(d.Done.Workers), Racks: maps.Clone(d.Done.Racks)}
-		g.asks, j.dirty = cached[*asks]{}, true
+		g.asks = cached[*asks]{}
+		j.soil()
 	}
 	if !slices.Equal(old.Shun, d.Shun) {
 		old.Shun, g.likings = slices.Clone(d.Shun), cached[likings]{}
 	}
 	if !slices.Equal(old.Bar, d.Bar) {
-		old.Bar, j.dirty = slices.Clone(d.Bar), true
+		old.Bar = slices.Clone(d.Bar)
+		j.soil()
 	}
 	if !old.Since.Equal(d.Since) {
-		old.Since, j.dirty = d.Since, j.dirty || g.spec != nil && len(g.spec.Locality) > 0
+		if old.Since = d.Since; g.spec != nil && len(g.spec.Locality) > 0 {
+			j.soil()
+		}
 	}
-	if count := max(0, d.Count); count != old.Count {
+	if len(j.promised) > 0 && (d.Count < g.promised || j.spec.Gang && d.Count > g.promised) {
+		j.Forgo()
+	}
+	if count := max(0, d.Count-g.promised); count != old.Count {
 		g.setCount(count)
-		g.enqueue()
-		j.dirty, j.news = true, true
+		j.news = true
+		j.soil()
 	}
 	if j.wanted == 0 {
 		j.rest()
@@ -148,14 +175,15 @@ func (g *Group) Want(d Demand) {
 // Hold records a task that is on a worker already, whatever the rules say. The slot may be model.AnySlot.
 func (g *Group) Hold(w Worker, slot int, resources model.Resources) Seat {
 	n, seat := g.job.cluster.nodes[w], Seat{Worker: w, Slot: int32(slot), size: g.size}
-	if seat.size == nil || !seat.size.is(resources) {
-		s := sizeOf(resources)
+	seat.pool = n.pool
+	if seat.size == nil || !seat.size.Is(resources) {
+		s := resources.Size()
 		seat.size = &s
 	}
 	if slot == model.AnySlot {
 		seat.Slot = g.slotToHold(n)
 	}
-	g.lodge(n, seat.Slot, *seat.size, 1)
+	g.occupy(seat, 1)
 	g.disturb()
 	return seat
 }
@@ -182,28 +210,36 @@ func (g *Group) slotToHold(n *node) int32 {
 // Release frees the seat of one of the group's tasks.
 func (g *Group) Release(s Seat) {
 	c := g.job.cluster
-	g.lodge(c.nodes[s.Worker], s.Slot, *s.size, -1)
+	g.occupy(s, -1)
+	g.job.share.Relieve(s.pool.name)
 	c.noteFreed(c.nodes[s.Worker])
 	g.disturb()
 }
 
 // disturb wakes the jobs whose rules count the group's tasks.
 func (g *Group) disturb() {
-	g.job.dirty = true
+	g.job.soil()
 	for _, r := range g.shared {
 		for _, member := range r.groups {
-			member.job.dirty = true
+			member.job.soil()
 		}
 	}
 }
 
-// lodge adds tasks to every record, or takes them off.
-func (g *Group) lodge(n *node, slot int32, s size, count int) {
-	n.lodge(g.job, slot, s, count)
+// occupy adds tasks in a seat to every record, or takes them off.
+func (g *Group) occupy(s Seat, count int) {
+	c, slot := g.job.cluster, s.Slot
+	n := c.nodes[s.Worker]
+	n.lodge(g.job, slot, *s.size, count)
+	g.job.share.Use(s.pool.name, *s.size, count)
 	g.held += count
 	g.job.held += count
 	g.tally(n, slot, count)
-	c := g.job.cluster
+	timed := 0
+	if g.spec != nil && g.spec.TimeLimit > 0 {
+		timed = g.held
+	}
+	c.timeLimited, g.timed = c.timeLimited+timed-g.timed, timed
 	if g.asks.at == c.edition {
 		g.asks.value.draw(n, count)
 	}

@@ -96,7 +96,7 @@ func (e *entry) walk(s size, slot slotNeed, yield func(*candidate) bool) bool {
 
 func covers(free []model.Amount, s size, slot slotNeed) bool {
 	for i := range s {
-		if free[i] < s[i].amount {
+		if free[i] < s[i].Amount {
 			return false
 		}
 	}

@@ -59,6 +59,7 @@ func (c *Cluster) Take(a Answer) {
 	if q := &a.search.job.inquiry; q.state == running {
 		stats := a.Stats
 		q.answer, q.stats = &a, &stats
+		a.search.job.stir()
 	}
 }
 
@@ -144,9 +145,10 @@ func (j *Job) inquire(now time.Time) {
 	switch {
 	case q.state != unasked:
 	case now.Before(q.next):
-		j.wake = q.next
+		j.setWake(q.next)
 	default:
 		q.state, q.queued = queued, now
+		j.cluster.inquirers = append(without(j.cluster.inquirers, j), j)
 	}
 }
 
@@ -155,14 +157,14 @@ func (r *round) haltBehind(j *Job) {
 	if !j.Searching() || j.inquiry.ended {
 		return
 	}
-	since := moment.Earliest(r.cluster.heldSince, j.inquiry.queued)
-	if until := since.Add(maxHalt); r.now.Before(until) && (!r.open && len(r.borrowers) > 0 || slices.ContainsFunc(r.jobs, r.behind)) {
-		r.halted, r.Wake, r.cluster.heldSince = true, moment.Earliest(r.Wake, until), since
+	c := r.cluster
+	since := moment.Earliest(c.heldSince, j.inquiry.queued)
+	c.rouse(r.now)
+	if until := since.Add(maxHalt); r.now.Before(until) && (len(r.borrowers) > 0 || c.Queues.Next() != nil) {
+		r.Halted, r.Wake, c.heldSince, j.halting = true, moment.Earliest(r.Wake, until), since, true
+		j.awaken()
 	}
 }
-
-// behind reports whether a job has yet to have its turn.
-func (r *round) behind(j *Job) bool { return j.turn != r.number && j.wanted > 0 }
 
 // handOutSearch starts one if none is running: a first search for the best job, or else the one queued the longest.
 func (r *round) handOutSearch() {
@@ -170,12 +172,13 @@ func (r *round) handOutSearch() {
 		r.Moot = s.job.inquiry.state != running
 		return
 	}
-	var waiting []*Job
-	for _, j := range r.jobs {
-		if j.inquiry.state == queued && !r.behind(j) && !j.dirty {
-			waiting = append(waiting, j)
+	r.cluster.inquirers = slices.DeleteFunc(r.cluster.inquirers, func(j *Job) bool {
+		if j.assess(); j.inquiry.state != queued {
+			r.list(j)
 		}
-	}
+		return j.inquiry.state != queued
+	})
+	waiting := slices.DeleteFunc(slices.Clone(r.cluster.inquirers), func(j *Job) bool { return j.dirty || r.cluster.edition > j.tried })
 	if len(waiting) == 0 {
 		return
 	}
@@ -186,8 +189,9 @@ func (r *round) handOutSearch() {
 		return queued
 	}
 	j := slices.MinFunc(waiting, func(a, b *Job) int { return since(a).Compare(since(b)) })
+	r.list(j)
 	r.Search = newSearch(j)
 	j.inquiry.state, j.inquiry.basis = running, newBasis(j, r.Search.nodes)
-	r.Search.Last = len(waiting) == 1 && !r.halted
+	r.Search.Last = len(waiting) == 1 && !r.Halted
 	r.cluster.search = r.Search
 }

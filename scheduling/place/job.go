@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/fairshare"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -13,6 +14,7 @@ import (
 type Job struct {
 	cluster   *Cluster
 	spec      *model.Job
+	share     *fairshare.Job // nil once it has been removed
 	groups    map[string]*Group
 	rules     []rule   // that it states
 	mentions  []string // the names of other jobs in those
@@ -25,11 +27,27 @@ type Job struct {
 	// Of the runs of this round, fresh are on trial, and kept will be published, though they may still be moved.
 	fresh, kept []run
 
-	// A blocked job is tried again if it is dirty, if its wake has come, or if there has been a change since it was tried.
-	dirty bool
-	wake  time.Time
-	tried stamp
-	turn  int64 // the last pass in which it had one
+	// promised are held for it until others have left. Those that this round has redeemed are never taken back or moved.
+	promised, redeemed []run
+
+	// While it waits it has a lot, and stands in the line of its home.
+	lot  *lot
+	home *pool
+	// A job that sleeps is tried again if it is stirred, if its wake has come, or if room has been freed since it was tried.
+	stirred, dirty bool
+	wake           time.Time
+	tried          stamp
+	listed         int64 // the last round that it was in
+	undecided      bool
+	halting        bool // the round, behind its search
+	hopeless       bool // it makes no claim
+
+	// These are of its last turn. Quota counts down the tasks that it may yet be given.
+	turn    int64
+	quota   int
+	ceiling Ceiling
+	exempt  bool
+	heldBy  *Claim
 
 	verdict verdict
 	inquiry inquiry
@@ -40,16 +58,25 @@ type Job struct {
 
 // PutJob adds a job, or updates the one that has its ID. The spec must not be changed afterwards.
 // Tasks of groups that it drops or changes stay where they are, with the size that they had.
+// Jobs are as old as the order in which they were added, unless their Share is told otherwise.
 func (c *Cluster) PutJob(spec *model.Job) *Job {
 	j := c.jobs[spec.ID()]
 	if j == nil {
-		j = &Job{cluster: c, groups: make(map[string]*Group, len(spec.Groups))}
+		c.serial++
+		j = &Job{cluster: c, groups: make(map[string]*Group, len(spec.Groups)), quota: unlimited}
+		j.share = c.Queues.Add(fairshare.Terms{Spec: spec, Age: fairshare.Age{Run: model.Incarnation(c.serial)}})
+		c.byShare[j.share] = j
 		c.jobs[spec.ID()], c.namesakes[spec.Name] = j, append(c.namesakes[spec.Name], j)
 	} else if j.spec == spec {
 		return j
+	} else {
+		j.Forgo()
+		terms := j.share.Terms()
+		terms.Spec = spec
+		j.share.Update(terms)
 	}
 	c.unlink(j)
-	j.spec, j.news = spec, true
+	j.spec, j.news, j.hopeless = spec, true, false
 	j.inquiry.forget()
 	for _, g := range j.groups {
 		g.describe(nil, 0)
@@ -65,8 +92,21 @@ func (c *Cluster) PutJob(spec *model.Job) *Job {
 
 // RemoveJob forgets a job, which must hold nothing.
 func (c *Cluster) RemoveJob(j *Job) {
+	j.Forgo()
+	for _, claim := range slices.Clone(c.claims) {
+		if claim.Job == j {
+			claim.End()
+		}
+	}
 	c.unlink(j)
-	j.inquiry.forget()
+	for _, g := range j.groups {
+		g.setCount(0)
+	}
+	j.rest()
+	j.file()
+	j.share.Remove()
+	delete(c.byShare, j.share)
+	j.share = nil
 	delete(c.jobs, j.ID())
 	name := j.spec.Name
 	if c.namesakes[name] = without(c.namesakes[name], j); len(c.namesakes[name]) == 0 {
@@ -77,6 +117,12 @@ func (c *Cluster) RemoveJob(j *Job) {
 
 // ID names the job.
 func (j *Job) ID() model.JobID { return j.spec.ID() }
+
+// Share is the job's record in the cluster's Queues. The caller may set its terms, but for the spec, and keep its place.
+func (j *Job) Share() *fairshare.Job { return j.share }
+
+// Waiting counts the tasks that have no seat, and have been promised none.
+func (j *Job) Waiting() int { return j.wanted }
 
 // Group returns the same group for a name for as long as the spec has it or it holds tasks. One that the spec lacks only holds tasks.
 func (j *Job) Group(name string) *Group {
@@ -114,7 +160,7 @@ func (j *Job) prepare() {
 		for _, g := range j.queue {
 			g.bulk = 0
 			for _, need := range *g.size {
-				g.bulk += float64(need.amount) / float64(max(1, largest[need.name]))
+				g.bulk += float64(need.Amount) / float64(max(1, largest[need.Name]))
 			}
 		}
 		slices.SortFunc(j.queue, func(a, b *Group) int {
@@ -128,63 +174,5 @@ func (j *Job) prepare() {
 			)
 		})
 		j.sorted = true
-	}
-}
-
-// A run is some tasks of a group in one slot.
-type run struct {
-	group *Group
-	node  *node
-	slot  int32
-	count int
-}
-
-// enter places the run's tasks, which wait, unchecked.
-func (r run) enter() {
-	r.group.lodge(r.node, r.slot, *r.group.size, r.count)
-	r.group.setCount(r.group.demand.Count - r.count)
-}
-
-// leave makes them wait again.
-func (r run) leave() {
-	r.count = -r.count
-	r.enter()
-}
-
-func tasksIn(runs []run) (tasks int) {
-	for _, r := range runs {
-		tasks += r.count
-	}
-	return tasks
-}
-
-// take puts a run on trial.
-func (j *Job) take(r run) {
-	r.enter()
-	j.fresh = append(j.fresh, r)
-}
-
-// undo takes back all but the first few of the runs on trial.
-func (j *Job) undo(keep int) {
-	for _, r := range j.fresh[keep:] {
-		r.leave()
-	}
-	j.fresh = j.fresh[:keep]
-}
-
-// keep ends the trial.
-func (j *Job) keep() {
-	if len(j.kept) == 0 {
-		j.kept, j.fresh = j.fresh, nil
-	} else {
-		j.kept, j.fresh = append(j.kept, j.fresh...), nil
-	}
-}
-
-// redo replaces the runs on trial with some that it had before.
-func (j *Job) redo(runs []run) {
-	j.undo(0)
-	for _, r := range runs {
-		j.take(r)
 	}
 }

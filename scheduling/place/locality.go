@@ -80,8 +80,7 @@ func (a *asks) worthWaiting(w *workerAsk) bool {
 
 // couldEverUse reports whether one of the group's own workers would take a task if it were empty.
 func (g *Group) couldEverUse(n *node) bool {
-	return n.slots > 0 && g.shape.view.standing(n) == owned &&
-		!slices.ContainsFunc(*g.size, func(need need) bool { return n.find(need.name).capacity < need.amount })
+	return g.shape.view.standing(n) == owned && n.roomIfEmpty(*g.size, 1) > 0
 }
 
 // stuck reports whether some of the group's tasks lack a place for any other reason than a wait that will end.

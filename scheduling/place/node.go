@@ -19,6 +19,8 @@ type node struct {
 	id      Worker
 	spec    *model.Worker // nil while the number is not in use
 	edition stamp
+	pool    *pool
+	offer   size // what the queues have been told of
 	stocks  []stock
 	domains []*domain
 	slots   int32
@@ -112,14 +114,30 @@ func (n *node) free(resource name) model.Amount {
 // room is how many tasks of a size the node has the resources for, up to some number.
 func (n *node) room(s size, most int) int {
 	for _, need := range s {
-		free := n.free(need.name)
-		if free < need.amount {
+		free := n.free(need.Name)
+		if free < need.Amount {
 			return 0
 		} else if most > 1 {
-			most = int(min(model.Amount(most), free/need.amount))
+			most = int(min(model.Amount(most), free/need.Amount))
 		}
 	}
 	return most
+}
+
+// roomIfEmpty is room on a node that has nothing.
+func (n *node) roomIfEmpty(s size, most int) int {
+	for _, need := range s {
+		most = int(min(model.Amount(most), n.find(need.Name).capacity/need.Amount))
+	}
+	return most * int(min(1, n.slots))
+}
+
+// isOverfull reports whether more is on the node than it has, of a resource that is in a size.
+func (n *node) isOverfull(s size) bool {
+	return slices.ContainsFunc(s, func(need model.Need) bool {
+		s := n.find(need.Name)
+		return s.used > s.capacity-s.aside
+	})
 }
 
 // firstFreeSlot may be beyond those that the node has.
@@ -156,7 +174,7 @@ func (n *node) alone(i int) bool {
 // lodge adds tasks of a job to a slot, or takes them off.
 func (n *node) lodge(j *Job, slot int32, s size, count int) {
 	for _, need := range s {
-		n.stock(need.name).used += need.amount * model.Amount(count)
+		n.stock(need.Name).used += need.Amount * model.Amount(count)
 	}
 	n.tasks += count
 	i, _ := slices.BinarySearchFunc(n.tenants, slot, func(t tenant, slot int32) int { return cmp.Compare(t.slot, slot) })

@@ -137,15 +137,15 @@ func (p *packer) measure() {
 			views = append(views, c.shape.view)
 		}
 		for _, need := range c.shape.size {
-			if _, isNew := number(resourceAt, need.name); isNew {
-				p.resources = append(p.resources, need.name)
+			if _, isNew := number(resourceAt, need.Name); isNew {
+				p.resources = append(p.resources, need.Name)
 			}
 		}
 	}
 	for _, c := range p.classes {
 		c.size = make(vector, len(p.resources))
 		for _, need := range c.shape.size {
-			c.size[resourceAt[need.name]] = need.amount
+			c.size[resourceAt[need.Name]] = need.Amount
 		}
 	}
 	p.spare = make([]float64, len(p.resources))

@@ -165,12 +165,12 @@ func (d *draft) demand(g *Group, written *search.Group) {
 	p := d.problem
 	written.Count = g.demand.Count
 	for _, need := range *g.size {
-		at, isNew := number(d.resourceAt, need.name)
+		at, isNew := number(d.resourceAt, need.Name)
 		if isNew {
-			p.Resources = append(p.Resources, need.name.Value())
+			p.Resources = append(p.Resources, need.Name.Value())
 		}
 		written.Size = append(written.Size, make([]model.Amount, max(0, at+1-len(written.Size)))...)
-		written.Size[at] = need.amount
+		written.Size[at] = need.Amount
 	}
 	var isNew bool
 	if written.Eligible, isNew = number(d.viewAt, g.shape.view); isNew {

@@ -15,11 +15,12 @@ const (
 // repack moves tasks that this round has placed, and that are not yet published, to let in some that it has left out.
 // Every task that got in stays in. It reports whether it has changed anything.
 func (r *round) repack() bool {
-	placed, stuck := 0, false
+	r.fileStirred()
+	placed := 0
 	for _, j := range r.jobs {
-		placed, stuck = placed+tasksIn(j.kept), stuck || j.wanted > 0
+		placed += tasksIn(j.kept)
 	}
-	if placed == 0 || !stuck {
+	if placed == 0 || r.cluster.Queues.Waiting() == 0 {
 		return false
 	}
 	p := newPacker(min(maxWork, baseWork+workPerTask*placed) - r.work)
@@ -32,7 +33,7 @@ func (r *round) repack() bool {
 		p.restore()
 		return false
 	}
-	p.commit()
+	p.commit(r)
 	return true
 }
 
@@ -45,7 +46,19 @@ func (g *Group) packable() bool {
 func (r run) movable() bool {
 	g := r.group
 	return g.packable() && g.job.spec.Policy == "" && g.liked() == &indifferent &&
+		(len(g.shape.view.homes) == 1 || !g.isCapped()) && !r.node.pool.claim.binds(g) &&
 		(len(g.job.cluster.lenders) == 0 || g.shape.view.standing(r.node) == owned)
+}
+
+func (g *Group) isCapped() bool {
+	return slices.ContainsFunc(g.shape.view.homes, func(p *pool) bool { return g.job.share.HasMax(p.name) })
+}
+
+// mayJumpIn reports whether a job that lacks only room may be given some out of turn.
+func (j *Job) mayJumpIn() bool {
+	return (j.lot.closed || j.share.Asleep() || j.halting) && j.share.Unlimited() && !slices.ContainsFunc(j.queue, func(g *Group) bool {
+		return g.isCapped() || slices.ContainsFunc(g.shape.view.homes, func(p *pool) bool { return p.claim != nil && !p.claim.until.IsZero() })
+	})
 }
 
 // gather takes up the runs that may move, and the workers that they are on. It reports whether there are any.
@@ -68,11 +81,13 @@ func (p *packer) admit(r *round, placed int) bool {
 	// Looking at more of a long queue than this would cost more than the round has.
 	const jobsPerTask, tasksPerTask, few = 2, 64, 16
 	var hopefuls []*Job
-	for _, j := range r.jobs {
-		if j.wanted > 0 && !r.behind(j) && j.patience().IsZero() && j.wanted <= (placed+few)*tasksPerTask {
-			if hopefuls = append(hopefuls, j); len(hopefuls) == few+jobsPerTask*placed {
-				break
-			}
+	looks := few + jobsPerTask*placed
+	for share := range r.cluster.Queues.InLine() {
+		if j := r.cluster.byShare[share]; j.mayJumpIn() && j.patience().IsZero() && j.wanted <= (placed+few)*tasksPerTask {
+			hopefuls = append(hopefuls, j)
+		}
+		if looks--; looks == 0 {
+			break
 		}
 	}
 	hopefuls = slices.DeleteFunc(hopefuls, func(j *Job) bool { return !p.consider(j) })
@@ -174,7 +189,7 @@ func (p *packer) restore() {
 }
 
 // commit makes the new places those that the round will publish.
-func (p *packer) commit() {
+func (p *packer) commit(round *round) {
 	for _, r := range p.moved {
 		r.group.job.cluster.noteFreed(r.node)
 	}
@@ -182,6 +197,7 @@ func (p *packer) commit() {
 	for _, m := range p.roll {
 		if j := m.group.job; !seen[j] {
 			seen[j], j.kept = true, slices.DeleteFunc(j.kept, run.movable)
+			round.list(j)
 		}
 		if m.placed > 0 {
 			m.group.disturb()
@@ -196,6 +212,9 @@ func (p *packer) commit() {
 		if j := m.group.job; j.wanted == 0 {
 			j.keep()
 			j.rest()
+		}
+		if m.extra > 0 {
+			m.group.job.stir()
 		}
 	}
 }

@@ -34,6 +34,7 @@ func TestNoJobLosesByLookingAhead(t *testing.T) {
 	gained := 0
 	eachSeed(t, 30, func(t *testing.T, seed uint64) {
 		h, inOrder := newHistory(t, seed, 12, 0, 0), newWorld(t)
+		h.serveOldestFirst()
 		for _, name := range h.names {
 			spec := model.Worker{Name: name, Capacity: model.Resources{"cpu": 10 * model.Unit, "memory": 10 * model.Unit}, Slots: new(5)}
 			h.putWorker(spec)

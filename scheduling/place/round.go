@@ -2,20 +2,24 @@ package place
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/internal/moment"
-	"github.com/coordinator/coordinator/model"
 )
 
 // A Round is what one call of Place decided. It is valid until the next.
 type Round struct {
 	// Placed tasks are held already. A job's placements are adjacent.
 	Placed []Placement
-	// Blocked lists the jobs that still wait, and whose verdict or demand has changed.
+	// Blocked lists the jobs that still wait, and whose demand has changed or whose turn has given them another verdict.
 	Blocked []*Job
+	// Claims are new. If Paused is set the round has stopped for the last to be given its terms, and Place is to be called again.
+	Claims []*Claim
+	Paused bool
+	// Halted says that jobs have been left without their turn, behind that or behind a search.
+	Halted bool
 	// Search is to be run, and its answer given to Take. No other is handed out until then.
 	Search *Search
 	// Moot says that the search which is running is of no account any longer, and may be stopped.
@@ -35,17 +39,18 @@ type Placement struct {
 type round struct {
 	Round
 	cluster *Cluster
-	number  int64 // of the pass over the jobs, which is made again after a repack
+	number  int64
 	now     time.Time
-	jobs    []*Job
+	jobs    []*Job // that have been stirred, or had a turn
 	lending
-	halted bool // by a first search
-	work   int  // spent on repacking
+	dealing
+	failed []*Job // the gangs that have had a turn in vain, and may claim
+	work   int    // spent on repacking
 	seats  []Seat
 }
 
-// Place finds seats for waiting tasks. It must be given every job that has some, the best first.
-func (c *Cluster) Place(now time.Time, jobs iter.Seq[*Job]) Round {
+// Place finds seats for waiting tasks, in the order that the Queues give. Its cost follows what has changed, not what waits.
+func (c *Cluster) Place(now time.Time) Round {
 	r := &c.round
 	clear(r.jobs)
 	clear(r.Placed)
@@ -54,142 +59,74 @@ func (c *Cluster) Place(now time.Time, jobs iter.Seq[*Job]) Round {
 		Round: Round{Placed: r.Placed[:0], Blocked: r.Blocked[:0]}, seats: r.seats[:0], jobs: r.jobs[:0],
 		cluster: c, number: r.number + 1, now: now,
 	}
-	for j := range jobs {
-		if j.wanted > 0 {
-			r.jobs = append(r.jobs, j)
-		}
+	for _, j := range lists.Take(&c.undecided) {
+		j.undecided = false
+		r.list(j)
 	}
+	r.redeem()
 	r.takeTurns()
-	for more := true; more && r.repack(); {
-		more = r.halted // then jobs may come to have their first turn, and be left out
-		r.number, r.lending, r.halted, r.Wake = r.number+1, lending{}, false, time.Time{}
+	for more := true; more && r.repack() && !r.Paused; {
+		more = r.Halted // then jobs may come to have their first turn, and be left out
+		r.Halted, r.Wake = false, time.Time{}
 		r.takeTurns()
 	}
+	r.fileStirred()
 	r.handOutSearch()
 	for _, j := range r.jobs {
 		r.publish(j)
 	}
+	r.Wake = moment.Earliest(r.Wake, c.nextWake())
 	return r.Round
 }
 
 func (r *round) takeTurns() {
-	for _, j := range r.jobs {
-		if r.turn(j); r.halted {
-			return
+	c := r.cluster
+	for c.rouse(r.now); !r.Halted; {
+		r.fileStirred()
+		if next := c.Queues.Next(); next != nil {
+			r.turn(c.byShare[next])
+		} else if !r.lend() {
+			c.heldSince = time.Time{}
+			break
 		}
 	}
-	if r.lend(); !r.halted {
-		r.cluster.heldSince = time.Time{}
-	}
+	r.lend()
+	r.lending, r.overdrawn = lending{}, nil
 }
 
-// turn tries a job, unless nothing has happened that could help it.
-func (r *round) turn(j *Job) {
-	if j.turn == r.number {
-		return
+func (r *round) fileStirred() {
+	c := r.cluster
+	for _, j := range c.stirred {
+		if j.stirred = false; j.share != nil {
+			j.file()
+			j.awaken()
+			r.list(j)
+		}
 	}
-	j.turn = r.number
-	if j.wanted == 0 {
-		return
-	}
-	if j.dirty || r.cluster.edition > j.tried {
-		j.inquiry.basis = nil
-		r.try(j)
-	} else if j.inquiry.answer != nil || !j.wake.IsZero() && !r.now.Before(j.wake) || j.roomFreed() {
-		r.try(j)
-	}
-	r.haltBehind(j)
+	clear(c.stirred)
+	c.stirred = c.stirred[:0]
 }
 
-// roomFreed reports whether a worker that one of the job's tasks would fit has been freed since it was tried.
-func (j *Job) roomFreed() bool {
-	return j.cluster.freed.last() > j.tried &&
-		slices.ContainsFunc(j.queue, func(g *Group) bool { return g.waiting() > 0 && g.shape.freedSince(j.tried, j.slotNeed()) })
-}
-
-// try places what it can of a job, and gives a verdict on the rest.
-func (r *round) try(j *Job) {
-	j.prepare()
-	j.wake = time.Time{}
-	if !j.seatAnswer(r.now) && !j.ruledOut() {
-		if r.fill(j); r.isPutOff(j) {
-			return
-		} else if j.wanted > 0 {
-			r.judge(j)
-		}
-	}
-	if j.keep(); j.wanted == 0 {
-		j.rest()
-	}
-	for _, g := range j.queue {
-		if g.demand.Count > 0 {
-			g.shape.noteIfFull(g.policy, j.slotNeed())
-		}
-	}
-	j.dirty, j.tried = false, r.cluster.clock
-}
-
-// ruledOut gives a job its verdict if that is plain without the quick pass.
-func (j *Job) ruledOut() bool {
-	switch q := &j.inquiry; {
-	case q.state == running && j.covered():
-		return true
-	case !j.spec.Gang:
-		mayFit := func(g *Group) bool { return g.asks.value != nil || !g.shape.knownFull(j.slotNeed()) }
-		if j.Searching() || slices.ContainsFunc(j.queue, mayFit) {
-			return false
-		}
-		j.conclude(verdict{cause: cmp.Or(q.doubt(), model.Infeasible)})
-		return true
-	case j.covered():
-		j.conclude(q.verdict)
-		return true
-	case j.verdict.cause != model.Infeasible:
-		return false
-	}
-	v, found := j.stillTooBig()
-	if found {
-		j.conclude(v)
-	}
-	return found
-}
-
-// judge decides about a job that the quick pass has not placed whole.
-func (r *round) judge(j *Job) {
-	j.wake = j.patience()
-	holdsOnlyFresh := j.held == tasksIn(j.fresh)
-	switch {
-	case !j.wake.IsZero() && (j.spec.Gang || !j.stuck()):
-		if j.conclude(verdict{}); j.spec.Gang {
-			j.undo(0)
-		}
-	case j.spec.Gang:
-		if v, found := j.disprove(r.now); found {
-			j.conclude(v)
-		} else {
-			j.inquire(r.now)
-		}
-	case !j.wake.IsZero() || !holdsOnlyFresh || len(j.fresh) == 0 || j.inquiry.ended:
-		j.conclude(verdict{cause: cmp.Or(j.inquiry.doubt(), model.Infeasible)})
-	default:
-		greedy := slices.Clone(j.fresh)
-		if _, found := j.disprove(r.now); found {
-			j.redo(greedy)
-			j.conclude(verdict{cause: model.Infeasible})
-		} else {
-			j.inquire(r.now)
-		}
+func (r *round) list(j *Job) {
+	if j.listed != r.number {
+		j.listed, r.jobs = r.number, append(r.jobs, j)
 	}
 }
 
 // publish adds to the round what has become of a job.
 func (r *round) publish(j *Job) {
+	won := len(j.redeemed) > 0
+	if won {
+		j.kept, j.redeemed = append(j.redeemed, j.kept...), nil
+	}
 	if len(j.kept) > 0 {
 		slices.SortStableFunc(j.kept, func(a, b run) int { return cmp.Compare(a.group.position, b.group.position) })
 		start := len(r.seats)
 		for i, run := range j.kept {
+			seat := run.seat()
+			seat.Lent = !won && run.node.pool.claim.lendsTo(run)
 			for range run.count {
-				r.seats = append(r.seats, Seat{run.node.id, run.slot, run.group.size})
+				r.seats = append(r.seats, seat)
 			}
 			if i+1 == len(j.kept) || j.kept[i+1].group != run.group {
 				r.Placed, start = append(r.Placed, Placement{j, run.group, slices.Clip(r.seats[start:])}), len(r.seats)
@@ -197,11 +134,11 @@ func (r *round) publish(j *Job) {
 		}
 		j.kept, j.news = nil, true
 	}
-	if j.wanted == 0 || j.turn != r.number {
+	if j.wanted == 0 {
 		return
 	}
-	r.Wake = moment.Earliest(r.Wake, j.wake)
-	if now := (outlook{j.verdict.cause, j.Searching(), j.inquiry.stats, j.wake.UnixNano()}); j.news || now != j.told {
+	cause, stats := j.Verdict()
+	if now := (outlook{cause, j.Searching(), stats, j.wake.UnixNano()}); j.news || now != j.told {
 		j.told, j.news, r.Blocked = now, false, append(r.Blocked, j)
 	}
 }

@@ -37,7 +37,7 @@ func (j *Job) link() {
 		}
 		r.attach()
 	}
-	j.dirty = true
+	j.soil()
 }
 
 func (r *rule) attach() {

@@ -161,6 +161,7 @@ func TestReasonsGiveTheNumbers(t *testing.T) {
 
 func TestOnlyNewsIsReported(t *testing.T) {
 	w := newWorld(t, fleet(2)...)
+	w.serveOldestFirst()
 	first := w.submitGroups("first", group("x", 2, 1))
 	a, b, c := w.submitGroups("a", group("x", 1, 1)), w.submitGroups("b", group("x", 2, 1)), w.submitGroups("c", group("x", 1, 1))
 	require.Equal(t, []*place.Job{a.Job, b.Job, c.Job}, w.place().Blocked)

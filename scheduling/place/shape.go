@@ -5,34 +5,11 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
-	"unique"
 
 	"github.com/coordinator/coordinator/model"
 )
 
-// A size is what a task needs more than none of, by name.
-type size []need
-
-type need struct {
-	name   name
-	amount model.Amount
-}
-
-func sizeOf(resources model.Resources) size {
-	s := make(size, 0, len(resources))
-	for resource, amount := range resources {
-		if amount > 0 {
-			s = append(s, need{unique.Make(resource), amount})
-		}
-	}
-	slices.SortFunc(s, func(a, b need) int { return cmp.Compare(a.name.Value(), b.name.Value()) })
-	return s
-}
-
-// is may say no to resources that list an amount of none.
-func (s size) is(resources model.Resources) bool {
-	return len(s) == len(resources) && !slices.ContainsFunc(s, func(n need) bool { return resources[n.name.Value()] != n.amount })
-}
+type size = model.Size
 
 // A shape is shared by the groups that may use the same workers and whose tasks are of one size,
 // so that what one of them learns of the cluster serves them all.
@@ -63,11 +40,11 @@ func (c *Cluster) shapeOf(spec *model.Group, s size, labels []string) *shape {
 	}
 	key = binary.AppendUvarint(key, uint64(len(s)))
 	for _, need := range s {
-		key = append(appendTexts(key, need.name.Value()), byte(min(1, need.amount%model.Unit)))
+		key = append(appendTexts(key, need.Name.Value()), byte(min(1, need.Amount%model.Unit)))
 	}
 	viewKey := len(key)
 	for _, need := range s {
-		key = binary.AppendVarint(key, int64(need.amount))
+		key = binary.AppendVarint(key, int64(need.Amount))
 	}
 	c.scratch = key
 	if len(c.views) >= maxViews { // or the shapes would keep them

@@ -31,22 +31,35 @@ func (j *Job) patience() (until time.Time) {
 	return until
 }
 
-// fillBest starts the job's round afresh, on the workers of some standings. The first task under a together settles
-// its value; if that leaves tasks out, values that have more room are tried.
-func (j *Job) fillBest(now time.Time, standings []standing) {
+// fillBest starts the job's turn afresh, on the workers of some standings, and reports whether it has placed all of a quota.
+func (j *Job) fillBest(now time.Time, standings []standing, quota int) (sated bool) {
 	try := func() int {
-		j.undo(0)
 		for _, s := range standings {
 			j.fill(now, s)
 		}
 		return j.wanted
 	}
-	if try(); !j.stuck() || !slices.ContainsFunc(j.queue, func(g *Group) bool { return slices.ContainsFunc(g.pooled, isTogether) }) {
-		return
-	}
-	fewest := j.wanted
 	j.undo(0)
 	rules := j.adrift()
+	j.choosePins(rules, standings, try)
+	j.quota = quota
+	try()
+	sated, j.quota = j.quota == 0, unlimited
+	for _, r := range rules {
+		r.pin = noValue
+	}
+	return sated
+}
+
+// choosePins is for togethers whose first task will settle their value. If that would leave tasks out, it tries values that have more room.
+func (j *Job) choosePins(rules []*rule, standings []standing, try func() (left int)) {
+	if len(rules) == 0 {
+		return
+	}
+	fewest, stuck := try(), j.stuck()
+	if j.undo(0); !stuck {
+		return
+	}
 	for _, r := range rules {
 		best := noValue
 		for _, r.pin = range j.promising(r, standings) {
@@ -58,12 +71,8 @@ func (j *Job) fillBest(now time.Time, standings []standing) {
 			}
 		}
 		if r.pin = best; fewest == 0 {
-			break
+			return
 		}
-	}
-	try()
-	for _, r := range rules {
-		r.pin = noValue
 	}
 }
 
@@ -99,7 +108,7 @@ func (j *Job) promising(r *rule, standings []standing) (values []value) {
 		}
 		counted := map[value]int{}
 		for n := range g.candidates(*g.size) {
-			room := g.room(n, unlimited)
+			room := g.fit(n, unlimited)
 			if room == 0 || !slices.Contains(standings, g.shape.view.standing(n)) {
 				continue
 			}

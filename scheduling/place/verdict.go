@@ -27,13 +27,10 @@ type outlook struct {
 	patience  int64
 }
 
-// Verdict says why the job's tasks have no place, and what its last search took, if it has had one.
-// The cause is empty while it is placed, waits for locality, or is to be searched.
-func (j *Job) Verdict() (model.Cause, *model.SearchStats) { return j.verdict.cause, j.inquiry.stats }
-
 // rest notes that no task waits.
 func (j *Job) rest() {
-	j.verdict, j.wake = verdict{}, time.Time{}
+	j.verdict = verdict{}
+	j.setWake(time.Time{})
 	j.inquiry.forget()
 }
 
@@ -126,7 +123,7 @@ func (j *Job) total() size {
 	for _, g := range j.queue {
 		needed.Add(g.spec.Resources, g.demand.Count)
 	}
-	return sizeOf(needed)
+	return needed.Size()
 }
 
 // weigh compares what the job needs with all that is free on the workers that could take any of its tasks.
@@ -139,12 +136,12 @@ func (j *Job) weigh() (v verdict, found bool) {
 			smallest[g.shape.view] = least
 		}
 		for i, need := range *g.size {
-			least[i].amount = min(least[i].amount, need.amount)
+			least[i].Amount = min(least[i].Amount, need.Amount)
 		}
 	}
 	total := j.total()
 	missing, seen := slices.Clone(total), map[*node]bool{}
-	unmet := func(n need) bool { return n.amount > 0 }
+	unmet := func(n model.Need) bool { return n.Amount > 0 }
 	for _, g := range j.queue {
 		least, pending := smallest[g.shape.view]
 		if delete(smallest, g.shape.view); !pending {
@@ -152,7 +149,7 @@ func (j *Job) weigh() (v verdict, found bool) {
 		}
 		for n := range g.candidates(least) {
 			for i := 0; i < len(missing) && !seen[n]; i++ {
-				missing[i].amount = max(0, missing[i].amount-n.free(missing[i].name))
+				missing[i].Amount = max(0, missing[i].Amount-n.free(missing[i].Name))
 			}
 			if seen[n] = true; !slices.ContainsFunc(missing, unmet) {
 				return verdict{}, false
@@ -163,11 +160,11 @@ func (j *Job) weigh() (v verdict, found bool) {
 	if i < 0 {
 		return verdict{}, false
 	}
-	needs := total[i].amount.String()
-	if total[i].amount == math.MaxInt64 {
+	needs := total[i].Amount.String()
+	if total[i].Amount == math.MaxInt64 {
 		needs = "over 8Pi"
 	}
 	proof := fmt.Sprintf("%s need %s %s in all, and the workers that could take any of them have %v free",
-		words.Count(j.wanted, "task"), needs, total[i].name.Value(), total[i].amount-missing[i].amount)
+		words.Count(j.wanted, "task"), needs, total[i].Name.Value(), total[i].Amount-missing[i].Amount)
 	return verdict{cause: model.Infeasible, proof: proof}, true
 }

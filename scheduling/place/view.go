@@ -10,7 +10,9 @@ import (
 // A view is the workers that some groups may use, measured by the resources that those groups ask for.
 type view struct {
 	cluster   *Cluster
+	number    int64
 	pools     []string
+	homes     []*pool // the same
 	selector  model.Selector
 	labels    []string // that the selector or a rule names
 	resources []name
@@ -21,9 +23,14 @@ type view struct {
 
 func newView(c *Cluster, spec *model.Group, s size, labels []string) *view {
 	v := &view{cluster: c, pools: spec.PoolNames(), selector: spec.Selector, labels: append(sortedKeys(spec.Selector), labels...)}
+	c.serial++
+	v.number = c.serial
+	for _, name := range v.pools {
+		v.homes = append(v.homes, c.pool(name))
+	}
 	for _, need := range s {
-		if v.resources = append(v.resources, need.name); need.amount%model.Unit != 0 {
-			v.fractions = append(v.fractions, need.name.Value())
+		if v.resources = append(v.resources, need.Name); need.Amount%model.Unit != 0 {
+			v.fractions = append(v.fractions, need.Name.Value())
 		}
 	}
 	return v

@@ -15,6 +15,9 @@ const maxGroupsInReason = 3
 
 // Why says what the job's tasks wait for, or is empty if none does.
 func (j *Job) Why() string {
+	if limit := j.Limit(); limit != "" {
+		return limit
+	}
 	why := j.whyWaiting()
 	for i := 0; i < len(j.queue) && j.verdict.cause != "" && j.wanted > 0; i++ {
 		rules := j.queue[i].rules
@@ -92,9 +95,9 @@ func (g *Group) nameFor(reader *Job) string {
 	return ref.String()
 }
 
-// Why says what the group's tasks wait for, or is empty if none does.
+// Why says what the group's tasks wait for, or is empty if none does, or a limit holds its job.
 func (g *Group) Why() string {
-	if g.waiting() == 0 {
+	if g.waiting() == 0 || g.job.Limit() != "" {
 		return ""
 	}
 	g.prepare()
@@ -136,7 +139,7 @@ func (g *Group) whyHopeless(c *constraint) string {
 func (g *Group) limits() string {
 	var limits []string
 	for _, need := range *g.size {
-		limits = append(limits, fmt.Sprintf("%v %s each", need.amount, need.name.Value()))
+		limits = append(limits, fmt.Sprintf("%v %s each", need.Amount, need.Name.Value()))
 	}
 	for _, kind := range []refusalKind{maxPer, selfApart} {
 		for c := range g.each(kind) {

@@ -133,6 +133,10 @@ func (w *world) lend(pool string, lends bool) {
 	w.cluster.Lend(pool, lends)
 }
 
+func (w *world) serveOldestFirst() {
+	w.cluster.Queues.PutQueue(model.Queue{Name: model.DefaultQueue, Order: model.FIFO}, 0)
+}
+
 // submit puts a job, which then wants all the tasks that it does not hold.
 func (w *world) submit(spec model.Job) *job {
 	if spec.User == "" {
@@ -246,13 +250,10 @@ func (w *world) asideOf(worker string) model.Resources { return w.aside[worker] 
 func (w *world) place() place.Round {
 	w.Helper()
 	byHandle := map[*place.Job]*job{}
-	w.round = w.cluster.Place(w.now, func(yield func(*place.Job) bool) {
-		for _, j := range w.jobs {
-			if byHandle[j.Job] = j; j.waiting() > 0 && !yield(j.Job) {
-				return
-			}
-		}
-	})
+	for _, j := range w.jobs {
+		byHandle[j.Job] = j
+	}
+	w.round = w.cluster.Place(w.now)
 	for rest := w.round.Placed; len(rest) > 0; {
 		j, placed, held := byHandle[rest[0].Job], []check.Task{}, []task{}
 		require.NotNil(w, j, "a job's placements are adjacent")

@@ -1,0 +1,174 @@
+package fairshare
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/coordinator/coordinator/internal/words"
+	"github.com/coordinator/coordinator/model"
+)
+
+// Queues says how each is doing, every parent just before its subtree.
+func (t *Tree) Queues() []model.QueueStatus {
+	t.Divide()
+	names := slices.SortedFunc(maps.Keys(t.queues), model.CompareQueues)
+	statuses := make([]model.QueueStatus, len(names))
+	for i, name := range names {
+		q := t.queues[name]
+		s := model.QueueStatus{Name: name, RunningJobs: q.running, WaitingJobs: q.members - q.running, Shortfalls: q.shortfalls()}
+		s.Share = q.branch(t.pool(model.DefaultPool)).status()
+		for _, b := range q.branches {
+			if b.pool.name != model.DefaultPool && len(b.demand) > 0 {
+				s.Pools = with(s.Pools, b.pool.name, b.status())
+			}
+		}
+		statuses[i] = s
+	}
+	return statuses
+}
+
+func with[V model.Share | model.Totals](byPool map[string]V, pool string, value V) map[string]V {
+	if byPool == nil {
+		byPool = map[string]V{}
+	}
+	byPool[pool] = value
+	return byPool
+}
+
+func (b *branch) status() model.Share {
+	demand, guarantee := slices.Clone(b.used), b.guarantee
+	if demand.merge(b.asked, +1); len(b.demand) == 0 {
+		guarantee = b.min
+	}
+	all := b.pool.capacity
+	s := model.Share{FairShare: b.share.totals(all), Used: b.used.totals(all), Demand: demand.totals(all)}
+	if len(b.min) > 0 {
+		s.Guarantee = guarantee.totals(b.min)
+	}
+	return s
+}
+
+// Users says how each is doing that is declared or has jobs, by name.
+func (t *Tree) Users() []model.UserStatus {
+	t.sync()
+	names := slices.AppendSeq(slices.Collect(maps.Keys(t.users)), maps.Keys(t.userSpecs))
+	slices.Sort(names)
+	statuses := []model.UserStatus{}
+	for _, name := range slices.Compact(names) {
+		s := model.UserStatus{Name: name}
+		if u := t.users[name]; u != nil {
+			s.RunningJobs, s.WaitingJobs = u.running, u.members-u.running
+			for _, w := range u.wallets {
+				if !w.used.isZero() {
+					s.Used = with(s.Used, w.pool.name, w.used.totals())
+				}
+			}
+		}
+		if name != model.AnyUser {
+			statuses = append(statuses, s)
+		}
+	}
+	return statuses
+}
+
+// Standing says where the job is among the others.
+func (j *Job) Standing() model.Standing {
+	s := model.Standing{Queue: j.queue.name, Limit: j.Limit()}
+	for _, a := range j.accounts {
+		pool := a.branch.pool
+		if !a.asked.isZero() {
+			s.Asks = with(s.Asks, pool.name, a.asked.totals())
+		}
+		if !a.asked.isZero() || !a.used.isZero() {
+			s.Headroom = with(s.Headroom, pool.name, a.headroom().totals(pool.capacity, a.asked))
+		}
+	}
+	if l := j.fullLimit(); l != nil && j.home != nil && !j.barred {
+		s.Line = j.placeUnder(l)
+	} else if j.home != nil && !j.barred {
+		s.Line = &model.LinePlace{Place: j.place.ahead() + 1, Of: j.place.line.root.size(), For: "room in queue " + j.queue.name}
+	}
+	return s
+}
+
+func (a *account) headroom() sums {
+	pool := a.branch.pool
+	room := slices.Clone(pool.capacity)
+	room.merge(pool.root.used, -1)
+	for p := range a.purses() {
+		for _, most := range p.max {
+			left := room.at(most.resource)
+			*left = left.AtMost(most.total.Less(p.used.of(most.resource)))
+		}
+	}
+	return room
+}
+
+func (j *Job) placeUnder(l *limit) *model.LinePlace {
+	place := &model.LinePlace{Place: 1, For: "a place under the maxRunningJobs of " + l.title}
+	for other := range j.tree.InLine() {
+		if !other.running && !other.barred && other.isUnder(l) {
+			if place.Of++; byAge(&other.place, &j.place) {
+				place.Place++
+			}
+		}
+	}
+	return place
+}
+
+// Limit words the one that holds the job, or is empty if it waits only for room, or for nothing.
+func (j *Job) Limit() string {
+	j.tree.sync()
+	if j.home == nil {
+		return ""
+	} else if j.barred {
+		refusal := j.refusal()
+		if field, is := errors.AsType[*model.FieldError](refusal); is {
+			refusal = field.Err
+		}
+		return refusal.Error()
+	} else if l := j.fullLimit(); l != nil {
+		return fmt.Sprintf("%s runs %s, and its maxRunningJobs is %d", l.title, words.Count(l.running, "job"), l.most)
+	} else if p := j.emptyPurse(); p != nil {
+		return bound{p, j.home.branch.pool, j.tree.least[j.class]}.String()
+	}
+	return ""
+}
+
+// Held reports whether Limit has anything to say.
+func (j *Job) Held() bool {
+	j.tree.sync()
+	return j.home != nil && (j.barred || j.fullLimit() != nil || j.Capped())
+}
+
+// Barred reports whether the job's queue does not exist, or does not admit it.
+func (j *Job) Barred() bool { return j.barred }
+
+// Bound words a max that the job came up against in its last turn, or is empty if there was none.
+// Unless it is a gang, that is only one which has no room for another task.
+func (j *Job) Bound(gang bool) string {
+	for _, b := range j.bounds {
+		if gang || !b.purse.holds(b.size) {
+			return b.String()
+		}
+	}
+	return ""
+}
+
+func (b bound) String() string {
+	p := b.purse
+	_, short := p.max.room(p.used, b.size, 1)
+	more := ""
+	if short == (resource{}) { // there is room for some of a gang
+		short, more = b.size[slices.IndexFunc(b.size, func(n model.Need) bool { return p.max.find(n.Name) != nil })].Name, "more than is left"
+	} else {
+		more = b.size.Of(short).String() + " more"
+	}
+	where := ""
+	if b.pool.name != model.DefaultPool {
+		where = " in pool " + b.pool.name
+	}
+	return fmt.Sprintf("%s uses %v of its max of %v %s%s, and the job needs %s", p.holder.title, p.used.of(short), p.max.of(short), short.Value(), where, more)
+}

@@ -1,0 +1,106 @@
+package fairshare
+
+import (
+	"cmp"
+	"maps"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A user lasts for as long as it has jobs.
+type user struct {
+	tree *Tree
+	name string
+	limit
+	jobs    map[*Job]bool
+	wallets []*wallet
+}
+
+// A wallet is a user's purse in one pool.
+type wallet struct {
+	purse
+	pool *pool
+	gate gate
+}
+
+// fewestLetBack is how many of a class that a user's max holds go back in line at least, so that shares decide among them.
+const fewestLetBack = 16
+
+// PutUser declares a user's limits, or changes them.
+func (t *Tree) PutUser(spec model.User) {
+	t.userSpecs[spec.Name] = &spec
+	t.reviseUsers(spec.Name)
+}
+
+// RemoveUser takes a declaration back.
+func (t *Tree) RemoveUser(name string) {
+	delete(t.userSpecs, name)
+	t.reviseUsers(name)
+}
+
+func (t *Tree) reviseUsers(name string) {
+	if u := t.users[name]; u != nil {
+		u.revise()
+	} else if name == model.AnyUser {
+		for _, u := range t.users {
+			u.revise()
+		}
+	}
+}
+
+func (t *Tree) user(name string) *user {
+	u := t.users[name]
+	if u == nil {
+		u = &user{tree: t, name: name, jobs: map[*Job]bool{}}
+		u.init(t, "user "+name)
+		u.revise()
+		t.users[name] = u
+	}
+	return u
+}
+
+var noLimits model.User
+
+func (u *user) specs() (own, fallback *model.User) {
+	return cmp.Or(u.tree.userSpecs[u.name], &noLimits), cmp.Or(u.tree.userSpecs[model.AnyUser], &noLimits)
+}
+
+func (u *user) revise() {
+	own, fallback := u.specs()
+	if u.setMost(cmp.Or(own.MaxRunningJobs, fallback.MaxRunningJobs)) {
+		for j := range u.jobs {
+			j.refile()
+		}
+	}
+	for _, w := range u.wallets {
+		if w.setMax(u.maxIn(w.pool)) {
+			w.relieve()
+		}
+	}
+}
+
+func (u *user) maxIn(p *pool) model.Resources {
+	own, fallback := u.specs()
+	most := model.Resources{}
+	maps.Copy(most, fallback.In(p.name))
+	maps.Copy(most, own.In(p.name))
+	return most
+}
+
+func (u *user) wallet(p *pool) *wallet {
+	for _, w := range u.wallets {
+		if w.pool == p {
+			return w
+		}
+	}
+	w := &wallet{pool: p, purse: purse{holder: &u.limit}}
+	w.gate = gate{tree: u.tree, before: byPriority, slack: func(c Class) int {
+		if fit, _ := w.max.room(w.used, u.tree.least[c], model.MaxTasksPerJob); fit > 0 {
+			return max(fit, fewestLetBack)
+		}
+		return 0
+	}}
+	w.setMax(u.maxIn(p))
+	u.wallets = append(u.wallets, w)
+	return w
+}

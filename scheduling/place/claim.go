@@ -1,0 +1,192 @@
+package place
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/internal/lists"
+	"github.com/coordinator/coordinator/model"
+)
+
+// A Claim keeps small jobs from starving a gang. The first gang that is passed over in a pool has it, and the seats
+// that are given there from then on are [Seat.Lent]. It is for the caller to take those back, and to End the claim.
+type Claim struct {
+	Job  *Job
+	pool *pool
+	turn int64 // in which it was made
+
+	// While until is set, tasks that may outlast it get no more than spare of the workers that the gang could use.
+	until    time.Time
+	views    []*view
+	spare    size
+	refused  []*Job
+	refusals int
+}
+
+// backfillDepth is how many jobs a claim refuses one by one. After that, a job that is refused speaks for its lot.
+const backfillDepth = 256
+
+// Claim gives a waiting gang that of a pool, or returns nil if another has it.
+func (j *Job) Claim(pool string) *Claim {
+	c, p := j.cluster, j.cluster.pool(pool)
+	if p.claim != nil {
+		return nil
+	}
+	p.claim = &Claim{Job: j, pool: p, turn: c.turns}
+	c.claims = append(c.claims, p.claim)
+	return p.claim
+}
+
+// Pool names the one that is claimed.
+func (cl *Claim) Pool() string { return cl.pool.name }
+
+// End lets another gang claim the pool.
+func (cl *Claim) End() {
+	cl.relent()
+	cl.pool.claim = nil
+	cl.Job.cluster.claims = without(cl.Job.cluster.claims, cl)
+}
+
+func (c *Cluster) hasClaims() bool { return len(c.claims) > 0 }
+
+// Despair keeps the job from claiming, until workers change or Revive is called.
+func (j *Job) Despair() {
+	if !j.hopeless {
+		j.hopeless, j.cluster.hopeless = true, append(j.cluster.hopeless, j)
+		j.stir()
+	}
+}
+
+// Revive says that a gang which would not have fitted once all tasks had ended may do so now.
+func (c *Cluster) Revive() {
+	for _, j := range lists.Take(&c.hopeless) {
+		j.hopeless = false
+		j.stir()
+	}
+}
+
+// Expect says when the gang will fit, or zero if that is not known. The tasks that will have ended by then must be lifted.
+func (cl *Claim) Expect(until time.Time) {
+	j, was, had := cl.Job, cl.until, cl.spare
+	cl.until, cl.views, cl.spare = until, nil, nil
+	if !until.IsZero() {
+		j.prepare()
+		for _, g := range j.queue {
+			if !slices.Contains(cl.views, g.shape.view) {
+				cl.views = append(cl.views, g.shape.view)
+			}
+		}
+		cl.spare = j.total()
+		for i, need := range cl.spare {
+			var free model.Total
+			for n := range j.cluster.workers() {
+				if cl.covers(n) {
+					free.Add(n.free(need.Name), 1)
+				}
+			}
+			cl.spare[i].Amount = free.Less(model.TotalOf(need.Amount, 1)).Amount()
+		}
+	}
+	if until.IsZero() || until.After(was) || slices.ContainsFunc(cl.spare, func(n model.Need) bool { return n.Amount > had.Of(n.Name) }) {
+		cl.relent()
+	}
+}
+
+// relent gives those that the claim has held another turn.
+func (cl *Claim) relent() {
+	for _, j := range lists.Take(&cl.refused) {
+		if j.heldBy == cl {
+			j.heldBy = nil
+			j.stir()
+		}
+	}
+	c := cl.Job.cluster
+	for _, l := range c.watched {
+		if l.heldBy == cl && l.members > 0 {
+			c.open(l)
+		}
+	}
+	cl.refusals = 0
+}
+
+func (cl *Claim) refuse(j *Job) {
+	if cl.refused, cl.refusals = append(cl.refused, j), cl.refusals+1; cl.refusals > backfillDepth {
+		j.cluster.close(j.lot, cl)
+	}
+}
+
+// isShutOut reports whether no room that is freed can help the job while a claim stays as it is.
+func (j *Job) isShutOut() bool {
+	return j.heldBy != nil && len(j.queue) == 1 && j.isConfined() && slices.Contains(j.heldBy.views, j.queue[0].shape.view) &&
+		j.heldBy.spares(j.queue[0], j.lot.fewest(j)) < j.lot.fewest(j)
+}
+
+// fewest is how many tasks a job of one group would start at the least.
+func (l *lot) fewest(j *Job) int {
+	if l.gang {
+		return j.wanted
+	}
+	return 1
+}
+
+// borrows reports whether the group's new tasks would have to make way for the gang. The claim may be nil.
+func (cl *Claim) borrows(g *Group) bool {
+	if cl == nil || g.job == cl.Job || g.job.exempt || g.job.share.Outranks(cl.Job.share) {
+		return false
+	}
+	limit := time.Duration(g.spec.TimeLimit)
+	return cl.until.IsZero() || limit == 0 || g.job.cluster.round.now.Add(limit).After(cl.until)
+}
+
+func (cl *Claim) binds(g *Group) bool { return cl != nil && !cl.until.IsZero() && cl.borrows(g) }
+
+func (cl *Claim) lendsTo(r run) bool { return cl.borrows(r.group) && r.group.job.turn > cl.turn }
+
+func (cl *Claim) covers(n *node) bool {
+	return n.pool == cl.pool && slices.ContainsFunc(cl.views, func(v *view) bool { return v.standing(n) != barred })
+}
+
+// spares is for how many of a group's tasks, up to some number, the gang has no need of the room.
+func (cl *Claim) spares(g *Group, most int) int {
+	for _, spare := range cl.spare {
+		if need := g.size.Of(spare.Name); need > 0 && spare.Amount/need < model.Amount(most) {
+			most, g.job.heldBy = int(max(0, spare.Amount/need)), cl
+		}
+	}
+	return most
+}
+
+func (cl *Claim) spend(r run) {
+	for i, spare := range cl.spare {
+		cl.spare[i].Amount -= r.group.size.Of(spare.Name) * model.Amount(r.count)
+	}
+}
+
+func (cl *Claim) String() string {
+	return fmt.Sprintf("the room is held for gang %v, which starts by %s; only tasks whose timeLimit ends by then may use it",
+		cl.Job.ID(), cl.until.UTC().Format(time.RFC3339))
+}
+
+// passesOver gives the pool's claim to a gang, if the job is about to take room from behind one. It reports whether the turn is off.
+func (r *round) passesOver(j *Job) bool {
+	c := r.cluster
+	if j.home.claim != nil || j.share.Terms().Urgent {
+		return false
+	}
+	gang := c.byShare[j.share.PassesOver()]
+	if at := slices.IndexFunc(r.failed, func(f *Job) bool { return f.home == j.home && f != j && f.wanted > 0 && !f.hopeless }); gang == nil && at >= 0 {
+		gang = r.failed[at]
+	}
+	if gang == nil || !j.lot.hasRoom() {
+		return false
+	} else if !gang.lot.couldEverFit(c) {
+		gang.Despair()
+		return true
+	}
+	r.Claims = append(r.Claims, gang.Claim(j.home.name))
+	// Without time limits there is nothing to work out before others borrow.
+	r.Paused = c.timeLimited > 0
+	r.Halted = r.Paused
+	return r.Paused
+}

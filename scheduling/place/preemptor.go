@@ -1,0 +1,37 @@
+package place
+
+import (
+	"github.com/coordinator/coordinator/fairshare"
+	"github.com/coordinator/coordinator/model"
+)
+
+// JobOf finds the job that has a Share.
+func (c *Cluster) JobOf(share *fairshare.Job) *Job { return c.byShare[share] }
+
+// HasPromises reports whether any job has been promised seats.
+func (c *Cluster) HasPromises() bool { return len(c.promising) > 0 }
+
+// MayPreempt reports whether a job that is in line is known to lack room which others might give up.
+func (j *Job) MayPreempt() bool {
+	j.assess()
+	return j.wanted > 0 && j.verdict.cause != model.Unknown && !j.Searching() && (!j.spec.Gang || j.patience().IsZero() || j.lot.closed) &&
+		j.lot.couldEverFit(j.cluster)
+}
+
+// NextSize is that of the tasks that a job which is in line would be given first.
+func (j *Job) NextSize() model.Size { return *j.queue[0].size }
+
+// A Likeness is the same for jobs that would fit in just the same room.
+type Likeness struct {
+	shape *shape
+	tasks int
+	queue string
+}
+
+// Likeness reports false for a job that is in line, and may fit where no other would.
+func (j *Job) Likeness() (Likeness, bool) {
+	if j.prepare(); j.wanted == 0 || j.held > 0 || !j.isPlain() {
+		return Likeness{}, false
+	}
+	return Likeness{j.queue[0].shape, j.lot.fewest(j), j.spec.Queue}, true
+}

@@ -1,0 +1,77 @@
+package place
+
+import "slices"
+
+// Promised counts the job's tasks that have a seat as soon as others have left it. They count as held, and not as waiting.
+func (j *Job) Promised() int { return tasksIn(j.promised) }
+
+// Forgo gives up the job's promised seats, and has those tasks wait again.
+func (j *Job) Forgo() {
+	if len(j.promised) == 0 {
+		return
+	}
+	runs := j.promised
+	for _, r := range runs {
+		r.leave()
+		r.group.promised -= r.count
+	}
+	j.promised, j.cluster.promising = nil, without(j.cluster.promising, j)
+	j.free(runs)
+	j.news = true
+	j.soil()
+}
+
+// forgoOn is for a node that is about to change.
+func (c *Cluster) forgoOn(n *node) {
+	for _, j := range slices.Clone(c.promising) {
+		if slices.ContainsFunc(j.promised, func(r run) bool { return r.node == n }) {
+			j.Forgo()
+		}
+	}
+}
+
+// redeem seats the promised tasks whose room is free, before any job has its turn.
+func (r *round) redeem() {
+	c := r.cluster
+	c.promising = slices.DeleteFunc(c.promising, func(j *Job) bool {
+		if j.spec.Gang {
+			if j.redeem(j.promised) {
+				j.promised = nil
+			}
+		} else {
+			j.promised = slices.DeleteFunc(j.promised, func(promised run) bool { return j.redeem([]run{promised}) })
+		}
+		if len(j.redeemed) > 0 {
+			j.stir()
+		}
+		return len(j.promised) == 0
+	})
+}
+
+// redeem checks all of some runs afresh, since anything may have changed, and keeps them all or none.
+func (j *Job) redeem(runs []run) bool {
+	if slices.ContainsFunc(runs, func(r run) bool { return r.node.isOverfull(*r.group.size) }) {
+		return false
+	}
+	for _, r := range runs {
+		r.leave()
+	}
+	j.begin(true)
+	if !j.reseat(runs) {
+		j.redo(runs)
+		j.fresh = nil
+		return false
+	}
+	for _, r := range runs {
+		r.group.promised -= r.count
+	}
+	j.redeemed, j.fresh = append(j.redeemed, j.fresh...), nil
+	return true
+}
+
+// reseat puts on trial as many tasks on each worker as some runs had, and reports whether it could.
+func (j *Job) reseat(runs []run) bool {
+	return !slices.ContainsFunc(runs, func(r run) bool {
+		return r.group.shape.view.standing(r.node) == barred || r.group.seat(r.node, r.count) < r.count
+	})
+}

@@ -1,0 +1,206 @@
+package place
+
+import (
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// Lift takes one of the group's tasks off its seat for a while, to see what would fit without it.
+// No round may run until it has been restored or released.
+func (g *Group) Lift(s Seat) { g.shift(s, -1) }
+
+// Restore undoes Lift.
+func (g *Group) Restore(s Seat) { g.shift(s, +1) }
+
+// shift leaves a task counting toward its togethers, which must not choose another value while it is still there.
+func (g *Group) shift(s Seat, count int) {
+	g.occupy(s, count)
+	for _, r := range g.pooled {
+		if r.together {
+			r.all.add(g.job.cluster.nodes[s.Worker], s.Slot, -count)
+		}
+	}
+}
+
+// A Ceiling says how many more tasks of a size, up to some number, a job may be given in a pool.
+type Ceiling func(pool string, size model.Size, most int) int
+
+// A Trial seats one job's waiting tasks out of turn, under all its rules and limits, while others are lifted.
+// It must end with Promise or Abandon before anything else is done with the cluster, but lifting and restoring.
+type Trial struct {
+	job   *Job
+	nodes []*node
+	runs  map[*node][]run
+	tasks int
+}
+
+// afterAllWaits is later than any for locality.
+var afterAllWaits = time.Unix(1<<40, 0)
+
+// Try begins a trial. The ceiling may be nil.
+func (j *Job) Try(ceiling Ceiling) *Trial {
+	j.begin(true)
+	j.ceiling = ceiling
+	return &Trial{job: j, runs: map[*node][]run{}}
+}
+
+// Groups are those that waited when it began, the hardest to place first.
+func (t *Trial) Groups() []*Group { return t.job.queue }
+
+// Tasks counts those that it has seated.
+func (t *Trial) Tasks() int { return t.tasks }
+
+// Ceiling is how many of a group's tasks, up to some number, the ceiling allows in its pools.
+func (t *Trial) Ceiling(g *Group, most int) (allowed int) {
+	if t.job.ceiling == nil || most == 0 {
+		return most
+	}
+	for _, p := range g.shape.view.homes {
+		allowed += t.job.ceiling(p.name, *g.size, most)
+	}
+	return min(most, allowed)
+}
+
+// IsPlain reports whether each worker can be judged alone: the job is of one group, under no rule and no max.
+func (t *Trial) IsPlain() bool { return t.job.isPlain() }
+
+func (j *Job) isPlain() bool {
+	g := j.queue[0]
+	return len(j.queue) == 1 && len(g.wide)+len(g.narrow)+len(g.spec.Locality)+len(g.demand.Bar) == 0 && !g.isCapped()
+}
+
+// Fill seats up to some number of tasks wherever they fit.
+func (t *Trial) Fill(most int) {
+	t.job.fillBest(afterAllWaits, t.job.cluster.standings(), most)
+	t.absorb()
+}
+
+// Suits reports whether a worker would take one of a group's tasks if it had no others.
+func (t *Trial) Suits(g *Group, w Worker) bool {
+	n := t.job.cluster.nodes[w]
+	return g.couldEverUse(n) && !g.bars(n) && g.hopeless() == nil
+}
+
+// Room is how many of a group's tasks, up to some number, a worker that suits them would take now, in one slot.
+func (t *Trial) Room(g *Group, w Worker, most int) int {
+	n := t.job.cluster.nodes[w]
+	if most = g.room(n, most); most > 0 {
+		_, most = g.openSlot(n, 0, most)
+	}
+	return most
+}
+
+// Seat seats up to some number of a group's tasks on a worker that suits them.
+func (t *Trial) Seat(g *Group, w Worker, most int) {
+	g.seat(t.job.cluster.nodes[w], most)
+	t.absorb()
+}
+
+func (t *Trial) absorb() {
+	for _, r := range t.job.fresh {
+		if _, listed := t.runs[r.node]; !listed {
+			t.nodes = append(t.nodes, r.node)
+		}
+		t.runs[r.node], t.tasks = append(t.runs[r.node], r), t.tasks+r.count
+	}
+	t.job.fresh = nil
+}
+
+// keepsApart reports whether an apart names another job's group, and one of the trial's.
+func (t *Trial) keepsApart(other *Group) bool {
+	return slices.ContainsFunc(other.shared, func(r *rule) bool {
+		return !r.together && slices.ContainsFunc(r.groups, func(g *Group) bool { return g.job == t.job })
+	})
+}
+
+// A Holding is a task that a job has.
+type Holding struct {
+	Group *Group
+	Seat  Seat
+}
+
+// MakeWay follows the restoring of some tasks. It moves the trial's that they are in the way of, and reports whether
+// it has found a seat for each. If not it changes nothing, and they are to be lifted again.
+func (t *Trial) MakeWay(restored []Holding) bool {
+	j := t.job
+	var moved []run
+	for _, n := range t.crowded(restored) {
+		moved, t.runs[n] = append(moved, t.runs[n]...), nil
+	}
+	for _, r := range moved {
+		r.leave()
+	}
+	t.tasks -= tasksIn(moved)
+	made := !slices.ContainsFunc(moved, func(r run) bool {
+		j.quota = r.count
+		r.group.seat(r.node, r.count)
+		if j.quota > 0 && !slices.ContainsFunc(r.group.pooled, isTogether) {
+			r.group.fill(afterAllWaits, owned)
+		}
+		return j.quota > 0
+	})
+	if j.quota = unlimited; !made || t.exceedsMax() {
+		made = false
+		j.redo(moved)
+	}
+	t.absorb()
+	return made
+}
+
+// crowded lists the trial's workers where some other tasks may be in its way.
+func (t *Trial) crowded(others []Holding) (nodes []*node) {
+	for _, other := range others {
+		if t.keepsApart(other.Group) {
+			return t.nodes
+		} else if n := t.job.cluster.nodes[other.Seat.Worker]; len(t.runs[n]) > 0 {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+func (t *Trial) exceedsMax() bool {
+	return slices.ContainsFunc(t.job.queue, func(g *Group) bool {
+		return g.held > 0 && slices.ContainsFunc(g.shape.view.homes, func(p *pool) bool { return t.job.share.Exceeds(p.name, *g.size) })
+	})
+}
+
+func (t *Trial) take() (runs []run) {
+	for _, n := range t.nodes {
+		runs = append(runs, t.runs[n]...)
+	}
+	t.nodes, t.tasks = nil, 0
+	clear(t.runs)
+	return runs
+}
+
+// Clear takes back all that it has seated.
+func (t *Trial) Clear() {
+	t.job.fresh = t.take()
+	t.job.undo(0)
+}
+
+// Abandon ends the trial as if it had never begun.
+func (t *Trial) Abandon() {
+	t.Clear()
+	t.job.ceiling = nil
+}
+
+// Promise ends the trial, and holds its seats. A round gives each to the job once the tasks that were lifted from it have been released.
+func (t *Trial) Promise() {
+	j := t.job
+	if len(j.promised) == 0 {
+		j.cluster.promising = append(j.cluster.promising, j)
+	}
+	for _, r := range t.take() {
+		r.group.promised += r.count
+		j.promised = append(j.promised, r)
+	}
+	if j.ceiling, j.news = nil, true; j.wanted == 0 {
+		j.rest()
+	}
+	j.file()
+	j.soil()
+}

@@ -1,0 +1,170 @@
+package place
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// turn gives a job something, or has it passed over from now on.
+func (r *round) turn(j *Job) {
+	c, l := r.cluster, j.lot
+	r.list(j)
+	switch {
+	case j.share.Capped():
+		if !r.beStrict() {
+			j.share.Defer()
+		}
+		return
+	case (l.gang || l.wasClosed) && !l.hasRoom():
+		if !r.beStrict() {
+			c.close(l, nil)
+		}
+		return
+	case r.passesOver(j):
+		return
+	}
+	if j.dirty || c.edition > j.tried {
+		j.inquiry.basis = nil
+	} else if j.halting && j.inquiry.answer == nil && !j.roomFreed() {
+		r.passOver(j)
+		return
+	}
+	if over := r.try(j); !j.file() && over {
+		r.passOver(j)
+	}
+}
+
+// passOver follows a turn that has left a job waiting.
+func (r *round) passOver(j *Job) {
+	c := r.cluster
+	if !j.lot.hasRoom() {
+		c.close(j.lot, nil)
+		return
+	}
+	if j.sleep(); j.heldBy != nil {
+		j.heldBy.refuse(j)
+	} else if j.spec.Gang && !j.hopeless && j.patience().IsZero() {
+		r.failed = append(r.failed, j)
+	}
+	r.haltBehind(j)
+}
+
+// try places what it can of a job. It reports false if the job may get more in this round, and else gives a verdict on the rest.
+func (r *round) try(j *Job) (over bool) {
+	j.setWake(time.Time{})
+	j.begin(r.cluster.hasClaims() && (j.share.Terms().Urgent || j.share.Needy()))
+	if !j.seatAnswer(r.now) && !j.ruledOut() {
+		if !r.fill(j) {
+			return false
+		} else if j.wanted > 0 {
+			r.judge(j)
+		}
+	}
+	if j.keep(); j.wanted == 0 {
+		j.rest()
+	}
+	for _, g := range j.queue {
+		if g.demand.Count > 0 {
+			g.shape.noteIfFull(g.policy, j.slotNeed())
+		}
+	}
+	j.dirty, j.tried = false, r.cluster.clock
+	return true
+}
+
+// begin readies the job to be given seats. Exempt keeps it free of every claim.
+func (j *Job) begin(exempt bool) {
+	j.prepare()
+	j.cluster.turns++
+	j.exempt, j.heldBy, j.halting, j.turn = exempt, nil, false, j.cluster.turns
+}
+
+// fill runs the quick pass on the job's own pools, and then on those that lend. It reports false if its turn has been cut short.
+func (r *round) fill(j *Job) (whole bool) {
+	rivalled := !j.spec.Gang && j.wanted > 1 && !j.Searching() && j.share.Rivalled()
+	helping := unlimited
+	if rivalled && r.strict {
+		helping = j.helping()
+	}
+	sated := j.fillBest(r.now, allStandings[:1], helping)
+	if !sated && j.stuck() && len(r.cluster.lenders) > 0 {
+		if r.putOff(j, rivalled) {
+			return false
+		}
+		sated = j.fillBest(r.now, allStandings, helping)
+	}
+	if sated && j.wanted > 0 {
+		j.keep()
+		return false
+	}
+	return !r.account(j, rivalled)
+}
+
+// ruledOut gives a job its verdict if that is plain without the quick pass.
+func (j *Job) ruledOut() bool {
+	switch q := &j.inquiry; {
+	case q.state == running && j.covered():
+		return true
+	case !j.spec.Gang:
+		return false
+	case j.covered():
+		j.conclude(q.verdict)
+		return true
+	case j.verdict.cause != model.Infeasible:
+		return false
+	}
+	v, found := j.stillTooBig()
+	if found {
+		j.conclude(v)
+	}
+	return found
+}
+
+// judge decides about a job that the quick pass has not placed whole.
+func (r *round) judge(j *Job) {
+	j.setWake(j.patience())
+	holdsOnlyFresh := j.held == tasksIn(j.fresh)+tasksIn(j.kept)
+	switch limit := j.limitMet(); {
+	case !j.wake.IsZero() && (j.spec.Gang || !j.stuck()):
+		if j.conclude(verdict{}); j.spec.Gang {
+			j.undo(0)
+		}
+	case limit != "":
+		if j.conclude(verdict{cause: model.Limit, proof: limit}); j.spec.Gang {
+			j.undo(0)
+		}
+	case j.spec.Gang:
+		if v, found := j.disprove(r.now); found {
+			j.conclude(v)
+		} else {
+			j.inquire(r.now)
+		}
+	case !j.wake.IsZero() || !holdsOnlyFresh || j.held == 0 || j.inquiry.ended || j.share.HasMax(j.home.name):
+		j.conclude(verdict{cause: cmp.Or(j.inquiry.doubt(), model.Infeasible)})
+	default:
+		r.judgeWhole(j)
+	}
+}
+
+// judgeWhole takes back all that a job has been given, if a search may yet place the whole of it.
+func (r *round) judgeWhole(j *Job) {
+	earlier := j.kept
+	j.kept, j.fresh = nil, slices.Concat(earlier, j.fresh)
+	greedy := slices.Clone(j.fresh)
+	if len(earlier) > 0 {
+		j.undo(0)
+		j.fillBest(r.now, r.cluster.standings()[:1], unlimited)
+	}
+	if j.wanted == 0 {
+		j.free(earlier)
+	} else if _, found := j.disprove(r.now); found {
+		j.redo(greedy)
+		j.conclude(verdict{cause: model.Infeasible})
+	} else {
+		j.inquire(r.now)
+		j.free(earlier)
+	}
+}

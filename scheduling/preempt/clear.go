@@ -1,0 +1,150 @@
+package preempt
+
+import (
+	"container/heap"
+	"slices"
+
+	"github.com/coordinator/coordinator/scheduling/place"
+)
+
+// A Request is for room for one job.
+type Request struct {
+	Job *place.Job
+	// Most is how many tasks to make room for. A gang gets all, or none.
+	Most int
+	Gang bool
+	// Ceiling may be nil.
+	Ceiling place.Ceiling
+	// Spares says whether a victim may be stopped, beside those that are lifted. Both may be called at any point of a trial.
+	Spares func(*Victim) bool
+	// Thorough is for a job that is known to fit once all victims are lifted.
+	Thorough bool
+
+	from int // no victim before it is spared
+}
+
+// window is how many workers' offers are compared, beginning with those that have the youngest victims.
+const window = 64
+
+// A clearing is the work on one request.
+type clearing struct {
+	*Field
+	Request
+	trial  *place.Trial
+	picked []*Victim
+}
+
+// Clear promises a job as many seats as it can, and returns the victims that have to stop for them. There may be none.
+func (f *Field) Clear(r Request) (victims []*Victim, promised int) {
+	c := clearing{Field: f, Request: r, trial: r.Job.Try(r.Ceiling)}
+	if !c.withinCeiling() {
+		c.trial.Abandon()
+		return nil, 0
+	}
+	c.fill()
+	for _, g := range c.trial.Groups() {
+		c.byWorkers(g)
+	}
+	if !c.succeeded() {
+		c.sweep()
+	}
+	if !c.succeeded() {
+		c.giveUp()
+		c.trial.Abandon()
+		return nil, 0
+	}
+	c.reprieve()
+	promised = c.trial.Tasks()
+	c.trial.Promise()
+	return c.picked, promised
+}
+
+func (c *clearing) withinCeiling() bool {
+	short := func(g *place.Group) bool { return c.wants(g) < g.Waiting() }
+	if c.Gang {
+		return !slices.ContainsFunc(c.trial.Groups(), short)
+	}
+	return slices.ContainsFunc(c.trial.Groups(), func(g *place.Group) bool { return c.wants(g) > 0 })
+}
+
+func (c *clearing) wants(g *place.Group) int {
+	return c.trial.Ceiling(g, min(g.Waiting(), c.Most-c.trial.Tasks()))
+}
+
+func (c *clearing) succeeded() bool { return c.trial.Tasks() > 0 && (!c.Gang || c.Job.Waiting() == 0) }
+
+func (c *clearing) fill() {
+	before := c.trial.Tasks()
+	c.trial.Fill(c.Most - before)
+	c.Work += 1 + c.trial.Tasks() - before
+}
+
+func (c *clearing) mayPick(v *Victim) bool {
+	c.Work++
+	return !v.lifted && v.Tasks[0].Group.Job() != c.Job && c.Spares(v)
+}
+
+func (c *clearing) pick(v *Victim) {
+	c.lift(v)
+	c.picked = append(c.picked, v)
+}
+
+func (c *clearing) giveUp() {
+	c.trial.Clear()
+	for _, v := range c.picked {
+		c.Restore(v)
+	}
+	c.picked = nil
+}
+
+// byWorkers seats a group's tasks one worker at a time, each time where the fewest have to stop for the most.
+func (c *clearing) byWorkers(g *place.Group) {
+	m := market{clearing: c, group: g, next: c.from, seen: map[place.Worker]bool{}}
+	for want := c.wants(g); want > 0; want = c.wants(g) {
+		if m.gather(want); len(m.offers) == 0 {
+			return
+		}
+		// What has been taken since it was made may have spoiled it.
+		o := m.offers[0]
+		if o.picks != len(c.picked) || o.want != want {
+			m.renew(want)
+			continue
+		}
+		before := c.trial.Tasks()
+		for _, v := range o.victims {
+			if c.mayPick(v) { // only the part of a gang that is on the worker was counted against the others
+				c.pick(v)
+			}
+		}
+		if c.trial.Seat(g, o.worker, want); slices.ContainsFunc(o.victims, func(v *Victim) bool { return len(v.Tasks) > 1 }) {
+			c.fill()
+		}
+		if c.trial.Tasks() == before {
+			heap.Pop(&m.offers)
+		} else if want = c.wants(g); want > 0 {
+			m.renew(want)
+		}
+	}
+}
+
+// sweep is for rules and limits that reach beyond one worker. It lifts every victim, and places the job afresh.
+func (c *clearing) sweep() {
+	if !c.Thorough && c.trial.IsPlain() {
+		return
+	}
+	c.giveUp()
+	c.picked = c.Lift(c.mayPick)
+	c.fill()
+}
+
+// reprieve puts back every victim that the job can do without, those that are least to be stopped first.
+func (c *clearing) reprieve() {
+	slices.SortFunc(c.picked, func(a, b *Victim) int { return b.position - a.position })
+	c.picked = slices.DeleteFunc(c.picked, func(v *Victim) bool {
+		c.Restore(v)
+		if !c.trial.MakeWay(v.Tasks) {
+			c.lift(v)
+		}
+		return !v.lifted
+	})
+}
