@@ -1,6 +1,10 @@
 package model
 
-import "cmp"
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
 
 // AnyUser stands for every user: as a User's name, and in a queue's Users.
 const AnyUser = "*"
@@ -39,4 +43,18 @@ func validateUserName(name string) error {
 		return nil
 	}
 	return ValidateName(name)
+}
+
+// Or fills in from another the limits that this leaves out, each resource of each pool by itself.
+func (u *User) Or(other *User) User {
+	merged := User{Name: u.Name, MaxRunningJobs: cmp.Or(u.MaxRunningJobs, other.MaxRunningJobs), Pools: map[string]Cap{}}
+	for _, pool := range slices.Concat([]string{DefaultPool}, slices.Collect(maps.Keys(u.Pools)), slices.Collect(maps.Keys(other.Pools))) {
+		most := Resources{}
+		maps.Copy(most, other.In(pool))
+		maps.Copy(most, u.In(pool))
+		merged.Pools[pool] = Cap{Max: most}
+	}
+	merged.Cap = merged.Pools[DefaultPool]
+	delete(merged.Pools, DefaultPool)
+	return merged
 }
