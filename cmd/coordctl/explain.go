@@ -13,7 +13,9 @@ import (
 )
 
 func explainCommand() *cli.Command {
-	return &cli.Command{Name: "explain", Usage: "say what a set or job waits for, and why", ArgsUsage: "partitionset NAME | job JOB", Action: explain}
+	return &cli.Command{
+		Name: "explain", Usage: "say what a set, job or queue waits for, and why", ArgsUsage: "partitionset NAME | job JOB | queue QUEUE", Action: explain,
+	}
 }
 
 func explain(c *cli.Context) error {
@@ -21,21 +23,27 @@ func explain(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if kind != partitionSets && kind != jobs {
-		return command.Usagef("%s cannot be explained; try 'coordctl explain partitionset NAME' or 'coordctl explain job JOB'", kind)
+	explainer := explainers[kind]
+	if explainer == nil {
+		return command.Usagef("%s cannot be explained; try 'coordctl explain' with %s", kind, c.Command.ArgsUsage)
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
-		if kind == jobs {
-			return explainJob(ctx, c, cluster, name)
-		}
-		e, err := cluster.Explain(ctx, name)
-		if err != nil {
-			return err
-		} else if wantsJSON(c) {
-			return printJSON(e)
-		}
-		return printExplanation(e)
+		return explainer(ctx, c, cluster, name)
 	})
+}
+
+var explainers = map[kind]func(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error{
+	partitionSets: explainSet, jobs: explainJob, queues: explainQueue,
+}
+
+func explainSet(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
+	e, err := cluster.Explain(ctx, name)
+	if err != nil {
+		return err
+	} else if wantsJSON(c) {
+		return printJSON(e)
+	}
+	return printExplanation(e)
 }
 
 var findingTable = table[model.Finding]{

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -28,24 +29,50 @@ func explainJob(ctx context.Context, c *cli.Context, cluster *admin.Client, name
 		groups = append(groups, []string{fmt.Sprintf("(at most %d groups are shown)", model.MaxGroupsInStatus)})
 	}
 	return printSections(
-		jobSummary(id, e.Status), groups, localityTable.section(e.Status.Groups), withMore(taskFindingTable.section(e.Findings), e.More))
+		append(jobSummary(id, e.Status), standingSummary(e.Standing)...),
+		groups, localityTable.section(e.Status.Groups), withMore(taskFindingTable.section(e.Findings), e.More))
 }
 
-func jobSummary(id model.JobID, s model.JobStatus) [][]string {
-	rows := [][]string{{"Job:", id.String()}, {"State:", string(s.State)}}
-	addIf := func(shown bool, label, text string) {
-		if shown {
-			rows = append(rows, []string{label, text})
-		}
-	}
-	addIf(s.State == model.JobStopping, "Outcome:", string(s.Outcome))
-	rows = append(rows, []string{"Tasks:", admin.DescribeTasks(s.TaskCounts)}, []string{"Attempts:", itoa(s.Attempts)})
-	addIf(!s.Started.IsZero(), "Started:", s.Started.Local().Format(time.RFC3339))
-	addIf(!s.Ended.IsZero(), "Ended:", s.Ended.Local().Format(time.RFC3339))
-	addIf(!s.State.Ended(), "Settled:", yesOrNo(s.Settled))
-	addIf(s.Reason != "", "Reason:", withCause(s.Cause, s.Reason))
-	addIf(s.Search != nil, "Last search:", describeSearch(s.Search))
+func jobSummary(id model.JobID, s model.JobStatus) (rows summary) {
+	rows.add("Job:", id.String())
+	rows.add("State:", string(s.State))
+	rows.addIf(s.State == model.JobStopping, "Outcome:", string(s.Outcome))
+	rows.add("Tasks:", admin.DescribeTasks(s.TaskCounts))
+	rows.add("Attempts:", itoa(s.Attempts))
+	rows.addIf(s.Preempted > 0, "Preempted:", words.Count(s.Preempted, "attempt"))
+	rows.addIf(!s.Started.IsZero(), "Started:", localTime(s.Started))
+	rows.addIf(!s.Ended.IsZero(), "Ended:", localTime(s.Ended))
+	rows.addIf(!s.State.Ended(), "Settled:", yesOrNo(s.Settled))
+	rows.addIf(s.Reason != "", "Reason:", withCause(s.Cause, s.Reason))
+	rows.addIf(s.Claim != nil, "Claim:", describeClaim(s.Claim))
+	rows.addIf(s.Search != nil, "Last search:", describeSearch(s.Search))
 	return rows
+}
+
+func standingSummary(s *model.Standing) (rows summary) {
+	if s == nil {
+		return nil
+	}
+	rows.add("Queue:", s.Queue)
+	rows.addIf(s.Limit != "", "Held by:", s.Limit)
+	if s.Line != nil {
+		rows.add("In line:", fmt.Sprintf("%d of %d for %s", s.Line.Place, s.Line.Of, s.Line.For))
+	}
+	asks, headroom := byPool(s.Asks, someTotals), byPool(s.Headroom, everyTotal)
+	rows.addIf(asks != "", "Still asks for:", asks)
+	rows.addIf(headroom != "", "Headroom:", headroom)
+	return rows
+}
+
+func describeClaim(claim *model.Claim) string {
+	if claim == nil {
+		return ""
+	}
+	text := "room has been held for it since " + localTime(claim.Since)
+	if !claim.Until.IsZero() {
+		text += "; the tasks in its way end by " + localTime(claim.Until)
+	}
+	return text
 }
 
 func describeSearch(s *model.SearchStats) string {

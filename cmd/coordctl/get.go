@@ -9,16 +9,20 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/model"
 )
 
 func getCommand() *cli.Command {
 	return &cli.Command{
-		Name: "get", Usage: "list workers, partitionsets, jobs, pools or assignments", ArgsUsage: "KIND [NAME]",
-		Description: "For assignments, NAME is a set's or a job's.",
-		Flags:       []cli.Flag{&cli.BoolFlag{Name: "watch", Usage: "go on printing changes; with -o json, the whole list each time"}},
-		Action:      get,
+		Name: "get", Usage: "list workers, partitionsets, jobs, queues, users, pools or assignments", ArgsUsage: "KIND [NAME]",
+		Description: "For assignments, NAME is a set's or a job's. A queue is listed with all beneath it.",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "watch", Usage: "go on printing changes; with -o json, the whole list each time"},
+			&cli.StringFlag{Name: "queue", Usage: "list only the jobs in `QUEUE`, or beneath it"},
+		},
+		Action: get,
 	}
 }
 
@@ -26,6 +30,13 @@ func get(c *cli.Context) error {
 	kind, name, err := target(c, 1, 2)
 	if err != nil {
 		return err
+	}
+	if c.IsSet("queue") {
+		if kind != jobs || name != "" {
+			return command.Usagef("--queue is only for 'coordctl get jobs', with no NAME")
+		} else if err := checkArgument("QUEUE", c.String("queue")); err != nil {
+			return err
+		}
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
 		switch kind {
@@ -35,6 +46,10 @@ func get(c *cli.Context) error {
 			return list(ctx, c, cluster.PartitionSets(name), name, setTable)
 		case jobs:
 			return listJobs(ctx, c, cluster, name)
+		case queues:
+			return listQueues(ctx, c, cluster, name)
+		case users:
+			return list(ctx, c, cluster.Users(name), name, userTable)
 		case pools:
 			return list(ctx, c, cluster.Pools(name), name, poolTable)
 		default:

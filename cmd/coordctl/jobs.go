@@ -107,7 +107,11 @@ func moveJob(ctx context.Context, cluster *admin.Client, id model.JobID, args []
 
 func listJobs(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
 	if name == "" {
-		return list(ctx, c, cluster.Jobs(), "", jobTable)
+		queue := c.String("queue")
+		if err := checkQueue(ctx, c, cluster, queue); err != nil {
+			return err
+		}
+		return list(ctx, c, cluster.Jobs().Where(func(j admin.Job) bool { return queue == "" || admin.InQueue(queueOf(j), queue) }), "", jobTable)
 	}
 	id, err := findJob(ctx, c, cluster, name)
 	if yetToCome := errors.Is(err, admin.ErrNotFound) && c.Bool("watch"); err != nil && !yetToCome {
@@ -117,15 +121,23 @@ func listJobs(ctx context.Context, c *cli.Context, cluster *admin.Client, name s
 }
 
 var jobTable = table[admin.Job]{
-	header: []string{"USER", "NAME", "STATE", "PRIORITY", "SUCCEEDED", "RUNNING", "WAITING", "ATTEMPTS", "REASON"}, identity: 2,
+	header: []string{"USER", "NAME", "QUEUE", "STATE", "PRIORITY", "SUCCEEDED", "RUNNING", "WAITING", "ATTEMPTS", "REASON"}, identity: 2,
 	row: func(j admin.Job) []string {
 		s := j.Status
 		return []string{
-			j.User, j.Name, string(s.State), itoa(j.Priority), fmt.Sprintf("%d/%d", s.Succeeded, s.Tasks),
+			j.User, j.Name, queueOf(j), string(s.State), itoa(j.Priority), fmt.Sprintf("%d/%d", s.Succeeded, s.Tasks),
 			itoa(s.Starting + s.Running + s.Stopping), itoa(s.Later + s.Waiting + s.Retrying), itoa(s.Attempts),
 			cmp.Or(j.Error, withCause(s.Cause, s.Reason)),
 		}
 	},
+}
+
+// queueOf is empty for a job whose spec cannot be read.
+func queueOf(j admin.Job) string {
+	if j.Error != "" {
+		return ""
+	}
+	return j.QueueName()
 }
 
 func withCause(cause model.Cause, reason string) string {

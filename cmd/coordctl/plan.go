@@ -82,18 +82,29 @@ func showPlan(c *cli.Context, makePlan func() (scheduling.Plan, error)) error {
 	} else if wantsJSON(c) {
 		return printJSON(p)
 	}
-	summary := [][]string{{"Placed:", itoa(len(p.Assignments))}, {"Moves:", itoa(p.Moves)}}
-	for _, s := range p.PartitionSets {
-		if s.Unplaced > 0 {
-			summary = append(summary, []string{"Waiting:", s.Name + ": " + s.Reason})
-		}
+	var (
+		totals    summary
+		preempted int
+	)
+	for _, j := range p.Jobs {
+		preempted += j.Preempted
 	}
-	return printSections(plannedReplicas.section(p.Assignments), plannedTasks.section(p.Assignments), plannedJobs.section(p.Jobs), summary)
+	totals.add("Placed:", itoa(len(p.Assignments)))
+	totals.add("Moves:", itoa(p.Moves))
+	totals.addIf(preempted > 0, "Preempted:", itoa(preempted))
+	for _, s := range p.PartitionSets {
+		totals.addIf(s.Unplaced > 0, "Waiting:", s.Name+": "+s.Reason)
+	}
+	tree, otherPools := plannedQueues(p.Queues)
+	return printSections(plannedReplicas.section(p.Assignments), plannedTasks.section(p.Assignments), plannedJobs.section(p.Jobs), tree, otherPools, totals)
 }
 
 var plannedJobs = table[scheduling.JobPlan]{
-	header: []string{"JOB", "PLACED", "WAITING", "LATER", "SEARCH", "REASON"},
+	header: []string{"JOB", "QUEUE", "PLACED", "WAITING", "LATER", "PREEMPTED", "SEARCH", "REASON"},
 	row: func(j scheduling.JobPlan) []string {
-		return []string{j.User + "/" + j.Name, itoa(j.Placed), itoa(j.Waiting), itoa(j.Later), describeSearch(j.Search), withCause(j.Cause, j.Reason)}
+		return []string{
+			j.User + "/" + j.Name, j.Queue, itoa(j.Placed), itoa(j.Waiting), itoa(j.Later), itoa(j.Preempted),
+			describeSearch(j.Search), withCause(j.Cause, j.Reason),
+		}
 	},
 }

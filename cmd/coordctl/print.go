@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -31,6 +32,10 @@ func printJSON[T any](value T) error {
 type table[T any] struct {
 	header []string
 	row    func(T) []string
+	// several takes the place of row in a table that has any number for an item.
+	several func(T) [][]string
+	// arrange, if it is set, may redraw the rows when they are printed all at once.
+	arrange func([][]string)
 	// identity is how many of the first columns tell one object from another.
 	identity int
 	// only, if it is set, picks the items that the table is for.
@@ -40,7 +45,9 @@ type table[T any] struct {
 func (t table[T]) rows(items []T) [][]string {
 	rows := make([][]string, 0, len(items))
 	for _, item := range items {
-		if t.only == nil || t.only(item) {
+		if t.several != nil {
+			rows = append(rows, t.several(item)...)
+		} else if t.only == nil || t.only(item) {
 			rows = append(rows, t.row(item))
 		}
 	}
@@ -49,11 +56,27 @@ func (t table[T]) rows(items []T) [][]string {
 
 // section is the table with its header, or nothing if it has no rows.
 func (t table[T]) section(items []T) [][]string {
-	if rows := t.rows(items); len(rows) > 0 {
-		return append([][]string{t.header}, rows...)
+	rows := t.rows(items)
+	if len(rows) == 0 {
+		return nil
+	} else if t.arrange != nil {
+		t.arrange(rows)
 	}
-	return nil
+	return append([][]string{t.header}, rows...)
 }
+
+// A summary is a section of labels, each with its text.
+type summary [][]string
+
+func (s *summary) add(label, text string) { *s = append(*s, []string{label, text}) }
+
+func (s *summary) addIf(shown bool, label, text string) {
+	if shown {
+		s.add(label, text)
+	}
+}
+
+func localTime(t time.Time) string { return t.Local().Format(time.RFC3339) }
 
 // printSections prints those that are not empty, with a blank line between them.
 func printSections(sections ...[][]string) error {

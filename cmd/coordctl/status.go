@@ -84,8 +84,8 @@ func wait(c *cli.Context) error {
 	switch kind {
 	case jobs:
 		return waitForJob(c, name)
-	case pools:
-		return command.Usagef("pools cannot be waited for; 'coordctl wait' waits for the whole cluster")
+	case pools, queues, users:
+		return command.Usagef("%s cannot be waited for; 'coordctl wait' waits for the whole cluster", kind)
 	default:
 	}
 	ctx, cancel := untilTimeout(c, "not settled")

@@ -96,15 +96,6 @@ func (g *gate) check(ctx context.Context, jobs []spec, found snapshot) error {
 	return nil
 }
 
-// admit checks the jobs among the specs of one transaction.
-func (c *Client) admit(ctx context.Context, specs []spec, found snapshot) error {
-	g, err := c.gateFor(ctx, found, specs)
-	if err != nil {
-		return err
-	}
-	return g.check(ctx, g.doubtful(), found)
-}
-
 // admitAhead checks the jobs of several transactions before the first is written.
 func (c *Client) admitAhead(ctx context.Context, specs []spec) error {
 	if !slices.ContainsFunc(specs, func(s spec) bool { return s.job != nil }) {

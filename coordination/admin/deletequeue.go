@@ -36,10 +36,11 @@ func (c *Client) deleteQueue(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		found, queues := index(stored), c.queuesIn(stored)
+		found := index(stored)
 		if incarnation = cmp.Or(incarnation, found[key].Created); incarnation != found[key].Created {
 			return nil // it has gone meanwhile, and a new queue of its name must stay
 		}
+		queues, _ := c.queuesIn(stored)
 		top, err := takeOut(queues, name)
 		if err != nil {
 			return err

@@ -43,8 +43,7 @@ func (c *Client) ExplainJob(ctx context.Context, id model.JobID) (model.JobExpla
 		explanation, err := p.ExplainJob(id, time.Now())
 		// The planner has taken steps of its own, which only a leader would make true.
 		explanation.Status = job.Status
-		led := slices.ContainsFunc(found, func(r mirror.Record) bool { return c.keys.Parse(r.Key).Kind == records.Candidate })
-		if !led && !job.Status.State.Ended() {
+		if !c.isLed(found) && !job.Status.State.Ended() {
 			explanation.Findings = waitingFirst(explanation.Findings, noLeader)
 		}
 		if job.Error != "" {

@@ -111,18 +111,24 @@ func (c *Client) queueIn(r mirror.Record) (_ *model.Queue, damage error) {
 	return &q, damage
 }
 
-func (c *Client) queuesIn(found []mirror.Record) *model.Queues {
-	var queues model.Queues
+// queuesIn also says, by name, what is wrong with those that are damaged.
+func (c *Client) queuesIn(found []mirror.Record) (queues *model.Queues, damage map[string]string) {
+	queues, damage = &model.Queues{}, map[string]string{}
 	for _, r := range found {
-		if q, _ := c.queueIn(r); q != nil {
+		q, err := c.queueIn(r)
+		if q != nil {
 			queues.Put(*q)
 		}
+		if err != nil {
+			damage[q.Name] = err.Error()
+		}
 	}
-	return &queues
+	return queues, damage
 }
 
 // DeclaredQueues reads the specs of all queues.
 func (c *Client) DeclaredQueues(ctx context.Context) (*model.Queues, error) {
 	found, err := c.read(ctx, folder(c.keys.Of(records.QueueSpec)))
-	return c.queuesIn(found), err
+	queues, _ := c.queuesIn(found)
+	return queues, err
 }

@@ -34,6 +34,16 @@ func (l List[T]) Get(ctx context.Context) ([]T, error) {
 	return l.build(found)
 }
 
+// Where leaves out the objects that are not wanted.
+func (l List[T]) Where(wanted func(T) bool) List[T] {
+	all := l.build
+	l.build = func(found []mirror.Record) ([]T, error) {
+		items, err := all(found)
+		return slices.DeleteFunc(items, func(item T) bool { return !wanted(item) }), err
+	}
+	return l
+}
+
 const watchPause = 20 * time.Millisecond
 
 // Watch calls show with the list, and again whenever it may have changed, until the context ends or
@@ -143,10 +153,13 @@ func (c *Client) AssignmentsOf(set string, job model.JobID) List[model.Assignmen
 }
 
 func (c *Client) assignments(wanted func(model.Assignment) bool) List[model.Assignment] {
-	return List[model.Assignment]{client: c, reads: c.allButRoutes(), build: func(found []mirror.Record) ([]model.Assignment, error) {
-		return withPlanner(c, found, func(p *scheduling.Planner, _ []mirror.Record) ([]model.Assignment, error) {
-			return slices.DeleteFunc(p.Assignments(), func(a model.Assignment) bool { return !wanted(a) }), nil
-		})
+	return planned(c, func(p *scheduling.Planner, _ []mirror.Record) []model.Assignment { return p.Assignments() }).Where(wanted)
+}
+
+// planned is a list that is made by a planner which has been given the whole cluster.
+func planned[T any](c *Client, build func(*scheduling.Planner, []mirror.Record) []T) List[T] {
+	return List[T]{client: c, reads: c.allButRoutes(), build: func(found []mirror.Record) ([]T, error) {
+		return withPlanner(c, found, func(p *scheduling.Planner, found []mirror.Record) ([]T, error) { return build(p, found), nil })
 	}}
 }
 

@@ -154,10 +154,11 @@ func TestApplyOpensAQueueOnlyWhenTold(t *testing.T) {
 	specs.Opened = []string{"root.a"}
 	require.Equal(t, admin.QueueOutcome{Outcome: admin.Changed}, apply(t, c, specs).Queues[0])
 
+	closeQueue(t, c, "root")
 	closeQueue(t, c, "root.a")
 	opened, err = c.Admin.OpenQueue(t.Context(), "root.a")
 	require.NoError(t, err)
-	require.Equal(t, admin.QueueOutcome{Outcome: admin.Changed}, opened)
+	require.Equal(t, admin.QueueOutcome{Outcome: admin.Changed, ClosedBy: "root"}, opened)
 	require.Equal(t, &specs.Queues[0], declared(t, c, "root.a"))
 	_, err = c.Admin.CloseQueue(t.Context(), "root.b")
 	require.ErrorIs(t, err, admin.ErrNotFound)

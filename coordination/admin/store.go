@@ -65,16 +65,7 @@ func (c *Client) store(ctx context.Context, specs []spec, inSets ...string) (out
 					return nil, nil, notFound("partition set", set)
 				}
 			}
-			if err := c.admit(ctx, run, found); err != nil {
-				return nil, nil, err
-			}
-			done, writes, err := writesFor(ctx, run, found)
-			for i, outcome := range done {
-				if run[i].queue != nil && outcome != Unchanged {
-					return done, append(writes, c.fenceRaising()), nil
-				}
-			}
-			return done, writes, err
+			return c.admittedWrites(ctx, run, found)
 		})
 		if err != nil {
 			return outcomes, err
@@ -94,6 +85,23 @@ func readsOf(specs []spec) []clientv3.Op {
 		reads[i] = clientv3.OpGet(s.key)
 	}
 	return reads
+}
+
+// admittedWrites is writesFor, if queues admit the jobs. It raises the fence along with any queue.
+func (c *Client) admittedWrites(ctx context.Context, specs []spec, found snapshot) ([]Outcome, []clientv3.Op, error) {
+	g, err := c.gateFor(ctx, found, specs)
+	if err != nil {
+		return nil, nil, err
+	} else if err := g.check(ctx, g.doubtful(), found); err != nil {
+		return nil, nil, err
+	}
+	outcomes, writes, err := writesFor(ctx, specs, found)
+	for i, outcome := range outcomes {
+		if specs[i].queue != nil && outcome != Unchanged {
+			return outcomes, append(writes, c.fenceRaising()), nil
+		}
+	}
+	return outcomes, writes, err
 }
 
 func writesFor(ctx context.Context, specs []spec, found snapshot) (outcomes []Outcome, writes []clientv3.Op, err error) {
