@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -18,12 +19,17 @@ func Nearest(typed string, known []string) (nearest string) {
 	least := 3
 	for _, word := range known {
 		distance := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(word))
+		if distance == 2 && slices.Equal(letters(typed), letters(word)) {
+			distance = 1 // two that are swapped are one slip
+		}
 		if distance < least && 2*distance <= len(word) {
 			nearest, least = word, distance
 		}
 	}
 	return nearest
 }
+
+func letters(word string) []rune { return slices.Sorted(slices.Values([]rune(word))) }
 
 // Unknown is the error for a word that is not among those known.
 func Unknown(what, typed string, known []string) error {
