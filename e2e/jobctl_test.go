@@ -57,6 +57,7 @@ func TestPlanOfflineGivesJobsToTheCallerInFileOrder(t *testing.T) {
 	t.Parallel()
 	result := harness.Coordctl(t, `
 - {kind: Worker, name: w, capacity: {cpu: 3}}
+- {kind: Queue, name: root.default, order: fifo}
 - {kind: Job, name: old, groups: [{name: g, count: 2, resources: {cpu: 1}}]}
 - {kind: Job, name: new, user: bo, gang: true, groups: [{name: g, count: 2, resources: {cpu: 1}}]}
 - {kind: Assignments, name: now, items: [{worker: gone, job: old, group: g, index: 1}]}`,
@@ -65,7 +66,7 @@ func TestPlanOfflineGivesJobsToTheCallerInFileOrder(t *testing.T) {
 	var plan scheduling.Plan
 	require.NoError(t, json.Unmarshal([]byte(result.Stdout), &plan))
 	require.Equal(t, 1, plan.Moves)
-	require.Equal(t, scheduling.JobPlan{Name: "old", User: "ana", Placed: 2}, plan.Jobs[0])
+	require.Equal(t, scheduling.JobPlan{Name: "old", User: "ana", Queue: model.DefaultQueue, Placed: 2}, plan.Jobs[0])
 	require.Equal(t, model.Infeasible, plan.Jobs[1].Cause)
 	require.Equal(t, 2, plan.Jobs[1].Waiting)
 }

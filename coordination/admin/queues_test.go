@@ -285,3 +285,37 @@ func TestTheDeepestQueueTakesJobs(t *testing.T) {
 	apply(t, c, admin.Specs{Queues: []model.Queue{{Name: deepest}}})
 	submit(t, c, inQueue(deepest, "etl"))
 }
+
+func TestQueuesAndUsersAreListedWithoutALeader(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	c.Apply(`[{kind: Queue, name: root, users: [ana]}, {kind: Queue, name: root.a.b, closed: true}, {kind: Queue, name: root.a-z},
+		{kind: User, name: "*", maxRunningJobs: 2, max: {cpu: 1, memory: 2}, pools: {gpu: {max: {gpu: 3}}}},
+		{kind: User, name: ana, pools: {default: {max: {cpu: 5}}}}]`)
+	submit(t, c, inQueue("root.a", "etl"))
+	put(t, c, keys.Named(records.QueueSpec, "root.a.c"), []byte("{"))
+	put(t, c, keys.Named(records.UserSpec, "bo"), []byte("{"))
+
+	queues, err := c.Admin.Queues("root.a").Get(t.Context())
+	require.NoError(t, err)
+	require.Len(t, queues, 3)
+	require.Equal(t, model.Queue{Name: "root.a", Weight: 1, Order: model.DRF, Users: []string{"ana"}, Preemption: model.DefaultPreemption()}, queues[0].Queue)
+	require.False(t, queues[0].Declared)
+	require.Equal(t, 1, queues[0].Status.WaitingJobs)
+	require.Equal(t, "root.a.b", queues[1].ClosedBy)
+	require.Contains(t, queues[2].Error, "not a valid record")
+
+	e, err := c.Admin.ExplainQueue(t.Context(), "root.a")
+	require.NoError(t, err)
+	require.Equal(t, queues[1:], e.Children)
+	require.Len(t, e.Ancestors, 1)
+	require.Contains(t, e.Findings[0].Reason, "no coordinator is running")
+
+	users, err := c.Admin.Users("").Get(t.Context())
+	require.NoError(t, err)
+	require.Len(t, users, 3)
+	require.Equal(t, admin.User{Declared: true, Status: &model.UserStatus{Name: "ana", WaitingJobs: 1}, User: model.User{
+		Name: "ana", MaxRunningJobs: new(2), Cap: model.Cap{Max: model.Resources{"cpu": 5000, "memory": 2000}},
+		Pools: map[string]model.Cap{"gpu": {Max: model.Resources{"gpu": 3000}}},
+	}}, users[1])
+	require.Contains(t, users[2].Error, "not a valid record")
+}
