@@ -64,6 +64,15 @@ ana   1     32.0       33.3%  55m00s     55m00s  55m00s  55m00s  1.9       0    
 	require.Contains(t, harness.Coordctl(t, "{kind: Queue, name: root.a}", "simulate", exampleLog, "-f", exampleCluster, "-").Stdout, "every job went to root.default")
 }
 
+func TestTheExampleQueuesKeepShortJobsFromWaiting(t *testing.T) {
+	t.Parallel()
+	without, with := simulate(t, "", exampleLog, "-f", exampleCluster), simulate(t, "", exampleLog, "-f", exampleCluster, exampleQueues)
+	require.Empty(t, with.Skipped)
+	require.Equal(t, without.Work, with.Work)
+	require.Equal(t, []string{"u4", "u4"}, []string{without.Users[4].Name, with.Users[4].Name})
+	require.Less(t, 100*with.Users[4].Wait.Mean, without.Users[4].Wait.Mean)
+}
+
 func TestSimulateRefusesWhatItCannotUse(t *testing.T) {
 	t.Parallel()
 	log := file(t, "small.swf", smallLog)

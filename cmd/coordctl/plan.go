@@ -46,7 +46,7 @@ func plan(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	proposal := scheduling.Proposal{Workers: m.Workers, Sets: m.PartitionSets, Pools: m.Pools, Queues: m.Queues, Users: m.Users, Jobs: m.Jobs}
+	proposal := proposalOf(m)
 	search := searcher.Within(c.Context, c.Duration("time-limit"))
 	if c.Bool("offline") {
 		if err := m.FindQueues(&model.Queues{}); err != nil {
@@ -72,6 +72,10 @@ func plan(c *cli.Context) error {
 		}
 		return showPlan(c, func() (scheduling.Plan, error) { return cluster.Plan(ctx, proposal, at, search) })
 	})
+}
+
+func proposalOf(m *manifest.Manifest) scheduling.Proposal {
+	return scheduling.Proposal{Workers: m.Workers, Sets: m.PartitionSets, Pools: m.Pools, Queues: m.Queues, Users: m.Users, Jobs: m.Jobs}
 }
 
 func showPlan(c *cli.Context, makePlan func() (scheduling.Plan, error)) error {

@@ -16,7 +16,6 @@ import (
 	"github.com/coordinator/coordinator/internal/suggest"
 	"github.com/coordinator/coordinator/model/manifest"
 	"github.com/coordinator/coordinator/model/swf"
-	"github.com/coordinator/coordinator/scheduling"
 	"github.com/coordinator/coordinator/scheduling/replay"
 )
 
@@ -91,7 +90,7 @@ func readWorkload(c *cli.Context) (w replay.Workload, err error) {
 	}
 	records, err := interruptible(c.Context, func() ([]swf.Record, error) { return readLog(c.Args().First()) })
 	if err == nil {
-		w, err = replay.FromLog(records, scheduling.Proposal{Workers: m.Workers, Sets: m.PartitionSets, Pools: m.Pools, Queues: m.Queues, Users: m.Users}, options)
+		w, err = replay.FromLog(records, proposalOf(m), options)
 	}
 	return w, command.Usage(err)
 }

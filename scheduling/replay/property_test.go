@@ -53,6 +53,7 @@ func TestRandomLogs(t *testing.T) {
 			require.Len(t, records, accounted)
 			requireWorkConserved(t, h)
 			require.LessOrEqual(t, peak(h, ""), int(h.CPU))
+			require.LessOrEqual(t, peak(h, "root.u2"), most)
 
 			random.Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
 			report, again := h.Report(), run(t, cluster, options, records...).Report()

@@ -79,7 +79,7 @@ func TestFigures(t *testing.T) {
 }
 
 func TestTimeline(t *testing.T) {
-	timeline := run(t, clusterOf(t, fourCPU), replay.Options{Routing: replay.Routing{By: replay.ByUser}}, three...).Timeline(1000 * time.Second)
+	timeline := run(t, clusterOf(t, fourCPU), byUser, three...).Timeline(1000 * time.Second)
 	require.InDeltaSlice(t, []float64{4, 3.2, 0, 0}, timeline.CPU["root.u1"], 1e-9)
 	require.InDeltaSlice(t, []float64{0, 0.405, 2, 1.2}, timeline.CPU["root.u2"], 1e-9)
 	require.InDeltaSlice(t, []float64{0, 0, 0, 0}, timeline.Waiting["root.u1"], 1e-9)
