@@ -28,7 +28,7 @@ type unit struct {
 // unitFor is the largest of which a time has a few.
 func unitFor(d time.Duration) unit {
 	for _, u := range []unit{{day, "d"}, {time.Hour, "h"}, {time.Minute, "m"}} {
-		if d >= 3*u.length {
+		if d >= 5*u.length {
 			return u
 		}
 	}
