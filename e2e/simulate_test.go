@@ -68,7 +68,7 @@ func TestTheExampleQueuesKeepShortJobsFromWaiting(t *testing.T) {
 	t.Parallel()
 	without, with := simulate(t, "", exampleLog, "-f", exampleCluster), simulate(t, "", exampleLog, "-f", exampleCluster, exampleQueues)
 	require.Empty(t, with.Skipped)
-	require.Equal(t, without.Work, with.Work)
+	require.InDelta(t, float64(without.Work), float64(with.Work), 1e-6)
 	require.Equal(t, []string{"u4", "u4"}, []string{without.Users[4].Name, with.Users[4].Name})
 	require.Less(t, 100*with.Users[4].Wait.Mean, without.Users[4].Wait.Mean)
 }

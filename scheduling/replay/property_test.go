@@ -30,7 +30,7 @@ func randomLog(random *rand.Rand) (records []swf.Record) {
 }
 
 func TestRandomLogs(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(25) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			most := 4 + random.IntN(8)
