@@ -31,44 +31,58 @@ func BenchmarkJobs(b *testing.B) {
 	} {
 		b.Run(row.name, func(b *testing.B) {
 			rate := func(who string, run scenario) float64 {
-				took := medians(liveTrials, run)(b, cold).took
-				perSecond := float64(row.load.tasks()) / took.Seconds()
-				report(b, who, took)
-				fmt.Fprintf(b.Output(), "%-8s %10.3f ms; %d tasks on %d workers; %.0f a second\n", who, milliseconds(took), row.load.tasks(), len(row.load.Workers), perSecond)
-				return perSecond
+				return showRate(b, who, medians(liveTrials, run)(b, cold).took, row.load.tasks(), len(row.load.Workers))
 			}
 			b.ReportMetric(rate("ours", row.ours(row.load))/rate("yunikorn", yuniKorn(row.load, row.fanOut)), "times-faster")
 		})
 	}
 }
 
-// plannerAlone times a planner that knows its workers, from the first PutJob until every page of grants has been read.
+// showRate shows one side of a row, and returns its tasks a second.
+func showRate(b *testing.B, who string, took time.Duration, tasks, workers int) float64 {
+	perSecond := float64(tasks) / took.Seconds()
+	report(b, who, took)
+	fmt.Fprintf(b.Output(), "%-8s %10.3f ms; %d tasks on %d workers; %.0f a second\n", who, milliseconds(took), tasks, workers, perSecond)
+	return perSecond
+}
+
 func plannerAlone(load workload) scenario {
 	return func(tb testing.TB) map[step]result {
-		p, now := scheduling.New(), time.Now()
-		for w, spec := range load.Workers {
-			p.PutWorker(spec, model.Incarnation(w+1))
-		}
-		_, err := p.Cycle(now)
-		require.NoError(tb, err)
-
-		tasks, assignments := make([]model.Task, 0, load.tasks()), make([]model.Assignment, 0, load.tasks())
-		took := timedClean(func() {
-			for j, job := range load.Jobs {
-				p.PutJob(&model.Submission{Job: job}, model.Incarnation(len(load.Workers)+j+1))
-			}
-			cycle, err := p.Cycle(now)
-			require.NoError(tb, err)
-			for page := range cycle.Jobs.Pages {
-				for _, g := range page.Grants {
-					tasks = append(tasks, model.Task{User: g.User, Job: g.Name, Group: g.Group, Index: g.Index})
-					assignments = append(assignments, model.Assignment{Worker: page.Worker, Task: &tasks[len(tasks)-1]})
-				}
-			}
-		})
+		assignments, took := load.plan(tb)
 		load.requirePlaced(tb, assignments)
 		return map[step]result{cold: {took: took}}
 	}
+}
+
+// plan times a planner that knows its workers and queues, from the first PutJob until every page of grants has been read.
+func (load workload) plan(tb testing.TB) (assignments []model.Assignment, took time.Duration) {
+	p, now := scheduling.New(), time.Now()
+	for w, spec := range load.Workers {
+		p.PutWorker(spec, model.Incarnation(w+1))
+	}
+	for j := range load.Jobs {
+		if queue := load.Jobs[j].Queue; queue != "" {
+			p.PutQueue(model.Queue{Name: queue}, 1)
+		}
+	}
+	_, err := p.Cycle(now)
+	require.NoError(tb, err)
+
+	tasks, assignments := make([]model.Task, 0, load.tasks()), make([]model.Assignment, 0, load.tasks())
+	took = timedClean(func() {
+		for j, job := range load.Jobs {
+			p.PutJob(&model.Submission{Job: job}, model.Incarnation(len(load.Workers)+j+1))
+		}
+		cycle, err := p.Cycle(now)
+		require.NoError(tb, err)
+		for page := range cycle.Jobs.Pages {
+			for _, g := range page.Grants {
+				tasks = append(tasks, model.Task{User: g.User, Job: g.Name, Group: g.Group, Index: g.Index, Slot: g.Slot})
+				assignments = append(assignments, model.Assignment{Worker: page.Worker, Task: &tasks[len(tasks)-1]})
+			}
+		}
+	})
+	return assignments, took
 }
 
 // startTaskWorkers runs real workers in this process, each with a client of its own, and returns once they have joined.

@@ -11,7 +11,7 @@ import (
 	"github.com/coordinator/coordinator/scheduling/check"
 )
 
-// A workload is jobs, and workers that have room for all their tasks at once.
+// A workload is jobs, and workers to run them on.
 type workload struct {
 	Workers []model.Worker
 	Jobs    []model.Job
@@ -19,6 +19,10 @@ type workload struct {
 
 func cpuAndMemory(cpu, gibibytes int) model.Resources {
 	return model.Resources{"cpu": model.Amount(cpu) * model.Unit, "memory": model.Amount(gibibytes) << 30 * model.Unit}
+}
+
+func menuSize(random *rand.Rand) model.Resources {
+	return cpuAndMemory(1+random.IntN(4), 1<<random.IntN(4))
 }
 
 // newWorkload has tasks of 16 sizes, and workers of three. The tasks take about 70% of the cpu and the memory.
@@ -32,8 +36,7 @@ func newWorkload(workers, jobs, groups, count int) workload {
 	for j := range jobs {
 		job := model.Job{User: "bench", Name: fmt.Sprint("j", j)}
 		for g := range groups {
-			size := cpuAndMemory(1+random.IntN(4), 1<<random.IntN(4))
-			job.Groups = append(job.Groups, model.Group{Name: fmt.Sprint("g", g), Count: &count, Resources: size})
+			job.Groups = append(job.Groups, model.Group{Name: fmt.Sprint("g", g), Count: &count, Resources: menuSize(random)})
 		}
 		load.Jobs = append(load.Jobs, job)
 	}
