@@ -1,12 +1,9 @@
 package fairshare
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -73,9 +70,9 @@ func (t *Tree) Users() []model.UserStatus {
 	return statuses
 }
 
-// Standing says where the job is among the others.
+// Standing says where the job is among the others. It leaves Limit to the caller, who may know of more than [Job.Limit] does.
 func (j *Job) Standing() model.Standing {
-	s := model.Standing{Queue: j.queue.name, Limit: j.Limit()}
+	s := model.Standing{Queue: j.queue.name}
 	for _, a := range j.accounts {
 		pool := a.branch.pool
 		if !a.asked.isZero() {
@@ -116,59 +113,4 @@ func (j *Job) placeUnder(l *limit) *model.LinePlace {
 		}
 	}
 	return place
-}
-
-// Limit words the one that holds the job, or is empty if it waits only for room, or for nothing.
-func (j *Job) Limit() string {
-	j.tree.sync()
-	if j.home == nil {
-		return ""
-	} else if j.barred {
-		refusal := j.refusal()
-		if field, is := errors.AsType[*model.FieldError](refusal); is {
-			refusal = field.Err
-		}
-		return refusal.Error()
-	} else if l := j.fullLimit(); l != nil {
-		return fmt.Sprintf("%s runs %s, and its maxRunningJobs is %d", l.title, words.Count(l.running, "job"), l.most)
-	} else if p := j.emptyPurse(); p != nil {
-		return bound{p, j.home.branch.pool, j.tree.least[j.class]}.String()
-	}
-	return ""
-}
-
-// Held reports whether Limit has anything to say.
-func (j *Job) Held() bool {
-	j.tree.sync()
-	return j.home != nil && (j.barred || j.fullLimit() != nil || j.Capped())
-}
-
-// Barred reports whether the job's queue does not exist, or does not admit it.
-func (j *Job) Barred() bool { return j.barred }
-
-// Bound words a max that the job came up against in its last turn, or is empty if there was none.
-// Unless it is a gang, that is only one which has no room for another task.
-func (j *Job) Bound(gang bool) string {
-	for _, b := range j.bounds {
-		if gang || !b.purse.holds(b.size) {
-			return b.String()
-		}
-	}
-	return ""
-}
-
-func (b bound) String() string {
-	p := b.purse
-	_, short := p.max.room(p.used, b.size, 1)
-	more := ""
-	if short == (resource{}) { // there is room for some of a gang
-		short, more = b.size[slices.IndexFunc(b.size, func(n model.Need) bool { return p.max.find(n.Name) != nil })].Name, "more than is left"
-	} else {
-		more = b.size.Of(short).String() + " more"
-	}
-	where := ""
-	if b.pool.name != model.DefaultPool {
-		where = " in pool " + b.pool.name
-	}
-	return fmt.Sprintf("%s uses %v of its max of %v %s%s, and the job needs %s", p.holder.title, p.used.of(short), p.max.of(short), short.Value(), where, more)
 }

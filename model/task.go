@@ -44,6 +44,8 @@ type TaskTerms struct {
 	// Attempt counts from 1.
 	Attempt int `json:"attempt"`
 	Slot    int `json:"slot"`
+	// Lent is the Since, in microseconds, of the Claim that the task has its room on loan from.
+	Lent int64 `json:"lent,omitempty"`
 	// Withdrawn is the token of the page that first told the worker to stop the task.
 	Withdrawn Token      `json:"withdrawn,omitempty"`
 	Why       StopReason `json:"why,omitempty"`

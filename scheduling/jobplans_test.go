@@ -41,7 +41,7 @@ func TestExplainFindsWhatHoldsAJobUp(t *testing.T) {
 	c.finish("j", "", model.Failed)
 	c.rounds(2)
 	c.inspect(func(p *scheduling.Planner) {
-		explanation, err := p.ExplainJob(jobID("j"), c.now)
+		explanation, err := p.ExplainJob(c.jobID("j"), c.now)
 		require.NoError(t, err)
 		var kinds []model.FindingKind
 		for _, f := range explanation.Findings {

@@ -59,7 +59,7 @@ func (c *cluster) disturbJobs(cutOff map[string]*modelWorker) {
 	n, often := c.random.IntN, func() bool { return c.random.IntN(4) > 0 }
 	number := n(5)
 	name, jobName := fmt.Sprint("w", number), fmt.Sprint("j", number)
-	_, exists := c.jobs[jobID(jobName)]
+	_, exists := c.jobs[c.jobID(jobName)]
 	switch event, w := n(60), c.workers[name]; {
 	case event < 6 && w == nil && cutOff[name] != nil && often():
 		c.rejoin(cutOff[name])

@@ -16,6 +16,9 @@ import (
 // A jobStore is what etcd would hold of jobs.
 type jobStore struct {
 	jobs        map[model.JobID]storedJob
+	shortfalls  map[string][]model.Shortfall
+	owners      map[string]string
+	preempted   int // tasks
 	progress    map[model.BlockID]model.Progress
 	peers       map[model.BlockID]model.Peers
 	jobStatuses map[model.JobID]model.JobStatus
@@ -37,16 +40,20 @@ type storedJob struct {
 
 func newJobStore() jobStore {
 	return jobStore{
-		updates: map[model.JobID]*model.JobStatus{},
-		jobs:    map[model.JobID]storedJob{}, progress: map[model.BlockID]model.Progress{}, peers: map[model.BlockID]model.Peers{},
+		updates: map[model.JobID]*model.JobStatus{}, owners: map[string]string{}, shortfalls: map[string][]model.Shortfall{},
+		jobs: map[model.JobID]storedJob{}, progress: map[model.BlockID]model.Progress{}, peers: map[model.BlockID]model.Peers{},
 		jobStatuses: map[model.JobID]model.JobStatus{}, taskPages: map[model.PageID]model.TaskPage{}, taskReports: map[model.PageID]model.TaskReport{},
 	}
 }
 
-func jobID(name string) model.JobID { return model.JobID{User: "ana", Name: name} }
+// jobID finds a job by its name alone.
+func (c *cluster) jobID(name string) model.JobID {
+	return model.JobID{User: cmp.Or(c.owners[name], "ana"), Name: name}
+}
 
 func (c *cluster) submit(job model.Job) {
-	job.User = "ana"
+	job.User = cmp.Or(job.User, "ana")
+	c.owners[job.Name] = job.User
 	if err := job.Validate(); err != nil {
 		panic(err)
 	}
@@ -55,10 +62,10 @@ func (c *cluster) submit(job model.Job) {
 
 func (c *cluster) editJob(name string, edit func(*model.Submission)) {
 	c.revision++
-	stored := c.jobs[jobID(name)]
+	stored := c.jobs[c.jobID(name)]
 	edit(&stored.spec)
 	stored.created = cmp.Or(stored.created, c.revision)
-	c.jobs[jobID(name)] = stored
+	c.jobs[c.jobID(name)] = stored
 	c.planner.PutJob(&stored.spec, stored.created)
 }
 
@@ -71,11 +78,11 @@ func (c *cluster) rerun(name string) {
 }
 
 func (c *cluster) deleteJob(name string) {
-	delete(c.jobs, jobID(name))
-	c.planner.RemoveJob(jobID(name))
+	delete(c.jobs, c.jobID(name))
+	c.planner.RemoveJob(c.jobID(name))
 }
 
-func (c *cluster) job(name string) model.JobStatus { return c.jobStatuses[jobID(name)] }
+func (c *cluster) job(name string) model.JobStatus { return c.jobStatuses[c.jobID(name)] }
 
 func (c *cluster) answerSearch() {
 	if c.search != nil {
@@ -113,10 +120,16 @@ func (c *cluster) storeJobs(result jobs.Result, lands func() bool, storePages fu
 	if result.Search != nil {
 		c.search = result.Search
 	}
+	for _, p := range result.Preempted {
+		c.preempted += p.Tasks
+	}
 	if c.staleJobResults != nil {
+		clear(c.shortfalls)
 		c.staleJobResults(result)
 		c.staleJobResults = nil
 	}
+	maps.Copy(c.shortfalls, result.Shortfalls)
+	maps.DeleteFunc(c.shortfalls, func(_ string, shortfalls []model.Shortfall) bool { return len(shortfalls) == 0 })
 	maps.Copy(c.updates, result.Updates)
 	maps.DeleteFunc(c.updates, func(id model.JobID, _ *model.JobStatus) bool {
 		_, newer := result.Statuses[id]
@@ -158,6 +171,9 @@ func (c *cluster) storeJobs(result jobs.Result, lands func() bool, storePages fu
 func (c *cluster) takeOverJobs(takeover *scheduling.Takeover) {
 	for _, id := range sortedKeys(c.jobStatuses) {
 		takeover.Jobs.Status(id, c.jobStatuses[id])
+	}
+	for queue, shortfalls := range c.shortfalls {
+		takeover.Jobs.Shortfalls(queue, shortfalls)
 	}
 	var staleProgress, stalePeers []model.BlockID
 	for _, id := range sortedKeys(c.progress) {

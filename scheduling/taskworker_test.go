@@ -16,6 +16,7 @@ type attempt struct {
 	model.TaskGrant
 	on    *modelWorker
 	state model.State
+	began time.Time
 	// until, unless zero, is when it stops for want of the lease that it was granted under.
 	until time.Time
 }
@@ -32,6 +33,8 @@ type taskHistory struct {
 	succeeded map[ranTask]bool
 	started   int
 	jobWrites int
+	// deaf, if set, says whether a task that has been withdrawn runs on.
+	deaf func(*attempt) bool
 	// outcome, if set, says whether a running task ends, and how.
 	outcome func(*attempt) model.State
 }
@@ -137,6 +140,7 @@ func (c *cluster) follow(w *modelWorker, g model.TaskGrant, happens func() bool)
 	a := c.attempts[at]
 	switch {
 	case !c.isRunning(a):
+	case g.Withdrawn != 0 && c.deaf != nil && c.deaf(a):
 	case g.Withdrawn != 0 && happens():
 		c.attempts = slices.Delete(c.attempts, at, at+1)
 		return nil
@@ -161,7 +165,7 @@ func (c *cluster) startTask(w *modelWorker, g model.TaskGrant) *attempt {
 			require.NotContains(c.t, other.Devices["gpu"], id)
 		}
 	}
-	a := &attempt{TaskGrant: g, on: w, state: model.Ready}
+	a := &attempt{TaskGrant: g, on: w, state: model.Ready, began: c.now}
 	c.attempts, c.lastToken[g.ID()], c.started = append(c.attempts, a), g.Token, c.started+1
 	if g.Resources["memory"] > 0 && w.spec.Capacity != nil {
 		c.requireRoom(w, model.Grant{})

@@ -35,7 +35,7 @@ func (b *Book) preempt() (acted bool) {
 	} else if !b.allows(&a.pace) {
 		return false
 	}
-	a.due = false
+	a.due, b.staleReasons = false, true
 	now := b.now
 	if b.planning {
 		now = time.Time{}

@@ -12,7 +12,6 @@ type task struct {
 	group *group
 	page  *page
 	seat  place.Seat
-	lent  *claim // that it has borrowed its room from
 	timer *timer // while it is adrift
 
 	reported model.State // empty until its worker has spoken of it

@@ -50,6 +50,9 @@ func (b *Book) endClaim(j *job) {
 	b.stir()
 }
 
+// mark is what its borrowers' grants say.
+func (c *claim) mark() int64 { return c.job.status.Claim.Since.UnixMicro() }
+
 func (b *Book) unsettleClaims() {
 	for _, c := range b.claims {
 		c.stale = true
@@ -103,7 +106,7 @@ func (b *Book) reviewClaims() (changed bool) {
 // weigh makes room for the gang if only borrowers are in its way, and else works out when it will fit.
 func (b *Book) weigh(c *claim) {
 	j, share, tasks := c.job, c.job.placed.Share(), b.staying()
-	f := newField(slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.lent != c }))
+	f := newField(slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.Lent != c.mark() || t.seat.Pool() != c.Pool() }))
 	spares := func(v *preempt.Victim) bool { return share.Lent(v.Share(), v.Losses()) }
 	if !share.MayStart() && !slices.ContainsFunc(f.tasks, func(ts []*task) bool { return share.HeldBy(ts[0].group.job.placed.Share()) }) {
 		b.endClaim(j)

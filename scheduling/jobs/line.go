@@ -75,9 +75,6 @@ func (b *Book) rounds() {
 func (b *Book) round() (again bool) {
 	b.stirred = false
 	round := b.cluster.Place(b.now)
-	for _, made := range round.Claims {
-		b.stake(b.jobs[made.Job.ID()], made)
-	}
 	for placed := round.Placed; len(placed) > 0; {
 		n := 1
 		for n < len(placed) && placed[n].Job == placed[0].Job {
@@ -85,6 +82,9 @@ func (b *Book) round() (again bool) {
 		}
 		b.seat(b.jobs[placed[0].Job.ID()], placed[:n])
 		placed = placed[n:]
+	}
+	if round.Claim != nil {
+		b.stake(b.jobs[round.Claim.Job.ID()], round.Claim)
 	}
 	for _, blocked := range round.Blocked {
 		j := b.jobs[blocked.ID()]
@@ -98,7 +98,7 @@ func (b *Book) round() (again bool) {
 	if b.timers.cancel(&b.nextRound); !round.Wake.IsZero() {
 		b.nextRound = b.timers.set(round.Wake, b.stir)
 	}
-	again = round.Paused
+	again = round.Claim != nil
 	for _, j := range b.dirtyJobs {
 		b.releaseIfBroken(j)
 		// A job keeps its place among those that run from one task to the next, unless that has no room.

@@ -112,6 +112,7 @@ func (b *Book) Plan(search Searcher, setAside func()) (plans []JobPlan, moves in
 			more = b.endStopping() || b.stirred
 		}
 	}
+	b.cluster.Queues.Divide()
 	b.flushStatuses()
 	plans = []JobPlan{}
 	for _, j := range b.inOrder() {

@@ -54,6 +54,8 @@ func (b *Book) Standing(id model.JobID) *model.Standing {
 		return nil
 	}
 	standing := j.placed.Share().Standing()
-	standing.Limit = j.placed.Limit()
+	if cause, _ := j.placed.Verdict(); cause == model.Limit {
+		standing.Limit = j.placed.Why()
+	}
 	return &standing
 }

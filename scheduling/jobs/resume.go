@@ -43,9 +43,4 @@ func (b *Book) resumeClaim(j *job) {
 		return
 	}
 	b.stake(j, j.placed.Claim(stored.Pool))
-	for _, t := range b.staying() {
-		if t.seat.Pool() == stored.Pool && t.group.job != j && b.granted(t.Token).After(stored.Since) && b.outlasts(t, stored.Until) {
-			t.lent = j.claim
-		}
-	}
 }

@@ -63,7 +63,7 @@ func (b *Book) propose(j *job, placements []place.Placement) (tasks []*task) {
 			for i, seat := range seats {
 				t, h := &fresh[i], b.byID[seat.Worker]
 				if t.group, t.seat = g, seat; seat.Lent {
-					t.lent = b.claimOn(seat.Pool())
+					t.Lent = b.claimOn(seat.Pool()).mark()
 				}
 				t.Work, t.Slot, t.Devices = g.workFor(), int(seat.Slot), h.pickDevices(g.spec.Resources)
 				b.account(h, t, +1)

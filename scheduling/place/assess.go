@@ -10,7 +10,7 @@ import (
 // Verdict says why the job's tasks have no place, and what its last search took, if it has had one.
 // The cause is empty while it is placed, waits for locality, is to be searched, or has yet to have its turn.
 func (j *Job) Verdict() (model.Cause, *model.SearchStats) {
-	if j.assess() {
+	if j.assess() || j.overShare() != "" {
 		return model.Limit, j.inquiry.stats
 	}
 	if j.wanted > 0 && j.verdict.cause == "" && !j.Searching() && j.wake.IsZero() && !j.undecided {
@@ -28,7 +28,7 @@ func (j *Job) assess() (limited bool) {
 	}
 	held, never := j.share.Held(), false
 	if held && !j.share.Barred() {
-		never = !l.couldEverFit(j.cluster) || j.share.Asleep() && j.verdict.cause == model.Infeasible
+		never = !l.couldEverFit(j.cluster) || j.isProvedOut()
 	}
 	switch {
 	case held && !never || l.heldBy != nil:
@@ -36,11 +36,26 @@ func (j *Job) assess() (limited bool) {
 			j.conclude(verdict{})
 		}
 		return true
-	case l.closed || never && !j.share.Asleep():
+	case l.closed || never && !j.isProvedOut():
 		j.setWake(time.Time{})
 		j.conclude(j.noRoom())
 	}
 	return false
+}
+
+// isProvedOut reports whether its last turn found no place, and nothing has been freed since that could change that.
+func (j *Job) isProvedOut() bool {
+	return j.verdict.cause == model.Infeasible && (j.share.Asleep() || j.hopeless)
+}
+
+// overShare follows assess, and words the share that is why a job which could fit has no room.
+func (j *Job) overShare() string {
+	if j.wanted == 0 || j.lot == nil || j.stirred || !j.lot.closed || j.verdict.cause != model.Infeasible {
+		return ""
+	} else if over := j.share.OverShare(); over != "" && j.lot.couldEverFit(j.cluster) {
+		return over
+	}
+	return ""
 }
 
 // noRoom is the verdict for a job whose lot has none.
@@ -67,7 +82,7 @@ func (j *Job) limitMet() string {
 	return j.heldBy.String()
 }
 
-// Limit words the one that holds the job, if its cause is model.Limit.
+// Limit words the one that holds the job, if any does. A fair share is not one: it only says why others have the room.
 func (j *Job) Limit() string {
 	switch limited := j.assess(); {
 	case limited && j.share.Held():

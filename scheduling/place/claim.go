@@ -14,7 +14,6 @@ import (
 type Claim struct {
 	Job  *Job
 	pool *pool
-	turn int64 // in which it was made
 
 	// While until is set, tasks that may outlast it get no more than spare of the workers that the gang could use.
 	until    time.Time
@@ -33,7 +32,7 @@ func (j *Job) Claim(pool string) *Claim {
 	if p.claim != nil {
 		return nil
 	}
-	p.claim = &Claim{Job: j, pool: p, turn: c.turns}
+	p.claim = &Claim{Job: j, pool: p}
 	c.claims = append(c.claims, p.claim)
 	return p.claim
 }
@@ -141,8 +140,6 @@ func (cl *Claim) borrows(g *Group) bool {
 
 func (cl *Claim) binds(g *Group) bool { return cl != nil && !cl.until.IsZero() && cl.borrows(g) }
 
-func (cl *Claim) lendsTo(r run) bool { return cl.borrows(r.group) && r.group.job.turn > cl.turn }
-
 func (cl *Claim) covers(n *node) bool {
 	return n.pool == cl.pool && slices.ContainsFunc(cl.views, func(v *view) bool { return v.standing(n) != barred })
 }
@@ -184,9 +181,6 @@ func (r *round) passesOver(j *Job) bool {
 		gang.Despair()
 		return true
 	}
-	r.Claims = append(r.Claims, gang.Claim(j.home.name))
-	// Without time limits there is nothing to work out before others borrow.
-	r.Paused = c.timeLimited > 0
-	r.Halted = r.Paused
-	return r.Paused
+	r.Claim, r.Halted = gang.Claim(j.home.name), true
+	return true
 }

@@ -49,11 +49,9 @@ type Cluster struct {
 
 	roster
 	serial      int64 // numbers jobs and views
-	turns       int64
 	promising   []*Job
-	claims []*Claim
+	claims      []*Claim
 	hopeless    []*Job
-	timeLimited int    // tasks that are held
 	inquirers   []*Job // that may be queued for a search
 
 	search    *Search   // that has been handed out, and not answered

@@ -78,8 +78,7 @@ func (r *round) try(j *Job) (over bool) {
 // begin readies the job to be given seats. Exempt keeps it free of every claim.
 func (j *Job) begin(exempt bool) {
 	j.prepare()
-	j.cluster.turns++
-	j.exempt, j.heldBy, j.halting, j.turn = exempt, nil, false, j.cluster.turns
+	j.exempt, j.heldBy, j.halting = exempt, nil, false
 }
 
 // fill runs the quick pass on the job's own pools, and then on those that lend. It reports false if its turn has been cut short.

@@ -19,6 +19,9 @@ func (j *Job) Why() string {
 		return limit
 	}
 	why := j.whyWaiting()
+	if over := j.overShare(); over != "" {
+		why = over + "; " + why
+	}
 	for i := 0; i < len(j.queue) && j.verdict.cause != "" && j.wanted > 0; i++ {
 		rules := j.queue[i].rules
 		if at := slices.IndexFunc(rules, func(r *rule) bool { return r.owner != j }); at >= 0 {

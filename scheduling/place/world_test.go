@@ -281,11 +281,12 @@ func (w *world) place() place.Round {
 func (w *world) settle() {
 	w.Helper()
 	for range 1000 {
-		s := w.place().Search
-		if s == nil {
+		round := w.place()
+		if round.Search != nil {
+			w.answer(round.Search)
+		} else if round.Claim == nil {
 			return
 		}
-		w.answer(s)
 	}
 	require.Fail(w, "the searches never end")
 }

@@ -1,0 +1,105 @@
+package scheduling_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+func limited(limit time.Duration, g model.Group) model.Group {
+	g.TimeLimit = model.Duration(limit)
+	return g
+}
+
+// runFor has each task of a job whose name begins with a letter succeed after that letter's time.
+func (c *cluster) runFor(times map[byte]time.Duration) {
+	c.outcome = func(a *attempt) model.State {
+		if d, ends := times[a.Name[0]]; ends && c.now.Sub(a.began) >= d {
+			return model.Succeeded
+		}
+		return ""
+	}
+}
+
+func TestJ5GangIsNotStarvedByAStreamOfSmallJobs(t *testing.T) {
+	const longest = 20 * time.Second
+	for name, s := range map[string]struct {
+		limit    time.Duration
+		queue    string
+		settings model.Queue
+		failOver bool
+	}{
+		"without time limits":             {},
+		"with time limits":                {limit: longest},
+		"from another queue":              {queue: "root.other"},
+		"under a max":                     {settings: model.Queue{Bounds: model.Bounds{Max: memory(8)}}},
+		"under a limit on jobs":           {settings: model.Queue{MaxRunningJobs: new(4)}},
+		"across a failover":               {failOver: true},
+		"with both limits and a failover": {limit: longest, failOver: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := clusterOf(t, 4, 4, s.settings.Max["memory"])
+			s.settings.Name = model.DefaultQueue
+			c.putQueues(s.settings, model.Queue{Name: "root.other"})
+			c.runFor(map[byte]time.Duration{'s': longest})
+			var arrived time.Time
+			for second := 0; len(c.runningTasks("gang")) == 0; second++ {
+				if second == 30 {
+					c.submit(gang("gang", group("g", 8, 1)))
+					arrived = c.now
+				} else if second == 42 && s.failOver {
+					c.failOver()
+				} else if second%3 == 0 && (second > 30 || second%6 == 0) {
+					c.submit(in(s.queue, job(fmt.Sprint("s", second), limited(s.limit, group("g", 1, 2)))))
+				}
+				require.Less(t, second, 200, "it starves")
+				c.pass(time.Second)
+			}
+			require.LessOrEqual(t, c.now.Sub(arrived), longest+3*time.Second)
+			require.Equal(t, s.limit == 0, c.preempted > 0, "%d were preempted", c.preempted)
+			require.Nil(t, c.job("gang").Claim)
+		})
+	}
+}
+
+func TestHeldRoomIsLentToTasksThatEndFirstOrThatTheGangCanSpare(t *testing.T) {
+	c := clusterOf(t, 10)
+	c.runFor(map[byte]time.Duration{'r': 5 * time.Minute, 's': time.Minute})
+	c.submit(job("running", limited(5*time.Minute, group("g", 1, 4))))
+	c.rounds(3)
+	c.submit(gang("gang", group("g", 9, 1)))
+	c.submit(job("long", limited(time.Hour, group("g", 1, 2))))
+	c.submit(job("endless", group("g", 5, 1)))
+	c.submit(job("short", limited(time.Minute, group("g", 5, 1))))
+	c.pass(10 * time.Second)
+	require.Equal(t, map[string]int{"running": 1, "endless": 1, "short": 5}, c.tasksByJob())
+	c.pass(2 * time.Minute)
+	require.Equal(t, map[string]int{"running": 1, "endless": 1}, c.tasksByJob())
+	require.Equal(t, model.Limit, c.job("long").Cause)
+	require.Contains(t, c.job("long").Reason, "the room is held for gang ana/gang, which starts by 2001-09-09T01:51:40Z")
+	require.Contains(t, c.job("gang").Reason, "will be enough by 2001-09-09T01:51:40Z")
+
+	c.pass(3 * time.Minute)
+	require.Equal(t, map[string]int{"gang": 9, "endless": 1}, c.tasksByJob())
+	require.Zero(t, c.preempted)
+}
+
+func TestGangThatOnlyAServiceKeepsOutLetsAnotherClaim(t *testing.T) {
+	c := clusterOf(t, 10)
+	c.runFor(map[byte]time.Duration{'r': time.Minute})
+	service := job("service", group("g", 3, 1))
+	service.LongRunning = true
+	c.submit(service)
+	c.submit(job("running", group("g", 4, 1)))
+	c.rounds(3)
+	c.submit(gang("huge", group("g", 8, 1)))
+	c.submit(gang("large", group("g", 6, 1)))
+	c.submit(job("filler", group("g", 99, 1)))
+	c.pass(70 * time.Second)
+	require.Equal(t, map[string]int{"service": 3, "large": 6, "filler": 1}, c.tasksByJob())
+}

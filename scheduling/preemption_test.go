@@ -1,0 +1,290 @@
+package scheduling_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// fill runs each job before the next is submitted, so that the last is the youngest.
+func (c *cluster) fill(jobs ...model.Job) {
+	for _, spec := range jobs {
+		c.submit(spec)
+		c.settle()
+	}
+}
+
+func on(worker string, g model.Group) model.Group {
+	g.Locality = []model.Ask{{Worker: worker, Count: g.Tasks(), Strict: true}}
+	return g
+}
+
+func TestGuaranteeIsWonBackFromTheYoungestAfterItsWait(t *testing.T) {
+	c := clusterOf(t, 5, 5)
+	c.putQueues(guaranteed("root.a", 3), model.Queue{Name: "root", Preemption: model.Preemption{BelowShare: new(model.Never)}})
+	c.fill(job("old", group("g", 6, 1)), job("young", group("g", 9, 1)))
+	c.submit(in("root.a", job("owed", group("g", 9, 1))))
+	c.pass(6 * time.Second)
+	c.failOver()
+	c.pass(3 * time.Second)
+	require.Zero(t, c.preempted)
+	c.pass(3 * time.Second)
+	require.Equal(t, map[string]int{"old": 6, "young": 1, "owed": 3}, c.tasksByJob(), "the new leader went on with the wait")
+	require.Equal(t, 3, c.job("young").Preempted)
+	require.Contains(t, c.job("young").Reason, "it was preempted for job ana/owed, since queue root.a was below its min")
+
+	c.pass(10 * time.Minute)
+	require.Equal(t, 3, c.preempted)
+	require.Empty(t, c.shortfalls)
+	c.cancel("owed")
+	c.settle()
+	require.Equal(t, map[string]int{"old": 6, "young": 4}, c.tasksByJob())
+	require.Zero(t, c.job("young").Failed+c.job("young").Retrying)
+}
+
+func TestFreedRoomIsHeldAcrossAFailover(t *testing.T) {
+	c := clusterOf(t, 8)
+	c.putQueues(guaranteed("root.a", 4), model.Queue{Name: "root.default", Preemption: model.Preemption{StopTimeout: new(model.Duration(time.Minute))}})
+	c.fill(job("small", group("g", 20, 1)))
+	c.deaf = func(a *attempt) bool { return a.Index == 7 }
+	c.submit(in("root.a", job("big", group("g", 1, 4))))
+	c.pass(15 * time.Second)
+	c.failOver()
+	c.pass(30 * time.Second)
+	require.Equal(t, map[string]int{"small": 5}, c.tasksByJob())
+	require.Equal(t, "room is held for 1 task while others stop", c.job("big").Reason)
+	c.deaf = nil
+	c.settle()
+	require.Equal(t, map[string]int{"small": 4, "big": 1}, c.tasksByJob())
+	require.Equal(t, 4, c.preempted)
+}
+
+func TestVictimThatWillNotStopIsPassedOver(t *testing.T) {
+	c := clusterOf(t, 2, 2)
+	c.putQueues(guaranteed("root.a", 2))
+	c.fill(job("old", group("g", 1, 2)), job("deaf", group("g", 1, 2)))
+	c.deaf = func(a *attempt) bool { return a.Name == "deaf" }
+	c.submit(in("root.a", job("owed", group("g", 1, 2))))
+	c.pass(time.Minute)
+	require.Equal(t, map[string]int{"deaf": 1, "owed": 1}, c.tasksByJob())
+}
+
+func TestFairShareIsWonBackOnlyFromWellBelowIt(t *testing.T) {
+	for held, want := range map[int]int{0: 6, 2: 6, 3: 3} {
+		c := clusterOf(t, 12)
+		c.putQueues(model.Queue{Name: "root.b"})
+		c.fill(in("root.b", job("b", group("g", held, 1))), job("a", group("g", 20, 1)))
+		c.submit(in("root.b", job("more", group("g", 20, 1))))
+		c.pass(55 * time.Second)
+		require.Zero(t, c.preempted)
+		c.pass(10 * time.Minute)
+		require.Equal(t, want, c.tasksByJob()["b"]+c.tasksByJob()["more"])
+	}
+}
+
+func TestPriorityPreemptsTheLowestInItsOwnQueueOnly(t *testing.T) {
+	c := clusterOf(t, 9)
+	c.putQueues(model.Queue{Name: "root.b"})
+	at := func(priority int, spec model.Job) model.Job {
+		spec.Priority = priority
+		return spec
+	}
+	c.fill(at(1, job("low", group("g", 2, 1))), at(2, job("middle", group("g", 2, 1))), at(3, job("equal", group("g", 1, 1))), in("root.b", job("other", group("g", 4, 1))))
+	c.submit(at(3, job("high", group("g", 3, 1))))
+	c.pass(9 * time.Second)
+	require.Zero(t, c.preempted)
+	c.pass(10 * time.Minute)
+	require.Equal(t, map[string]int{"middle": 1, "equal": 1, "other": 4, "high": 3}, c.tasksByJob())
+	require.Equal(t, 3, c.preempted)
+}
+
+func TestFewestVictimsAreChosen(t *testing.T) {
+	for _, owed := range []model.Job{job("owed", group("g", 1, 4)), job("owed", group("g", 4, 1)), gang("owed", group("g", 2, 2))} {
+		c := clusterOf(t, 4, 4, 4, 4)
+		c.putQueues(guaranteed("root.a", 4))
+		c.fill(job("oldest", on("w0", group("g", 1, 4))), job("big", on("w1", group("g", 1, 4))), gang("gang", on("w2", group("g", 2, 2))), job("small", group("g", 4, 1)))
+		c.submit(in("root.a", owed))
+		c.pass(5 * time.Minute)
+		require.Equal(t, map[string]int{"oldest": 1, "gang": 2, "small": 4, "owed": owed.Tasks()}, c.tasksByJob())
+	}
+}
+
+func TestVictimsAreThoseThatARuleOrAMaxPutsInTheWay(t *testing.T) {
+	c := newCluster(t, 1)
+	for i := range 2 {
+		c.joinAs(model.Worker{Name: fmt.Sprint("w", i), Capacity: memory(10), Labels: map[string]string{"zone": "a"}})
+	}
+	c.fill(job("foe", on("w0", group("x", 1, 1)), on("w1", group("y", 1, 1))), job("bystander", group("g", 4, 1)))
+	shy := job("shy", group("g", 1, 1))
+	shy.Priority, shy.Apart = 1, []model.Rule{{Scope: "zone", Groups: []model.GroupRef{{Group: "g"}, {Job: "foe", Group: "x"}}}, {Scope: "zone", Groups: []model.GroupRef{{Group: "g"}, {Job: "foe", Group: "y"}}}}
+	c.submit(shy)
+	c.pass(time.Minute)
+	require.Equal(t, map[string]int{"bystander": 4, "shy": 1}, c.tasksByJob())
+
+	c.putQueues(model.Queue{Name: "root.p", Bounds: model.Bounds{Max: memory(6)}}, guaranteed("root.p.owed", 4), model.Queue{Name: "root.p.greedy"})
+	c.fill(in("root.p.greedy", job("greedy", on("w0", group("x", 3, 1)), on("w1", group("y", 3, 1)))))
+	c.submit(in("root.p.owed", job("owed", group("g", 1, 4))))
+	c.pass(5 * time.Minute)
+	require.Equal(t, map[string]int{"bystander": 4, "shy": 1, "greedy": 2, "owed": 1}, c.tasksByJob())
+}
+
+func TestJ10NothingIsEvictedInVain(t *testing.T) {
+	c := clusterOf(t, 4, 4, 4)
+	c.putQueues(guaranteed("root.a", 3), guaranteed("root.kept", 6))
+	for i := range 3 {
+		c.fill(in("root.kept", job(fmt.Sprint("kept", i), on(fmt.Sprint("w", i), group("g", 1, 2)))))
+	}
+	c.fill(job("lent", group("g", 6, 1)))
+	c.submit(in("root.a", job("wide", group("g", 1, 3))))
+	c.pass(10 * time.Minute)
+	require.Zero(t, c.preempted)
+	require.Equal(t, model.Infeasible, c.job("wide").Cause)
+
+	c.submit(in("root.a", job("narrow", group("g", 1, 2))))
+	c.pass(15 * time.Second)
+	require.Len(t, c.runningTasks("narrow"), 1, "the job ahead of it blocks nobody")
+	require.Equal(t, 2, c.preempted)
+}
+
+func TestJ9QueuesThatEachSeemOverTheirShareSettle(t *testing.T) {
+	c := newCluster(t, 1)
+	c.joinAs(model.Worker{Name: "w", Capacity: model.Resources{"cpu": 9, "memory": 18}})
+	c.putQueues(model.Queue{Name: "root", Preemption: model.Preemption{Threshold: new(1.0)}}, model.Queue{Name: "root.a"}, model.Queue{Name: "root.b"})
+	c.fill(in("root.a", job("a", model.Group{Name: "g", Count: new(10), Resources: model.Resources{"cpu": 1, "memory": 4}})))
+	c.fill(in("root.b", job("b", model.Group{Name: "g", Count: new(10), Resources: model.Resources{"cpu": 3, "memory": 1}})))
+	c.requireStable()
+	require.Len(t, c.tasksByJob(), 2)
+}
+
+// requireStable lets every wait run out, again and again, until nothing is preempted, and then checks that a new leader agrees.
+func (c *cluster) requireStable() {
+	wait := func() (preempted int) {
+		before := c.preempted
+		for range 3 {
+			c.now = c.now.Add(2 * time.Minute)
+			c.settle()
+		}
+		return c.preempted - before
+	}
+	for waits := 0; wait() > 0; waits++ {
+		require.Less(c.t, waits, 20, "preemption goes on for ever")
+	}
+	started := c.started
+	c.failOver()
+	require.Zero(c.t, wait()+c.started-started)
+}
+
+var randomQueues = []string{"root.a", "root.a.x", "root.a.y", "root.b", "root.c", "root.default"}
+
+func (c *cluster) anyQueue(name string) model.Queue {
+	n := c.random.IntN
+	q := model.Queue{Name: name, Weight: float64(1 + n(3)), Order: []model.Order{model.DRF, model.FIFO}[n(2)], Preemption: model.Preemption{Threshold: new(float64(1+n(2)) / 2)}}
+	q.Min = []model.Resources{nil, memory(model.Amount(n(16))), {"cpu": model.Amount(n(16))}, {"cpu": model.Amount(n(16)), "memory": model.Amount(n(16))}}[n(4)]
+	if n(4) == 0 {
+		q.Max = memory(q.Min["memory"] + model.Amount(n(16)))
+	}
+	if n(6) == 0 {
+		q.MaxRunningJobs = new(n(4))
+	}
+	if n(4) == 0 {
+		q.Pools = map[string]model.Bounds{"spot": {Min: memory(model.Amount(n(6)))}}
+	}
+	return q
+}
+
+func (c *cluster) anyContender(name string) model.Job {
+	n := c.random.IntN
+	spec := model.Job{Name: name, User: fmt.Sprint("u", n(2)), Queue: randomQueues[n(len(randomQueues))], Priority: n(5) / 2, Gang: n(3) == 0}
+	for i := range 1 + n(4)/3 {
+		g := model.Group{Name: fmt.Sprint("g", i), Count: new(1 + n(7)), Resources: model.Resources{"cpu": model.Amount(n(4)), "memory": model.Amount(n(5))}}
+		switch n(10) {
+		case 0:
+			g.MaxPer = map[model.Scope]int{model.WorkerScope: 1 + n(2)}
+		case 1:
+			g.Pools = [][]string{{"spot"}, {"spot", model.DefaultPool}, {model.DefaultPool, "spot"}}[n(3)]
+		case 2, 3:
+			g.TimeLimit = model.Duration(1+n(9)) * model.Duration(24*time.Hour)
+		}
+		spec.Groups = append(spec.Groups, g)
+	}
+	return spec
+}
+
+func TestPreemptionAlwaysReachesAStableState(t *testing.T) {
+	for seed := range seeds(150) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			c := newCluster(t, seed)
+			n := c.random.IntN
+			for i := range 2 + n(4) {
+				capacity := model.Resources{"cpu": model.Amount(4 + n(8)), "memory": model.Amount(4 + n(12))}
+				c.joinAs(model.Worker{Name: fmt.Sprint("w", i), Pool: []string{"", "spot"}[i/3%2], Capacity: capacity})
+			}
+			for _, name := range randomQueues {
+				c.putQueues(c.anyQueue(name))
+			}
+			for i := range 3 + n(10) {
+				c.submit(c.anyContender(fmt.Sprint("j", i)))
+				c.rounds(n(3))
+			}
+			for range 3 {
+				c.requireStable()
+				c.putQueues(c.anyQueue(randomQueues[n(len(randomQueues))]))
+				if running := c.runningTasks(""); len(running) > 0 {
+					c.finish(running[n(len(running))].Name, "", model.Succeeded)
+				}
+			}
+		})
+	}
+}
+
+// The twin tries every set of tasks on every worker.
+func TestVictimsForOneTaskAreTheFewestAndKeepTheirGuarantee(t *testing.T) {
+	for seed := range seeds(100) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			c := newCluster(t, seed)
+			n := c.random.IntN
+			kept, need := model.Amount(n(2)*n(20)), model.Amount(2+n(8))
+			for i := range 3 {
+				c.joinWith(fmt.Sprint("w", i), 10)
+			}
+			c.putQueues(guaranteed("root.a", need), guaranteed("root.default", kept), model.Queue{Name: "root", Preemption: model.Preemption{BelowShare: new(model.Never)}})
+			for i := range 12 {
+				c.submit(job(fmt.Sprint("j", i), group("g", 1, model.Amount(1+n(5)))))
+				c.rounds(2)
+			}
+			fewest := c.fewestVictims(need, kept)
+			c.submit(in("root.a", job("owed", group("g", 1, need))))
+			c.pass(time.Minute)
+			require.Equal(t, fewest >= 0, len(c.runningTasks("owed")) == 1)
+			require.Equal(t, max(0, fewest), c.preempted)
+		})
+	}
+}
+
+func (c *cluster) fewestVictims(need, kept model.Amount) (fewest int) {
+	fewest = -1
+	var used model.Amount
+	for _, w := range c.workers {
+		used += c.memoryOfTasks(w)
+	}
+	for name, w := range c.workers {
+		tasks := slices.DeleteFunc(c.runningTasks(""), func(a *attempt) bool { return a.on.spec.Name != name })
+		for set := range 1 << len(tasks) {
+			freed, count := model.Amount(0), 0
+			for i, a := range tasks {
+				freed, count = freed+model.Amount(set>>i&1)*a.Resources["memory"], count+set>>i&1
+			}
+			if 10-c.memoryOfTasks(w)+freed >= need && (count == 0 || used-freed >= kept) && (fewest < 0 || count < fewest) {
+				fewest = count
+			}
+		}
+	}
+	return fewest
+}
