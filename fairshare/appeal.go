@@ -21,8 +21,7 @@ const (
 )
 
 // An Appeal is a branch's right to have tasks of others stopped. Its methods read what is used now, so they follow a trial.
-//
-// Preemption settles because an appeal takes no more than its branch is due, and leaves each victim no less than that is due.
+// It takes no more than its branch is due, and leaves each victim no less than that is due.
 type Appeal struct {
 	Ground Ground
 	// Wake, unless zero, is when more of its jobs will have waited long enough.
@@ -93,7 +92,7 @@ func (a *Appeal) String() string {
 	case BelowShare:
 		return fmt.Sprintf("queue %s was well below its fair share", name)
 	default:
-		return "its priority is higher"
+		return "that job has a higher priority"
 	}
 }
 

@@ -58,6 +58,14 @@ func (j *Job) rivalledWithin(top *branch, of *classes) bool {
 	return false
 }
 
+// Contested reports whether others wait in the waiting job's pool, with or without room: in another queue, and in its own if that is drf.
+func (j *Job) Contested() (byQueues, byJobs bool) {
+	for b := j.home.branch.parent; b != nil; b = b.parent {
+		byQueues = byQueues || b.jobs.root.size() > 1
+	}
+	return byQueues, j.queue.spec.Order == model.DRF && j.home.branch.jobs.root.size() > 1
+}
+
 // PassesOver returns the first job ahead of the one whose turn it is that claims, and that lacks only room. It may be nil.
 func (j *Job) PassesOver() *Job {
 	t := j.tree
@@ -134,9 +142,9 @@ func (j *Job) MayStart() bool {
 // HeldBy reports whether another job is under the maxRunningJobs that keeps this one from starting.
 func (j *Job) HeldBy(other *Job) bool { return other.isUnder(j.fullLimit()) }
 
-// Needy reports whether the waiting job's queue, or one above it, is below its min.
-func (j *Job) Needy() bool {
-	for b := j.home.branch.parent; b != nil; b = b.parent {
+// Needy reports whether the job's queue, or one above it, is below its min in a pool.
+func (j *Job) Needy(pool string) bool {
+	for b := j.account(pool).branch.parent; b != nil; b = b.parent {
 		if b.lacks(b.min) {
 			return true
 		}

@@ -91,5 +91,8 @@ func (t *Tree) Resume(queue string, shortfalls []model.Shortfall) {
 	}
 }
 
-// Short reports whether any queue has a shortfall.
-func (t *Tree) Short() bool { return len(t.short) > 0 }
+// MayAppeal reports whether Appeals could find, or end, anything: not while every job that waits is held by a maxRunningJobs.
+func (t *Tree) MayAppeal() bool {
+	t.sync()
+	return len(t.short) > 0 || slices.ContainsFunc(t.pools, func(p *pool) bool { return p.root.hasEligible() })
+}

@@ -85,7 +85,7 @@ func (j *Job) Standing() model.Standing {
 	if l := j.fullLimit(); l != nil && j.home != nil && !j.barred {
 		s.Line = j.placeUnder(l)
 	} else if j.home != nil && !j.barred {
-		s.Line = &model.LinePlace{Place: j.place.ahead() + 1, Of: j.place.line.root.size(), For: "room in queue " + j.queue.name}
+		s.Line = j.placeInQueue()
 	}
 	return s
 }
@@ -101,6 +101,19 @@ func (a *account) headroom() sums {
 		}
 	}
 	return room
+}
+
+func (j *Job) placeInQueue() *model.LinePlace {
+	place := &model.LinePlace{For: "room in queue " + j.queue.name}
+	for e := range j.place.line.entries() {
+		if !e.job.barred && e.job.fullLimit() == nil {
+			place.Of++
+		}
+		if e.job == j {
+			place.Place = place.Of
+		}
+	}
+	return place
 }
 
 func (j *Job) placeUnder(l *limit) *model.LinePlace {

@@ -2,7 +2,6 @@ package fairshare
 
 import (
 	"cmp"
-	"maps"
 
 	"github.com/coordinator/coordinator/model"
 )
@@ -11,6 +10,7 @@ import (
 type user struct {
 	tree *Tree
 	name string
+	spec model.User // with the default's limits
 	limit
 	jobs    map[*Job]bool
 	wallets []*wallet
@@ -61,30 +61,21 @@ func (t *Tree) user(name string) *user {
 
 var noLimits model.User
 
-func (u *user) specs() (own, fallback *model.User) {
-	return cmp.Or(u.tree.userSpecs[u.name], &noLimits), cmp.Or(u.tree.userSpecs[model.AnyUser], &noLimits)
-}
-
 func (u *user) revise() {
-	own, fallback := u.specs()
-	if u.setMost(cmp.Or(own.MaxRunningJobs, fallback.MaxRunningJobs)) {
+	specs := u.tree.userSpecs
+	if u.spec = *cmp.Or(specs[u.name], &noLimits); specs[model.AnyUser] != nil {
+		u.spec = u.spec.Or(specs[model.AnyUser])
+	}
+	if u.setMost(u.spec.MaxRunningJobs) {
 		for j := range u.jobs {
 			j.refile()
 		}
 	}
 	for _, w := range u.wallets {
-		if w.setMax(u.maxIn(w.pool)) {
+		if w.setMax(u.spec.In(w.pool.name)) {
 			w.relieve()
 		}
 	}
-}
-
-func (u *user) maxIn(p *pool) model.Resources {
-	own, fallback := u.specs()
-	most := model.Resources{}
-	maps.Copy(most, fallback.In(p.name))
-	maps.Copy(most, own.In(p.name))
-	return most
 }
 
 func (u *user) wallet(p *pool) *wallet {
@@ -100,7 +91,7 @@ func (u *user) wallet(p *pool) *wallet {
 		}
 		return 0
 	}}
-	w.setMax(u.maxIn(p))
+	w.setMax(u.spec.In(p.name))
 	u.wallets = append(u.wallets, w)
 	return w
 }

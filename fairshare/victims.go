@@ -13,24 +13,60 @@ type Loss struct {
 }
 
 // Spares reports whether a job may be made to give up some resources for the one that the appeal is making room for.
-// A branch that is below its min may take from those that are within their fair share, but only if need be.
+// A branch that is below its min may take others below their fair share, and if need be those that are not above it.
 func (a *Appeal) Spares(claimant, victim *Job, losses []Loss, needBe bool) bool {
 	if a.Ground == Priority {
 		return claimant.Outranks(victim)
 	}
-	for _, loss := range losses {
+	// A gang's groups in other pools get only what is beyond others' fair shares there.
+	elsewhere := !slices.ContainsFunc(losses, func(loss Loss) bool { return loss.Pool == a.Pool() })
+	return !slices.ContainsFunc(losses, func(loss Loss) bool {
 		b := victim.account(loss.Pool).branch
 		if b.pool != a.branch.pool {
-			if !b.keepsGuarantees(loss.Size, nil) {
-				return false
-			}
-			continue
+			own := claimant.account(loss.Pool).branch
+			return !b.keepsGuarantees(loss.Size, nil) || elsewhere && (b == own || !b.keepsShares(loss.Size, own, staysAbove))
 		}
-		if b.isWithin(a.branch) || !b.keepsGuarantees(loss.Size, a.branch) || !(needBe && a.Ground == BelowMin) && !b.keepsShares(loss.Size, a.branch) {
-			return false
-		}
+		return b.isWithin(a.branch) || !b.keepsGuarantees(loss.Size, a.branch) || !b.keepsShares(loss.Size, a.branch, a.Reach(needBe).regard)
+	})
+}
+
+// A Reach is what several appeals have in common, by which most victims can be ruled out for them all.
+type Reach struct {
+	regard regard
+	within *queue
+}
+
+// A regard is what a victim's fair share counts for.
+type regard int
+
+const (
+	staysAbove regard = iota
+	isAbove
+	ignored
+)
+
+// Reach is the appeal's.
+func (a *Appeal) Reach(needBe bool) Reach {
+	switch {
+	case a.Ground == Priority:
+		return Reach{within: a.branch.queue}
+	case a.Ground == BelowShare:
+		return Reach{regard: staysAbove}
+	case needBe:
+		return Reach{regard: ignored}
 	}
-	return true
+	return Reach{regard: isAbove}
+}
+
+// Covers reports false if no appeal that has the reach Spares a victim, now or once others have been lifted.
+func (r Reach) Covers(victim *Job, losses []Loss) bool {
+	if r.within != nil {
+		return victim.queue == r.within
+	}
+	return slices.ContainsFunc(losses, func(loss Loss) bool {
+		b := victim.account(loss.Pool).branch
+		return b.keepsShares(loss.Size, b.parent, r.regard) && (len(b.parent.children) > 1 || b.keepsGuarantees(loss.Size, b.parent.parent))
+	})
 }
 
 // Lent reports whether a job that has borrowed room from a claimant can give it back, and keep its queues' guarantees.
@@ -56,10 +92,15 @@ func (b *branch) keepsGuarantees(loss model.Size, claimant *branch) bool {
 	return true
 }
 
-// keepsShares asks that each would still have its fair share of some resource that it loses.
-func (b *branch) keepsShares(loss model.Size, claimant *branch) bool {
-	for ; !claimant.isWithin(b); b = b.parent {
-		if !slices.ContainsFunc(loss, func(n model.Need) bool { return b.keeps(sum{n.Name, b.share.of(n.Name)}, n.Amount) }) {
+// keepsShares looks at the same branches, each by some resource that it would lose.
+func (b *branch) keepsShares(loss model.Size, claimant *branch, r regard) bool {
+	for ; r != ignored && !claimant.isWithin(b); b = b.parent {
+		if !slices.ContainsFunc(loss, func(n model.Need) bool {
+			if r == isAbove {
+				n.Amount = 1
+			}
+			return b.keeps(sum{n.Name, b.share.of(n.Name)}, n.Amount)
+		}) {
 			return false
 		}
 	}

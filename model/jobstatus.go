@@ -92,7 +92,8 @@ type JobStatus struct {
 	// Promised counts the waiting tasks whose room is held for them while others stop.
 	Promised int `json:"promised,omitempty"`
 	// Preempted counts the attempts that were stopped to make room for other jobs.
-	Preempted int `json:"preempted,omitempty"`
+	Preempted int   `json:"preempted,omitempty"`
+	Loss      *Loss `json:"loss,omitempty"`
 	// Search is the last one.
 	Search  *SearchStats `json:"search,omitempty"`
 	Started time.Time    `json:"started,omitzero"`

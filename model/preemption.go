@@ -104,3 +104,13 @@ type Claim struct {
 	// Until is when the time limits of the tasks in its way run out. It is zero if some have none.
 	Until time.Time `json:"until,omitzero"`
 }
+
+// A Loss tells of the last time that a job was preempted.
+type Loss struct {
+	At  time.Time `json:"at"`
+	To  JobID     `json:"to"`
+	Why string    `json:"why"`
+	// Answered says that it has preempted others since. Comebacks counts the times before that it did so, and lost again.
+	Answered  bool `json:"answered,omitempty"`
+	Comebacks int  `json:"comebacks,omitempty"`
+}

@@ -29,6 +29,9 @@ func (c *cluster) anyJob(number int) model.Job {
 		Name: fmt.Sprint("j", number), Priority: n(2), Gang: (number%2 == 0) == (n(5) > 0), LongRunning: number == 4, Policy: []model.Policy{"", model.Pack, model.Spread}[n(3)],
 		Grace: model.Duration(n(2)) * model.Duration(2*time.Second), Backoff: model.Duration(200 * time.Millisecond), Retention: model.MaxDuration,
 	}
+	if c.queued {
+		job.Queue = randomQueues[n(len(randomQueues))]
+	}
 	for i := range 1 + n(3) {
 		g := model.Group{Name: fmt.Sprint("g", i), Count: new(n(6)), Resources: model.Resources{"memory": model.Amount(n(5)), "gpu": model.Amount(n(5)/4) * model.Unit}}
 		switch n(8) {
@@ -81,6 +84,8 @@ func (c *cluster) disturbJobs(cutOff map[string]*modelWorker) {
 		c.failOver()
 	case event < 15:
 		c.answerSearch()
+	case event < 17 && c.queued:
+		c.putHastyQueue(randomQueues[n(len(randomQueues))])
 	case event < 32:
 		c.now = c.now.Add(time.Duration(n(400)) * time.Millisecond)
 		c.cycle(always)
@@ -90,6 +95,13 @@ func (c *cluster) disturbJobs(cutOff map[string]*modelWorker) {
 	default:
 		c.work(w, often)
 	}
+}
+
+// putHastyQueue puts one that preempts within the time that a history takes.
+func (c *cluster) putHastyQueue(name string) {
+	q, wait := c.anyQueue(name), new(model.Wait(300*time.Millisecond))
+	q.Preemption.BelowMin, q.Preemption.BelowShare, q.Preemption.Priority = wait, wait, wait
+	c.putQueues(q)
 }
 
 func (c *cluster) disturbWorker(w *modelWorker, cutOff map[string]*modelWorker) {
@@ -108,11 +120,16 @@ func (c *cluster) disturbWorker(w *modelWorker, cutOff map[string]*modelWorker) 
 }
 
 func TestJobsEndSafelyAfterRandomFaults(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range seeds(300) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			c, cutOff := newCluster(t, seed), map[string]*modelWorker{}
 			c.defersUpdates = seed%2 == 0
+			if c.queued = seed%4 >= 2; c.queued {
+				for _, name := range randomQueues {
+					c.putHastyQueue(name)
+				}
+			}
 			for number := range 4 {
 				c.joinForJobs(number)
 			}
@@ -125,6 +142,7 @@ func TestJobsEndSafelyAfterRandomFaults(t *testing.T) {
 				}
 				c.outcome = nil
 				c.calmDown()
+				c.awaitPreemptions()
 				c.requireJobsAsReported()
 				c.requireQuietAcrossFailover()
 			}
@@ -139,7 +157,7 @@ func (c *cluster) requireJobsAsReported() {
 		status := c.jobStatuses[id]
 		require.Equal(c.t, stored.spec.Run(stored.created), status.Run)
 		require.Len(c.t, c.runningTasks(id.Name), status.Running, "%v: %+v", id, status)
-		require.True(c.t, status.Waiting == 0 || status.Cause == model.Infeasible && status.Reason != "", "%v: %+v", id, status)
+		require.True(c.t, status.Waiting == 0 || (status.Cause == model.Infeasible || status.Cause == model.Limit && c.queued) && status.Reason != "", "%v: %+v", id, status)
 		require.False(c.t, status.Repairing, "a gang holds a part: %+v", status)
 		if !status.State.Ended() {
 			require.Equal(c.t, stored.spec.Tasks(), status.Later+status.Waiting+status.Running+status.Succeeded, "%v: %+v", id, status)

@@ -27,6 +27,7 @@ type jobStore struct {
 	// updates have yet to be written.
 	updates       map[model.JobID]*model.JobStatus
 	defersUpdates bool
+	queued        bool // random jobs name queues
 	// search is the one that the leader has been asked to run.
 	search *place.Search
 	// staleJobResults deletes what a new leader does not write again.

@@ -2,6 +2,7 @@ package scheduling_test
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"maps"
 	"slices"
@@ -64,8 +65,7 @@ func TestJobKeepsItsPlaceBetweenGroupsAndRetries(t *testing.T) {
 	c.submit(job("next", group("g", 1, 1)))
 	c.settle()
 	c.putQueues(model.Queue{Name: model.RootQueue, MaxRunningJobs: new(0)})
-	c.finish("staged", "", model.Succeeded)
-	c.rounds(3)
+	c.succeed("staged")
 	require.Equal(t, "second", c.runningTasks("")[0].Group)
 
 	c.putQueues(model.Queue{Name: model.RootQueue, MaxRunningJobs: new(1)})
@@ -186,4 +186,7 @@ func TestLimitsAgreeWithTheirTwinOnRandomHistories(t *testing.T) {
 	}
 }
 
-func seeds(n uint64) uint64 { return n }
+// Property tests run so many times their seeds: go test ./scheduling -args -times 100
+var times = flag.Uint64("times", 1, "multiplies the number of seeds")
+
+func seeds(n uint64) uint64 { return n * *times }

@@ -161,22 +161,29 @@ func TestJ9QueuesThatEachSeemOverTheirShareSettle(t *testing.T) {
 	require.Len(t, c.tasksByJob(), 2)
 }
 
-// requireStable lets every wait run out, again and again, until nothing is preempted, and then checks that a new leader agrees.
-func (c *cluster) requireStable() {
-	wait := func() (preempted int) {
-		before := c.preempted
-		for range 3 {
-			c.now = c.now.Add(2 * time.Minute)
-			c.settle()
-		}
-		return c.preempted - before
+// preemptsMore lets every wait run out, and reports whether anything was preempted.
+func (c *cluster) preemptsMore() bool {
+	before := c.preempted
+	for range 3 {
+		c.now = c.now.Add(2 * time.Minute)
+		c.settle()
 	}
-	for waits := 0; wait() > 0; waits++ {
+	return c.preempted > before
+}
+
+func (c *cluster) awaitPreemptions() {
+	for waits := 0; c.preemptsMore(); waits++ {
 		require.Less(c.t, waits, 20, "preemption goes on for ever")
 	}
+}
+
+// requireStable also checks that a new leader agrees.
+func (c *cluster) requireStable() {
+	c.awaitPreemptions()
 	started := c.started
 	c.failOver()
-	require.Zero(c.t, wait()+c.started-started)
+	require.False(c.t, c.preemptsMore())
+	require.Equal(c.t, started, c.started)
 }
 
 var randomQueues = []string{"root.a", "root.a.x", "root.a.y", "root.b", "root.c", "root.default"}
@@ -287,4 +294,46 @@ func (c *cluster) fewestVictims(need, kept model.Amount) (fewest int) {
 		}
 	}
 	return fewest
+}
+
+func TestRoomThatIsHeldForAGangIsNotTakenFromReplicas(t *testing.T) {
+	c := clusterOf(t, 4)
+	spec := set("s", 1, 1)
+	spec.Resources = memory(1)
+	c.apply(spec)
+	c.putQueues(guaranteed("root.a", 2))
+	c.fill(job("lent", group("g", 3, 1)))
+	c.deaf = func(*attempt) bool { return true }
+	c.submit(in("root.a", gang("owed", group("g", 2, 1))))
+	c.pass(12 * time.Second)
+	c.apply(set("other", 0, 1))
+	c.deaf = func(a *attempt) bool { return a.Index == 2 }
+	c.pass(3 * time.Second)
+	require.Len(t, c.running(), 1)
+	require.Equal(t, map[string]int{"lent": 2}, c.tasksByJob())
+}
+
+func TestGangPreemptsInWhicheverPoolIsShort(t *testing.T) {
+	spot := group("spot", 1, 4)
+	spot.Pools = []string{"spot"}
+	for _, owed := range []model.Job{gang("owed", spot, group("g", 2, 1)), gang("owed", group("g", 2, 1), spot)} {
+		c := clusterOf(t, 4)
+		c.joinAs(model.Worker{Name: "s", Pool: "spot", Capacity: memory(4)})
+		c.putQueues(guaranteed("root.a", 2))
+		c.fill(job("lent", group("g", 4, 1)))
+		c.submit(in("root.a", owed))
+		c.pass(15 * time.Second)
+		require.Equal(t, map[string]int{"lent": 2, "owed": 3}, c.tasksByJob())
+	}
+}
+
+func TestVictimThatALaterOneMakesNeedlessIsSpared(t *testing.T) {
+	c := clusterOf(t, 10)
+	c.putQueues(guaranteed("root.a", 1), guaranteed("root.b", 4))
+	c.fill(job("big", group("g", 1, 9)), job("small", group("g", 1, 1)))
+	c.submit(in("root.a", job("a", group("g", 1, 1))))
+	c.submit(in("root.b", job("b", group("g", 1, 4))))
+	c.pass(15 * time.Second)
+	require.Equal(t, map[string]int{"small": 1, "a": 1, "b": 1}, c.tasksByJob())
+	require.Equal(t, 1, c.preempted)
 }

@@ -40,6 +40,13 @@ func (c *cluster) putUser(spec model.User) {
 	c.direct("user "+spec.Name, func(p *scheduling.Planner) { p.PutUser(spec) })
 }
 
+// succeed ends a job's tasks, and waits for what follows.
+func (c *cluster) succeed(job string) {
+	c.finish(job, "", model.Succeeded)
+	c.round()
+	c.settle()
+}
+
 // pass lets time go by a second at a time.
 func (c *cluster) pass(d time.Duration) {
 	for end := c.now.Add(d); c.now.Before(end); {

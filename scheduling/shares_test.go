@@ -21,12 +21,11 @@ func TestIdleShareIsLentAndFreedRoomGoesToTheLowest(t *testing.T) {
 	c.submit(in("root.b", job("b", group("g", 100, 1))))
 	c.pass(time.Hour / 6)
 	require.Equal(t, map[string]int{"a": 12}, c.tasksByJob())
-	require.Equal(t, model.Limit, c.job("a").Cause)
-	require.Contains(t, c.job("a").Reason, "queue root.a uses 12m of its fair share of 3m memory")
 
-	c.finish("a", "", model.Succeeded)
-	c.settle()
+	c.succeed("a")
 	require.Equal(t, map[string]int{"a": 3, "b": 9}, c.tasksByJob())
+	require.Equal(t, model.Limit, c.job("a").Cause)
+	require.Contains(t, c.job("a").Reason, "queue root.a uses 3m of its fair share of 3m memory")
 	require.Equal(t, model.TotalOf(9, 1), c.queue("root.b").FairShare["memory"])
 }
 
@@ -50,8 +49,7 @@ func TestMaxHoldsQueuesAndUsers(t *testing.T) {
 
 	c.putUser(model.User{Name: "ana", Cap: model.Cap{Max: memory(50)}})
 	c.putQueues(model.Queue{Name: "root.a", Bounds: model.Bounds{Max: memory(4)}})
-	c.finish("x", "", model.Succeeded)
-	c.settle()
+	c.succeed("x")
 	require.Equal(t, map[string]int{"y": 5, "free": 20}, c.tasksByJob(), "a lower max stops nothing")
 }
 
@@ -69,8 +67,7 @@ func TestDemandCountsInTheFirstPoolAndUseWhereItRuns(t *testing.T) {
 	require.Equal(t, model.TotalOf(17, 1), status.Demand["memory"])
 	require.Equal(t, model.TotalOf(3, 1), status.Pools["spot"].Demand["memory"])
 
-	c.finish("j", "", model.Succeeded)
-	c.settle()
+	c.succeed("j")
 	require.Equal(t, map[string]int{"w0": 4, "spot": 3}, c.tasksByWorker("j"))
 }
 

@@ -18,6 +18,9 @@ func (e *epoch) stageJobs(result jobs.Result) (pages int) {
 	for _, err := range result.Refused {
 		e.Logger.Error("refusing to write an unsafe placement", "error", err)
 	}
+	for key, spec := range e.state.TakeAcceptedLimits() {
+		e.results.set(key, len(spec) > 0, func() []byte { return spec })
+	}
 	for id, spec := range e.state.TakeAcceptedJobs() {
 		e.results.putSoon(e.keys.Job(records.AcceptedJob, id), func() []byte { return spec })
 	}

@@ -39,6 +39,8 @@ const (
 	// Fence is put again by a writer of specs that is unsure of a write, which then cannot land. Its value is a bare Header.
 	Fence
 	AcceptedSet
+	AcceptedQueue
+	AcceptedUser
 	AcceptedJob
 	JobStatus
 	Progress
@@ -71,6 +73,8 @@ var paths = [...]string{
 	UserSpec:      "specs/users/",
 	Shortfalls:    "results/shortfalls/",
 	JobSpec:       "specs/jobs/",
+	AcceptedQueue: "results/queues/",
+	AcceptedUser:  "results/users/",
 	AcceptedJob:   "results/jobs/",
 	JobStatus:     "results/status/jobs/",
 	Progress:      "results/progress/",

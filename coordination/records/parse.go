@@ -69,9 +69,9 @@ func parseName(kind Kind, path string) Key {
 			key.Kind, path = forTasks[kind], page
 		}
 		valid = valid && key.parsePage(path)
-	case QueueSpec, Shortfalls:
+	case QueueSpec, AcceptedQueue, Shortfalls:
 		key.Name, valid = path, model.ValidateQueueName(path) == nil
-	case UserSpec:
+	case UserSpec, AcceptedUser:
 		key.Name, valid = path, path == model.AnyUser || model.ValidateName(path) == nil
 	case JobSpec, AcceptedJob, JobStatus:
 		key.User = name()

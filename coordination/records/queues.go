@@ -2,7 +2,7 @@ package records
 
 import "github.com/coordinator/coordinator/model"
 
-// A QueueRecord is a QueueSpec.
+// A QueueRecord is a QueueSpec, or its copy as an AcceptedQueue.
 type QueueRecord struct {
 	Header
 	model.Queue
@@ -17,7 +17,7 @@ func DecodeQueue(key Key, value []byte) (model.Queue, error) {
 	return record.Queue, sameName(key.Name, record.Name)
 }
 
-// A UserRecord is a UserSpec.
+// A UserRecord is a UserSpec, or its copy as an AcceptedUser.
 type UserRecord struct {
 	Header
 	model.User

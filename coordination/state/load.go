@@ -27,7 +27,7 @@ func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, sta
 	l := loader{all: make(map[string]mirror.Record, len(all)), State: &State{
 		Planner: scheduling.New(), Logger: hclog.NewNullLogger(), keys: keys, revision: revision,
 		accepted: map[string]*records.SetRecord{}, acceptedJobs: map[model.JobID][]byte{},
-		problems: map[string]string{}, inputs: map[string]int64{},
+		acceptedLimits: map[string][]byte{}, problems: map[string]string{}, inputs: map[string]int64{},
 	}}
 	for _, r := range all {
 		mirror.Apply(l.all, r)
@@ -69,6 +69,8 @@ func (l *loader) restore(r record) error {
 		return l.restoreSet(r)
 	case records.GrantPage:
 		return l.restorePage(r)
+	case records.AcceptedQueue, records.AcceptedUser:
+		return l.restoreLimits(r)
 	case records.AcceptedJob:
 		return l.restoreJob(r)
 	case records.JobStatus:

@@ -2,6 +2,7 @@ package state
 
 import (
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -31,4 +32,39 @@ func (s *State) applyUser(r record) error {
 		s.Planner.PutUser(user)
 	}
 	return err
+}
+
+var specKinds = map[records.Kind]records.Kind{records.AcceptedQueue: records.QueueSpec, records.AcceptedUser: records.UserSpec}
+
+// applyLimits takes in a queue or a user, and notes what its copy is to hold.
+func (s *State) applyLimits(r record) error {
+	apply, copied := s.applyQueue, records.AcceptedQueue
+	if r.key.Kind == records.UserSpec {
+		apply, copied = s.applyUser, records.AcceptedUser
+	}
+	err := batch.Check(r.Value)
+	if err == nil {
+		err = apply(r)
+	}
+	if err == nil {
+		s.acceptedLimits[s.keys.Named(copied, r.key.Name)] = r.Value
+	}
+	return err
+}
+
+// TakeAcceptedLimits returns, by key, the copies of queues and users that have changed. One that is empty is to be deleted.
+func (s *State) TakeAcceptedLimits() map[string][]byte {
+	accepted := s.acceptedLimits
+	s.acceptedLimits = map[string][]byte{}
+	return accepted
+}
+
+// restoreLimits falls back on the last good spec if a queue's or a user's own has been overwritten with a bad one.
+func (l *loader) restoreLimits(r record) error {
+	l.stale = append(l.stale, r.Key)
+	r.key.Kind = specKinds[r.key.Kind]
+	if _, damaged := l.problems[l.keys.Named(r.key.Kind, r.key.Name)]; !damaged {
+		return nil
+	}
+	return l.applyLimits(r)
 }

@@ -24,13 +24,14 @@ type State struct {
 	// Logger hears of each change that Apply makes.
 	Logger hclog.Logger
 
-	keys         records.Keys
-	takeover     *scheduling.Takeover          // while it is being loaded
-	accepted     map[string]*records.SetRecord // changed since TakeAccepted
-	acceptedJobs map[model.JobID][]byte
-	problems     map[string]string
-	inputs       map[string]int64 // when each was last written
-	revision     int64            // at which the inputs last changed
+	keys           records.Keys
+	takeover       *scheduling.Takeover          // while it is being loaded
+	accepted       map[string]*records.SetRecord // changed since TakeAccepted
+	acceptedJobs   map[model.JobID][]byte
+	acceptedLimits map[string][]byte
+	problems       map[string]string
+	inputs         map[string]int64 // when each was last written
+	revision       int64            // at which the inputs last changed
 }
 
 // Apply takes in changes to specs, registrations and reports, up to a revision. It ignores results.
@@ -53,10 +54,8 @@ func (s *State) apply(r record, revision int64) {
 		err = s.applyJob(r)
 	case records.PoolSpec:
 		err = s.applyPool(r)
-	case records.QueueSpec:
-		err = s.applyQueue(r)
-	case records.UserSpec:
-		err = s.applyUser(r)
+	case records.QueueSpec, records.UserSpec:
+		err = s.applyLimits(r)
 	case records.Registration:
 		err = s.applyWorker(r)
 	case records.ReportPage:

@@ -29,7 +29,7 @@ const (
 // preempt starts and stops the queues' waits, and makes room for those whose wait is over. It reports whether it has made any.
 func (b *Book) preempt() (acted bool) {
 	queues, a := b.cluster.Queues, &b.appeals
-	if a.due = a.due && (queues.Waiting() > 0 || queues.Short()); !a.due {
+	if a.due = a.due && queues.MayAppeal(); !a.due {
 		b.timers.cancel(&a.pace.timer)
 		return false
 	} else if !b.allows(&a.pace) {
@@ -51,6 +51,11 @@ func (b *Book) preempt() (acted bool) {
 		if due, wake = queues.Appeals(now); len(due) > 0 {
 			f = newField(b.staying())
 			heard = b.hear(f, due)
+			var awards []*preempt.Award
+			for _, h := range heard {
+				awards = append(awards, h.awards...)
+			}
+			f.Reprieve(awards)
 			f.Close()
 			a.pace.spend(b.now, time.Duration(f.Work)*pausePerTask)
 		}
@@ -58,7 +63,7 @@ func (b *Book) preempt() (acted bool) {
 	a.pace.spend(b.now, reviewPause+time.Duration(branches)*pausePerBranch)
 	for _, h := range heard {
 		for _, award := range h.awards {
-			b.award(f, award, h.String())
+			b.award(f, *award, h.String())
 		}
 		acted, wake = acted || len(h.awards) > 0, moment.Earliest(wake, h.Wake)
 	}
@@ -73,7 +78,7 @@ func (b *Book) preempt() (acted bool) {
 
 type hearing struct {
 	*fairshare.Appeal
-	awards []preempt.Award
+	awards []*preempt.Award
 }
 
 func (b *Book) hear(f field, due []*fairshare.Appeal) (heard []hearing) {
@@ -81,10 +86,10 @@ func (b *Book) hear(f field, due []*fairshare.Appeal) (heard []hearing) {
 	if b.planning {
 		budget = math.MaxInt
 	}
-	first := a.first % len(due)
+	court, first := preempt.Court{Cluster: b.cluster, MayAppeal: b.mayAppeal, Budget: budget}, a.first%len(due)
 	for i := range due {
 		appeal := due[(first+i)%len(due)]
-		awards := f.Hear(b.cluster, appeal, budget)
+		awards := f.Hear(court, appeal)
 		if heard = append(heard, hearing{appeal, awards}); f.Work >= budget {
 			// It is taken up again where it left off, if it was getting anywhere.
 			a.first, a.due = first+i+one(len(awards) == 0), true

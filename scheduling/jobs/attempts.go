@@ -63,6 +63,7 @@ func (b *Book) end(t *task) {
 	g, h := t.group, t.page.host
 	b.timers.cancel(&t.timer)
 	delete(b.leaving, t)
+	b.events.newWork = b.events.newWork || t.Why != model.StopPreempted
 	t.page.vacate(t)
 	b.touchPage(t.page)
 	succeeded := t.fate == model.Succeeded && !g.job.isLongRunning()

@@ -34,6 +34,7 @@ type Book struct {
 	line
 	claimants
 	appeals appeals
+	events  events
 	// leaving are the tasks that have been withdrawn, of which the last is counted on to stop by allStopBy.
 	leaving   map[*task]bool
 	allStopBy time.Time
@@ -63,8 +64,9 @@ type Book struct {
 // New returns an empty book.
 func New(fleet Fleet) *Book {
 	return &Book{
-		cluster: place.New(), checker: check.NewTasks(), jobs: map[model.JobID]*job{}, leaving: map[*task]bool{},
-		fleet: fleet, roster: roster{hosts: map[string]*host{}}, result: newResult(),
+		cluster: place.New(), checker: check.NewTasks(), jobs: map[model.JobID]*job{}, claimants: claimants{voided: map[string]time.Time{}},
+		leaving: map[*task]bool{},
+		fleet:   fleet, roster: roster{hosts: map[string]*host{}}, result: newResult(),
 	}
 }
 
@@ -107,6 +109,7 @@ func newResult() Result {
 // Advance acts on the time, and frees the room of the attempts that have ended, so that replicas can have it first.
 func (b *Book) Advance(now time.Time) {
 	b.now = now
+	b.events.date(now)
 	for _, t := range lists.Take(&b.castOff) {
 		b.awaitReturn(t)
 	}

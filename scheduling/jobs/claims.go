@@ -2,12 +2,10 @@ package jobs
 
 import (
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/place"
-	"github.com/coordinator/coordinator/scheduling/preempt"
 )
 
 // A claim is a gang's on a pool. The tasks that start there after it has been passed over are stopped when only they are in its way.
@@ -15,15 +13,20 @@ type claim struct {
 	*place.Claim
 	job *job
 	// stale says that tasks have ended since it was last weighed.
-	stale, weighed bool
+	stale bool
+	// first is the token under which it was first weighed, and what came of that.
+	first struct {
+		weighed model.Token
+		until   time.Time
+	}
 }
 
 type claimants struct {
 	claims    []*claim
 	claimPace pace
+	// voided has, by pool, when a claim was made that has proved hopeless. Its borrowers have passed over the next gang too.
+	voided map[string]time.Time
 }
-
-const claimPausePerTask = 50 * time.Microsecond
 
 func (b *Book) stake(j *job, made *place.Claim) {
 	if j.claim != nil {
@@ -33,7 +36,11 @@ func (b *Book) stake(j *job, made *place.Claim) {
 	b.claims = append(b.claims, j.claim)
 	if j.status.Claim == nil {
 		j.status.Claim = &model.Claim{Pool: made.Pool(), Since: b.granted(b.token).UTC()}
+		if since, voided := b.voided[made.Pool()]; voided && !since.Before(j.status.WaitingSince.Truncate(time.Microsecond)) {
+			j.status.Claim.Since = since
+		}
 	}
+	delete(b.voided, made.Pool())
 	j.rank()
 	b.touch(j)
 }
@@ -42,7 +49,10 @@ func (b *Book) endClaim(j *job) {
 	if j.status.Claim = nil; j.claim == nil {
 		return
 	}
-	j.claim.End()
+	if j.claim.End(); j.claimEnded == b.turns && j.placed.Waiting() > 0 {
+		j.placed.Despair() // or it might be passed over, and let go, for ever
+	}
+	j.claimEnded = b.turns
 	b.claims = slices.DeleteFunc(b.claims, func(c *claim) bool { return c == j.claim })
 	j.claim = nil
 	j.rank()
@@ -101,99 +111,4 @@ func (b *Book) reviewClaims() (changed bool) {
 		changed = true
 	}
 	return changed
-}
-
-// weigh makes room for the gang if only borrowers are in its way, and else works out when it will fit.
-func (b *Book) weigh(c *claim) {
-	j, share, tasks := c.job, c.job.placed.Share(), b.staying()
-	f := newField(slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.Lent != c.mark() || t.seat.Pool() != c.Pool() }))
-	spares := func(v *preempt.Victim) bool { return share.Lent(v.Share(), v.Losses()) }
-	if !share.MayStart() && !slices.ContainsFunc(f.tasks, func(ts []*task) bool { return share.HeldBy(ts[0].group.job.placed.Share()) }) {
-		b.endClaim(j)
-		return
-	}
-	award, until, possible := preempt.Award{Job: j.placed}, time.Time{}, true
-	branches := b.cluster.Queues.Divide()
-	b.asIfStopped(func() {
-		defer f.Close()
-		borrowers := f.Lift(spares)
-		if !j.fits() {
-			until, possible = b.foresee(c, f, borrowers, tasks)
-		} else if f.Close(); share.MayStart() {
-			award.Victims, _ = f.Clear(preempt.Request{Job: j.placed, Most: j.placed.Waiting(), Gang: true, Spares: spares, Thorough: true})
-		}
-	})
-	c.stale, c.weighed = false, true
-	b.claimPace.spend(b.now, time.Duration(len(tasks)+len(b.hosts)+j.wanted+branches)*claimPausePerTask)
-	switch {
-	case j.placed.Promised() > 0:
-		b.award(f, award, "it had borrowed room that was held for that gang")
-		b.endClaim(j)
-	case !possible && !b.cluster.HasPromises():
-		j.placed.Despair()
-		b.endClaim(j)
-	case !until.Equal(j.status.Claim.Until):
-		j.status.Claim = &model.Claim{Pool: c.Pool(), Since: j.status.Claim.Since, Until: until.UTC()}
-		b.touch(j)
-	}
-	if until.IsZero() && j.claim != nil {
-		c.Expect(until)
-	}
-}
-
-func (j *job) fits() bool {
-	trial := j.placed.Try(nil)
-	defer trial.Abandon()
-	trial.Fill(j.placed.Waiting())
-	return j.placed.Waiting() == 0
-}
-
-// foresee lifts tasks in the order in which their time limits run out, until the gang fits. The borrowers must be lifted.
-func (b *Book) foresee(c *claim, f field, borrowers []*preempt.Victim, tasks []*task) (until time.Time, possible bool) {
-	gone := map[*task]bool{}
-	for _, v := range borrowers {
-		for _, t := range f.tasks[v.Position()] {
-			gone[t] = true
-		}
-	}
-	ending := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return gone[t] || t.group.job.isLongRunning() || t.group.job == c.job })
-	slices.SortFunc(ending, func(x, y *task) int { return compareDeadlines(b.deadline(x), b.deadline(y)) })
-	timed := sort.Search(len(ending), func(i int) bool { return b.deadline(ending[i]).IsZero() })
-	lifted := 0
-	fitsAfter := func(n int) bool {
-		lifted = liftFirst(ending, lifted, n)
-		return c.job.fits()
-	}
-	defer func() { liftFirst(ending, lifted, 0) }()
-	if timed == 0 || !fitsAfter(timed) {
-		return time.Time{}, c.weighed && timed < len(ending) || fitsAfter(len(ending))
-	}
-	until = b.deadline(ending[max(1, sort.Search(timed, fitsAfter))-1])
-	lifted = liftFirst(ending, lifted, sort.Search(timed, func(i int) bool { return b.deadline(ending[i]).After(until) }))
-	for _, v := range borrowers {
-		if slices.ContainsFunc(f.tasks[v.Position()], func(t *task) bool { return b.outlasts(t, until) }) {
-			f.Restore(v)
-		}
-	}
-	c.Expect(until)
-	return until, true
-}
-
-// compareDeadlines puts none last.
-func compareDeadlines(x, y time.Time) int {
-	if x.IsZero() || y.IsZero() {
-		return one(x.IsZero()) - one(y.IsZero())
-	}
-	return x.Compare(y)
-}
-
-// liftFirst leaves the first few of some tasks lifted, given how many are now.
-func liftFirst(tasks []*task, lifted, few int) int {
-	for ; lifted < few; lifted++ {
-		tasks[lifted].group.placed.Lift(tasks[lifted].seat)
-	}
-	for ; lifted > few; lifted-- {
-		tasks[lifted-1].group.placed.Restore(tasks[lifted-1].seat)
-	}
-	return few
 }

@@ -44,9 +44,8 @@ type run struct {
 	// breach is the task that a gang first lost, and releasedFor the same once the rest has been stopped for it.
 	breach, releasedFor string
 	claim               *claim
+	claimEnded          int    // in which of the book's turns
 	lapse               *timer // of the seats that it has been promised
-	// preemptedFor is the job that it last lost tasks to, and why.
-	preemptedFor string
 	// why is placement's word on the tasks that wait.
 	why      string
 	staleWhy bool
@@ -117,6 +116,7 @@ func (b *Book) countOpen(j *job, open bool) {
 
 func (b *Book) respecify(j *job, spec *model.Submission) {
 	b.touch(j)
+	b.events.newWork = true
 	was := j.spec
 	if j.spec, j.staleWhy, j.refusal = spec, true, nil; j.status.State.Ended() {
 		return

@@ -14,7 +14,9 @@ type line struct {
 	// stirred means that placement may have something to do, and staleReasons that it may have something else to say.
 	stirred, staleReasons bool
 	reasonsAt             time.Time
+	reasonsPace           pace
 	nextRound             *timer
+	turns                 int  // counts the times that rounds have been run to their end
 	halted                bool // the last round left jobs without their turn
 }
 
@@ -64,6 +66,7 @@ func (b *Book) place() {
 }
 
 func (b *Book) rounds() {
+	b.turns++
 	b.reviewClaims()
 	for again := b.stirred; again; {
 		again = b.round()
@@ -75,6 +78,9 @@ func (b *Book) rounds() {
 func (b *Book) round() (again bool) {
 	b.stirred = false
 	round := b.cluster.Place(b.now)
+	for _, made := range round.Claims {
+		b.stake(b.jobs[made.Job.ID()], made)
+	}
 	for placed := round.Placed; len(placed) > 0; {
 		n := 1
 		for n < len(placed) && placed[n].Job == placed[0].Job {
@@ -82,9 +88,6 @@ func (b *Book) round() (again bool) {
 		}
 		b.seat(b.jobs[placed[0].Job.ID()], placed[:n])
 		placed = placed[n:]
-	}
-	if round.Claim != nil {
-		b.stake(b.jobs[round.Claim.Job.ID()], round.Claim)
 	}
 	for _, blocked := range round.Blocked {
 		j := b.jobs[blocked.ID()]
@@ -98,7 +101,7 @@ func (b *Book) round() (again bool) {
 	if b.timers.cancel(&b.nextRound); !round.Wake.IsZero() {
 		b.nextRound = b.timers.set(round.Wake, b.stir)
 	}
-	again = round.Claim != nil
+	again = round.Paused
 	for _, j := range b.dirtyJobs {
 		b.releaseIfBroken(j)
 		// A job keeps its place among those that run from one task to the next, unless that has no room.

@@ -30,6 +30,7 @@ func (b *Book) RemoveUser(name string) {
 
 // reconsider follows a change that may let a gang fit that never could.
 func (b *Book) reconsider() {
+	b.events.newQueues = true
 	b.cluster.Revive()
 	b.unsettleClaims()
 	b.stir()

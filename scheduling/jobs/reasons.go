@@ -44,8 +44,8 @@ func (j *job) reason() string {
 // whyShared tells of room that the job has lost to others, or is taking from them.
 func (j *job) whyShared() (reasons []string) {
 	s := &j.status
-	if j.preemptedFor != "" && s.Outcome == "" && s.Waiting+s.Stopping > 0 {
-		reasons = append(reasons, "it was preempted for "+j.preemptedFor)
+	if s.Loss != nil && s.Outcome == "" && s.Waiting+s.Stopping > 0 {
+		reasons = append(reasons, fmt.Sprintf("it was preempted for job %v, since %s", s.Loss.To, s.Loss.Why))
 	}
 	if s.Promised > 0 {
 		reasons = append(reasons, "room is held for "+words.Count(s.Promised, "task")+" while others stop")

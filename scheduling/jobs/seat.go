@@ -32,6 +32,9 @@ func (b *Book) seat(j *job, placements []place.Placement) {
 	}
 	for _, t := range tasks {
 		b.grant(t)
+		if c := b.claimOn(t.seat.Pool()); c != nil && t.Lent == 0 && b.outlasts(t, c.job.status.Claim.Until) {
+			c.stale = true
+		}
 	}
 	for _, p := range placements {
 		g := j.byName[p.Group.Name()]
@@ -40,9 +43,7 @@ func (b *Book) seat(j *job, placements []place.Placement) {
 		}
 	}
 	j.rank()
-	if j.placed.Share().Keep(true); j.wanted == 0 {
-		j.preemptedFor = ""
-	}
+	j.placed.Share().Keep(true)
 	if j.placed.Promised() == 0 {
 		b.timers.cancel(&j.lapse)
 	}

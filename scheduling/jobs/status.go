@@ -115,11 +115,14 @@ func (g *group) locality() *model.LocalityStatus {
 const (
 	reasonsRefreshed = 64
 	reasonsPause     = 5 * time.Second
+	// Each reason counts the workers, and wording it costs about as much as counting so many.
+	pausePerHost   = 5 * time.Microsecond
+	hostsPerReason = 100
 )
 
 // refreshReasons words again why the jobs at the head of the line wait, when all has settled and now and then until it has.
 func (b *Book) refreshReasons() {
-	if !b.staleReasons || b.unsettled > 0 && b.now.Sub(b.reasonsAt) < reasonsPause {
+	if !b.staleReasons || b.unsettled > 0 && b.now.Sub(b.reasonsAt) < reasonsPause || b.cluster.Queues.Waiting() > 0 && !b.allows(&b.reasonsPace) {
 		return
 	}
 	b.staleReasons, b.reasonsAt = false, b.now
@@ -129,6 +132,7 @@ func (b *Book) refreshReasons() {
 			break
 		}
 	}
+	b.reasonsPace.spend(b.now, time.Duration(len(heads)*(len(b.hosts)+hostsPerReason))*pausePerHost)
 	for _, j := range heads {
 		if cause, _ := j.placed.Verdict(); cause != "" && !j.placed.Searching() && j.placed.Why() != j.why {
 			j.staleWhy = true

@@ -180,6 +180,7 @@ func (t *Takeover) restore(grant model.TaskGrant, pg *page) *task {
 
 // Resume ends the takeover. A job whose status is lost, and that shows no sign of being under way, may have ended, and so is not run.
 func (t *Takeover) Resume() {
+	t.book.events = events{} // what it has been told is not new
 	for _, j := range t.gangs {
 		found := j.held
 		for _, g := range j.groups {

@@ -86,17 +86,24 @@ func younger(x, y *task) int {
 	return cmp.Or(cmp.Compare(y.group.name, x.group.name), cmp.Compare(y.Index, x.Index))
 }
 
-// asIfStopped runs a trial without the tasks that have been told to stop, and can be counted on to.
-func (b *Book) asIfStopped(trial func()) {
-	var lifted []*task
+// surelyLeaving lists the tasks that have been told to stop, and can be counted on to, in an order that must not sway a result.
+func (b *Book) surelyLeaving() (tasks []*task) {
 	for t := range b.leaving {
 		if !t.stuck && t.Adrift == 0 && (b.planning || b.now.Before(t.stopsBy())) {
-			t.group.placed.Lift(t.seat)
-			lifted = append(lifted, t)
+			tasks = append(tasks, t)
 		}
 	}
+	return tasks
+}
+
+func (b *Book) asIfStopped(trial func()) { without(b.surelyLeaving(), trial) }
+
+func without(tasks []*task, trial func()) {
+	for _, t := range tasks {
+		t.group.placed.Lift(t.seat)
+	}
 	trial()
-	for _, t := range lifted {
+	for _, t := range tasks {
 		t.group.placed.Restore(t.seat)
 	}
 }
@@ -125,7 +132,7 @@ func (b *Book) award(f field, a preempt.Award, why string) {
 			b.withdraw(t, model.StopPreempted)
 			j.status.Preempted += one(t.Token != planToken)
 		}
-		j.preemptedFor = "job " + winner.id.String() + ", since " + why
+		b.lose(j, winner, why)
 		b.demand(j)
 		if last := len(b.result.Preempted) - 1; last >= 0 && b.result.Preempted[last].Victim == j.id && b.result.Preempted[last].For == winner.id {
 			b.result.Preempted[last].Tasks += len(tasks)
@@ -133,6 +140,7 @@ func (b *Book) award(f field, a preempt.Award, why string) {
 			b.result.Preempted = append(b.result.Preempted, Preemption{Victim: j.id, Tasks: len(tasks), For: winner.id, Why: why})
 		}
 	}
+	winner.win()
 	b.promised(winner)
 }
 

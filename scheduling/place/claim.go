@@ -14,6 +14,7 @@ import (
 type Claim struct {
 	Job  *Job
 	pool *pool
+	turn int64 // the last before it was made
 
 	// While until is set, tasks that may outlast it get no more than spare of the workers that the gang could use.
 	until    time.Time
@@ -32,7 +33,7 @@ func (j *Job) Claim(pool string) *Claim {
 	if p.claim != nil {
 		return nil
 	}
-	p.claim = &Claim{Job: j, pool: p}
+	p.claim = &Claim{Job: j, pool: p, turn: c.turns}
 	c.claims = append(c.claims, p.claim)
 	return p.claim
 }
@@ -65,27 +66,11 @@ func (c *Cluster) Revive() {
 	}
 }
 
-// Expect says when the gang will fit, or zero if that is not known. The tasks that will have ended by then must be lifted.
-func (cl *Claim) Expect(until time.Time) {
-	j, was, had := cl.Job, cl.until, cl.spare
-	cl.until, cl.views, cl.spare = until, nil, nil
-	if !until.IsZero() {
-		j.prepare()
-		for _, g := range j.queue {
-			if !slices.Contains(cl.views, g.shape.view) {
-				cl.views = append(cl.views, g.shape.view)
-			}
-		}
-		cl.spare = j.total()
-		for i, need := range cl.spare {
-			var free model.Total
-			for n := range j.cluster.workers() {
-				if cl.covers(n) {
-					free.Add(n.free(need.Name), 1)
-				}
-			}
-			cl.spare[i].Amount = free.Less(model.TotalOf(need.Amount, 1)).Amount()
-		}
+// Expect says when the gang will fit, or zero if that is not known. The forecast is for that time.
+func (cl *Claim) Expect(until time.Time, then *Forecast) {
+	was, had := cl.until, cl.spare
+	if cl.until, cl.views, cl.spare = until, nil, nil; !until.IsZero() {
+		cl.views, cl.spare = cl.Job.views(), then.spare()
 	}
 	if until.IsZero() || until.After(was) || slices.ContainsFunc(cl.spare, func(n model.Need) bool { return n.Amount > had.Of(n.Name) }) {
 		cl.relent()
@@ -118,12 +103,12 @@ func (cl *Claim) refuse(j *Job) {
 // isShutOut reports whether no room that is freed can help the job while a claim stays as it is.
 func (j *Job) isShutOut() bool {
 	return j.heldBy != nil && len(j.queue) == 1 && j.isConfined() && slices.Contains(j.heldBy.views, j.queue[0].shape.view) &&
-		j.heldBy.spares(j.queue[0], j.lot.fewest(j)) < j.lot.fewest(j)
+		j.heldBy.spares(j.queue[0], j.fewest()) < j.fewest()
 }
 
 // fewest is how many tasks a job of one group would start at the least.
-func (l *lot) fewest(j *Job) int {
-	if l.gang {
+func (j *Job) fewest() int {
+	if j.spec.Gang {
 		return j.wanted
 	}
 	return 1
@@ -139,6 +124,8 @@ func (cl *Claim) borrows(g *Group) bool {
 }
 
 func (cl *Claim) binds(g *Group) bool { return cl != nil && !cl.until.IsZero() && cl.borrows(g) }
+
+func (cl *Claim) lendsTo(g *Group) bool { return cl.borrows(g) && g.job.turn > cl.turn }
 
 func (cl *Claim) covers(n *node) bool {
 	return n.pool == cl.pool && slices.ContainsFunc(cl.views, func(v *view) bool { return v.standing(n) != barred })
@@ -175,12 +162,15 @@ func (r *round) passesOver(j *Job) bool {
 	if at := slices.IndexFunc(r.failed, func(f *Job) bool { return f.home == j.home && f != j && f.wanted > 0 && !f.hopeless }); gang == nil && at >= 0 {
 		gang = r.failed[at]
 	}
-	if gang == nil || !j.lot.hasRoom() {
+	if gang == nil || !gang.share.MayStart() || gang.share.Outranked() || !j.lot.hasRoom() {
 		return false
 	} else if !gang.lot.couldEverFit(c) {
 		gang.Despair()
 		return true
 	}
-	r.Claim, r.Halted = gang.Claim(j.home.name), true
-	return true
+	r.Claims = append(r.Claims, gang.Claim(j.home.name))
+	// Without time limits there is nothing to work out before others borrow, and a round that goes on can look further ahead.
+	r.Paused = c.timeLimited > 0
+	r.Halted = r.Paused
+	return r.Paused
 }

@@ -52,6 +52,8 @@ type Cluster struct {
 	promising   []*Job
 	claims      []*Claim
 	hopeless    []*Job
+	timeLimited int // tasks that are held
+	turns       int64
 	inquirers   []*Job // that may be queued for a search
 
 	search    *Search   // that has been handed out, and not answered
@@ -158,12 +160,12 @@ func (c *Cluster) SetAside(w Worker, taken model.Resources) {
 	}
 }
 
-// Used returns what a worker's tasks take of it.
+// Used returns what a worker's tasks take of it. It leaves out promised seats, or replicas would seem to be short of what they have.
 func (c *Cluster) Used(w Worker) model.Resources {
 	used := model.Resources{}
 	for _, s := range c.nodes[w].stocks {
-		if s.used != 0 {
-			used[s.name.Value()] = s.used
+		if s.used != s.promised {
+			used[s.name.Value()] = s.used - s.promised
 		}
 	}
 	return used

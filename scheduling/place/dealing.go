@@ -1,5 +1,7 @@
 package place
 
+import "slices"
+
 // dealing says how much a job is given in one turn. Shares are of tasks one by one, but a job is placed better and
 // sooner all at once, and the order makes no difference while everything fits. So a round gives each job all that it
 // asks for until something is left out. Then it takes back what was given ahead of rivals, and deals strictly.
@@ -45,6 +47,40 @@ func (r *round) beStrict() (undone bool) {
 	r.strict, r.overdrawn = true, nil
 	r.cluster.rouse(r.now)
 	return true
+}
+
+// dealAgain follows a repack, which lets in whole jobs in the order of the line. If it has left others out, the room that
+// it has won is taken back from those that have rivals, and dealt strictly.
+func (r *round) dealAgain(members []*member) {
+	left, counted := r.cluster.Queues.Waiting(), map[*Job]bool{}
+	for _, m := range members {
+		if j := m.group.job; j.lot != nil && j.wanted == 0 && !counted[j] {
+			left, counted[j] = left-1, true
+		}
+	}
+	for _, m := range members {
+		j, won := m.group.job, m.waited-m.group.demand.Count
+		if left == 0 || won <= 0 {
+			continue
+		}
+		if byQueues, byJobs := j.share.Contested(); byQueues || byJobs && !j.spec.Gang && m.waited > 1 {
+			r.strict = true
+			j.giveBack(m.group, won)
+		}
+	}
+}
+
+// giveBack takes back the last few of a group's tasks that the round has placed, or all of a gang's.
+func (j *Job) giveBack(g *Group, tasks int) {
+	for i := len(j.kept) - 1; i >= 0; i-- {
+		if r := j.kept[i]; j.spec.Gang || r.group == g && tasks >= r.count {
+			j.kept, j.fresh, tasks = slices.Delete(j.kept, i, i+1), append(j.fresh, r), tasks-r.count
+		}
+	}
+	given := slices.Clone(j.fresh)
+	j.undo(0)
+	j.free(given)
+	j.soil()
 }
 
 // free says that runs which others have found in their way have been taken back.

@@ -21,6 +21,7 @@ type Group struct {
 
 	held     int
 	promised int // of those
+	timed    int // of those, as counted in timeLimited
 	spots    tally
 	tallies  []*tally // its own, in other scopes
 	rules    []*rule  // that name it, whichever job states them
@@ -234,6 +235,11 @@ func (g *Group) occupy(s Seat, count int) {
 	g.held += count
 	g.job.held += count
 	g.tally(n, slot, count)
+	timed := 0
+	if g.spec != nil && g.spec.TimeLimit > 0 {
+		timed = g.held
+	}
+	c.timeLimited, g.timed = c.timeLimited+timed-g.timed, timed
 	if g.asks.at == c.edition {
 		g.asks.value.draw(n, count)
 	}

@@ -43,6 +43,7 @@ type Job struct {
 	hopeless       bool // it makes no claim
 
 	// These are of its last turn. Quota counts down the tasks that it may yet be given.
+	turn    int64
 	quota   int
 	ceiling Ceiling
 	exempt  bool

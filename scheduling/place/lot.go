@@ -47,7 +47,7 @@ func (j *Job) file() (changed bool) {
 	was, wasIn := j.lot, j.home
 	if j.lot, j.home = nil, nil; j.wanted > 0 {
 		j.prepare()
-		j.home = j.queue[0].shape.view.homes[0]
+		j.home = j.findHome()
 		j.lot = j.findLot()
 	}
 	if j.lot == was && j.home == wasIn {
@@ -67,6 +67,23 @@ func (j *Job) file() (changed bool) {
 		}
 	}
 	return true
+}
+
+// findHome chooses among the first pools of the job's groups one that is short of room, and if it can one where its queue is owed some.
+func (j *Job) findHome() *pool {
+	groups := j.queue[:min(len(j.queue), maxBulks)]
+	home := groups[0].shape.view.homes[0]
+	if !slices.ContainsFunc(groups, func(g *Group) bool { return g.shape.view.homes[0] != home }) {
+		return home
+	}
+	for _, g := range slices.Backward(groups) {
+		if p := g.shape.view.homes[0]; g.shape.roomFor(g.waiting(), g.policy, j.slotNeed()) < g.waiting() {
+			if home = p; j.share.Needy(p.name) {
+				break
+			}
+		}
+	}
+	return home
 }
 
 func (j *Job) findLot() *lot {

@@ -34,6 +34,7 @@ type node struct {
 type stock struct {
 	name                  name
 	capacity, aside, used model.Amount
+	promised              model.Amount // of what is used
 }
 
 func (s *stock) free() model.Amount {

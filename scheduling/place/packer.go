@@ -57,6 +57,7 @@ type member struct {
 	// placed is how many tasks it got in order, extra how many more are tried for, and dropping how many of those
 	// have been given up but not yet taken away.
 	placed, extra, dropping int
+	waited                  int // tasks, before the repack
 }
 
 // A bin is a worker, and the tasks on it that may move.
@@ -115,7 +116,7 @@ func (p *packer) enrol(g *Group) {
 		p.classAt[key] = &class{shape: g.shape, policy: g.policy}
 		p.classes = append(p.classes, p.classAt[key])
 	}
-	m := &member{group: g, class: p.classAt[key]}
+	m := &member{group: g, waited: g.demand.Count, class: p.classAt[key]}
 	p.members[g], p.roll = m, append(p.roll, m)
 }
 

@@ -18,6 +18,15 @@ func (j *Job) MayPreempt() bool {
 		j.lot.couldEverFit(j.cluster)
 }
 
+// IsPlain reports whether each worker can be judged alone for a job that waits: by one group, under no rule and no max.
+func (j *Job) IsPlain() bool {
+	if len(j.queue) != 1 {
+		return false
+	}
+	g := j.queue[0]
+	return len(g.wide)+len(g.narrow)+len(g.spec.Locality)+len(g.demand.Bar) == 0 && !g.isCapped()
+}
+
 // NextSize is that of the tasks that a job which is in line would be given first.
 func (j *Job) NextSize() model.Size { return *j.queue[0].size }
 
@@ -30,8 +39,8 @@ type Likeness struct {
 
 // Likeness reports false for a job that is in line, and may fit where no other would.
 func (j *Job) Likeness() (Likeness, bool) {
-	if j.prepare(); j.wanted == 0 || j.held > 0 || !j.isPlain() {
+	if j.prepare(); j.wanted == 0 || j.held > 0 || !j.IsPlain() {
 		return Likeness{}, false
 	}
-	return Likeness{j.queue[0].shape, j.lot.fewest(j), j.spec.Queue}, true
+	return Likeness{j.queue[0].shape, j.fewest(), j.spec.Queue}, true
 }

@@ -1,9 +1,20 @@
 package place
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/coordinator/coordinator/model"
+)
 
 // Promised counts the job's tasks that have a seat as soon as others have left it. They count as held, and not as waiting.
 func (j *Job) Promised() int { return tasksIn(j.promised) }
+
+func (r run) promise(sign int) {
+	r.group.promised += sign * r.count
+	for _, need := range *r.group.size {
+		r.node.stock(need.Name).promised += need.Amount * model.Amount(sign*r.count)
+	}
+}
 
 // Forgo gives up the job's promised seats, and has those tasks wait again.
 func (j *Job) Forgo() {
@@ -13,7 +24,7 @@ func (j *Job) Forgo() {
 	runs := j.promised
 	for _, r := range runs {
 		r.leave()
-		r.group.promised -= r.count
+		r.promise(-1)
 	}
 	j.promised, j.cluster.promising = nil, without(j.cluster.promising, j)
 	j.free(runs)
@@ -63,7 +74,7 @@ func (j *Job) redeem(runs []run) bool {
 		return false
 	}
 	for _, r := range runs {
-		r.group.promised -= r.count
+		r.promise(-1)
 	}
 	j.redeemed, j.fresh = append(j.redeemed, j.fresh...), nil
 	return true

@@ -34,6 +34,7 @@ func (r *round) repack() bool {
 		return false
 	}
 	p.commit(r)
+	r.dealAgain(p.roll)
 	return true
 }
 
@@ -56,7 +57,7 @@ func (g *Group) isCapped() bool {
 
 // mayJumpIn reports whether a job that lacks only room may be given some out of turn.
 func (j *Job) mayJumpIn() bool {
-	return (j.lot.closed || j.share.Asleep() || j.halting) && j.share.Unlimited() && !slices.ContainsFunc(j.queue, func(g *Group) bool {
+	return j.share.Unlimited() && !slices.ContainsFunc(j.queue, func(g *Group) bool {
 		return g.isCapped() || slices.ContainsFunc(g.shape.view.homes, func(p *pool) bool { return p.claim != nil && !p.claim.until.IsZero() })
 	})
 }
@@ -83,7 +84,11 @@ func (p *packer) admit(r *round, placed int) bool {
 	var hopefuls []*Job
 	looks := few + jobsPerTask*placed
 	for share := range r.cluster.Queues.InLine() {
-		if j := r.cluster.byShare[share]; j.mayJumpIn() && j.patience().IsZero() && j.wanted <= (placed+few)*tasksPerTask {
+		j := r.cluster.byShare[share]
+		if r.Halted && !j.lot.closed && !share.Asleep() && !j.halting && !share.Held() {
+			break // it has yet to have its turn
+		}
+		if j.mayJumpIn() && j.patience().IsZero() && j.wanted <= (placed+few)*tasksPerTask {
 			hopefuls = append(hopefuls, j)
 		}
 		if looks--; looks == 0 {

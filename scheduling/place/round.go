@@ -15,8 +15,9 @@ type Round struct {
 	Placed []Placement
 	// Blocked lists the jobs that still wait, and whose demand has changed or whose turn has given them another verdict.
 	Blocked []*Job
-	// Claim is new. The round has stopped for it to be told what to Expect, and Place is to be called again.
-	Claim *Claim
+	// Claims are new. If Paused is set the round has stopped for the last to be told what to Expect, and Place is to be called again.
+	Claims []*Claim
+	Paused bool
 	// Halted says that jobs have been left without their turn, behind that or behind a search.
 	Halted bool
 	// Search is to be run, and its answer given to Take. No other is handed out until then.
@@ -64,7 +65,7 @@ func (c *Cluster) Place(now time.Time) Round {
 	}
 	r.redeem()
 	r.takeTurns()
-	for more := true; more && r.repack() && r.Claim == nil; {
+	for more := true; more && r.repack() && !r.Paused; {
 		more = r.Halted // then jobs may come to have their first turn, and be left out
 		r.Halted, r.Wake = false, time.Time{}
 		r.takeTurns()
@@ -123,8 +124,7 @@ func (r *round) publish(j *Job) {
 		start := len(r.seats)
 		for i, run := range j.kept {
 			seat := run.seat()
-			claim := run.node.pool.claim
-			seat.Lent = !won && claim != r.Claim && claim.borrows(run.group)
+			seat.Lent = !won && run.node.pool.claim.lendsTo(run.group)
 			for range run.count {
 				r.seats = append(r.seats, seat)
 			}

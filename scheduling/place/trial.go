@@ -28,12 +28,14 @@ func (g *Group) shift(s Seat, count int) {
 type Ceiling func(pool string, size model.Size, most int) int
 
 // A Trial seats one job's waiting tasks out of turn, under all its rules and limits, while others are lifted.
-// It must end with Promise or Abandon before anything else is done with the cluster, but lifting and restoring.
+// Until it has ended with Promise or Abandon, nothing may be done with the cluster but lifting, restoring and other trials.
 type Trial struct {
-	job   *Job
-	nodes []*node
-	runs  map[*node][]run
-	tasks int
+	job      *Job
+	nodes    []*node
+	runs     map[*node][]run
+	tasks    int
+	groups   []*Group
+	reopened bool
 }
 
 // afterAllWaits is later than any for locality.
@@ -43,11 +45,40 @@ var afterAllWaits = time.Unix(1<<40, 0)
 func (j *Job) Try(ceiling Ceiling) *Trial {
 	j.begin(true)
 	j.ceiling = ceiling
-	return &Trial{job: j, runs: map[*node][]run{}}
+	return &Trial{job: j, runs: map[*node][]run{}, groups: slices.Clone(j.queue)}
+}
+
+// Reopen begins a trial that has the job's promised seats, to move them. It must end with Promise.
+func (j *Job) Reopen() *Trial {
+	t := j.Try(nil)
+	for _, r := range j.promised {
+		r.promise(-1)
+		if r.group.prepare(); !slices.Contains(t.groups, r.group) {
+			t.groups = append(t.groups, r.group)
+		}
+	}
+	t.reopened, j.fresh, j.promised = true, j.promised, nil
+	t.absorb()
+	return t
+}
+
+// Workers are those where it has seats.
+func (t *Trial) Workers() (workers []Worker) {
+	for _, n := range t.nodes {
+		if len(t.runs[n]) > 0 {
+			workers = append(workers, n.id)
+		}
+	}
+	return workers
+}
+
+// IsLocal reports whether only tasks on its own workers can be in its way.
+func (t *Trial) IsLocal() bool {
+	return !slices.ContainsFunc(t.groups, func(g *Group) bool { return len(g.shared) > 0 || g.isCapped() })
 }
 
 // Groups are those that waited when it began, the hardest to place first.
-func (t *Trial) Groups() []*Group { return t.job.queue }
+func (t *Trial) Groups() []*Group { return t.groups }
 
 // Tasks counts those that it has seated.
 func (t *Trial) Tasks() int { return t.tasks }
@@ -61,14 +92,6 @@ func (t *Trial) Ceiling(g *Group, most int) (allowed int) {
 		allowed += t.job.ceiling(p.name, *g.size, most)
 	}
 	return min(most, allowed)
-}
-
-// IsPlain reports whether each worker can be judged alone: the job is of one group, under no rule and no max.
-func (t *Trial) IsPlain() bool { return t.job.isPlain() }
-
-func (j *Job) isPlain() bool {
-	g := j.queue[0]
-	return len(j.queue) == 1 && len(g.wide)+len(g.narrow)+len(g.spec.Locality)+len(g.demand.Bar) == 0 && !g.isCapped()
 }
 
 // Fill seats up to some number of tasks wherever they fit.
@@ -162,7 +185,7 @@ func (t *Trial) crowded(others []Holding) (nodes []*node) {
 }
 
 func (t *Trial) exceedsMax() bool {
-	return slices.ContainsFunc(t.job.queue, func(g *Group) bool {
+	return slices.ContainsFunc(t.groups, func(g *Group) bool {
 		return g.held > 0 && slices.ContainsFunc(g.shape.view.homes, func(p *pool) bool { return t.job.share.Exceeds(p.name, *g.size) })
 	})
 }
@@ -191,11 +214,11 @@ func (t *Trial) Abandon() {
 // Promise ends the trial, and holds its seats. A round gives each to the job once the tasks that were lifted from it have been released.
 func (t *Trial) Promise() {
 	j := t.job
-	if len(j.promised) == 0 {
+	if len(j.promised) == 0 && !t.reopened {
 		j.cluster.promising = append(j.cluster.promising, j)
 	}
 	for _, r := range t.take() {
-		r.group.promised += r.count
+		r.promise(+1)
 		j.promised = append(j.promised, r)
 	}
 	if j.ceiling, j.news = nil, true; j.wanted == 0 {

@@ -21,6 +21,7 @@ func (r *round) turn(j *Job) {
 	case (l.gang || l.wasClosed) && !l.hasRoom():
 		if !r.beStrict() {
 			c.close(l, nil)
+			j.file()
 		}
 		return
 	case r.passesOver(j):
@@ -55,7 +56,7 @@ func (r *round) passOver(j *Job) {
 // try places what it can of a job. It reports false if the job may get more in this round, and else gives a verdict on the rest.
 func (r *round) try(j *Job) (over bool) {
 	j.setWake(time.Time{})
-	j.begin(r.cluster.hasClaims() && (j.share.Terms().Urgent || j.share.Needy()))
+	j.begin(r.cluster.hasClaims() && (j.share.Terms().Urgent || j.share.Needy(j.home.name)))
 	if !j.seatAnswer(r.now) && !j.ruledOut() {
 		if !r.fill(j) {
 			return false
@@ -78,7 +79,8 @@ func (r *round) try(j *Job) (over bool) {
 // begin readies the job to be given seats. Exempt keeps it free of every claim.
 func (j *Job) begin(exempt bool) {
 	j.prepare()
-	j.exempt, j.heldBy, j.halting = exempt, nil, false
+	j.cluster.turns++
+	j.exempt, j.heldBy, j.halting, j.turn = exempt, nil, false, j.cluster.turns
 }
 
 // fill runs the quick pass on the job's own pools, and then on those that lend. It reports false if its turn has been cut short.

@@ -284,7 +284,7 @@ func (w *world) settle() {
 		round := w.place()
 		if round.Search != nil {
 			w.answer(round.Search)
-		} else if round.Claim == nil {
+		} else if !round.Paused {
 			return
 		}
 	}

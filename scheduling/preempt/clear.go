@@ -17,10 +17,10 @@ type Request struct {
 	Ceiling place.Ceiling
 	// Spares says whether a victim may be stopped, beside those that are lifted. Both may be called at any point of a trial.
 	Spares func(*Victim) bool
-	// Thorough is for a job that is known to fit once all victims are lifted.
-	Thorough bool
 
-	from int // no victim before it is spared
+	// among has all that are spared, in order. Markets are kept from one request to the next.
+	among   []*Victim
+	markets map[marketKey]*market
 }
 
 // window is how many workers' offers are compared, beginning with those that have the youngest victims.
@@ -30,20 +30,33 @@ const window = 64
 type clearing struct {
 	*Field
 	Request
-	trial  *place.Trial
-	picked []*Victim
+	trial   *place.Trial
+	isPlain bool
+	picked  []*Victim
 }
 
 // Clear promises a job as many seats as it can, and returns the victims that have to stop for them. There may be none.
 func (f *Field) Clear(r Request) (victims []*Victim, promised int) {
-	c := clearing{Field: f, Request: r, trial: r.Job.Try(r.Ceiling)}
+	if r.markets == nil {
+		r.among, r.markets = f.victims, map[marketKey]*market{}
+	}
+	f.epoch++
+	likeness, isAlike := r.Job.Likeness()
+	c := clearing{Field: f, Request: r, isPlain: r.Job.IsPlain(), trial: r.Job.Try(r.Ceiling)}
 	if !c.withinCeiling() {
 		c.trial.Abandon()
 		return nil, 0
 	}
 	c.fill()
 	for _, g := range c.trial.Groups() {
-		c.byWorkers(g)
+		key := marketKey{likeness: likeness}
+		if !isAlike {
+			key.group = g
+		}
+		if c.markets[key] == nil {
+			c.markets[key] = &market{seen: map[place.Worker]bool{}}
+		}
+		c.byWorkers(c.markets[key], g)
 	}
 	if !c.succeeded() {
 		c.sweep()
@@ -53,7 +66,7 @@ func (f *Field) Clear(r Request) (victims []*Victim, promised int) {
 		c.trial.Abandon()
 		return nil, 0
 	}
-	c.reprieve()
+	c.picked = f.reprieve(c.picked, func(v *Victim) bool { return c.trial.MakeWay(v.Tasks) })
 	promised = c.trial.Tasks()
 	c.trial.Promise()
 	return c.picked, promised
@@ -92,21 +105,21 @@ func (c *clearing) pick(v *Victim) {
 func (c *clearing) giveUp() {
 	c.trial.Clear()
 	for _, v := range c.picked {
-		c.Restore(v)
+		c.restore(v)
 	}
 	c.picked = nil
 }
 
 // byWorkers seats a group's tasks one worker at a time, each time where the fewest have to stop for the most.
-func (c *clearing) byWorkers(g *place.Group) {
-	m := market{clearing: c, group: g, next: c.from, seen: map[place.Worker]bool{}}
+func (c *clearing) byWorkers(m *market, g *place.Group) {
+	m.clearing, m.group = c, g
 	for want := c.wants(g); want > 0; want = c.wants(g) {
 		if m.gather(want); len(m.offers) == 0 {
 			return
 		}
 		// What has been taken since it was made may have spoiled it.
 		o := m.offers[0]
-		if o.picks != len(c.picked) || o.want != want {
+		if o.epoch != c.epoch || o.want != want {
 			m.renew(want)
 			continue
 		}
@@ -119,32 +132,22 @@ func (c *clearing) byWorkers(g *place.Group) {
 		if c.trial.Seat(g, o.worker, want); slices.ContainsFunc(o.victims, func(v *Victim) bool { return len(v.Tasks) > 1 }) {
 			c.fill()
 		}
-		if c.trial.Tasks() == before {
+		if m.spend(o); c.trial.Tasks() == before {
 			heap.Pop(&m.offers)
-		} else if want = c.wants(g); want > 0 {
-			m.renew(want)
 		}
 	}
 }
 
 // sweep is for rules and limits that reach beyond one worker. It lifts every victim, and places the job afresh.
 func (c *clearing) sweep() {
-	if !c.Thorough && c.trial.IsPlain() {
+	if c.isPlain {
 		return
 	}
 	c.giveUp()
-	c.picked = c.Lift(c.mayPick)
-	c.fill()
-}
-
-// reprieve puts back every victim that the job can do without, those that are least to be stopped first.
-func (c *clearing) reprieve() {
-	slices.SortFunc(c.picked, func(a, b *Victim) int { return b.position - a.position })
-	c.picked = slices.DeleteFunc(c.picked, func(v *Victim) bool {
-		c.Restore(v)
-		if !c.trial.MakeWay(v.Tasks) {
-			c.lift(v)
+	for _, v := range c.among {
+		if c.mayPick(v) {
+			c.pick(v)
 		}
-		return !v.lifted
-	})
+	}
+	c.fill()
 }

@@ -61,11 +61,13 @@ type Field struct {
 
 	victims []*Victim
 	parts   map[place.Worker][]part
+	reaches map[fairshare.Reach][]*Victim
+	epoch   int // rises whenever offers may have been spoiled
 }
 
 // NewField takes victims by tier, and then the youngest first.
 func NewField(victims []*Victim) *Field {
-	f := &Field{victims: victims, parts: map[place.Worker][]part{}}
+	f := &Field{victims: victims, parts: map[place.Worker][]part{}, reaches: map[fairshare.Reach][]*Victim{}}
 	for i, v := range victims {
 		v.position, f.Work = i, f.Work+len(v.Tasks)
 		for k, t := range v.Tasks {
@@ -80,19 +82,7 @@ func NewField(victims []*Victim) *Field {
 	return f
 }
 
-// Lift takes every victim that may be spared off its seats, and returns them.
-func (f *Field) Lift(spares func(*Victim) bool) (lifted []*Victim) {
-	for _, v := range f.victims {
-		if f.Work++; !v.lifted && spares(v) {
-			f.lift(v)
-			lifted = append(lifted, v)
-		}
-	}
-	return lifted
-}
-
-// Restore puts a victim back, if it is lifted.
-func (f *Field) Restore(v *Victim) {
+func (f *Field) restore(v *Victim) {
 	if v.lifted {
 		v.lifted = false
 		f.restoreTasks(v.Tasks)
@@ -102,7 +92,7 @@ func (f *Field) Restore(v *Victim) {
 // Close restores all.
 func (f *Field) Close() {
 	for _, v := range f.victims {
-		f.Restore(v)
+		f.restore(v)
 	}
 }
 

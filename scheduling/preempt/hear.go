@@ -1,6 +1,8 @@
 package preempt
 
 import (
+	"slices"
+
 	"github.com/coordinator/coordinator/fairshare"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/place"
@@ -12,45 +14,58 @@ type Award struct {
 	Victims []*Victim
 }
 
+// A Court is what every hearing of one review has in common.
+type Court struct {
+	Cluster   *place.Cluster
+	MayAppeal func(*place.Job, fairshare.Ground) bool
+	Budget    int
+}
+
 // helpings is into how many parts what an appeal is good for is cut, while several jobs take turns at it.
 const helpings = 16
 
-// Hear makes room for an appeal's jobs in their order, until it is met or the field's Work has reached a budget.
-func (f *Field) Hear(cluster *place.Cluster, appeal *fairshare.Appeal, budget int) (awards []Award) {
-	awards = f.hear(cluster, appeal, budget, false)
+// Hear makes room for an appeal's jobs in their order, until it is met or the field's Work has reached the budget.
+func (f *Field) Hear(court Court, appeal *fairshare.Appeal) (awards []*Award) {
+	awards = f.hear(court, appeal, false)
 	if appeal.Ground == fairshare.BelowMin {
-		awards = append(awards, f.hear(cluster, appeal, budget, true)...)
+		awards = append(awards, f.hear(court, appeal, true)...)
 	}
 	return awards
 }
 
-func (f *Field) hear(cluster *place.Cluster, appeal *fairshare.Appeal, budget int, needBe bool) (awards []Award) {
+func (f *Field) hear(court Court, appeal *fairshare.Appeal, needBe bool) (awards []*Award) {
 	defer appeal.Close()
-	failed, from := map[place.Likeness]bool{}, 0
-	for share, rivalled := appeal.Next(); share != nil && f.Work < budget; share, rivalled = appeal.Next() {
-		j, gang := cluster.JobOf(share), share.Terms().Spec.Gang
+	failed, markets, among := map[place.Likeness]bool{}, map[marketKey]*market{}, f.within(appeal.Reach(needBe))
+	for share, rivalled := appeal.Next(); share != nil && f.Work < court.Budget; share, rivalled = appeal.Next() {
+		j, gang := court.Cluster.JobOf(share), share.Terms().Spec.Gang
 		likeness, isAlike := j.Likeness()
-		if f.Work++; !j.MayPreempt() || isAlike && failed[likeness] {
+		if f.Work++; !j.MayPreempt() || !court.MayAppeal(j, appeal.Ground) || isAlike && failed[likeness] {
 			appeal.Pass(share)
 			continue
 		}
-		r := Request{Job: j, Most: j.Waiting(), Gang: gang, Ceiling: ceiling(appeal, gang)}
+		r := Request{Job: j, Most: j.Waiting(), Gang: gang, Ceiling: ceiling(appeal, gang), among: among, markets: markets}
 		r.Spares = func(v *Victim) bool { return appeal.Spares(share, v.Share(), v.Losses(), needBe) }
-		// As an appeal goes on, it is spared fewer.
-		for from < len(f.victims) && (f.victims[from].lifted || !r.Spares(f.victims[from])) {
-			from, f.Work = from+1, f.Work+1
-		}
-		if r.from = from; rivalled && !gang {
+		if rivalled && !gang {
 			r.Most = max(1, r.Ceiling(appeal.Pool(), j.NextSize(), r.Most)/helpings)
 		}
 		if victims, promised := f.Clear(r); promised > 0 {
-			awards = append(awards, Award{j, victims})
+			awards = append(awards, &Award{j, victims})
 		} else {
 			failed[likeness] = isAlike
 			appeal.Pass(share)
 		}
 	}
 	return awards
+}
+
+// within lists the victims that an appeal might be spared. Many appeals have one reach, and most victims are in none.
+func (f *Field) within(reach fairshare.Reach) []*Victim {
+	victims, known := f.reaches[reach]
+	if !known {
+		victims = slices.DeleteFunc(slices.Clone(f.victims), func(v *Victim) bool { return !reach.Covers(v.Share(), v.Losses()) })
+		f.reaches[reach], f.Work = victims, f.Work+len(f.victims)
+	}
+	return victims
 }
 
 // ceiling lets the rest of a gang go wherever there is room.

@@ -17,8 +17,9 @@ type offer struct {
 	// tier and last are of the one that is least to be stopped.
 	tier, last int
 	serial     int
-	// It was made when so many victims had been picked, and so many tasks were wanted.
-	picks, want int
+	// It was made in an epoch, for so many tasks. Spent says that its worker has given some already.
+	epoch, want int
+	spent       bool
 }
 
 // compare puts first:
@@ -49,15 +50,28 @@ type market struct {
 	offers offers
 	next   int // victim whose workers are to be asked
 	seen   map[place.Worker]bool
+	spent  int // offers
+}
+
+type marketKey struct {
+	likeness place.Likeness
+	group    *place.Group
+}
+
+// spend notes that an offer has been taken. What its worker has left is dearer, so one more worker is asked.
+func (m *market) spend(o *offer) {
+	if m.epoch++; !o.spent {
+		o.spent, m.spent = true, m.spent+1
+	}
 }
 
 // gather asks more workers, until it has enough offers or one that no other can beat.
 func (m *market) gather(want int) {
-	for ; m.next < len(m.victims) && len(m.offers) < window; m.next++ {
-		if want == 1 && len(m.offers) > 0 && m.offers[0].stops == 1 && m.offers[0].last < m.next {
+	for ; m.next < len(m.among) && len(m.offers) < window+m.spent; m.next++ {
+		v := m.among[m.next]
+		if want == 1 && len(m.offers) > 0 && m.offers[0].stops == 1 && m.offers[0].last < v.position {
 			return
 		}
-		v := m.victims[m.next]
 		if len(v.Tasks) == 1 && m.seen[v.Tasks[0].Seat.Worker] || !m.mayPick(v) {
 			continue
 		}
@@ -78,7 +92,7 @@ func (m *market) renew(want int) {
 	if o := m.ask(m.offers[0].worker, want); o == nil {
 		heap.Pop(&m.offers)
 	} else {
-		o.serial, m.offers[0] = m.offers[0].serial, o
+		o.serial, o.spent, m.offers[0] = m.offers[0].serial, m.offers[0].spent, o
 		heap.Fix(&m.offers, 0)
 	}
 }
@@ -91,7 +105,7 @@ func (m *market) ask(w place.Worker, want int) (best *offer) {
 	parts := slices.DeleteFunc(slices.Clone(m.parts[w]), func(p part) bool { return !m.mayPick(p.victim) })
 	consider := func(o *offer) {
 		if o != nil && (best == nil || o.compare(best) < 0) {
-			best, o.picks, o.want = o, len(m.picked), want
+			best, o.epoch, o.want = o, m.epoch, want
 		}
 	}
 	for i := 0; i < len(parts) && (best == nil || best.stops > 1 || best.seats < want); i++ {

@@ -1,0 +1,131 @@
+package jobs
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/place"
+	"github.com/coordinator/coordinator/scheduling/preempt"
+)
+
+const claimPausePerTask = 25 * time.Microsecond
+
+// weigh makes room for the gang if only borrowers are in its way, and else works out when it will fit.
+func (b *Book) weigh(c *claim) {
+	j, share := c.job, c.job.placed.Share()
+	var borrowers, others []*task
+	tasks := b.staying()
+	for _, t := range tasks {
+		if b.borrows(t, c) {
+			borrowers = append(borrowers, t)
+		} else if !t.group.job.isLongRunning() && t.group.job != j {
+			others = append(others, t)
+		}
+	}
+	c.stale = false
+	b.claimPace.spend(b.now, time.Duration(len(tasks)+len(b.hosts))*claimPausePerTask)
+	if !share.MayStart() && !slices.ContainsFunc(borrowers, func(t *task) bool { return share.HeldBy(t.group.job.placed.Share()) }) {
+		b.endClaim(j)
+		return
+	}
+	forecast := j.placed.Forecast()
+	for _, t := range slices.Concat(borrowers, b.surelyLeaving()) {
+		forecast.End(t.seat, +1)
+	}
+	if forecast.Enough() && share.MayStart() && b.mayComeBack(j) && b.takeBack(c, borrowers) {
+		return
+	}
+	until := b.foresee(forecast, borrowers, others)
+	if !b.cluster.HasPromises() && !b.isWorthWaiting(c, forecast, until, slices.Concat(borrowers, others)) {
+		b.voided[c.Pool()] = j.status.Claim.Since
+		j.placed.Despair()
+		b.endClaim(j)
+		return
+	}
+	if c.Expect(until, forecast); c.first.weighed == 0 {
+		c.first.weighed, c.first.until = b.token, until
+	}
+	if !until.Equal(j.status.Claim.Until) {
+		j.status.Claim = &model.Claim{Pool: c.Pool(), Since: j.status.Claim.Since, Until: until.UTC()}
+		b.touch(j)
+	}
+}
+
+// borrows leaves out a task that was let in before the claim had been weighed, and that would have been anyway.
+func (b *Book) borrows(t *task, c *claim) bool {
+	return t.Lent == c.mark() && t.seat.Pool() == c.Pool() && (t.Token > c.first.weighed || b.outlasts(t, c.first.until))
+}
+
+// takeBack stops the fewest borrowers that make room for the gang, and reports whether it could.
+func (b *Book) takeBack(c *claim, borrowers []*task) bool {
+	j, f := c.job, newField(borrowers)
+	award, branches := preempt.Award{Job: j.placed}, b.cluster.Queues.Divide()
+	b.asIfStopped(func() {
+		award.Victims, _ = f.Clear(preempt.Request{
+			Job: j.placed, Most: j.placed.Waiting(), Gang: true,
+			Spares: func(v *preempt.Victim) bool { return j.placed.Share().Lent(v.Share(), v.Losses()) },
+		})
+		f.Close()
+	})
+	b.claimPace.spend(b.now, time.Duration(f.Work+branches)*claimPausePerTask)
+	if j.placed.Promised() == 0 {
+		return false
+	}
+	b.award(f, award, "its room was on loan from that gang")
+	b.endClaim(j)
+	return true
+}
+
+// foresee ends tasks in a forecast as their time limits run out, until the gang has room, and returns when that is.
+// If it cannot tell, it returns zero and has ended them all.
+func (b *Book) foresee(forecast *place.Forecast, borrowers, others []*task) (until time.Time) {
+	type ending struct {
+		at   int64
+		task *task
+	}
+	var timed []ending
+	for _, t := range others {
+		if deadline := b.deadline(t); !deadline.IsZero() && !forecast.Enough() {
+			timed = append(timed, ending{deadline.UnixMicro(), t})
+		}
+	}
+	slices.SortFunc(timed, func(x, y ending) int { return cmp.Compare(x.at, y.at) })
+	for i, e := range timed {
+		if forecast.End(e.task.seat, +1); forecast.Enough() && (i+1 == len(timed) || timed[i+1].at > e.at) {
+			until = b.deadline(e.task)
+			break
+		}
+	}
+	for _, t := range others {
+		if until.IsZero() && b.deadline(t).IsZero() {
+			forecast.End(t.seat, +1)
+		}
+	}
+	for _, t := range borrowers {
+		if !until.IsZero() && b.outlasts(t, until) {
+			forecast.End(t.seat, -1)
+		}
+	}
+	return until
+}
+
+// isWorthWaiting reports whether the gang would fit once some tasks had ended. Its rules take a trial, which is made once.
+func (b *Book) isWorthWaiting(c *claim, forecast *place.Forecast, until time.Time, ending []*task) (fits bool) {
+	j := c.job.placed
+	if until.IsZero() && !forecast.Enough() {
+		return false
+	} else if j.IsPlain() || c.first.weighed != 0 && len(ending) > 0 {
+		return true
+	}
+	b.asIfStopped(func() {
+		without(ending, func() {
+			trial := j.Try(nil)
+			trial.Fill(j.Waiting())
+			fits = j.Waiting() == 0
+			trial.Abandon()
+		})
+	})
+	return fits
+}
