@@ -66,8 +66,7 @@ func (f fleet) awaitDeparture(worker string) {
 }
 
 func TestBatchFinishesWhileAWorkerAndTheLeaderAreKilled(t *testing.T) {
-	t.Parallel()
-	f := fleet{harness.StartCluster(t, harness.Options{Coordinators: 2, SeparateEtcd: true, Flags: []string{"--ttl", shortTTL}}), t}
+	f := startWithStandby(t)
 	// The first 9 tasks go straight through, and the next fill every worker until they are let go. Some fail once.
 	s := newScript(t, signing+`
 		[ $COORD_INDEX -lt 9 ] || { sign held; tick go-$COORD_WORKER; }

@@ -39,6 +39,8 @@ type Event struct {
 	Time  time.Time `json:"time"`
 	Event string    `json:"event"`
 	Cause string    `json:"cause"`
+	// StopDeadline is zero unless a task is preempted.
+	StopDeadline time.Time `json:"stopDeadline"`
 	model.Assignment
 }
 
