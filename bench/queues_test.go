@@ -52,6 +52,7 @@ func BenchmarkQueues(b *testing.B) {
 					load.requirePlaced(tb, assignments)
 				} else {
 					load.requireValid(tb, assignments)
+					load.requireFull(tb, assignments)
 					evenness = load.requireEven(tb, assignments)
 				}
 				return map[step]result{cold: {took: took}}
@@ -100,6 +101,28 @@ func (s stake) dominantShare(cluster stake) (share float64) {
 
 func isWithin(need, room model.Resources) bool {
 	return need["cpu"] <= room["cpu"] && need["memory"] <= room["memory"]
+}
+
+// requireFull judges jobs of one group: no worker may have room for a task that waits.
+func (load workload) requireFull(tb testing.TB, assignments []model.Assignment) {
+	room, sizes, waiting := map[string]model.Resources{}, map[string]model.Resources{}, map[string]int{}
+	for _, w := range load.Workers {
+		room[w.Name] = maps.Clone(w.Capacity)
+	}
+	for _, j := range load.Jobs {
+		sizes[j.Name], waiting[j.Name] = j.Groups[0].Resources, j.Tasks()
+	}
+	for _, a := range assignments {
+		room[a.Worker].Add(sizes[a.Job], -1)
+		waiting[a.Job]--
+	}
+	for job, size := range sizes {
+		for worker, left := range room {
+			if waiting[job] > 0 && isWithin(size, left) {
+				tb.Fatalf("job %s waits, and would fit on %s", job, worker)
+			}
+		}
+	}
 }
 
 // requireEven judges jobs of one group, each in a leaf of its own, and words how even their shares are. A leaf whose tasks wait
