@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coordinator/coordinator/coordination/coordtest"
+	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/model"
 )
@@ -118,4 +119,29 @@ func TestSpecThatIsTooLargeToCopyIsSetAside(t *testing.T) {
 	require.Contains(t, status.Problems[0].Error, "bytes to store")
 	close(f.finish)
 	f.requireEndsAs(model.JobSucceeded)
+}
+
+func TestH13GarbageInAQueuesOrUsersKeyLiftsNoLimit(t *testing.T) {
+	for key, manifest := range map[string]string{
+		"specs/queues/root": "{kind: Queue, name: root, maxRunningJobs: 1}", "specs/users/*": "{kind: User, name: '*', maxRunningJobs: 1}",
+	} {
+		t.Run(key, func(t *testing.T) {
+			f := startBatch(t, "1h")
+			f.Apply(manifest)
+			f.Apply("{kind: Job, name: held, user: ana, groups: [{name: g, count: 3}]}")
+			running := f.Wait()
+			for range 2 {
+				f.stopLeader()
+				f.put(key, "{")
+				f.takeOver()
+				require.Equal(t, running, f.Wait())
+			}
+			require.EqualValues(t, 4, f.calls.Load())
+
+			_, err := f.Client.Delete(t.Context(), records.DefaultPrefix+key)
+			require.NoError(t, err)
+			f.eventually(func() bool { return len(f.Wait()) == len(running)+1 })
+			require.Empty(t, append(f.get("results/queues/").Kvs, f.get("results/users/").Kvs...))
+		})
+	}
 }

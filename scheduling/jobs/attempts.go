@@ -95,6 +95,5 @@ func (b *Book) unseat(t *task) {
 	if t.group.job.isLongRunning() || t.Why == model.StopDeleted {
 		b.cluster.Revive()
 	}
-	b.unsettleClaims()
 	b.stir()
 }

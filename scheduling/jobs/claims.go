@@ -12,7 +12,7 @@ import (
 type claim struct {
 	*place.Claim
 	job *job
-	// stale says that tasks have ended since it was last weighed.
+	// stale says that something has changed since it was last weighed.
 	stale bool
 	// first is the token under which it was first weighed, and what came of that.
 	first struct {
@@ -63,12 +63,6 @@ func (b *Book) endClaim(j *job) {
 // mark is what its borrowers' grants say.
 func (c *claim) mark() int64 { return c.job.status.Claim.Since.UnixMicro() }
 
-func (b *Book) unsettleClaims() {
-	for _, c := range b.claims {
-		c.stale = true
-	}
-}
-
 func (b *Book) claimOn(pool string) *claim {
 	if at := slices.IndexFunc(b.claims, func(c *claim) bool { return c.Pool() == pool }); at >= 0 {
 		return b.claims[at]
@@ -96,7 +90,7 @@ func (b *Book) outlasts(t *task, until time.Time) bool {
 	return until.IsZero() || b.deadline(t).IsZero() || b.deadline(t).After(until)
 }
 
-// reviewClaims ends those that are over, and weighs those that tasks have ended under. It reports whether placement has more to do.
+// reviewClaims ends those that are over, and weighs those that are stale. It reports whether placement has more to do.
 func (b *Book) reviewClaims() (changed bool) {
 	for _, c := range slices.Clone(b.claims) {
 		switch j := c.job; {

@@ -104,7 +104,6 @@ func (b *Book) Refresh(name string) {
 				t.seat = t.group.placed.Hold(h.id, t.Slot, t.Resources)
 			}
 		}
-		b.unsettleClaims()
 		b.stir()
 	}
 }

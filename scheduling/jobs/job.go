@@ -130,9 +130,6 @@ func (b *Book) respecify(j *job, spec *model.Submission) {
 		j.placed = b.cluster.PutJob(rules)
 		b.checker.PutJob(rules)
 	}
-	if j.claim != nil {
-		j.claim.stale = true
-	}
 	b.stir()
 	for i := range rules.Groups {
 		if g := j.byName[rules.Groups[i].Name]; g != nil && g.spec != nil && (g.spec.Params != rules.Groups[i].Params || was.Backoff != spec.Backoff) {

@@ -60,6 +60,9 @@ func (b *Book) Take(answer place.Answer) {
 // place grants all that has room, and then makes room for those that are owed some.
 func (b *Book) place() {
 	b.resume()
+	for _, c := range b.claims {
+		c.stale = c.stale || b.stirred
+	}
 	if b.rounds(); !b.halted && b.preempt() {
 		b.rounds()
 	}

@@ -32,7 +32,6 @@ func (b *Book) RemoveUser(name string) {
 func (b *Book) reconsider() {
 	b.events.newQueues = true
 	b.cluster.Revive()
-	b.unsettleClaims()
 	b.stir()
 }
 

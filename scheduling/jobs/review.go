@@ -29,7 +29,7 @@ func (b *Book) review(j *job) {
 		b.withdrawAll(j, model.StopCancelled)
 	}
 	if j.rank(); j.isBusy() || j.status.Outcome != "" {
-		j.placed.Share().Keep(j.status.Outcome == "")
+		j.placed.Share().Keep(j.isBusy())
 	}
 	b.demand(j)
 	b.forgetDropped(j)

@@ -212,6 +212,11 @@ func (g *Group) Release(s Seat) {
 	c := g.job.cluster
 	g.occupy(s, -1)
 	g.job.share.Relieve(s.pool.name)
+	for _, r := range g.pooled {
+		if r.together && len(r.all.counts) > 1 {
+			r.forgoPromises()
+		}
+	}
 	c.noteFreed(c.nodes[s.Worker])
 	g.disturb()
 }

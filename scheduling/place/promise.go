@@ -41,11 +41,18 @@ func (c *Cluster) forgoOn(n *node) {
 	}
 }
 
+// forgoPromises is for a together that has, or may come to have, tasks in several values. Others must not join seats that may never be taken.
+func (r *rule) forgoPromises() {
+	for _, g := range r.groups {
+		g.job.Forgo()
+	}
+}
+
 // redeem seats the promised tasks whose room is free, before any job has its turn.
 func (r *round) redeem() {
 	c := r.cluster
 	c.promising = slices.DeleteFunc(c.promising, func(j *Job) bool {
-		if j.spec.Gang {
+		if j.spec.Gang || slices.ContainsFunc(j.promised, func(r run) bool { return len(r.group.spec.MinDomains) > 0 }) {
 			if j.redeem(j.promised) {
 				j.promised = nil
 			}
@@ -83,6 +90,6 @@ func (j *Job) redeem(runs []run) bool {
 // reseat puts on trial as many tasks on each worker as some runs had, and reports whether it could.
 func (j *Job) reseat(runs []run) bool {
 	return !slices.ContainsFunc(runs, func(r run) bool {
-		return r.group.shape.view.standing(r.node) == barred || r.group.seat(r.node, r.count) < r.count
+		return r.group.shape.view.standing(r.node) == barred || r.group.hopeless() != nil || r.group.seat(r.node, r.count) < r.count
 	})
 }

@@ -41,8 +41,8 @@ func (j *Job) link() {
 }
 
 func (r *rule) attach() {
-	for i := 0; r.together && i < len(r.groups); i++ {
-		r.groups[i].job.Forgo() // or the others would join tasks that may never start
+	if r.together {
+		r.forgoPromises()
 	}
 	if r.together || len(r.groups) > 2 {
 		r.all = &tally{scope: r.scope}

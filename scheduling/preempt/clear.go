@@ -18,6 +18,8 @@ type Request struct {
 	// Spares says whether a victim may be stopped, beside those that are lifted. Both may be called at any point of a trial.
 	Spares func(*Victim) bool
 
+	// favours, unless nil, narrows Spares as each offer is begun, but not between its victims.
+	favours func(*Victim) bool
 	// among has all that are spared, in order. Markets are kept from one request to the next.
 	among   []*Victim
 	markets map[marketKey]*market
@@ -97,6 +99,10 @@ func (c *clearing) mayPick(v *Victim) bool {
 	return !v.lifted && v.Tasks[0].Group.Job() != c.Job && c.Spares(v)
 }
 
+func (c *clearing) considers(v *Victim) bool {
+	return c.mayPick(v) && (c.favours == nil || c.favours(v))
+}
+
 func (c *clearing) pick(v *Victim) {
 	c.lift(v)
 	c.picked = append(c.picked, v)
@@ -145,7 +151,7 @@ func (c *clearing) sweep() {
 	}
 	c.giveUp()
 	for _, v := range c.among {
-		if c.mayPick(v) {
+		if c.considers(v) {
 			c.pick(v)
 		}
 	}

@@ -44,7 +44,10 @@ func (f *Field) hear(court Court, appeal *fairshare.Appeal, needBe bool) (awards
 			continue
 		}
 		r := Request{Job: j, Most: j.Waiting(), Gang: gang, Ceiling: ceiling(appeal, gang), among: among, markets: markets}
-		r.Spares = func(v *Victim) bool { return appeal.Spares(share, v.Share(), v.Losses(), needBe) }
+		r.Spares = func(v *Victim) bool { return appeal.Spares(share, v.Share(), v.Losses(), true) }
+		if appeal.Ground == fairshare.BelowMin && !needBe {
+			r.favours = func(v *Victim) bool { return appeal.Spares(share, v.Share(), v.Losses(), false) }
+		}
 		if rivalled && !gang {
 			r.Most = max(1, r.Ceiling(appeal.Pool(), j.NextSize(), r.Most)/helpings)
 		}

@@ -72,7 +72,7 @@ func (m *market) gather(want int) {
 		if want == 1 && len(m.offers) > 0 && m.offers[0].stops == 1 && m.offers[0].last < v.position {
 			return
 		}
-		if len(v.Tasks) == 1 && m.seen[v.Tasks[0].Seat.Worker] || !m.mayPick(v) {
+		if len(v.Tasks) == 1 && m.seen[v.Tasks[0].Seat.Worker] || !m.considers(v) {
 			continue
 		}
 		for _, t := range v.Tasks {
@@ -102,7 +102,7 @@ func (m *market) ask(w place.Worker, want int) (best *offer) {
 	if !m.trial.Suits(m.group, w) {
 		return nil
 	}
-	parts := slices.DeleteFunc(slices.Clone(m.parts[w]), func(p part) bool { return !m.mayPick(p.victim) })
+	parts := slices.DeleteFunc(slices.Clone(m.parts[w]), func(p part) bool { return !m.considers(p.victim) })
 	consider := func(o *offer) {
 		if o != nil && (best == nil || o.compare(best) < 0) {
 			best, o.epoch, o.want = o, m.epoch, want
