@@ -90,8 +90,8 @@ func (b *Book) outlasts(t *task, until time.Time) bool {
 	return until.IsZero() || b.deadline(t).IsZero() || b.deadline(t).After(until)
 }
 
-// reviewClaims ends those that are over, and weighs those that are stale. It reports whether placement has more to do.
-func (b *Book) reviewClaims() (changed bool) {
+// reviewClaims ends those that are over, and weighs those that are stale.
+func (b *Book) reviewClaims() {
 	for _, c := range slices.Clone(b.claims) {
 		switch j := c.job; {
 		case j.placed.Waiting() == 0 || !j.spec.Gang || j.placed.Share().Outranked():
@@ -102,7 +102,5 @@ func (b *Book) reviewClaims() (changed bool) {
 			continue
 		}
 		b.stir()
-		changed = true
 	}
-	return changed
 }

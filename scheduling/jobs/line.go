@@ -70,15 +70,13 @@ func (b *Book) place() {
 
 func (b *Book) rounds() {
 	b.turns++
-	b.reviewClaims()
-	for again := b.stirred; again; {
-		again = b.round()
-		again = b.reviewClaims() || again
+	for b.reviewClaims(); b.stirred; b.reviewClaims() {
+		b.round()
 	}
 }
 
-// round runs one of placement, and grants what it finds. It reports whether another is due at once.
-func (b *Book) round() (again bool) {
+// round runs one of placement, and grants what it finds.
+func (b *Book) round() {
 	b.stirred = false
 	round := b.cluster.Place(b.now)
 	for _, made := range round.Claims {
@@ -104,12 +102,13 @@ func (b *Book) round() (again bool) {
 	if b.timers.cancel(&b.nextRound); !round.Wake.IsZero() {
 		b.nextRound = b.timers.set(round.Wake, b.stir)
 	}
-	again = round.Paused
+	again := round.Paused
 	for _, j := range b.dirtyJobs {
 		b.releaseIfBroken(j)
 		// A job keeps its place among those that run from one task to the next, unless that has no room.
 		again = j.placed != nil && !j.isBusy() && j.placed.Share().Keep(false) || again
 	}
-	b.evacuate()
-	return again
+	if b.evacuate(); again {
+		b.stir()
+	}
 }

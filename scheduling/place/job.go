@@ -24,6 +24,7 @@ type Job struct {
 
 	queue  []*Group // those that wait, and perhaps some that did
 	sorted bool
+	sortedAt stamp
 	// Of the runs of this round, fresh are on trial, and kept will be published, though they may still be moved.
 	fresh, kept []run
 
@@ -155,7 +156,7 @@ func (j *Job) prepare() {
 	for _, g := range j.queue {
 		g.prepare()
 	}
-	if len(j.queue) > 1 && !j.sorted {
+	if len(j.queue) > 1 && (!j.sorted || j.sortedAt != j.cluster.edition) {
 		largest := j.cluster.largestCapacities()
 		for _, g := range j.queue {
 			g.bulk = 0
@@ -173,6 +174,6 @@ func (j *Job) prepare() {
 				cmp.Compare(a.position, b.position),
 			)
 		})
-		j.sorted = true
+		j.sorted, j.sortedAt = true, j.cluster.edition
 	}
 }
