@@ -22,8 +22,8 @@ type appeals struct {
 const (
 	reviewPause    = 250 * time.Millisecond
 	pausePerBranch = 250 * time.Microsecond
-	pausePerTask   = 5 * time.Microsecond
-	reviewBudget   = 500_000
+	pausePerTask   = 25 * time.Microsecond
+	reviewBudget   = 100_000
 )
 
 // preempt starts and stops the queues' waits, and makes room for those whose wait is over. It reports whether it has made any.

@@ -90,8 +90,8 @@ func (b *Book) outlasts(t *task, until time.Time) bool {
 	return until.IsZero() || b.deadline(t).IsZero() || b.deadline(t).After(until)
 }
 
-// reviewClaims ends those that are over, and weighs those that are stale.
-func (b *Book) reviewClaims() {
+// reviewClaims ends those that are over, and weighs those that are stale. It reports whether placement has more to do.
+func (b *Book) reviewClaims() (changed bool) {
 	for _, c := range slices.Clone(b.claims) {
 		switch j := c.job; {
 		case j.placed.Waiting() == 0 || !j.spec.Gang || j.placed.Share().Outranked():
@@ -101,6 +101,7 @@ func (b *Book) reviewClaims() {
 		default:
 			continue
 		}
-		b.stir()
+		changed = true
 	}
+	return changed
 }

@@ -20,7 +20,7 @@ type line struct {
 	halted                bool // the last round left jobs without their turn
 }
 
-func (b *Book) stir() { b.stirred, b.staleReasons, b.appeals.due = true, true, true }
+func (b *Book) stir() { b.stirred = true }
 
 func older(x, y *job) int {
 	if first := cmp.Or(cmp.Compare(x.status.Run, y.status.Run), cmp.Compare(x.order(), y.order())); first != 0 {
@@ -70,14 +70,16 @@ func (b *Book) place() {
 
 func (b *Book) rounds() {
 	b.turns++
-	for b.reviewClaims(); b.stirred; b.reviewClaims() {
-		b.round()
+	b.reviewClaims()
+	for again := b.stirred; again; {
+		again = b.round()
+		again = b.reviewClaims() || again
 	}
 }
 
-// round runs one of placement, and grants what it finds.
-func (b *Book) round() {
-	b.stirred = false
+// round runs one of placement, and grants what it finds. It reports whether another is due at once.
+func (b *Book) round() (again bool) {
+	b.stirred, b.staleReasons, b.appeals.due = false, true, true
 	round := b.cluster.Place(b.now)
 	for _, made := range round.Claims {
 		b.stake(b.jobs[made.Job.ID()], made)
@@ -102,13 +104,12 @@ func (b *Book) round() {
 	if b.timers.cancel(&b.nextRound); !round.Wake.IsZero() {
 		b.nextRound = b.timers.set(round.Wake, b.stir)
 	}
-	again := round.Paused
+	again = round.Paused
 	for _, j := range b.dirtyJobs {
 		b.releaseIfBroken(j)
 		// A job keeps its place among those that run from one task to the next, unless that has no room.
 		again = j.placed != nil && !j.isBusy() && j.placed.Share().Keep(false) || again
 	}
-	if b.evacuate(); again {
-		b.stir()
-	}
+	b.evacuate()
+	return again
 }

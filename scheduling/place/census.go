@@ -91,18 +91,21 @@ func (s supply) word(needed model.Amount) string {
 
 func (s *shape) takeCensus(slot slotNeed) *census {
 	c := &census{size: s.size, refused: map[refusal]int{}, supplies: map[string]supply{}}
-	for n := range s.view.cluster.workers() {
-		why := s.view.refusal(n)
-		if why.kind != accepted {
-			c.refused[why]++
-		} else if i := slices.IndexFunc(s.size, func(need model.Need) bool { return n.free(need.Name) < need.Amount }); i >= 0 {
-			resource := s.size[i].Name
-			c.refused[refusal{shortOf, resource.Value()}]++
-			c.supplies[resource.Value()] = c.supplies[resource.Value()].with(n.find(resource))
+	eligible := s.view.roll()
+	maps.Copy(c.refused, eligible.refused)
+	short, supplies := make([]int, len(s.size)), make([]supply, len(s.size))
+	for _, n := range eligible.nodes {
+		if i := slices.IndexFunc(s.size, func(need model.Need) bool { return n.free(need.Name) < need.Amount }); i >= 0 {
+			short[i], supplies[i] = short[i]+1, supplies[i].with(n.find(s.size[i].Name))
 		} else if slot == needsSlot && !n.hasFreeSlot() {
 			c.refused[refusal{kind: noSlot}]++
 		} else {
 			c.fit = append(c.fit, n)
+		}
+	}
+	for i, need := range s.size {
+		if resource := need.Name.Value(); short[i] > 0 {
+			c.refused[refusal{shortOf, resource}], c.supplies[resource] = short[i], supplies[i]
 		}
 	}
 	return c

@@ -21,9 +21,12 @@ func (j *Job) Forecast() *Forecast {
 	j.prepare()
 	f := &Forecast{groups: slices.Clone(j.queue[:min(len(j.queue), maxBulks)]), total: j.total(), free: make([]vector, len(j.cluster.nodes))}
 	f.sum, f.rooms = make([]model.Total, len(f.total)), make([]int, len(f.groups))
-	views, amounts := j.views(), make(vector, len(f.free)*len(f.total))
-	for n := range j.cluster.workers() {
-		if slices.ContainsFunc(views, func(v *view) bool { return v.standing(n) != barred }) {
+	amounts := make(vector, len(f.free)*len(f.total))
+	for _, v := range j.views() {
+		for _, n := range v.roll().nodes {
+			if f.free[n.id] != nil {
+				continue
+			}
 			f.free[n.id], amounts = amounts[:len(f.total)], amounts[len(f.total):]
 			for i, need := range f.total {
 				s := n.find(need.Name)

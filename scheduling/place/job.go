@@ -22,8 +22,8 @@ type Job struct {
 	held      int
 	wanted    int
 
-	queue  []*Group // those that wait, and perhaps some that did
-	sorted bool
+	queue    []*Group // those that wait, and perhaps some that did
+	sorted   bool
 	sortedAt stamp
 	// Of the runs of this round, fresh are on trial, and kept will be published, though they may still be moved.
 	fresh, kept []run

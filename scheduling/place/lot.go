@@ -206,11 +206,9 @@ func (l *lot) hasRoom() bool {
 func (l *lot) couldEverFit(c *Cluster) bool {
 	return l.possible.get(c.edition, func() bool {
 		return l.meets(func(b bulk) (room int) {
-			for n := range c.workers() {
-				if room >= b.tasks {
+			for _, n := range b.shape.view.roll().nodes {
+				if room += n.roomIfEmpty(b.shape.size, b.tasks); room >= b.tasks {
 					break
-				} else if b.shape.view.standing(n) != barred {
-					room += n.roomIfEmpty(b.shape.size, b.tasks)
 				}
 			}
 			return room

@@ -11,7 +11,6 @@ import (
 // turn gives a job something, or has it passed over from now on.
 func (r *round) turn(j *Job) {
 	c, l := r.cluster, j.lot
-	r.list(j)
 	switch {
 	case j.share.Capped():
 		if !r.beStrict() {
@@ -27,7 +26,7 @@ func (r *round) turn(j *Job) {
 	case r.passesOver(j):
 		return
 	}
-	if j.dirty || c.edition > j.tried {
+	if r.list(j); j.dirty || c.edition > j.tried {
 		j.inquiry.basis = nil
 	} else if j.halting && j.inquiry.answer == nil && !j.roomFreed() {
 		r.passOver(j)

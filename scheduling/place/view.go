@@ -18,6 +18,7 @@ type view struct {
 	resources []name
 	fractions []string // the resources of which a task asks part of a unit
 	indexes   []*index
+	rolled    cached[roll]
 	values    cached[map[name]int]
 }
 
@@ -83,15 +84,33 @@ func (v *view) refusal(n *node) refusal {
 	return refusal{}
 }
 
+// A roll lists a view's eligible workers, and counts the others by why they are not.
+type roll struct {
+	nodes   []*node
+	refused map[refusal]int
+}
+
+func (v *view) roll() roll {
+	return v.rolled.get(v.cluster.edition, func() roll {
+		r := roll{refused: map[refusal]int{}}
+		for n := range v.cluster.workers() {
+			if why := v.refusal(n); why.kind == accepted {
+				r.nodes = append(r.nodes, n)
+			} else {
+				r.refused[why]++
+			}
+		}
+		return r
+	})
+}
+
 // valuesOf counts the values of a scope that have an eligible worker.
 func (v *view) valuesOf(scope name) int {
 	counts := v.values.get(v.cluster.edition, func() map[name]int { return map[name]int{} })
 	if _, known := counts[scope]; !known {
 		seen, slots := map[value]bool{}, 0
-		for n := range v.cluster.workers() {
-			if v.standing(n) != barred {
-				seen[n.value(scope, 0)], slots = true, slots+int(n.slots)
-			}
+		for _, n := range v.roll().nodes {
+			seen[n.value(scope, 0)], slots = true, slots+int(n.slots)
 		}
 		if counts[scope] = len(seen); scope == slotScope {
 			counts[scope] = slots
