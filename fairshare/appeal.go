@@ -61,7 +61,7 @@ func (t *Tree) Appeals(now time.Time) (appeals []*Appeal, wake time.Time) {
 			if since := b.shortfall.BelowShare; !since.IsZero() {
 				hear(b, BelowShare, since, settings.BelowShare)
 			}
-			if b.isOwn() && *settings.Priority != model.Never && b.first(only(eligible)).outranksAny() {
+			if b.isOwn() && *settings.Priority != model.Never && b.jobs.head().job.outranksAny() {
 				appeals = append(appeals, &Appeal{Ground: Priority, branch: b, now: now})
 			}
 			return true

@@ -46,6 +46,10 @@ func (b *branch) addUpDemand() (branches int) {
 }
 
 func (b *branch) divide() {
+	if len(b.children) == 1 && b.own != nil {
+		b.own.share = append(b.own.share, b.share...)
+		return
+	}
 	var bids []bid
 	for _, s := range b.share {
 		bids = bids[:0]
@@ -63,7 +67,7 @@ func (b *branch) divide() {
 		}
 	}
 	for _, child := range b.children {
-		if len(child.demand) > 0 {
+		if len(child.demand) > 0 && !child.isOwn() {
 			child.divide()
 		}
 	}
@@ -124,7 +128,8 @@ func level(spare model.Total, bids []bid) (rest, weight model.Total) {
 	for _, t := range turns {
 		if !weight.IsZero() && t.at.Times(weight).Compare(rest.Times(*t.weight)) >= 0 {
 			break
-		} else if t.stops {
+		}
+		if t.stops {
 			rest, weight = rest.Less(*t.at), weight.Less(*t.weight)
 		} else {
 			rest, weight = rest.Plus(*t.at), weight.Plus(*t.weight)

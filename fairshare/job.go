@@ -154,6 +154,13 @@ func (j *Job) readmit() {
 	j.touch()
 }
 
+// revise follows a limit's coming or going, or a change of order.
+func (j *Job) revise() {
+	if j.refile(); j.home != nil {
+		j.tree.revised = append(j.tree.revised, j)
+	}
+}
+
 // Keep says whether the job has its place among those that run even while it holds no task. It reports whether that frees a place.
 func (j *Job) Keep(kept bool) (freed bool) {
 	if j.kept != kept {

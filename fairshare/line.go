@@ -217,7 +217,10 @@ func (l *line) head() *entry {
 // entries yields all in order. The line must not change meanwhile.
 func (l *line) entries() iter.Seq[*entry] {
 	return func(yield func(*entry) bool) {
-		for e := l.head(); e != nil && yield(e); e = e.neighbour(rightOf, leftOf) {
+		for e := l.head(); e != nil; e = e.neighbour(rightOf, leftOf) {
+			if !yield(e) {
+				return
+			}
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package fairshare
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 
@@ -76,11 +75,14 @@ func (t *Tree) reviseLineage(q *queue) {
 func (q *queue) revise() {
 	was, existed := q.spec, q.exists
 	q.spec, q.exists = q.tree.specs.Resolved(q.name), q.tree.specs.Has(q.name)
+	capped := false
 	for _, b := range q.branches {
+		free := len(b.max) == 0
 		b.describe()
+		capped = capped || free && len(b.max) > 0
 	}
-	if q.setMost(q.spec.MaxRunningJobs) || was.Order != q.spec.Order {
-		q.eachJob((*Job).refile)
+	if q.setMost(q.spec.MaxRunningJobs) || was.Order != q.spec.Order || capped {
+		q.eachJob((*Job).revise)
 	}
 	admitsAlike := slices.Equal(was.Users, q.spec.Users) && reflect.DeepEqual(was.MaxPriority, q.spec.MaxPriority) && was.Closed == q.spec.Closed
 	if !admitsAlike || existed != q.exists {
@@ -139,13 +141,15 @@ func (q *queue) prune() {
 }
 
 func (q *queue) lowestPriority() (priority int, found bool) {
-	if len(q.priorities) == 0 {
-		return 0, false
+	for p := range q.priorities {
+		if !found || p < priority {
+			priority, found = p, true
+		}
 	}
-	return slices.Min(slices.Collect(maps.Keys(q.priorities))), true
+	return priority, found
 }
 
-func count[K int | string](counts map[K]int, key K, change int) {
+func count(counts map[int]int, key, change int) {
 	if counts[key] += change; counts[key] == 0 {
 		delete(counts, key)
 	}

@@ -67,15 +67,25 @@ func (p *pool) where() string {
 	return " in pool " + p.name
 }
 
-// OverShare words the fair share, as of the last Divide, that the waiting job would go past while other queues use the pool. It may be empty.
-func (j *Job) OverShare() string {
-	least := j.tree.least[j.class]
+// OverShare reports whether the waiting job would go past a fair share, as of the last Divide, while other queues use the pool.
+func (j *Job) OverShare() bool {
+	b, _ := j.fullShare()
+	return b != nil
+}
+
+// Share words the one that OverShare has found.
+func (j *Job) Share() string {
+	b, short := j.fullShare()
+	return fmt.Sprintf("%s uses %v of its fair share of %v %s%s, and the job needs %v more",
+		b.holder.title, b.used.of(short), b.share.of(short), short.Value(), b.pool.where(), j.tree.least[j.class].Of(short))
+}
+
+func (j *Job) fullShare() (b *branch, short resource) {
 	for b := j.home.branch.parent; b != nil; b = b.parent {
-		fit, short := b.share.room(b.used, least, 1)
-		if share := b.share.of(short); fit == 0 && share.Compare(b.demand.of(short)) < 0 && b.hasOthersBeside() {
-			return fmt.Sprintf("%s uses %v of its fair share of %v %s%s, and the job needs %v more",
-				b.holder.title, b.used.of(short), share, short.Value(), b.pool.where(), least.Of(short))
+		fit, short := b.share.room(b.used, j.tree.least[j.class], 1)
+		if fit == 0 && b.share.of(short).Compare(b.demand.of(short)) < 0 && b.hasOthersBeside() {
+			return b, short
 		}
 	}
-	return ""
+	return nil, short
 }

@@ -79,7 +79,7 @@ func (t *Tree) Resize(pool string, capacity model.Size, times int) {
 // Waiting counts the jobs that are in line.
 func (t *Tree) Waiting() int { return t.waiting }
 
-// TakeRevised returns the jobs that a change to a queue has barred from it, or let in.
+// TakeRevised returns the jobs that a change to a queue or a user has barred, let in, or put under a new kind of limit.
 func (t *Tree) TakeRevised() []*Job {
 	return slices.DeleteFunc(lists.Take(&t.revised), func(j *Job) bool { return j.queue == nil })
 }
@@ -103,7 +103,7 @@ func (t *Tree) sync() {
 
 // drain empties a list, to which visit may add.
 func drain[T *Job | *lane | *branch](list *[]T, visit func(T)) {
-	for i := 0; i < len(*list); i++ {
+	for i := 0; i < len(*list); i++ { //nolint:intrange // a range would not see what is added
 		visit((*list)[i])
 	}
 	clear(*list)

@@ -66,14 +66,17 @@ func (u *user) revise() {
 	if u.spec = *cmp.Or(specs[u.name], &noLimits); specs[model.AnyUser] != nil {
 		u.spec = u.spec.Or(specs[model.AnyUser])
 	}
-	if u.setMost(u.spec.MaxRunningJobs) {
-		for j := range u.jobs {
-			j.refile()
+	toggled := u.setMost(u.spec.MaxRunningJobs)
+	for _, w := range u.wallets {
+		free := len(w.max) == 0
+		if w.setMax(u.spec.In(w.pool.name)) {
+			toggled = toggled || free
+			w.relieve()
 		}
 	}
-	for _, w := range u.wallets {
-		if w.setMax(u.spec.In(w.pool.name)) {
-			w.relieve()
+	if toggled {
+		for j := range u.jobs {
+			j.revise()
 		}
 	}
 }

@@ -71,7 +71,10 @@ func boundsIn[B Bounds | Cap](pool string, plain B, pools map[string]B) B {
 // Lineage yields a queue's name, and then those of its ancestors up to the root.
 func Lineage(queue string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for name := queue; name != "" && yield(name); name = ParentQueue(name) {
+		for name := queue; name != ""; name = ParentQueue(name) {
+			if !yield(name) {
+				return
+			}
 		}
 	}
 }

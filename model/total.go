@@ -24,8 +24,8 @@ func TotalOf(amount Amount, times int) (t Total) {
 // Add adds a number of times an amount, or takes it off.
 func (t *Total) Add(amount Amount, times int) {
 	var change uint256.Int
-	if change.SetUint64(uint64(amount)); times > 1 || times < -1 { //nolint:gosec // amounts are not negative
-		change.Mul(&change, uint256.NewInt(uint64(max(times, -times)))) //nolint:gosec // nor is this
+	if change.SetUint64(uint64(amount)); times > 1 || times < -1 {
+		change.Mul(&change, uint256.NewInt(uint64(max(times, -times))))
 	}
 	if times > 0 {
 		t.thousandths.Add(&t.thousandths, &change)

@@ -49,12 +49,13 @@ func TestJ5GangIsNotStarvedByAStreamOfSmallJobs(t *testing.T) {
 			c.runFor(map[byte]time.Duration{'s': longest})
 			var arrived time.Time
 			for second := 0; len(c.runningTasks("gang")) == 0; second++ {
-				if second == 30 {
+				switch {
+				case second == 30:
 					c.submit(gang("gang", group("g", 8, 1)))
 					arrived = c.now
-				} else if second == 42 && s.failOver {
+				case second == 42 && s.failOver:
 					c.failOver()
-				} else if second%3 == 0 && (second > 30 || second%6 == 0) {
+				case second%3 == 0 && (second > 30 || second%6 == 0):
 					c.submit(in(s.queue, job(fmt.Sprint("s", second), limited(s.limit, group("g", 1, 2)))))
 				}
 				require.Less(t, second, 200, "it starves")

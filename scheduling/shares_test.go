@@ -2,7 +2,9 @@ package scheduling_test
 
 import (
 	"fmt"
+	"math"
 	"math/big"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -111,6 +113,26 @@ func TestQueueHoldsJobsThatItDoesNotAdmit(t *testing.T) {
 	c.putQueues(model.Queue{Name: "root.data"}, model.Queue{Name: "root.low"}, model.Queue{Name: "root.old"}, model.Queue{Name: "root.dta.x"})
 	c.settle()
 	require.Len(t, c.tasksByJob(), 5)
+}
+
+func TestJobMovesWithItsTasksAndOutlivesItsQueue(t *testing.T) {
+	c := clusterOf(t, 10)
+	capped := func(name string) model.Queue { return model.Queue{Name: name, Bounds: model.Bounds{Max: memory(3)}} }
+	c.putQueues(capped("root.a"), capped("root.b"))
+	c.fill(in("root.a", job("mover", group("g", 5, 1))), in("root.a", job("stayer", group("g", 2, 1))))
+	started := c.started
+	c.editJob("mover", func(s *model.Submission) { s.Queue = "root.b" })
+	c.settle()
+	require.Equal(t, map[string]int{"mover": 3, "stayer": 2}, c.tasksByJob())
+	require.Equal(t, started+2, c.started)
+
+	c.deleteQueue("root.b")
+	c.pass(time.Minute)
+	require.Len(t, c.runningTasks("mover"), 3)
+	require.Contains(t, c.job("mover").Reason, `there is no queue "root.b"`)
+	c.editJob("mover", func(s *model.Submission) { s.Queue = "" })
+	c.settle()
+	require.Len(t, c.runningTasks("mover"), 5)
 }
 
 // A shareTwin deals tasks the slow way: for each, it goes down the tree and compares every child's shares as fractions.
@@ -225,5 +247,51 @@ func TestSharesAgreeWithTheirTwin(t *testing.T) {
 			w.deal()
 			require.Equal(t, w.placed, c.tasksByJob())
 		})
+	}
+}
+
+// With more sizes than the queues have classes, jobs share lots. None may then be passed over while it has room, or go before an older that has.
+func TestJobsOfManySizesStartOldestFirstAsRoomIsFreed(t *testing.T) {
+	for seed := range seeds(2) {
+		c := clusterOf(t, 4000)
+		c.random = rand.New(rand.NewPCG(seed, 3))
+		c.putQueues(model.Queue{Name: model.DefaultQueue, Order: model.FIFO})
+		sizes, started := make([]model.Amount, 600), map[string]int{}
+		for i := range sizes {
+			sizes[i] = model.Amount(300 + c.random.IntN(1500))
+			c.submit(job(fmt.Sprint(i), group("g", 1, sizes[i])))
+		}
+		for step, free := 0, model.Amount(4000); step < 60; step++ {
+			if step == 30 && seed%2 == 1 {
+				c.putQueues(model.Queue{Name: model.DefaultQueue, Order: model.FIFO, Bounds: model.Bounds{Max: memory(4000)}})
+			}
+			for i, size := range sizes {
+				if size <= free {
+					started[fmt.Sprint(i)], free, sizes[i] = 1, free-size, math.MaxInt64
+				}
+			}
+			c.rounds(3)
+			require.Equal(t, started, c.tasksByJob(), "seed %d, step %d", seed, step)
+			ending := c.runningTasks("")[c.random.IntN(len(started))]
+			free += ending.Resources["memory"]
+			delete(started, ending.Name)
+			c.conclude(ending, model.Succeeded)
+		}
+	}
+}
+
+func TestRoomThatRepackingWinsIsSharedToo(t *testing.T) {
+	c := newCluster(t, 1)
+	for i := range 60 {
+		c.joinAs(model.Worker{Name: fmt.Sprint("w", i), Capacity: model.Resources{"cpu": 16, "memory": 24}})
+	}
+	for i := range 12 {
+		c.putQueues(model.Queue{Name: fmt.Sprint("root.q", i)})
+		size := []model.Resources{{"cpu": 3, "memory": 4}, {"cpu": 2, "memory": 7}, {"cpu": 5, "memory": 2}}[i%3]
+		c.submit(in(fmt.Sprint("root.q", i), job(fmt.Sprint(i), model.Group{Name: "g", Count: new(100), Resources: size})))
+	}
+	c.settle()
+	for i, tasks := 3, c.tasksByJob(); i < 12; i++ {
+		require.InDelta(t, tasks[fmt.Sprint(i%3)], tasks[fmt.Sprint(i)], 1, "%v", tasks)
 	}
 }

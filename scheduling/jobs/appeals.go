@@ -21,7 +21,7 @@ type appeals struct {
 // A review is followed by a pause that grows with the queues that it has weighed, and the tasks that it has looked at.
 const (
 	reviewPause    = 250 * time.Millisecond
-	pausePerBranch = 250 * time.Microsecond
+	pausePerBranch = 500 * time.Microsecond
 	pausePerTask   = 25 * time.Microsecond
 	reviewBudget   = 100_000
 )

@@ -13,17 +13,15 @@ type claim struct {
 	*place.Claim
 	job *job
 	// stale says that something has changed since it was last weighed.
-	stale bool
-	// first is the token under which it was first weighed, and what came of that.
-	first struct {
-		weighed model.Token
-		until   time.Time
-	}
+	stale   bool
+	weighed bool
+	// promised is the latest time that it has been told to expect.
+	promised time.Time
 }
 
 type claimants struct {
-	claims    []*claim
-	claimPace pace
+	claims               []*claim
+	firstPace, laterPace pace
 	// voided has, by pool, when a claim was made that has proved hopeless. Its borrowers have passed over the next gang too.
 	voided map[string]time.Time
 }
@@ -93,10 +91,11 @@ func (b *Book) outlasts(t *task, until time.Time) bool {
 // reviewClaims ends those that are over, and weighs those that are stale. It reports whether placement has more to do.
 func (b *Book) reviewClaims() (changed bool) {
 	for _, c := range slices.Clone(b.claims) {
+		pace, _ := b.paceOf(c)
 		switch j := c.job; {
 		case j.placed.Waiting() == 0 || !j.spec.Gang || j.placed.Share().Outranked():
 			b.endClaim(j)
-		case c.stale && b.allows(&b.claimPace):
+		case c.stale && b.allows(pace):
 			b.weigh(c)
 		default:
 			continue

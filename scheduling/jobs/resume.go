@@ -43,4 +43,5 @@ func (b *Book) resumeClaim(j *job) {
 		return
 	}
 	b.stake(j, j.placed.Claim(stored.Pool))
+	j.claim.promised = stored.Until
 }

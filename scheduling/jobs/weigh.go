@@ -10,7 +10,18 @@ import (
 	"github.com/coordinator/coordinator/scheduling/preempt"
 )
 
-const claimPausePerTask = 25 * time.Microsecond
+// A claim's first weighing has the better part of the time, since others borrow unchecked until it is done.
+const (
+	firstPausePerTask = 5 * time.Microsecond
+	laterPausePerTask = 50 * time.Microsecond
+)
+
+func (b *Book) paceOf(c *claim) (p *pace, perTask time.Duration) {
+	if c.weighed {
+		return &b.laterPace, laterPausePerTask
+	}
+	return &b.firstPace, firstPausePerTask
+}
 
 // weigh makes room for the gang if only borrowers are in its way, and else works out when it will fit.
 func (b *Book) weigh(c *claim) {
@@ -18,22 +29,28 @@ func (b *Book) weigh(c *claim) {
 	var borrowers, others []*task
 	tasks := b.staying()
 	for _, t := range tasks {
-		if b.borrows(t, c) {
+		if t.Lent == c.mark() && t.seat.Pool() == c.Pool() {
 			borrowers = append(borrowers, t)
 		} else if !t.group.job.isLongRunning() && t.group.job != j {
 			others = append(others, t)
 		}
 	}
 	c.stale = false
-	b.claimPace.spend(b.now, time.Duration(len(tasks)+len(b.hosts))*claimPausePerTask)
+	pace, perTask := b.paceOf(c)
+	pace.spend(b.now, time.Duration(len(tasks)+len(b.hosts))*perTask)
 	if !share.MayStart() && !slices.ContainsFunc(borrowers, func(t *task) bool { return share.HeldBy(t.group.job.placed.Share()) }) {
 		b.endClaim(j)
 		return
 	}
-	forecast := j.placed.Forecast()
-	for _, t := range slices.Concat(borrowers, b.surelyLeaving()) {
-		forecast.End(t.seat, +1)
+	// Borrowers are left alone for as long as the gang would still start by the time that it was first given.
+	if !c.promised.IsZero() {
+		forecast := b.forecast(j, nil)
+		if until := b.foresee(forecast, nil, slices.Concat(borrowers, others)); !until.IsZero() && !until.After(c.promised) {
+			b.expect(c, until, forecast)
+			return
+		}
 	}
+	forecast := b.forecast(j, borrowers)
 	if forecast.Enough() && share.MayStart() && b.mayComeBack(j) && b.takeBack(c, borrowers) {
 		return
 	}
@@ -44,18 +61,26 @@ func (b *Book) weigh(c *claim) {
 		b.endClaim(j)
 		return
 	}
-	if c.Expect(until, forecast); c.first.weighed == 0 {
-		c.first.weighed, c.first.until = b.token, until
-	}
-	if !until.Equal(j.status.Claim.Until) {
-		j.status.Claim = &model.Claim{Pool: c.Pool(), Since: j.status.Claim.Since, Until: until.UTC()}
-		b.touch(j)
-	}
+	b.expect(c, until, forecast)
 }
 
-// borrows leaves out a task that was let in before the claim had been weighed, and that would have been anyway.
-func (b *Book) borrows(t *task, c *claim) bool {
-	return t.Lent == c.mark() && t.seat.Pool() == c.Pool() && (t.Token > c.first.weighed || b.outlasts(t, c.first.until))
+func (b *Book) forecast(j *job, ended []*task) *place.Forecast {
+	forecast := j.placed.Forecast()
+	for _, t := range slices.Concat(ended, b.surelyLeaving()) {
+		forecast.End(t.seat, +1)
+	}
+	return forecast
+}
+
+func (b *Book) expect(c *claim, until time.Time, then *place.Forecast) {
+	if c.Expect(until, then); until.IsZero() || until.After(c.promised) {
+		c.promised = until
+	}
+	if status := &c.job.status; !until.Equal(status.Claim.Until) {
+		status.Claim = &model.Claim{Pool: c.Pool(), Since: status.Claim.Since, Until: until.UTC()}
+		b.touch(c.job)
+	}
+	c.weighed = true
 }
 
 // takeBack stops the fewest borrowers that make room for the gang, and reports whether it could.
@@ -69,7 +94,7 @@ func (b *Book) takeBack(c *claim, borrowers []*task) bool {
 		})
 		f.Close()
 	})
-	b.claimPace.spend(b.now, time.Duration(f.Work+branches)*claimPausePerTask)
+	b.laterPace.spend(b.now, time.Duration(f.Work+branches)*laterPausePerTask)
 	if j.placed.Promised() == 0 {
 		return false
 	}
@@ -116,7 +141,7 @@ func (b *Book) isWorthWaiting(c *claim, forecast *place.Forecast, until time.Tim
 	j := c.job.placed
 	if until.IsZero() && !forecast.Enough() {
 		return false
-	} else if j.IsPlain() || c.first.weighed != 0 && len(ending) > 0 {
+	} else if j.IsPlain() || c.weighed && len(ending) > 0 {
 		return true
 	}
 	b.asIfStopped(func() {

@@ -10,7 +10,7 @@ import (
 // Verdict says why the job's tasks have no place, and what its last search took, if it has had one.
 // The cause is empty while it is placed, waits for locality, is to be searched, or has yet to have its turn.
 func (j *Job) Verdict() (model.Cause, *model.SearchStats) {
-	if j.assess() || j.overShare() != "" {
+	if j.assess() || j.isOverShare() {
 		return model.Limit, j.inquiry.stats
 	}
 	if j.wanted > 0 && j.verdict.cause == "" && !j.Searching() && j.wake.IsZero() && !j.undecided {
@@ -48,14 +48,10 @@ func (j *Job) isProvedOut() bool {
 	return j.verdict.cause == model.Infeasible && (j.share.Asleep() || j.hopeless)
 }
 
-// overShare follows assess, and words the share that is why a job which could fit has no room.
-func (j *Job) overShare() string {
-	if j.wanted == 0 || j.lot == nil || j.stirred || !j.lot.closed || j.verdict.cause != model.Infeasible {
-		return ""
-	} else if over := j.share.OverShare(); over != "" && j.lot.couldEverFit(j.cluster) {
-		return over
-	}
-	return ""
+// isOverShare follows assess, and reports whether a fair share is why a job that could fit has no room.
+func (j *Job) isOverShare() bool {
+	return j.wanted > 0 && j.lot != nil && !j.stirred && j.lot.closed && j.verdict.cause == model.Infeasible &&
+		j.share.OverShare() && j.lot.couldEverFit(j.cluster)
 }
 
 // noRoom is the verdict for a job whose lot has none.

@@ -79,9 +79,9 @@ func BenchmarkBurst(b *testing.B) {
 		b.Run(burst.name, func(b *testing.B) {
 			placed := 0
 			for b.Loop() {
-				c, jobs := benchCluster(burst.cpu), []*place.Job{}
+				c := benchCluster(burst.cpu)
 				for _, spec := range burst.specs {
-					jobs = append(jobs, put(c, spec))
+					put(c, spec)
 				}
 				placed = seatsIn(c.Place(time.Time{}))
 			}
@@ -92,9 +92,9 @@ func BenchmarkBurst(b *testing.B) {
 }
 
 func BenchmarkLifeOfOneTask(b *testing.B) {
-	c, jobs := benchCluster(64), []*place.Job{}
+	c := benchCluster(64)
 	for _, spec := range mixedJobs(50_000, 1, 10, func(*model.Job) {}) {
-		jobs = append(jobs, put(c, spec))
+		put(c, spec)
 	}
 	c.Place(time.Time{})
 	specs, i := mixedJobs(100, 1, 1, func(j *model.Job) { j.User = "bo" }), 0

@@ -72,8 +72,8 @@ func (r *round) dealAgain(members []*member) {
 
 // giveBack takes back the last few of a group's tasks that the round has placed, or all of a gang's.
 func (j *Job) giveBack(g *Group, tasks int) {
-	for i := len(j.kept) - 1; i >= 0; i-- {
-		if r := j.kept[i]; j.spec.Gang || r.group == g && tasks >= r.count {
+	for i, r := range slices.Backward(j.kept) {
+		if j.spec.Gang || r.group == g && tasks >= r.count {
 			j.kept, j.fresh, tasks = slices.Delete(j.kept, i, i+1), append(j.fresh, r), tasks-r.count
 		}
 	}

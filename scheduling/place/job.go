@@ -35,13 +35,13 @@ type Job struct {
 	lot  *lot
 	home *pool
 	// A job that sleeps is tried again if it is stirred, if its wake has come, or if room has been freed since it was tried.
-	stirred, dirty bool
-	wake           time.Time
-	tried          stamp
-	listed         int64 // the last round that it was in
-	undecided      bool
-	halting        bool // the round, behind its search
-	hopeless       bool // it makes no claim
+	stirred, dirty     bool
+	wake               time.Time
+	tried              stamp
+	listed             int64 // the last round that it was in
+	undecided, lingers bool
+	halting            bool // the round, behind its search
+	hopeless           bool // it makes no claim
 
 	// These are of its last turn. Quota counts down the tasks that it may yet be given.
 	turn    int64
@@ -62,15 +62,15 @@ type Job struct {
 // Jobs are as old as the order in which they were added, unless their Share is told otherwise.
 func (c *Cluster) PutJob(spec *model.Job) *Job {
 	j := c.jobs[spec.ID()]
-	if j == nil {
+	switch {
+	case j == nil:
 		c.serial++
 		j = &Job{cluster: c, groups: make(map[string]*Group, len(spec.Groups)), quota: unlimited}
 		j.share = c.Queues.Add(fairshare.Terms{Spec: spec, Age: fairshare.Age{Run: model.Incarnation(c.serial)}})
-		c.byShare[j.share] = j
-		c.jobs[spec.ID()], c.namesakes[spec.Name] = j, append(c.namesakes[spec.Name], j)
-	} else if j.spec == spec {
+		c.byShare[j.share], c.jobs[spec.ID()], c.namesakes[spec.Name] = j, j, append(c.namesakes[spec.Name], j)
+	case j.spec == spec:
 		return j
-	} else {
+	default:
 		j.Forgo()
 		terms := j.share.Terms()
 		terms.Spec = spec

@@ -19,6 +19,9 @@ type lot struct {
 	needs         []bulk
 	gang, partial bool
 	slot          slotNeed
+	// Rounded needs may be less than its jobs'. If it lingers, none of them fits what was freed up to since.
+	rounded, lingers bool
+	since            stamp
 
 	closed, wasClosed bool
 	heldBy            *Claim // closed it, though there is room
@@ -38,8 +41,8 @@ type bulk struct {
 const (
 	maxBulks = 8
 	// Once there are so many lots, new ones round their needs down. Once there are nearly all that the queues allow, they need nothing.
-	exactLots  = fairshare.MaxClasses / 2
-	coarseLots = fairshare.MaxClasses - 3
+	exactLots  = fairshare.MaxClasses / 3
+	coarseLots = fairshare.MaxClasses - 6
 )
 
 // file puts the job in line with its lot, or takes it out. It reports whether anything about that has changed.
@@ -89,24 +92,25 @@ func (j *Job) findHome() *pool {
 func (j *Job) findLot() *lot {
 	c := j.cluster
 	var buffer [maxBulks]bulk
-	l := lot{gang: j.spec.Gang, slot: j.slotNeed(), needs: buffer[:0], partial: len(j.queue) > maxBulks}
+	l := lot{gang: j.spec.Gang, slot: j.slotNeed(), needs: buffer[:0], partial: len(j.queue) > maxBulks, lingers: j.lingers}
 	for i := 0; i < min(len(j.queue), maxBulks) && (l.gang || !l.partial); i++ {
 		l.needs = addBulk(l.needs, j.queue[i], l.gang)
 	}
 	claims, confined := l.gang && !j.hopeless, !l.partial && j.isConfined()
 	key := l.appendKey(c.scratch[:0], claims, confined)
-	if c.lots[string(key)] == nil && len(c.lots) >= exactLots {
+	if l.lingers || c.lots[string(key)] == nil && len(c.lots) >= exactLots {
+		l.rounded = true
 		for i := range l.needs {
 			l.needs[i] = l.needs[i].coarse()
 		}
 		key = l.appendKey(key[:0], claims, confined)
 	}
 	if c.lots[string(key)] == nil && len(c.lots) >= coarseLots {
-		l, confined = lot{gang: l.gang, partial: true}, false
+		l, confined = lot{gang: l.gang, partial: true, rounded: true, lingers: l.lingers}, false
 		key = l.appendKey(key[:0], claims, confined)
 	}
 	if c.scratch = key; c.lots[string(key)] == nil {
-		c.define(&lot{key: string(key), needs: slices.Clone(l.needs), gang: l.gang, partial: l.partial, slot: l.slot}, claims, confined)
+		c.define(&lot{key: string(key), needs: slices.Clone(l.needs), gang: l.gang, partial: l.partial, slot: l.slot, rounded: l.rounded, lingers: l.lingers, since: c.clock}, claims, confined)
 	}
 	return c.lots[string(key)]
 }
@@ -152,7 +156,7 @@ func roundDown[N int | model.Amount](n N) N {
 }
 
 func (l *lot) appendKey(key []byte, claims, confined bool) []byte {
-	for _, flag := range [...]bool{l.gang, l.partial, l.slot == needsSlot, claims, confined} {
+	for _, flag := range [...]bool{l.gang, l.partial, l.slot == needsSlot, l.rounded, l.lingers, claims, confined} {
 		if key = append(key, 0); flag {
 			key[len(key)-1] = 1
 		}
@@ -194,7 +198,7 @@ func (l *lot) meets(room func(bulk) int) bool {
 
 // hasRoom counts resources and slots, and no rule. No task may be on trial.
 func (l *lot) hasRoom() bool {
-	return l.meets(func(b bulk) int {
+	return (!l.lingers || l.hasNewRoom()) && l.meets(func(b bulk) int {
 		if b.shape.knownFull(l.slot) {
 			return 0
 		}

@@ -44,9 +44,12 @@ type round struct {
 	jobs    []*Job // that have been stirred, or had a turn
 	lending
 	dealing
-	failed []*Job // the gangs that have had a turn in vain, and may claim
-	work   int    // spent on repacking
-	seats  []Seat
+	napping  []*Job
+	nappedAt stamp
+	sweeps   int
+	failed   []*Job // the gangs that have had a turn in vain, and may claim
+	work     int    // spent on repacking
+	seats    []Seat
 }
 
 // Place finds seats for waiting tasks, in the order that the Queues give. Its cost follows what has changed, not what waits.
@@ -63,6 +66,7 @@ func (c *Cluster) Place(now time.Time) Round {
 		j.undecided = false
 		r.list(j)
 	}
+	c.opened = c.opened[:0]
 	r.redeem()
 	r.takeTurns()
 	for more := true; more && r.repack() && !r.Paused; {
@@ -91,6 +95,7 @@ func (r *round) takeTurns() {
 		}
 	}
 	r.lend()
+	r.endNaps()
 	r.lending, r.overdrawn = lending{}, nil
 }
 

@@ -11,6 +11,7 @@ import (
 type roster struct {
 	lots      map[string]*lot
 	watched   []*lot // closed, or with sleepers
+	opened    []*lot // in this round, and for one need
 	stirred   []*Job
 	undecided []*Job        // have been said to be without a verdict, and may get one without a turn
 	timed     map[*Job]bool // those that have a wake
@@ -27,7 +28,7 @@ func (j *Job) stir() {
 
 // soil also says that nothing which was found out about it may hold any longer.
 func (j *Job) soil() {
-	j.dirty = true
+	j.dirty, j.lingers = true, false
 	j.stir()
 }
 
@@ -46,7 +47,9 @@ func (j *Job) sleep() {
 }
 
 func (c *Cluster) close(l *lot, by *Claim) {
-	l.closed, l.wasClosed, l.heldBy = true, true, by
+	if l.closed, l.wasClosed, l.heldBy = true, true, by; by == nil {
+		l.since = c.clock
+	}
 	c.Queues.Open(l.class, false)
 	c.watch(l)
 }
@@ -72,7 +75,7 @@ func (c *Cluster) rouse(now time.Time) {
 		}
 	}
 	for _, share := range c.Queues.TakeRevised() {
-		c.byShare[share].news, due = true, append(due, c.byShare[share])
+		c.byShare[share].news, c.byShare[share].lingers, due = true, false, append(due, c.byShare[share])
 	}
 	slices.SortFunc(due, func(a, b *Job) int { return a.ID().Compare(b.ID()) })
 	for _, j := range due {
@@ -98,6 +101,9 @@ func (c *Cluster) rouse(now time.Time) {
 func (c *Cluster) rouseLot(l *lot, revised bool) {
 	if !revised && !l.partial && !slices.ContainsFunc(l.needs, func(b bulk) bool { return b.shape.freedSince(c.roused, l.slot) }) {
 		return
+	}
+	if l.closed && len(l.needs) == 1 {
+		c.opened = append(c.opened, l)
 	}
 	c.open(l)
 	for j := range l.sleepers {

@@ -17,15 +17,20 @@ func (r *round) turn(j *Job) {
 			j.share.Defer()
 		}
 		return
-	case (l.gang || l.wasClosed) && !l.hasRoom():
+	case (l.gang || l.wasClosed || l.lingers) && !l.hasRoom():
 		if !r.beStrict() {
-			c.close(l, nil)
-			j.file()
+			r.closeFull(j)
+		}
+		return
+	case l.lingers && j.lacksRoom():
+		if !r.beStrict() {
+			r.nap(j)
 		}
 		return
 	case r.passesOver(j):
 		return
 	}
+	j.lingers = false
 	if r.list(j); j.dirty || c.edition > j.tried {
 		j.inquiry.basis = nil
 	} else if j.halting && j.inquiry.answer == nil && !j.roomFreed() {
@@ -37,6 +42,26 @@ func (r *round) turn(j *Job) {
 	}
 }
 
+// maxSweeps is how often in a round all the lots that have been opened are looked at.
+const maxSweeps = 4
+
+// closeFull closes a job's lot. What was freed has gone, so others are likely to be full too, and it is quicker to ask each than to wait for its turn.
+func (r *round) closeFull(j *Job) {
+	c := r.cluster
+	if c.close(j.lot, nil); len(j.lot.needs) > 1 {
+		j.file() // it may be short in another pool now
+	}
+	if r.sweeps++; r.sweeps > maxSweeps {
+		return
+	}
+	c.opened = slices.DeleteFunc(c.opened, func(l *lot) bool {
+		if l.members > 0 && !l.closed && !l.hasRoom() {
+			c.close(l, nil)
+		}
+		return l.members == 0 || l.closed
+	})
+}
+
 // passOver follows a turn that has left a job waiting.
 func (r *round) passOver(j *Job) {
 	c := r.cluster
@@ -44,7 +69,13 @@ func (r *round) passOver(j *Job) {
 		c.close(j.lot, nil)
 		return
 	}
-	if j.sleep(); j.heldBy != nil {
+	if j.lingers = j.mayLinger(); j.lingers {
+		j.file()
+		r.nap(j)
+	} else {
+		j.sleep()
+	}
+	if j.heldBy != nil {
 		j.heldBy.refuse(j)
 	} else if j.spec.Gang && !j.hopeless && j.patience().IsZero() {
 		r.failed = append(r.failed, j)

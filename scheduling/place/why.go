@@ -19,8 +19,8 @@ func (j *Job) Why() string {
 		return limit
 	}
 	why := j.whyWaiting()
-	if over := j.overShare(); over != "" {
-		why = over + "; " + why
+	if j.isOverShare() {
+		why = j.share.Share() + "; " + why
 	}
 	for i := 0; i < len(j.queue) && j.verdict.cause != "" && j.wanted > 0; i++ {
 		rules := j.queue[i].rules

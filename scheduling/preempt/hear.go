@@ -21,6 +21,9 @@ type Court struct {
 	Budget    int
 }
 
+// workPerJob is what its turn costs, as tasks looked at.
+const workPerJob = 30
+
 // helpings is into how many parts what an appeal is good for is cut, while several jobs take turns at it.
 const helpings = 16
 
@@ -36,10 +39,13 @@ func (f *Field) Hear(court Court, appeal *fairshare.Appeal) (awards []*Award) {
 func (f *Field) hear(court Court, appeal *fairshare.Appeal, needBe bool) (awards []*Award) {
 	defer appeal.Close()
 	failed, markets, among := map[place.Likeness]bool{}, map[marketKey]*market{}, f.within(appeal.Reach(needBe))
+	if len(among) == 0 {
+		return nil
+	}
 	for share, rivalled := appeal.Next(); share != nil && f.Work < court.Budget; share, rivalled = appeal.Next() {
 		j, gang := court.Cluster.JobOf(share), share.Terms().Spec.Gang
 		likeness, isAlike := j.Likeness()
-		if f.Work++; !j.MayPreempt() || !court.MayAppeal(j, appeal.Ground) || isAlike && failed[likeness] {
+		if f.Work += workPerJob; !j.MayPreempt() || !court.MayAppeal(j, appeal.Ground) || isAlike && failed[likeness] {
 			appeal.Pass(share)
 			continue
 		}
