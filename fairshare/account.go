@@ -1,6 +1,9 @@
 package fairshare
 
 import (
+	"slices"
+
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -10,6 +13,8 @@ type account struct {
 	wallet      *wallet
 	used, asked sums
 	sizeless    int
+	// guest is the job's place in this pool's line if it asks for it, but takes its turns in another. It is only for appeals.
+	guest *entry
 }
 
 func (j *Job) account(pool string) *account {
@@ -20,8 +25,18 @@ func (j *Job) account(pool string) *account {
 	}
 	p := j.tree.pool(pool)
 	a := &account{branch: j.queue.ownBranch(p), wallet: j.user.wallet(p)}
-	j.accounts = append(j.accounts, a)
+	j.accounts, p.accounts, a.wallet.accounts = append(j.accounts, a), p.accounts+1, a.wallet.accounts+1
 	return a
+}
+
+func (j *Job) closeAccounts() {
+	for _, a := range lists.Take(&j.accounts) {
+		if a.wallet.accounts--; a.wallet.accounts == 0 {
+			j.user.wallets = slices.DeleteFunc(j.user.wallets, func(w *wallet) bool { return w == a.wallet })
+		}
+		a.branch.pool.accounts--
+		j.tree.prune(a.branch.pool)
+	}
 }
 
 // Use adds tasks of a size to what the job holds of a pool, or takes them off. See also Relieve.
@@ -47,7 +62,10 @@ func (j *Job) Ask(pool string, size model.Size, tasks int) {
 		return
 	}
 	a := j.account(pool)
-	a.asked.add(size, tasks)
+	if a.asked.add(size, tasks); j.discounted {
+		a.branch.idle.add(size, tasks)
+	}
+	j.touch()
 	for b := a.branch; b != nil; b = b.parent {
 		if b.asked.add(size, tasks); len(b.min) > 0 {
 			b.reweigh()

@@ -76,10 +76,16 @@ func (t *Tree) Appeals(now time.Time) (appeals []*Appeal, wake time.Time) {
 	return appeals, wake
 }
 
-func (j *Job) outranksAny() bool {
-	lowest, found := j.queue.lowestPriority()
-	return found && j.priority() > lowest
+func (j *Job) outranksAny() bool { return j.Seniority() > 0 }
+
+// A Matter is the same for the appeals of one branch on one ground.
+type Matter struct {
+	branch *branch
+	ground Ground
 }
+
+// Matter is the appeal's.
+func (a *Appeal) Matter() Matter { return Matter{a.branch, a.Ground} }
 
 // Pool is the one that the appeal is for.
 func (a *Appeal) Pool() string { return a.branch.pool.name }
@@ -106,7 +112,7 @@ func (a *Appeal) Next() (j *Job, rivalled bool) {
 		case j == nil, a.Ground == BelowMin && !b.lacks(b.guarantee), a.Ground == BelowShare && !b.isBelow(weightUnit), a.Ground == Priority && !j.outranksAny():
 			return nil, false
 		case j.fullLimit() == nil && a.isDue(j):
-			return j, j.rivalledWithin(b, &of)
+			return j, j.home.branch.pool != b.pool || j.rivalledWithin(b, &of)
 		}
 		a.Pass(j)
 	}

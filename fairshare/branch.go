@@ -17,10 +17,11 @@ type branch struct {
 	depth    int
 
 	purse
-	asked    sums
-	sizeless int // tasks that it holds
-	min      sums
-	weight   model.Total
+	// Of what its own jobs have asked for, idle is of those that could not start, and cut is beyond their users' max.
+	asked, idle, cut sums
+	sizeless         int // tasks that it holds
+	min              sums
+	weight           model.Total
 
 	jobs  line
 	place entry

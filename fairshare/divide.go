@@ -6,9 +6,13 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
+// jobsPerBranch is about how many jobs take as long to look at as one branch.
+const jobsPerBranch = 4
+
 // Divide works out the fair shares and guarantees that Appeals judges by. It returns the number of branches that have jobs, which its cost follows.
 func (t *Tree) Divide() (branches int) {
 	t.sync()
+	branches = t.weighLimits() / jobsPerBranch
 	for _, p := range t.pools {
 		branches += p.root.addUpDemand()
 		root := p.root
@@ -19,30 +23,6 @@ func (t *Tree) Divide() (branches int) {
 		root.divide()
 	}
 	return branches
-}
-
-// addUpDemand counts of each child no more than its max allows.
-func (b *branch) addUpDemand() (branches int) {
-	wasIdle := len(b.demand) == 0
-	if b.demand = b.demand[:0]; wasIdle && b.used.isZero() && b.asked.isZero() {
-		return 0
-	}
-	if b.isOwn() {
-		b.demand.merge(b.used, +1)
-		b.demand.merge(b.asked, +1)
-	}
-	for _, child := range b.children {
-		branches += child.addUpDemand()
-		b.demand.merge(child.demand, +1)
-	}
-	b.demand = slices.DeleteFunc(b.demand, func(d sum) bool { return b.used.of(d.resource).IsZero() && b.asked.of(d.resource).IsZero() })
-	for i, d := range b.demand {
-		if most := b.max.find(d.resource); most != nil {
-			b.demand[i].total = d.total.AtMost(*most)
-		}
-	}
-	b.share, b.guarantee = b.share[:0], append(b.guarantee[:0], b.min...)
-	return branches + 1
 }
 
 func (b *branch) divide() {

@@ -22,13 +22,15 @@ type Job struct {
 	// Since is when it began to wait. The wait before it preempts lower priorities runs from then.
 	Since time.Time
 
-	tree     *Tree
-	terms    Terms
-	queue    *queue // nil once it has been removed
-	user     *user
-	barred   bool
-	accounts []*account
-	tasks    int
+	tree   *Tree
+	terms  Terms
+	queue  *queue // nil once it has been removed
+	user   *user
+	barred bool
+	// It is discounted while what it asks for does not count toward its queue's share.
+	unfit, discounted bool
+	accounts          []*account
+	tasks             int
 	// A job runs while it holds tasks, or its place is kept. It is counted at the priority runsAt.
 	kept, running bool
 	runsAt        int
@@ -39,14 +41,14 @@ type Job struct {
 	place entry
 	rank  rank
 	// It gets no turn while it is asleep or parked, and makes no appeal while it is passed.
-	asleep, passed bool
-	bounds         []bound
-	parked         *lane
-	parking        *entry
-	scouting       scouting
-	contending     []contention
-	hurrying       *entry
-	dirty          bool
+	asleep, passed    bool
+	bounds            []bound
+	parked            *lane
+	parking           *entry
+	scouting          scouting
+	contending        []contention
+	asUrgent, asScout *entry
+	dirty             bool
 }
 
 // Add takes in a job that holds nothing and waits for nothing.
@@ -90,6 +92,7 @@ func (j *Job) Remove() {
 		delete(j.tree.users, j.user.name)
 	}
 	j.queue = nil
+	j.closeAccounts()
 	from.prune()
 }
 
@@ -102,13 +105,14 @@ func (j *Job) enter(q *queue) {
 		a.branch = q.ownBranch(a.branch.pool)
 		a.carry(+1)
 	}
-	j.barred = j.refusal() != nil
+	j.barred = j.isRefused()
 	j.touch()
 }
 
 func (j *Job) leave() {
 	j.refile()
 	j.setRunning(false)
+	j.discount(false)
 	for _, a := range j.accounts {
 		if a.carry(-1); !a.used.isZero() {
 			a.relieve()
@@ -127,6 +131,8 @@ func (j *Job) priority() int {
 	return j.terms.Spec.Priority
 }
 
+func (j *Job) isRefused() bool { return !j.queue.exists || j.refusal() != nil }
+
 // refusal says why the job's queue will not have it.
 func (j *Job) refusal() error {
 	switch {
@@ -140,13 +146,13 @@ func (j *Job) refusal() error {
 
 // readmit follows a change to what the queue admits, or to the job's priority.
 func (j *Job) readmit() {
-	if barred := j.refusal() != nil; barred || j.barred {
+	if barred := j.isRefused(); barred || j.barred {
 		j.barred, j.tree.revised = barred, append(j.tree.revised, j)
 	}
 	if j.running && j.runsAt != j.priority() {
-		count(j.queue.priorities, j.runsAt, -1)
+		j.queue.priorities.count(j.runsAt, -1)
 		j.runsAt = j.priority()
-		count(j.queue.priorities, j.runsAt, +1)
+		j.queue.priorities.count(j.runsAt, +1)
 	}
 	if j.barred || j.rank.priority != j.priority() {
 		j.refile()

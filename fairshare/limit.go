@@ -78,7 +78,7 @@ func (j *Job) setRunning(running bool) {
 	} else {
 		change = -1
 	}
-	count(j.queue.priorities, j.runsAt, change)
+	j.queue.priorities.count(j.runsAt, change)
 	for l := range j.limits() {
 		if l.running += change; !running && l.most != unlimited {
 			l.gate.relieve()

@@ -1,6 +1,7 @@
 package fairshare
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -40,6 +41,9 @@ func (t *Tree) pick() (best *Job) {
 			best = j
 		}
 	}
+	if e := t.scouts.root.first(&t.open); best == nil && e != nil {
+		return e.job
+	}
 	return best
 }
 
@@ -70,14 +74,29 @@ func (j *Job) Contested() (byQueues, byJobs bool) {
 func (j *Job) PassesOver() *Job {
 	t := j.tree
 	for t.claiming != (classes{}) {
-		ahead := j.claimantAhead()
+		ahead := cmp.Or(j.claimantAhead(), j.claimantInWallet())
 		if ahead == nil || ahead.fullLimit() == nil {
 			return ahead
 		}
+		ahead.unpark()
 		ahead.fullLimit().gate.park(ahead)
 		t.sync()
 	}
 	return nil
+}
+
+// claimantInWallet finds one that its user's max holds.
+func (j *Job) claimantInWallet() *Job {
+	var first *entry
+	for _, l := range j.home.wallet.gate.lanes {
+		if e := l.parked.head(); j.tree.claiming.has(l.class) && !e.job.unfit && (first == nil || byPriority(e, first)) {
+			first = e
+		}
+	}
+	if first == nil || !byPriority(first, &entry{job: j, own: j.place.own, rank: &rank{priority: j.priority()}}) {
+		return nil
+	}
+	return first.job
 }
 
 func (j *Job) claimantAhead() *Job {
@@ -116,7 +135,7 @@ func (t *Tree) InLine() iter.Seq[*Job] {
 
 func (b *branch) yieldJobs(yield func(*Job) bool) bool {
 	for e := range b.jobs.entries() {
-		if e.job != nil && !yield(e.job) || e.job == nil && !e.branch.yieldJobs(yield) {
+		if e.job != nil && e == &e.job.place && !yield(e.job) || e.job == nil && !e.branch.yieldJobs(yield) {
 			return false
 		}
 	}
@@ -139,12 +158,31 @@ func (j *Job) MayStart() bool {
 	return !j.barred && j.fullLimit() == nil
 }
 
-// HeldBy reports whether another job is under the maxRunningJobs that keeps this one from starting.
-func (j *Job) HeldBy(other *Job) bool { return other.isUnder(j.fullLimit()) }
+// HeldBy reports whether the job lacks only a place among those that run, and another's end would give it one.
+func (j *Job) HeldBy(other *Job) bool {
+	for l := range j.limits() {
+		if l.slack() == 0 && (l.running > l.most || !other.isUnder(l)) {
+			return false
+		}
+	}
+	return !j.barred
+}
 
-// Needy reports whether the job's queue, or one above it, is below its min in a pool.
-func (j *Job) Needy(pool string) bool {
-	for b := j.account(pool).branch.parent; b != nil; b = b.parent {
+// Overruns reports whether more jobs run than some limit above the job allows.
+func (j *Job) Overruns() bool {
+	j.tree.sync()
+	for l := range j.limits() {
+		if l.running > l.most {
+			return true
+		}
+	}
+	return false
+}
+
+// Needier reports whether the job is in a queue that is below its min in a pool, and that another job is not in.
+func (j *Job) Needier(other *Job, pool string) bool {
+	p := j.tree.pool(pool)
+	for b, theirs := j.queue.branch(p), other.queue.branch(p); !theirs.isWithin(b); b = b.parent {
 		if b.lacks(b.min) {
 			return true
 		}

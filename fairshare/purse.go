@@ -134,7 +134,7 @@ func (j *Job) Defer() {
 	for p != &b.purse {
 		b = b.parent
 	}
-	if b.shut.has(j.class) { // its turn came by its age, or by its urgency
+	if b.shut.has(j.class) { // its turn did not come down the tree
 		j.bounds = append(j.bounds, bound{p, b.pool, j.tree.least[j.class]})
 		j.Sleep()
 		return

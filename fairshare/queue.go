@@ -17,21 +17,18 @@ type queue struct {
 	exists   bool
 	// closedAt is the revision after which jobs are new to it, if it is itself closed.
 	closedAt model.Incarnation
-	// absence words, as of an edition, that it does not exist.
-	absence   error
-	absenceAt int
+	absence  error // words that it does not exist
 
 	limit
-	jobs map[*Job]bool // its own
-	// priorities counts those of them that run.
-	priorities map[int]int
+	jobs       map[*Job]bool // its own
+	priorities priorities
 	branches   []*branch
 }
 
 func (t *Tree) queue(name string) *queue {
 	q := t.queues[name]
 	if q == nil {
-		q = &queue{tree: t, name: name, children: map[*queue]bool{}, jobs: map[*Job]bool{}, priorities: map[int]int{}}
+		q = &queue{tree: t, name: name, children: map[*queue]bool{}, jobs: map[*Job]bool{}}
 		q.init(t, "queue "+name)
 		if t.queues[name] = q; name != model.RootQueue {
 			q.parent = t.queue(model.ParentQueue(name))
@@ -63,7 +60,6 @@ func (t *Tree) RemoveQueue(name string) {
 }
 
 func (t *Tree) reviseLineage(q *queue) {
-	t.edition++
 	for above := q; above != nil; above = above.parent {
 		if above == q || above.exists != t.specs.Has(above.name) {
 			above.revise()
@@ -122,8 +118,8 @@ func (q *queue) refusal(j *Job) error {
 
 // whyAbsent keeps its answer, since finding the near match looks at every queue.
 func (q *queue) whyAbsent() error {
-	if q.absence == nil || q.absenceAt != q.tree.edition {
-		q.absence, q.absenceAt = q.tree.specs.Find(q.name), q.tree.edition
+	if q.absence == nil {
+		q.absence = q.tree.specs.Find(q.name)
 	}
 	return q.absence
 }
@@ -137,20 +133,5 @@ func (q *queue) prune() {
 		}
 		delete(q.tree.queues, q.name)
 		delete(q.parent.children, q)
-	}
-}
-
-func (q *queue) lowestPriority() (priority int, found bool) {
-	for p := range q.priorities {
-		if !found || p < priority {
-			priority, found = p, true
-		}
-	}
-	return priority, found
-}
-
-func count(counts map[int]int, key, change int) {
-	if counts[key] += change; counts[key] == 0 {
-		delete(counts, key)
 	}
 }

@@ -51,13 +51,13 @@ func (j *Job) Bound(gang bool) string {
 func (b bound) String() string {
 	p := b.purse
 	_, short := p.max.room(p.used, b.size, 1)
-	more := ""
+	var more string
 	if short == (resource{}) { // there is room for some of a gang
 		short, more = b.size[slices.IndexFunc(b.size, func(n model.Need) bool { return p.max.find(n.Name) != nil })].Name, "more than is left"
-	} else {
-		more = b.size.Of(short).String() + " more"
+	} else if more = b.size.Of(short).String() + " more"; model.TotalOf(b.size.Of(short), 1).Compare(p.max.of(short)) > 0 {
+		more = b.size.Of(short).String() + " at once, and so cannot start until that is raised"
 	}
-	return fmt.Sprintf("%s uses %v of its max of %v %s%s, and the job needs %s", p.holder.title, p.used.of(short), p.max.of(short), short.Value(), b.pool.where(), more)
+	return fmt.Sprintf("%s has a max of %v %s%s and uses %v; the job needs %s", p.holder.title, p.max.of(short), short.Value(), b.pool.where(), p.used.of(short), more)
 }
 
 func (p *pool) where() string {
@@ -76,8 +76,8 @@ func (j *Job) OverShare() bool {
 // Share words the one that OverShare has found.
 func (j *Job) Share() string {
 	b, short := j.fullShare()
-	return fmt.Sprintf("%s uses %v of its fair share of %v %s%s, and the job needs %v more",
-		b.holder.title, b.used.of(short), b.share.of(short), short.Value(), b.pool.where(), j.tree.least[j.class].Of(short))
+	return fmt.Sprintf("%s has a fair share of %v %s%s and uses %v; the job needs %v more",
+		b.holder.title, b.share.of(short), short.Value(), b.pool.where(), b.used.of(short), j.tree.least[j.class].Of(short))
 }
 
 func (j *Job) fullShare() (b *branch, short resource) {

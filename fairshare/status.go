@@ -3,6 +3,9 @@ package fairshare
 import (
 	"maps"
 	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/internal/moment"
 
 	"github.com/coordinator/coordinator/model"
 )
@@ -82,12 +85,38 @@ func (j *Job) Standing() model.Standing {
 			s.Headroom = with(s.Headroom, pool.name, a.headroom().totals(pool.capacity, a.asked))
 		}
 	}
-	if l := j.fullLimit(); l != nil && j.home != nil && !j.barred {
+	s.Preempts = j.preempts()
+	if j.home == nil || j.barred || j.unfit {
+		return s
+	}
+	if l := j.fullLimit(); l != nil {
 		s.Line = j.placeUnder(l)
-	} else if j.home != nil && !j.barred {
+	} else {
 		s.Line = j.placeInQueue()
 	}
 	return s
+}
+
+// preempts is the first time from which the waiting job may take room back, as things stand.
+func (j *Job) preempts() (from time.Time) {
+	if j.home == nil || j.discounted {
+		return from
+	}
+	after := func(since time.Time, wait *model.Wait) {
+		if !since.IsZero() && *wait != model.Never {
+			from = moment.Earliest(from, since.Add(time.Duration(*wait)))
+		}
+	}
+	if j.outranksAny() {
+		after(j.Since, j.queue.spec.Preemption.Priority)
+	}
+	for _, a := range j.accounts {
+		for b := a.branch; b != nil && !a.asked.isZero(); b = b.parent {
+			after(b.shortfall.BelowMin, b.queue.spec.Preemption.BelowMin)
+			after(b.shortfall.BelowShare, b.queue.spec.Preemption.BelowShare)
+		}
+	}
+	return from
 }
 
 func (a *account) headroom() sums {
@@ -106,7 +135,7 @@ func (a *account) headroom() sums {
 func (j *Job) placeInQueue() *model.LinePlace {
 	place := &model.LinePlace{For: "room in queue " + j.queue.name}
 	for e := range j.place.line.entries() {
-		if !e.job.barred && e.job.fullLimit() == nil {
+		if !e.job.barred && !e.job.unfit && e.job.fullLimit() == nil {
 			place.Of++
 		}
 		if e.job == j {
@@ -119,7 +148,7 @@ func (j *Job) placeInQueue() *model.LinePlace {
 func (j *Job) placeUnder(l *limit) *model.LinePlace {
 	place := &model.LinePlace{Place: 1, For: "a place under the maxRunningJobs of " + l.title}
 	for other := range j.tree.InLine() {
-		if !other.running && !other.barred && other.isUnder(l) {
+		if !other.running && !other.barred && !other.unfit && other.isUnder(l) {
 			if place.Of++; byAge(&other.place, &j.place) {
 				place.Place++
 			}

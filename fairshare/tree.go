@@ -9,7 +9,6 @@ package fairshare
 import (
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
@@ -18,12 +17,12 @@ import (
 // A Tree holds queues, users and jobs.
 type Tree struct {
 	specs     model.Queues
-	edition   int // counts the changes to specs
 	queues    map[string]*queue
 	userSpecs map[string]*model.User
 	users     map[string]*user
 	pools     []*pool // by name
-	urgent    line
+	// scouts are those under a max, which may hide them from their turn while they have others' chance.
+	urgent, scouts line
 	catalog
 	short      map[*branch]bool // those that have a shortfall
 	shortfalls map[string]bool  // the queues whose shortfalls have changed
@@ -41,39 +40,10 @@ type Tree struct {
 func New() *Tree {
 	t := &Tree{
 		queues: map[string]*queue{}, userSpecs: map[string]*model.User{}, users: map[string]*user{},
-		urgent: line{before: byAge}, catalog: newCatalog(), short: map[*branch]bool{}, shortfalls: map[string]bool{},
+		urgent: line{before: byAge}, scouts: line{before: byAge}, catalog: newCatalog(), short: map[*branch]bool{}, shortfalls: map[string]bool{},
 	}
 	t.queue(model.DefaultQueue)
 	return t
-}
-
-// A pool is shared out apart from every other.
-type pool struct {
-	name     string
-	capacity sums
-	root     *branch
-	resized  bool
-	// ranked are the jobs in its lines that use some of it.
-	ranked map[*Job]bool
-}
-
-func (t *Tree) pool(name string) *pool {
-	at, found := slices.BinarySearchFunc(t.pools, name, func(p *pool, name string) int { return strings.Compare(p.name, name) })
-	if !found {
-		p := &pool{name: name, ranked: map[*Job]bool{}}
-		t.pools = slices.Insert(t.pools, at, p)
-		p.root = t.queue(model.RootQueue).branch(p)
-	}
-	return t.pools[at]
-}
-
-// Resize adds a number of times some capacity to a pool, or takes it off.
-func (t *Tree) Resize(pool string, capacity model.Size, times int) {
-	if len(capacity) > 0 {
-		p := t.pool(pool)
-		p.capacity.add(capacity, times)
-		p.resized = true
-	}
 }
 
 // Waiting counts the jobs that are in line.
@@ -108,17 +78,4 @@ func drain[T *Job | *lane | *branch](list *[]T, visit func(T)) {
 	}
 	clear(*list)
 	*list = (*list)[:0]
-}
-
-func (p *pool) rerank() {
-	p.resized = false
-	for j := range p.ranked {
-		j.touch()
-	}
-	p.root.walk(func(b *branch) bool {
-		if !b.used.isZero() {
-			b.reweigh()
-		}
-		return !b.jobs.isEmpty()
-	})
 }

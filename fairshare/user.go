@@ -19,8 +19,9 @@ type user struct {
 // A wallet is a user's purse in one pool.
 type wallet struct {
 	purse
-	pool *pool
-	gate gate
+	pool     *pool
+	gate     gate
+	accounts int
 }
 
 // fewestLetBack is how many of a class that a user's max holds go back in line at least, so that shares decide among them.

@@ -110,13 +110,3 @@ func (b *branch) keepsShares(loss model.Size, claimant *branch, r regard) bool {
 func (b *branch) keeps(due sum, lost model.Amount) bool {
 	return b.used.of(due.resource).Compare(due.total.Plus(model.TotalOf(lost, 1))) >= 0
 }
-
-// Seniority counts the priorities at which jobs run in the job's queue that are lower than its own.
-func (j *Job) Seniority() (lower int) {
-	for priority := range j.queue.priorities {
-		if priority < j.priority() {
-			lower++
-		}
-	}
-	return lower
-}

@@ -33,7 +33,7 @@ func (j *Job) wake() {
 	for _, b := range j.bounds {
 		delete(b.purse.sleepers, j)
 	}
-	j.asleep, j.bounds = false, j.bounds[:0]
+	j.asleep = false
 	j.touch()
 }
 
@@ -55,8 +55,10 @@ func (j *Job) refile() {
 	j.unpark()
 	j.stopContending()
 	j.endScouting()
-	j.hurry(false)
+	j.enlist(&j.tree.urgent, &j.asUrgent, false)
+	j.enlist(&j.tree.scouts, &j.asScout, false)
 	j.place.remove()
+	j.visitOtherPools(false)
 	j.home.branch.touch()
 	delete(j.home.branch.pool.ranked, j)
 }
@@ -66,13 +68,13 @@ func (j *Job) newEntry() *entry {
 	return &entry{job: j, height: j.place.height, own: summary{j.terms.Age, only(j.class)}}
 }
 
-func (j *Job) hurry(urgent bool) {
-	if urgent && j.hurrying == nil {
-		j.hurrying = j.newEntry()
-		j.tree.urgent.insert(j.hurrying)
-	} else if !urgent && j.hurrying != nil {
-		j.hurrying.remove()
-		j.hurrying = nil
+func (j *Job) enlist(l *line, e **entry, listed bool) {
+	if listed && *e == nil {
+		*e = j.newEntry()
+		l.insert(*e)
+	} else if !listed && *e != nil {
+		(*e).remove()
+		*e = nil
 	}
 }
 
@@ -100,14 +102,31 @@ func (j *Job) sync() {
 	if s := j.scouting.lane; !inPlay || j.running && s != nil && s.gate != &j.home.wallet.gate {
 		j.endScouting()
 	}
-	j.hurry(inPlay && j.terms.Urgent)
+	j.enlist(&j.tree.urgent, &j.asUrgent, inPlay && j.terms.Urgent)
+	j.enlist(&j.tree.scouts, &j.asScout, j.scouting.lane != nil && j.HasMax(j.home.branch.pool.name))
 
 	j.place.own = summary{oldest: j.terms.Age}
 	j.place.own.put(j.class, inPlay)
-	j.place.own.put(eligible, !j.barred && !j.passed && (j.parked == nil || atWallet))
+	j.discount(j.barred || j.unfit || j.parked != nil && !atWallet)
+	j.place.own.put(eligible, !j.discounted && !j.passed)
+	j.visitOtherPools(j.place.own.has(eligible))
 	j.weigh()
 	j.home.branch.jobs.stand(&j.place)
 	j.home.branch.touch()
+}
+
+func (j *Job) visitOtherPools(visits bool) {
+	for _, a := range j.accounts {
+		if guest := visits && a != j.home && !a.asked.isZero(); guest != (a.guest != nil) {
+			if a.branch.touch(); guest {
+				a.guest = &entry{job: j, height: j.place.height, own: summary{j.terms.Age, only(eligible)}, rank: &rank{priority: j.priority()}}
+				a.branch.jobs.insert(a.guest)
+			} else {
+				a.guest.remove()
+				a.guest = nil
+			}
+		}
+	}
 }
 
 func (j *Job) weigh() {

@@ -1,8 +1,10 @@
 package model
 
+import "time"
+
 // A Share says what a queue asks for and has of one pool. Each lists every resource that the pool has.
 type Share struct {
-	// FairShare is what it is due, given what every queue asks for.
+	// FairShare is what it is due, given what every queue asks for and could start.
 	FairShare Totals `json:"fairShare"`
 	Used      Totals `json:"used"`
 	// Demand is what is used, and what waiting tasks need.
@@ -40,6 +42,8 @@ type Standing struct {
 	Limit string `json:"limit,omitempty"`
 	// Line is nil if it waits for no place.
 	Line *LinePlace `json:"line,omitempty"`
+	// Preempts is from when it may stop other tasks, if its queue's shortfall or its priority lasts. If that has passed, none that it may stop makes room.
+	Preempts time.Time `json:"preempts,omitzero"`
 	// Asks is what its waiting tasks need, by the first of their pools.
 	Asks map[string]Totals `json:"asks,omitempty"`
 	// Headroom is how much more it could take now of each pool that it asks for or uses: what is free, within every max above it.

@@ -1,6 +1,7 @@
 package scheduling_test
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
@@ -31,6 +32,7 @@ func TestJ5GangIsNotStarvedByAStreamOfSmallJobs(t *testing.T) {
 		limit    time.Duration
 		queue    string
 		settings model.Queue
+		userMax  model.Amount
 		failOver bool
 	}{
 		"without time limits":             {},
@@ -38,12 +40,15 @@ func TestJ5GangIsNotStarvedByAStreamOfSmallJobs(t *testing.T) {
 		"from another queue":              {queue: "root.other"},
 		"under a max":                     {settings: model.Queue{Bounds: model.Bounds{Max: memory(8)}}},
 		"under a limit on jobs":           {settings: model.Queue{MaxRunningJobs: new(4)}},
+		"under a user's max":              {userMax: 8},
+		"in a queue that has a min":       {settings: guaranteed("", 8)},
 		"across a failover":               {failOver: true},
 		"with both limits and a failover": {limit: longest, failOver: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := clusterOf(t, 4, 4, s.settings.Max["memory"])
+			c := clusterOf(t, 4, 4, s.settings.Max["memory"]+s.userMax)
+			c.putUser(model.User{Name: "ana", Cap: model.Cap{Max: memory(cmp.Or(s.userMax, 100))}})
 			s.settings.Name = model.DefaultQueue
 			c.putQueues(s.settings, model.Queue{Name: "root.other"})
 			c.runFor(map[byte]time.Duration{'s': longest})
@@ -83,7 +88,7 @@ func TestHeldRoomIsLentToTasksThatEndFirstOrThatTheGangCanSpare(t *testing.T) {
 	require.Equal(t, map[string]int{"running": 1, "endless": 1}, c.tasksByJob())
 	require.Equal(t, model.Limit, c.job("long").Cause)
 	require.Contains(t, c.job("long").Reason, "the room is held for gang ana/gang, which starts by 2001-09-09T01:51:40Z")
-	require.Contains(t, c.job("gang").Reason, "will be enough by 2001-09-09T01:51:40Z")
+	require.Contains(t, c.job("gang").Reason, "will start by 2001-09-09T01:51:40Z")
 
 	c.pass(3 * time.Minute)
 	require.Equal(t, map[string]int{"gang": 9, "endless": 1}, c.tasksByJob())

@@ -182,6 +182,7 @@ func (c *cluster) requireStable() {
 	c.awaitPreemptions()
 	started := c.started
 	c.failOver()
+	c.settle()
 	require.False(c.t, c.preemptsMore())
 	require.Equal(c.t, started, c.started)
 }

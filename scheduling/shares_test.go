@@ -27,7 +27,7 @@ func TestIdleShareIsLentAndFreedRoomGoesToTheLowest(t *testing.T) {
 	c.succeed("a")
 	require.Equal(t, map[string]int{"a": 3, "b": 9}, c.tasksByJob())
 	require.Equal(t, model.Limit, c.job("a").Cause)
-	require.Contains(t, c.job("a").Reason, "queue root.a uses 3m of its fair share of 3m memory")
+	require.Contains(t, c.job("a").Reason, "queue root.a has a fair share of 3m memory and uses 3m")
 	require.Equal(t, model.TotalOf(9, 1), c.queue("root.b").FairShare["memory"])
 }
 
@@ -42,8 +42,8 @@ func TestMaxHoldsQueuesAndUsers(t *testing.T) {
 	c.submit(job("free", group("g", 20, 1)))
 	c.settle()
 	require.Equal(t, map[string]int{"x": 5, "y": 5, "free": 3}, c.tasksByJob())
-	require.Equal(t, "queue root.a uses 10m of its max of 10m memory, and the job needs 1m more", c.job("x").Reason)
-	require.Equal(t, "user ana uses 13m of its max of 13m memory, and the job needs 1m more", c.job("free").Reason)
+	require.Equal(t, "queue root.a has a max of 10m memory and uses 10m; the job needs 1m more", c.job("x").Reason)
+	require.Equal(t, "user ana has a max of 13m memory and uses 13m; the job needs 1m more", c.job("free").Reason)
 	require.Equal(t, model.Limit, c.job("over").Cause)
 	standing := c.standing("x")
 	require.Equal(t, model.TotalOf(15, 1), standing.Asks[model.DefaultPool]["memory"])
@@ -64,7 +64,7 @@ func TestDemandCountsInTheFirstPoolAndUseWhereItRuns(t *testing.T) {
 	c.submit(in("root.a", job("j", g)))
 	c.settle()
 	require.Equal(t, map[string]int{"w0": 4, "spot": 3}, c.tasksByWorker("j"))
-	require.Contains(t, c.job("j").Reason, "uses 3m of its max of 3m memory in pool spot")
+	require.Contains(t, c.job("j").Reason, "has a max of 3m memory in pool spot and uses 3m")
 	status := c.queue("root.a")
 	require.Equal(t, model.TotalOf(17, 1), status.Demand["memory"])
 	require.Equal(t, model.TotalOf(3, 1), status.Pools["spot"].Demand["memory"])

@@ -14,31 +14,38 @@ type appeals struct {
 	due  bool
 	pace pace
 	next *timer
-	// first is where the next review begins, if the last ran out of work.
-	first int
+	// A review that runs out of budget leaves the jobs that it has failed, and the appeal that the next is to begin with.
+	failed map[preempt.Case]bool
+	first  int
 }
 
 // A review is followed by a pause that grows with the queues that it has weighed, and the tasks that it has looked at.
 const (
-	reviewPause    = 250 * time.Millisecond
-	pausePerBranch = 500 * time.Microsecond
-	pausePerTask   = 25 * time.Microsecond
-	reviewBudget   = 100_000
+	reviewPause     = 250 * time.Millisecond
+	pausePerBranch  = 500 * time.Microsecond
+	pausePerTask    = 25 * time.Microsecond
+	pauseIfFruitful = 2 * time.Microsecond
+	reviewBudget    = 100_000
 )
 
 // preempt starts and stops the queues' waits, and makes room for those whose wait is over. It reports whether it has made any.
 func (b *Book) preempt() (acted bool) {
 	queues, a := b.cluster.Queues, &b.appeals
-	if a.due = a.due && queues.MayAppeal(); !a.due {
+	if !a.due && a.failed == nil || !queues.MayAppeal() {
+		a.due, a.failed = false, nil
 		b.timers.cancel(&a.pace.timer)
 		return false
 	} else if !b.allows(&a.pace) {
 		return false
 	}
-	a.due, b.staleReasons = false, true
+	court := &preempt.Court{Cluster: b.cluster, MayAppeal: b.mayAppeal, Budget: reviewBudget, Failed: a.failed}
+	if a.failed == nil {
+		a.due, court.Failed = false, map[preempt.Case]bool{}
+	}
+	a.failed, b.staleReasons = nil, true
 	now := b.now
 	if b.planning {
-		now = time.Time{}
+		now, court.Budget = time.Time{}, math.MaxInt
 	}
 	var (
 		f     field
@@ -50,14 +57,7 @@ func (b *Book) preempt() (acted bool) {
 		var due []*fairshare.Appeal
 		if due, wake = queues.Appeals(now); len(due) > 0 {
 			f = newField(b.staying())
-			heard = b.hear(f, due)
-			var awards []*preempt.Award
-			for _, h := range heard {
-				awards = append(awards, h.awards...)
-			}
-			f.Reprieve(awards)
-			f.Close()
-			a.pace.spend(b.now, time.Duration(f.Work)*pausePerTask)
+			heard = b.hear(f, court, due)
 		}
 	})
 	a.pace.spend(b.now, reviewPause+time.Duration(branches)*pausePerBranch)
@@ -70,7 +70,7 @@ func (b *Book) preempt() (acted bool) {
 	if b.timers.cancel(&a.next); !wake.IsZero() {
 		a.next = b.timers.set(wake, func() { a.due = true })
 	}
-	if a.due {
+	if a.due || a.failed != nil {
 		b.allows(&a.pace)
 	}
 	return acted
@@ -81,21 +81,25 @@ type hearing struct {
 	awards []*preempt.Award
 }
 
-func (b *Book) hear(f field, due []*fairshare.Appeal) (heard []hearing) {
-	a, budget := &b.appeals, f.Work+reviewBudget
-	if b.planning {
-		budget = math.MaxInt
+func (b *Book) hear(f field, court *preempt.Court, due []*fairshare.Appeal) (heard []hearing) {
+	a := &b.appeals
+	var awards []*preempt.Award
+	for len(heard) < len(due) && court.Budget > 0 {
+		appeal := due[(a.first+len(heard))%len(due)]
+		h := hearing{appeal, f.Hear(court, appeal)}
+		heard, awards = append(heard, h), append(awards, h.awards...)
 	}
-	court, first := preempt.Court{Cluster: b.cluster, MayAppeal: b.mayAppeal, Budget: budget}, a.first%len(due)
-	for i := range due {
-		appeal := due[(first+i)%len(due)]
-		awards := f.Hear(court, appeal)
-		if heard = append(heard, hearing{appeal, awards}); f.Work >= budget {
-			// It is taken up again where it left off, if it was getting anywhere.
-			a.first, a.due = first+i+one(len(awards) == 0), true
-			return heard
-		}
+	if a.first += len(heard); court.Budget > 0 {
+		a.first = 0
+	} else {
+		a.failed = court.Failed
 	}
-	a.first = 0
+	f.Reprieve(awards)
+	f.Close()
+	pause := pausePerTask
+	if len(awards) > 0 {
+		pause = pauseIfFruitful
+	}
+	a.pace.spend(b.now, time.Duration(f.Work)*pause)
 	return heard
 }

@@ -46,7 +46,7 @@ func (b *Book) withdraw(t *task, why model.StopReason) {
 	if t.Withdrawn == 0 {
 		b.change(t, func() { t.Withdrawn, t.Why = b.token, why })
 		b.touchPage(t.page)
-		b.noteLeaving(t)
+		b.leaving[t] = true
 	}
 }
 

@@ -35,9 +35,8 @@ type Book struct {
 	claimants
 	appeals appeals
 	events  events
-	// leaving are the tasks that have been withdrawn, of which the last is counted on to stop by allStopBy.
-	leaving   map[*task]bool
-	allStopBy time.Time
+	// leaving are the tasks that have been withdrawn.
+	leaving map[*task]bool
 	// resuming have a stored claim or promise.
 	resuming []*job
 	timers   timers

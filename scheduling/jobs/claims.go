@@ -27,9 +27,6 @@ type claimants struct {
 }
 
 func (b *Book) stake(j *job, made *place.Claim) {
-	if j.claim != nil {
-		b.endClaim(j)
-	}
 	j.claim = &claim{Claim: made, job: j, stale: true}
 	b.claims = append(b.claims, j.claim)
 	if j.status.Claim == nil {

@@ -70,8 +70,7 @@ func (b *Book) place() {
 
 func (b *Book) rounds() {
 	b.turns++
-	b.reviewClaims()
-	for again := b.stirred; again; {
+	for again := b.reviewClaims() || b.stirred; again; {
 		again = b.round()
 		again = b.reviewClaims() || again
 	}

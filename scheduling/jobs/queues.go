@@ -38,6 +38,7 @@ func (b *Book) reconsider() {
 // Queues follows Advance, and says how each is doing.
 func (b *Book) Queues() []model.QueueStatus {
 	b.reviewAll()
+	b.cluster.LineUp()
 	return b.cluster.Queues.Queues()
 }
 
@@ -54,8 +55,6 @@ func (b *Book) Standing(id model.JobID) *model.Standing {
 		return nil
 	}
 	standing := j.placed.Share().Standing()
-	if cause, _ := j.placed.Verdict(); cause == model.Limit {
-		standing.Limit = j.placed.Why()
-	}
+	standing.Limit = j.placed.Limit()
 	return &standing
 }

@@ -50,10 +50,13 @@ func (j *job) whyShared() (reasons []string) {
 	if s.Promised > 0 {
 		reasons = append(reasons, "room is held for "+words.Count(s.Promised, "task")+" while others stop")
 	}
+	if j.placed.Despairs() {
+		reasons = append(reasons, "no room is held for it, since it would not fit once all but long-running tasks had ended")
+	}
 	if s.Claim != nil && s.Claim.Until.IsZero() {
-		reasons = append(reasons, "the room that tasks free is held for it")
+		reasons = append(reasons, "it has the first claim on room as that is freed")
 	} else if s.Claim != nil {
-		reasons = append(reasons, "the room that tasks free is held for it, and will be enough by "+s.Claim.Until.Format(time.RFC3339))
+		reasons = append(reasons, "it has the first claim on room as that is freed, and will start by "+s.Claim.Until.Format(time.RFC3339))
 	}
 	return reasons
 }

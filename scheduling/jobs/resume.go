@@ -33,7 +33,7 @@ func (b *Book) resumePromise(j *job) {
 		return
 	}
 	trial.Promise()
-	b.promised(j)
+	b.promised(j, nil)
 }
 
 func (b *Book) resumeClaim(j *job) {

@@ -172,7 +172,7 @@ func (t *Takeover) restore(grant model.TaskGrant, pg *page) *task {
 	restored.Slot = int(restored.seat.Slot)
 	b.account(pg.host, restored, +1)
 	if b.install(restored, pg); restored.Withdrawn != 0 {
-		b.noteLeaving(restored)
+		b.leaving[restored] = true
 	}
 	b.checker.Hold(j.id, restored.judgedOn(pg.host))
 	return restored

@@ -89,8 +89,31 @@ func younger(x, y *task) int {
 // surelyLeaving lists the tasks that have been told to stop, and can be counted on to, in an order that must not sway a result.
 func (b *Book) surelyLeaving() (tasks []*task) {
 	for t := range b.leaving {
-		if !t.stuck && t.Adrift == 0 && (b.planning || b.now.Before(t.stopsBy())) {
+		if b.isSureToLeave(t) {
 			tasks = append(tasks, t)
+		}
+	}
+	return tasks
+}
+
+func (b *Book) isSureToLeave(t *task) bool {
+	return !t.stuck && t.Adrift == 0 && (b.planning || b.now.Before(t.stopsBy()))
+}
+
+// lingering lists what else has a seat for a while: tasks that are slow to stop, and those whose room a gang keeps.
+func (b *Book) lingering() (tasks []*task) {
+	for t := range b.leaving {
+		if !b.isSureToLeave(t) {
+			tasks = append(tasks, t)
+		}
+	}
+	seen := map[*job]bool{}
+	for _, h := range b.hosts {
+		for _, j := range h.keepers {
+			for i := 0; i < len(j.groups) && !seen[j]; i++ {
+				tasks = append(tasks, j.groups[i].kept...)
+			}
+			seen[j] = true
 		}
 	}
 	return tasks
@@ -108,12 +131,6 @@ func without(tasks []*task, trial func()) {
 	}
 }
 
-func (b *Book) noteLeaving(t *task) {
-	if b.leaving[t] = true; !b.planning && t.stopsBy().After(b.allStopBy) {
-		b.allStopBy = t.stopsBy()
-	}
-}
-
 // stopsBy is for a task that has been withdrawn. A token is about the time at which it was made.
 func (t *task) stopsBy() time.Time {
 	return time.UnixMicro(int64(t.Withdrawn)).Add(time.Duration(cmp.Or(t.StopTimeout, defaultStopTimeout)) + stopMargin)
@@ -124,9 +141,11 @@ var defaultStopTimeout = *model.DefaultPreemption().StopTimeout
 // award stops the victims for whose room a job has been promised seats. Nothing may be lifted.
 func (b *Book) award(f field, a preempt.Award, why string) {
 	winner := b.jobs[a.Job.ID()]
+	var stopped []*task
 	for _, v := range a.Victims {
 		tasks := f.tasks[v.Position()]
 		j := tasks[0].group.job
+		stopped = append(stopped, tasks...)
 		for _, t := range tasks {
 			t.StopTimeout = *j.placed.Share().Queue().Preemption.StopTimeout
 			b.withdraw(t, model.StopPreempted)
@@ -141,7 +160,7 @@ func (b *Book) award(f field, a preempt.Award, why string) {
 		}
 	}
 	winner.win()
-	b.promised(winner)
+	b.promised(winner, stopped)
 }
 
 // A Preemption tells of tasks that have been told to stop for another job.
@@ -152,12 +171,20 @@ type Preemption struct {
 }
 
 // promised follows a promise of seats to a job. They are given up if those in them do not leave in time, so that others can be found.
-func (b *Book) promised(j *job) {
-	b.timers.cancel(&j.lapse)
-	at := b.now.Add(stopMargin)
-	if b.allStopBy.After(at) {
-		at = b.allStopBy
+func (b *Book) promised(j *job, awaited []*task) {
+	seen := map[place.Worker]bool{}
+	for w := range j.placed.PromisedOn() {
+		if !seen[w] {
+			seen[w], awaited = true, slices.AppendSeq(awaited, b.byID[w].tasks())
+		}
 	}
+	at := b.now.Add(stopMargin)
+	for _, t := range awaited {
+		if t.Withdrawn != 0 && !b.planning && t.stopsBy().After(at) {
+			at = t.stopsBy()
+		}
+	}
+	b.timers.cancel(&j.lapse)
 	j.lapse = b.timers.set(at, func() {
 		j.placed.Forgo()
 		b.stir()

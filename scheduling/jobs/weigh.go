@@ -26,8 +26,8 @@ func (b *Book) paceOf(c *claim) (p *pace, perTask time.Duration) {
 // weigh makes room for the gang if only borrowers are in its way, and else works out when it will fit.
 func (b *Book) weigh(c *claim) {
 	j, share := c.job, c.job.placed.Share()
-	var borrowers, others []*task
-	tasks := b.staying()
+	var borrowers []*task
+	tasks, others := b.staying(), b.lingering()
 	for _, t := range tasks {
 		if t.Lent == c.mark() && t.seat.Pool() == c.Pool() {
 			borrowers = append(borrowers, t)
@@ -51,7 +51,7 @@ func (b *Book) weigh(c *claim) {
 		}
 	}
 	forecast := b.forecast(j, borrowers)
-	if forecast.Enough() && share.MayStart() && b.mayComeBack(j) && b.takeBack(c, borrowers) {
+	if forecast.Enough() && b.mayComeBack(j) && b.takeBack(c, borrowers) {
 		return
 	}
 	until := b.foresee(forecast, borrowers, others)
@@ -87,11 +87,18 @@ func (b *Book) expect(c *claim, until time.Time, then *place.Forecast) {
 func (b *Book) takeBack(c *claim, borrowers []*task) bool {
 	j, f := c.job, newField(borrowers)
 	award, branches := preempt.Award{Job: j.placed}, b.cluster.Queues.Divide()
+	r := preempt.Request{
+		Job: j.placed, Most: j.placed.Waiting(), Gang: true,
+		Spares: func(v *preempt.Victim) bool { return j.placed.Share().Lent(v.Share(), v.Losses()) },
+	}
+	mayStart := j.placed.Share().MayStart()
 	b.asIfStopped(func() {
-		award.Victims, _ = f.Clear(preempt.Request{
-			Job: j.placed, Most: j.placed.Waiting(), Gang: true,
-			Spares: func(v *preempt.Victim) bool { return j.placed.Share().Lent(v.Share(), v.Losses()) },
-		})
+		if !mayStart {
+			r.Must = f.placeHolder(j, r.Spares)
+		}
+		if mayStart || r.Must != nil {
+			award.Victims, _ = f.Clear(r)
+		}
 		f.Close()
 	})
 	b.laterPace.spend(b.now, time.Duration(f.Work+branches)*laterPausePerTask)
@@ -101,6 +108,19 @@ func (b *Book) takeBack(c *claim, borrowers []*task) bool {
 	b.award(f, award, "its room was on loan from that gang")
 	b.endClaim(j)
 	return true
+}
+
+// placeHolder finds the youngest job that has only borrowers, and that has the place among running jobs which a gang needs.
+func (f field) placeHolder(gang *job, spares func(*preempt.Victim) bool) []*preempt.Victim {
+	victims, tasks := map[*job][]*preempt.Victim{}, map[*job]int{}
+	for i, v := range f.Victims() {
+		if j := f.tasks[i][0].group.job; spares(v) && gang.placed.Share().HeldBy(v.Share()) {
+			if victims[j], tasks[j] = append(victims[j], v), tasks[j]+len(v.Tasks); tasks[j] == j.held {
+				return victims[j]
+			}
+		}
+	}
+	return nil
 }
 
 // foresee ends tasks in a forecast as their time limits run out, until the gang has room, and returns when that is.

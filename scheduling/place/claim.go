@@ -2,6 +2,7 @@ package place
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -38,6 +39,13 @@ func (j *Job) Claim(pool string) *Claim {
 	return p.claim
 }
 
+func (j *Job) claim() *Claim {
+	if at := slices.IndexFunc(j.cluster.claims, func(cl *Claim) bool { return cl.Job == j }); at >= 0 {
+		return j.cluster.claims[at]
+	}
+	return nil
+}
+
 // Pool names the one that is claimed.
 func (cl *Claim) Pool() string { return cl.pool.name }
 
@@ -48,22 +56,25 @@ func (cl *Claim) End() {
 	cl.Job.cluster.claims = without(cl.Job.cluster.claims, cl)
 }
 
-func (c *Cluster) hasClaims() bool { return len(c.claims) > 0 }
-
 // Despair keeps the job from claiming, until workers change or Revive is called.
 func (j *Job) Despair() {
-	if !j.hopeless {
-		j.hopeless, j.cluster.hopeless = true, append(j.cluster.hopeless, j)
-		j.stir()
-	}
+	j.hopeless, j.cluster.hopeless[j] = true, true
+	j.stir()
 }
+
+// Despairs reports whether Despair holds, for a gang that would fit on workers that had nothing.
+func (j *Job) Despairs() bool { return j.hopeless && j.lot != nil && !j.lot.unfit }
 
 // Revive says that a gang which would not have fitted once all tasks had ended may do so now.
 func (c *Cluster) Revive() {
-	for _, j := range lists.Take(&c.hopeless) {
+	if len(c.hopeless) == 0 {
+		return
+	}
+	for _, j := range slices.SortedFunc(maps.Keys(c.hopeless), byID) {
 		j.hopeless = false
 		j.stir()
 	}
+	c.hopeless = map[*Job]bool{}
 }
 
 // Expect says when the gang will fit, or zero if that is not known. The forecast is for that time.
@@ -80,14 +91,12 @@ func (cl *Claim) Expect(until time.Time, then *Forecast) {
 // relent gives those that the claim has held another turn.
 func (cl *Claim) relent() {
 	for _, j := range lists.Take(&cl.refused) {
-		if j.heldBy == cl {
-			j.heldBy = nil
-			j.stir()
-		}
+		j.heldBy = nil
+		j.stir()
 	}
 	c := cl.Job.cluster
 	for _, l := range c.watched {
-		if l.heldBy == cl && l.members > 0 {
+		if l.heldBy == cl && len(l.members) > 0 {
 			c.open(l)
 		}
 	}
@@ -162,7 +171,7 @@ func (r *round) passesOver(j *Job) bool {
 	if at := slices.IndexFunc(r.failed, func(f *Job) bool { return f.home == j.home && f != j && f.wanted > 0 && !f.hopeless }); gang == nil && at >= 0 {
 		gang = r.failed[at]
 	}
-	if gang == nil || !gang.share.MayStart() || gang.share.Outranked() || !j.lot.hasRoom() {
+	if gang == nil || gang.claim() != nil || !gang.share.MayStart() || gang.share.Outranked() || !j.lot.hasRoom() {
 		return false
 	} else if !gang.lot.couldEverFit(c) {
 		gang.Despair()

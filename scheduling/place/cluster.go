@@ -27,11 +27,12 @@ type Cluster struct {
 	// Queues decides whose turn it is. The caller puts queues and users, and the cluster says what jobs use and ask for.
 	Queues *fairshare.Tree
 
-	nodes   []*node // by Worker, with gaps
-	named   map[string]*node
-	domains map[label]*domain
-	pools   map[string]*pool
-	lenders map[string]bool
+	nodes     []*node // by Worker, with gaps
+	named     map[string]*node
+	domains   map[label]*domain
+	pools     map[string]*pool
+	poolsKept int // by the last sweep
+	lenders   map[string]bool
 
 	jobs       map[model.JobID]*Job
 	byShare    map[*fairshare.Job]*Job
@@ -51,7 +52,7 @@ type Cluster struct {
 	serial      int64 // numbers jobs and views
 	promising   []*Job
 	claims      []*Claim
-	hopeless    []*Job
+	hopeless    map[*Job]bool
 	timeLimited int // tasks that are held
 	turns       int64
 	inquirers   []*Job // that may be queued for a search
@@ -68,7 +69,7 @@ func New() *Cluster {
 		named: map[string]*node{}, domains: map[label]*domain{}, lenders: map[string]bool{},
 		jobs: map[model.JobID]*Job{}, namesakes: map[string][]*Job{}, mentioning: map[string]map[*Job]bool{},
 		views: map[string]*view{}, shapes: map[string]*shape{},
-		Queues: fairshare.New(), pools: map[string]*pool{}, byShare: map[*fairshare.Job]*Job{},
+		Queues: fairshare.New(), hopeless: map[*Job]bool{}, pools: map[string]*pool{}, byShare: map[*fairshare.Job]*Job{},
 		roster: roster{lots: map[string]*lot{}, timed: map[*Job]bool{}},
 		clock:  1, edition: 1,
 	}

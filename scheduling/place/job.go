@@ -30,6 +30,7 @@ type Job struct {
 
 	// promised are held for it until others have left. Those that this round has redeemed are never taken back or moved.
 	promised, redeemed []run
+	promisedUnder      *Claim // that they are on loan from
 
 	// While it waits it has a lot, and stands in the line of its home.
 	lot  *lot
@@ -94,11 +95,10 @@ func (c *Cluster) PutJob(spec *model.Job) *Job {
 // RemoveJob forgets a job, which must hold nothing.
 func (c *Cluster) RemoveJob(j *Job) {
 	j.Forgo()
-	for _, claim := range slices.Clone(c.claims) {
-		if claim.Job == j {
-			claim.End()
-		}
+	if claim := j.claim(); claim != nil {
+		claim.End()
 	}
+	delete(c.hopeless, j)
 	c.unlink(j)
 	for _, g := range j.groups {
 		g.setCount(0)
@@ -108,6 +108,7 @@ func (c *Cluster) RemoveJob(j *Job) {
 	j.share.Remove()
 	delete(c.byShare, j.share)
 	j.share = nil
+	c.sweepPools()
 	delete(c.jobs, j.ID())
 	name := j.spec.Name
 	if c.namesakes[name] = without(c.namesakes[name], j); len(c.namesakes[name]) == 0 {
@@ -118,6 +119,8 @@ func (c *Cluster) RemoveJob(j *Job) {
 
 // ID names the job.
 func (j *Job) ID() model.JobID { return j.spec.ID() }
+
+func byID(a, b *Job) int { return a.ID().Compare(b.ID()) }
 
 // Share is the job's record in the cluster's Queues. The caller may set its terms, but for the spec, and keep its place.
 func (j *Job) Share() *fairshare.Job { return j.share }

@@ -14,7 +14,7 @@ import (
 type lot struct {
 	class   fairshare.Class
 	key     string
-	members int
+	members map[*Job]bool
 	// A gang needs all of these, and another job any one. If partial is set, they may need others too, or instead.
 	needs         []bulk
 	gang, partial bool
@@ -29,6 +29,7 @@ type lot struct {
 	sleepers map[*Job]bool
 	watched  bool
 	possible cached[bool]
+	unfit    bool // as its members have been told
 }
 
 // A bulk is room for some tasks.
@@ -45,8 +46,8 @@ const (
 	coarseLots = fairshare.MaxClasses - 6
 )
 
-// file puts the job in line with its lot, or takes it out. It reports whether anything about that has changed.
-func (j *Job) file() (changed bool) {
+// file puts the job in line with its lot, or takes it out.
+func (j *Job) file() {
 	was, wasIn := j.lot, j.home
 	if j.lot, j.home = nil, nil; j.wanted > 0 {
 		j.prepare()
@@ -54,35 +55,35 @@ func (j *Job) file() (changed bool) {
 		j.lot = j.findLot()
 	}
 	if j.lot == was && j.home == wasIn {
-		return false
+		return
 	}
 	if j.lot == nil {
 		j.share.Rest()
 	} else {
-		j.lot.members++
+		j.lot.members[j] = true
+		j.share.Unfit(j.lot.unfit)
 		j.share.Wait(j.home.name, j.lot.class)
 	}
 	if was != nil {
 		delete(was.sleepers, j)
-		if was.members--; was.members == 0 {
+		if was != j.lot {
+			delete(was.members, j)
+		}
+		if len(was.members) == 0 {
 			delete(j.cluster.lots, was.key)
 			j.cluster.Queues.Retire(was.class)
 		}
 	}
-	return true
 }
 
-// findHome chooses among the first pools of the job's groups one that is short of room, and if it can one where its queue is owed some.
+// findHome chooses among the first pools of the job's groups one that is short of room.
 func (j *Job) findHome() *pool {
 	groups := j.queue[:min(len(j.queue), maxBulks)]
 	home := groups[0].shape.view.homes[0]
-	if !slices.ContainsFunc(groups, func(g *Group) bool { return g.shape.view.homes[0] != home }) {
-		return home
-	}
-	for _, g := range slices.Backward(groups) {
-		if p := g.shape.view.homes[0]; g.shape.roomFor(g.waiting(), g.policy, j.slotNeed()) < g.waiting() {
-			if home = p; j.share.Needy(p.name) {
-				break
+	if slices.ContainsFunc(groups, func(g *Group) bool { return g.shape.view.homes[0] != home }) {
+		for _, g := range groups {
+			if g.shape.roomFor(g.waiting(), g.policy, j.slotNeed()) < g.waiting() {
+				return g.shape.view.homes[0]
 			}
 		}
 	}
@@ -120,6 +121,7 @@ func (c *Cluster) define(l *lot, claims, confined bool) {
 	if confined {
 		least = l.least()
 	}
+	l.members, l.unfit = map[*Job]bool{}, !l.couldEverFit(c)
 	l.class, l.sleepers, c.lots[l.key] = c.Queues.Define(least, claims), map[*Job]bool{}, l
 }
 

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
@@ -20,6 +21,29 @@ func (c *Cluster) pool(name string) *pool {
 		c.pools[name] = p
 	}
 	return p
+}
+
+// sweepPools forgets those that nothing names any longer, once there are many.
+func (c *Cluster) sweepPools() {
+	const few = 1024
+	if len(c.pools) < few+len(c.jobs)+2*c.poolsKept {
+		return
+	}
+	named := map[string]bool{}
+	for n := range c.workers() {
+		named[n.pool.name] = true
+	}
+	for _, j := range c.jobs {
+		for i := range j.spec.Groups {
+			for _, name := range j.spec.Groups[i].PoolNames() {
+				named[name] = true
+			}
+		}
+	}
+	maps.DeleteFunc(c.pools, func(name string, p *pool) bool { return !named[name] && p.claim == nil })
+	c.poolsKept = len(c.pools)
+	clear(c.views)
+	clear(c.shapes)
 }
 
 // reoffer tells the queues what a node has for tasks: all that its replicas leave, unless it takes no new ones.

@@ -20,10 +20,11 @@ func (j *Job) MayPreempt() bool {
 
 // IsPlain reports whether each worker can be judged alone for a job that waits: by one group, under no rule and no max.
 func (j *Job) IsPlain() bool {
-	if len(j.queue) != 1 {
-		return false
-	}
-	g := j.queue[0]
+	j.prepare()
+	return len(j.queue) == 1 && j.queue[0].isPlain()
+}
+
+func (g *Group) isPlain() bool {
 	return len(g.wide)+len(g.narrow)+len(g.spec.Locality)+len(g.demand.Bar) == 0 && !g.isCapped()
 }
 
@@ -35,6 +36,8 @@ type Likeness struct {
 	shape *shape
 	tasks int
 	queue string
+	job   *Job
+	group *Group
 }
 
 // Likeness reports false for a job that is in line, and may fit where no other would.
@@ -42,5 +45,17 @@ func (j *Job) Likeness() (Likeness, bool) {
 	if j.prepare(); j.wanted == 0 || j.held > 0 || !j.IsPlain() {
 		return Likeness{}, false
 	}
-	return Likeness{j.queue[0].shape, j.fewest(), j.spec.Queue}, true
+	return Likeness{shape: j.queue[0].shape, tasks: j.fewest(), queue: j.spec.Queue}, true
+}
+
+// Likeness is the same for the waiting groups of a trial, or of alike jobs, that any one worker would treat alike.
+func (g *Group) Likeness() Likeness {
+	switch j := g.job; {
+	case !g.isPlain():
+		return Likeness{group: g}
+	case len(j.spec.Groups) > 1 || j.held > 0:
+		return Likeness{shape: g.shape, job: j}
+	default:
+		return Likeness{shape: g.shape, queue: j.spec.Queue}
+	}
 }

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
@@ -8,6 +9,17 @@ import (
 
 // Promised counts the job's tasks that have a seat as soon as others have left it. They count as held, and not as waiting.
 func (j *Job) Promised() int { return tasksIn(j.promised) }
+
+// PromisedOn yields the workers of those seats.
+func (j *Job) PromisedOn() iter.Seq[Worker] {
+	return func(yield func(Worker) bool) {
+		for _, r := range j.promised {
+			if !yield(r.node.id) {
+				return
+			}
+		}
+	}
+}
 
 func (r run) promise(sign int) {
 	r.group.promised += sign * r.count
@@ -52,7 +64,9 @@ func (r *rule) forgoPromises() {
 func (r *round) redeem() {
 	c := r.cluster
 	c.promising = slices.DeleteFunc(c.promising, func(j *Job) bool {
-		if j.spec.Gang || slices.ContainsFunc(j.promised, func(r run) bool { return len(r.group.spec.MinDomains) > 0 }) {
+		if j.held == j.Promised() && j.share.Overruns() {
+			return false // one of those that are stopping has its place
+		} else if j.spec.Gang || slices.ContainsFunc(j.promised, func(r run) bool { return len(r.group.spec.MinDomains) > 0 }) {
 			if j.redeem(j.promised) {
 				j.promised = nil
 			}
@@ -71,10 +85,11 @@ func (j *Job) redeem(runs []run) bool {
 	if slices.ContainsFunc(runs, func(r run) bool { return r.node.isOverfull(*r.group.size) }) {
 		return false
 	}
+	j.exempt = true // a claim has had its say
 	for _, r := range runs {
 		r.leave()
 	}
-	j.begin(true)
+	j.prepare()
 	if !j.reseat(runs) {
 		j.redo(runs)
 		j.fresh = nil

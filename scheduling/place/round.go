@@ -83,6 +83,16 @@ func (c *Cluster) Place(now time.Time) Round {
 	return r.Round
 }
 
+// LineUp tells the Queues of every job that waits, as Place does first. It is for those who would ask them without placing anything.
+func (c *Cluster) LineUp() {
+	c.reviseLots()
+	for _, j := range c.stirred {
+		if j.share != nil {
+			j.file()
+		}
+	}
+}
+
 func (r *round) takeTurns() {
 	c := r.cluster
 	for c.rouse(r.now); !r.Halted; {
@@ -129,7 +139,8 @@ func (r *round) publish(j *Job) {
 		start := len(r.seats)
 		for i, run := range j.kept {
 			seat := run.seat()
-			seat.Lent = !won && run.node.pool.claim.lendsTo(run.group)
+			claim := run.node.pool.claim
+			seat.Lent = won && claim != nil && claim == j.promisedUnder || !won && claim.lendsTo(run.group)
 			for range run.count {
 				r.seats = append(r.seats, seat)
 			}

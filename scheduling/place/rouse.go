@@ -77,7 +77,7 @@ func (c *Cluster) rouse(now time.Time) {
 	for _, share := range c.Queues.TakeRevised() {
 		c.byShare[share].news, c.byShare[share].lingers, due = true, false, append(due, c.byShare[share])
 	}
-	slices.SortFunc(due, func(a, b *Job) int { return a.ID().Compare(b.ID()) })
+	slices.SortFunc(due, byID)
 	for _, j := range due {
 		j.stir()
 	}
@@ -85,17 +85,30 @@ func (c *Cluster) rouse(now time.Time) {
 	revised := c.edition > c.rousedEdition
 	if revised {
 		c.Revive()
+		c.reviseLots()
 	}
 	if revised || c.freed.last() > c.roused {
 		c.watched = slices.DeleteFunc(c.watched, func(l *lot) bool {
-			if l.members > 0 {
+			if len(l.members) > 0 {
 				c.rouseLot(l, revised)
 			}
-			l.watched = l.members > 0 && (l.closed || len(l.sleepers) > 0)
+			l.watched = len(l.members) > 0 && (l.closed || len(l.sleepers) > 0)
 			return !l.watched
 		})
 	}
 	c.roused, c.rousedEdition = c.clock, c.edition
+}
+
+// reviseLots tells the queues of the jobs that a change of workers has made unfit, or fit.
+func (c *Cluster) reviseLots() {
+	for _, l := range c.lots {
+		if unfit := !l.couldEverFit(c); unfit != l.unfit {
+			l.unfit = unfit
+			for j := range l.members {
+				j.share.Unfit(unfit)
+			}
+		}
+	}
 }
 
 func (c *Cluster) rouseLot(l *lot, revised bool) {

@@ -127,7 +127,7 @@ func (c *Cluster) relink(name string) {
 	if len(c.mentioning[name]) == 0 {
 		return
 	}
-	jobs := slices.SortedFunc(maps.Keys(c.mentioning[name]), func(a, b *Job) int { return a.ID().Compare(b.ID()) })
+	jobs := slices.SortedFunc(maps.Keys(c.mentioning[name]), byID)
 	c.unlink(jobs...)
 	for _, j := range jobs {
 		j.link()

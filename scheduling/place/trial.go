@@ -30,12 +30,15 @@ type Ceiling func(pool string, size model.Size, most int) int
 // A Trial seats one job's waiting tasks out of turn, under all its rules and limits, while others are lifted.
 // Until it has ended with Promise or Abandon, nothing may be done with the cluster but lifting, restoring and other trials.
 type Trial struct {
-	job      *Job
-	nodes    []*node
-	runs     map[*node][]run
-	tasks    int
-	groups   []*Group
-	reopened bool
+	// Idle says that no task stops for its seats. Like those of an ordinary turn, they may then be on loan from a claim.
+	Idle bool
+
+	job            *Job
+	nodes          []*node
+	runs           map[*node][]run
+	tasks          int
+	groups, capped []*Group
+	reopened       bool
 }
 
 // afterAllWaits is later than any for locality.
@@ -43,7 +46,7 @@ var afterAllWaits = time.Unix(1<<40, 0)
 
 // Try begins a trial. The ceiling may be nil.
 func (j *Job) Try(ceiling Ceiling) *Trial {
-	j.begin(true)
+	j.begin()
 	j.ceiling = ceiling
 	return &Trial{job: j, runs: map[*node][]run{}, groups: slices.Clone(j.queue)}
 }
@@ -126,7 +129,13 @@ func (t *Trial) absorb() {
 		if _, listed := t.runs[r.node]; !listed {
 			t.nodes = append(t.nodes, r.node)
 		}
-		t.runs[r.node], t.tasks = append(t.runs[r.node], r), t.tasks+r.count
+		runs := t.runs[r.node]
+		if at := slices.IndexFunc(runs, func(other run) bool { return other.group == r.group && other.slot == r.slot }); at >= 0 {
+			runs[at].count += r.count
+		} else {
+			t.runs[r.node] = append(runs, r)
+		}
+		t.tasks += r.count
 	}
 	t.job.fresh = nil
 }
@@ -185,7 +194,10 @@ func (t *Trial) crowded(others []Holding) (nodes []*node) {
 }
 
 func (t *Trial) exceedsMax() bool {
-	return slices.ContainsFunc(t.groups, func(g *Group) bool {
+	if t.capped == nil {
+		t.capped = slices.DeleteFunc(append([]*Group{}, t.groups...), func(g *Group) bool { return !g.isCapped() })
+	}
+	return slices.ContainsFunc(t.capped, func(g *Group) bool {
 		return g.held > 0 && slices.ContainsFunc(g.shape.view.homes, func(p *pool) bool { return t.job.share.Exceeds(p.name, *g.size) })
 	})
 }
@@ -215,10 +227,12 @@ func (t *Trial) Abandon() {
 func (t *Trial) Promise() {
 	j := t.job
 	if len(j.promised) == 0 && !t.reopened {
-		j.cluster.promising = append(j.cluster.promising, j)
+		j.cluster.promising, j.promisedUnder = append(j.cluster.promising, j), nil
 	}
 	for _, r := range t.take() {
-		r.promise(+1)
+		if r.promise(+1); t.Idle && r.node.pool.claim.borrows(r.group) {
+			j.promisedUnder = r.node.pool.claim
+		}
 		j.promised = append(j.promised, r)
 	}
 	if j.ceiling, j.news = nil, true; j.wanted == 0 {

@@ -37,7 +37,8 @@ func (r *round) turn(j *Job) {
 		r.passOver(j)
 		return
 	}
-	if over := r.try(j); !j.file() && over {
+	over := r.try(j)
+	if j.file(); over && j.wanted > 0 {
 		r.passOver(j)
 	}
 }
@@ -55,10 +56,10 @@ func (r *round) closeFull(j *Job) {
 		return
 	}
 	c.opened = slices.DeleteFunc(c.opened, func(l *lot) bool {
-		if l.members > 0 && !l.closed && !l.hasRoom() {
+		if len(l.members) > 0 && !l.closed && !l.hasRoom() {
 			c.close(l, nil)
 		}
-		return l.members == 0 || l.closed
+		return len(l.members) == 0 || l.closed
 	})
 }
 
@@ -86,7 +87,7 @@ func (r *round) passOver(j *Job) {
 // try places what it can of a job. It reports false if the job may get more in this round, and else gives a verdict on the rest.
 func (r *round) try(j *Job) (over bool) {
 	j.setWake(time.Time{})
-	j.begin(r.cluster.hasClaims() && (j.share.Terms().Urgent || j.share.Needy(j.home.name)))
+	j.begin()
 	if !j.seatAnswer(r.now) && !j.ruledOut() {
 		if !r.fill(j) {
 			return false
@@ -106,10 +107,11 @@ func (r *round) try(j *Job) (over bool) {
 	return true
 }
 
-// begin readies the job to be given seats. Exempt keeps it free of every claim.
-func (j *Job) begin(exempt bool) {
+// begin readies the job to be given seats.
+func (j *Job) begin() {
 	j.prepare()
 	j.cluster.turns++
+	exempt := slices.ContainsFunc(j.cluster.claims, func(cl *Claim) bool { return j.share.Terms().Urgent || j.share.Needier(cl.Job.share, cl.Pool()) })
 	j.exempt, j.heldBy, j.halting, j.turn = exempt, nil, false, j.cluster.turns
 }
 
@@ -173,7 +175,7 @@ func (r *round) judge(j *Job) {
 		} else {
 			j.inquire(r.now)
 		}
-	case !j.wake.IsZero() || !holdsOnlyFresh || j.held == 0 || j.inquiry.ended || j.share.HasMax(j.home.name):
+	case !j.wake.IsZero() || !holdsOnlyFresh || j.held == 0 || j.inquiry.ended || slices.ContainsFunc(j.queue, (*Group).isCapped):
 		j.conclude(verdict{cause: cmp.Or(j.inquiry.doubt(), model.Infeasible)})
 	default:
 		r.judgeWhole(j)

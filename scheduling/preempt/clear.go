@@ -18,11 +18,14 @@ type Request struct {
 	// Spares says whether a victim may be stopped, beside those that are lifted. Both may be called at any point of a trial.
 	Spares func(*Victim) bool
 
+	// Must are stopped whether or not their room is needed.
+	Must []*Victim
+
 	// favours, unless nil, narrows Spares as each offer is begun, but not between its victims.
 	favours func(*Victim) bool
 	// among has all that are spared, in order. Markets are kept from one request to the next.
 	among   []*Victim
-	markets map[marketKey]*market
+	markets map[place.Likeness]*market
 }
 
 // window is how many workers' offers are compared, beginning with those that have the youngest victims.
@@ -40,25 +43,22 @@ type clearing struct {
 // Clear promises a job as many seats as it can, and returns the victims that have to stop for them. There may be none.
 func (f *Field) Clear(r Request) (victims []*Victim, promised int) {
 	if r.markets == nil {
-		r.among, r.markets = f.victims, map[marketKey]*market{}
+		r.among, r.markets = f.victims, map[place.Likeness]*market{}
 	}
-	f.epoch++
-	likeness, isAlike := r.Job.Likeness()
 	c := clearing{Field: f, Request: r, isPlain: r.Job.IsPlain(), trial: r.Job.Try(r.Ceiling)}
 	if !c.withinCeiling() {
 		c.trial.Abandon()
 		return nil, 0
 	}
+	for _, v := range r.Must {
+		f.lift(v)
+	}
+	markets := c.openMarkets()
 	c.fill()
-	for _, g := range c.trial.Groups() {
-		key := marketKey{likeness: likeness}
-		if !isAlike {
-			key.group = g
+	for i, g := range c.trial.Groups() {
+		if c.byWorkers(markets[i], g); r.Gang && g.Waiting() > 0 {
+			break
 		}
-		if c.markets[key] == nil {
-			c.markets[key] = &market{seen: map[place.Worker]bool{}}
-		}
-		c.byWorkers(c.markets[key], g)
 	}
 	if !c.succeeded() {
 		c.sweep()
@@ -66,12 +66,26 @@ func (f *Field) Clear(r Request) (victims []*Victim, promised int) {
 	if !c.succeeded() {
 		c.giveUp()
 		c.trial.Abandon()
+		for _, v := range r.Must {
+			f.restore(v)
+		}
 		return nil, 0
 	}
 	c.picked = f.reprieve(c.picked, func(v *Victim) bool { return c.trial.MakeWay(v.Tasks) })
-	promised = c.trial.Tasks()
+	promised, c.trial.Idle = c.trial.Tasks(), len(c.picked) == 0
 	c.trial.Promise()
-	return c.picked, promised
+	return append(c.picked, r.Must...), promised
+}
+
+func (c *clearing) openMarkets() (markets []*market) {
+	for _, g := range c.trial.Groups() {
+		key := g.Likeness()
+		if c.markets[key] == nil {
+			c.markets[key] = &market{stalls: map[place.Worker]*stall{}}
+		}
+		markets = append(markets, c.markets[key])
+	}
+	return markets
 }
 
 func (c *clearing) withinCeiling() bool {
@@ -118,7 +132,7 @@ func (c *clearing) giveUp() {
 
 // byWorkers seats a group's tasks one worker at a time, each time where the fewest have to stop for the most.
 func (c *clearing) byWorkers(m *market, g *place.Group) {
-	m.clearing, m.group = c, g
+	m.clearing, m.group, c.epoch = c, g, c.epoch+1
 	for want := c.wants(g); want > 0; want = c.wants(g) {
 		if m.gather(want); len(m.offers) == 0 {
 			return

@@ -52,6 +52,8 @@ func (v *Victim) Losses() []fairshare.Loss {
 type part struct {
 	victim *Victim
 	tasks  []place.Holding
+	// These are for the group of the market that has a copy.
+	worth, bulk float64
 }
 
 // A Field is the tasks that might be stopped. Those that it has picked stay lifted until it is closed.
@@ -75,12 +77,15 @@ func NewField(victims []*Victim) *Field {
 			if last := len(parts) - 1; last >= 0 && parts[last].victim == v {
 				parts[last].tasks = append(parts[last].tasks, t)
 			} else {
-				f.parts[t.Seat.Worker] = append(parts, part{v, slices.Clip(v.Tasks[k : k+1])})
+				f.parts[t.Seat.Worker] = append(parts, part{victim: v, tasks: slices.Clip(v.Tasks[k : k+1])})
 			}
 		}
 	}
 	return f
 }
+
+// Victims are those that it was made of.
+func (f *Field) Victims() []*Victim { return f.victims }
 
 func (f *Field) restore(v *Victim) {
 	if v.lifted {

@@ -18,8 +18,21 @@ type Award struct {
 type Court struct {
 	Cluster   *place.Cluster
 	MayAppeal func(*place.Job, fairshare.Ground) bool
-	Budget    int
+	// Budget is what is left of the Work that may go into making room.
+	Budget int
+	// Failed has the jobs that no room was found for. It is to be kept for as long as reviews run out of budget, so that each gets further.
+	Failed map[Case]bool
 }
+
+// A Case is one job's in one hearing.
+type Case struct {
+	job    *place.Job
+	appeal fairshare.Matter
+	needBe bool
+}
+
+// mostAtOnce keeps one job from going far beyond the budget.
+const mostAtOnce = 2048
 
 // workPerJob is what its turn costs, as tasks looked at.
 const workPerJob = 30
@@ -27,8 +40,8 @@ const workPerJob = 30
 // helpings is into how many parts what an appeal is good for is cut, while several jobs take turns at it.
 const helpings = 16
 
-// Hear makes room for an appeal's jobs in their order, until it is met or the field's Work has reached the budget.
-func (f *Field) Hear(court Court, appeal *fairshare.Appeal) (awards []*Award) {
+// Hear makes room for an appeal's jobs in their order, until it is met or the court's budget is spent.
+func (f *Field) Hear(court *Court, appeal *fairshare.Appeal) (awards []*Award) {
 	awards = f.hear(court, appeal, false)
 	if appeal.Ground == fairshare.BelowMin {
 		awards = append(awards, f.hear(court, appeal, true)...)
@@ -36,16 +49,18 @@ func (f *Field) Hear(court Court, appeal *fairshare.Appeal) (awards []*Award) {
 	return awards
 }
 
-func (f *Field) hear(court Court, appeal *fairshare.Appeal, needBe bool) (awards []*Award) {
+func (f *Field) hear(court *Court, appeal *fairshare.Appeal, needBe bool) (awards []*Award) {
 	defer appeal.Close()
-	failed, markets, among := map[place.Likeness]bool{}, map[marketKey]*market{}, f.within(appeal.Reach(needBe))
+	failed, markets, among := map[place.Likeness]bool{}, map[place.Likeness]*market{}, f.within(appeal.Reach(needBe))
 	if len(among) == 0 {
 		return nil
 	}
-	for share, rivalled := appeal.Next(); share != nil && f.Work < court.Budget; share, rivalled = appeal.Next() {
+	for share, rivalled := appeal.Next(); share != nil && court.Budget > 0; share, rivalled = appeal.Next() {
 		j, gang := court.Cluster.JobOf(share), share.Terms().Spec.Gang
 		likeness, isAlike := j.Likeness()
-		if f.Work += workPerJob; !j.MayPreempt() || !court.MayAppeal(j, appeal.Ground) || isAlike && failed[likeness] {
+		c := Case{j, appeal.Matter(), needBe}
+		failed[likeness] = failed[likeness] || isAlike && court.Failed[c]
+		if f.Work += workPerJob; court.Failed[c] || !j.MayPreempt() || !court.MayAppeal(j, appeal.Ground) || isAlike && failed[likeness] {
 			appeal.Pass(share)
 			continue
 		}
@@ -57,12 +72,17 @@ func (f *Field) hear(court Court, appeal *fairshare.Appeal, needBe bool) (awards
 		if rivalled && !gang {
 			r.Most = max(1, r.Ceiling(appeal.Pool(), j.NextSize(), r.Most)/helpings)
 		}
+		if !gang {
+			r.Most = min(r.Most, mostAtOnce)
+		}
+		before := f.Work
 		if victims, promised := f.Clear(r); promised > 0 {
 			awards = append(awards, &Award{j, victims})
 		} else {
-			failed[likeness] = isAlike
+			failed[likeness], court.Failed[c] = isAlike, true
 			appeal.Pass(share)
 		}
+		court.Budget -= f.Work - before
 	}
 	return awards
 }
