@@ -105,11 +105,11 @@ type Claim struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-// A Loss tells of the last time that a job was preempted.
+// A Loss tells of the last time that a job was preempted, or else lost room that had been promised to it.
 type Loss struct {
 	At  time.Time `json:"at"`
-	To  JobID     `json:"to"`
-	Why string    `json:"why"`
+	To  JobID     `json:"to,omitzero"`
+	Why string    `json:"why,omitempty"`
 	// Answered says that it has preempted others since. Comebacks counts the times before that it did so, and lost again.
 	Answered  bool `json:"answered,omitempty"`
 	Comebacks int  `json:"comebacks,omitempty"`

@@ -109,3 +109,43 @@ func TestGangThatOnlyAServiceKeepsOutLetsAnotherClaim(t *testing.T) {
 	c.pass(70 * time.Second)
 	require.Equal(t, map[string]int{"service": 3, "large": 6, "filler": 1}, c.tasksByJob())
 }
+
+func TestBorrowerGivesBackItsPlaceUnderALimitToo(t *testing.T) {
+	c := clusterOf(t, 10)
+	c.putQueues(model.Queue{Name: "root.a", MaxRunningJobs: new(1)})
+	c.fill(job("blocker", group("g", 1, 5)), in("root.a", gang("gang", group("g", 8, 1))), in("root.a", job("small", group("g", 1, 1))))
+	require.Len(t, c.runningTasks("small"), 1)
+	c.finish("blocker", "", model.Succeeded)
+	c.round()
+	c.settle(func() { require.LessOrEqual(t, len(c.tasksByJob()), 1) })
+	require.Equal(t, map[string]int{"gang": 8}, c.tasksByJob())
+}
+
+func TestClaimOutlastsAnotherGangsBackoff(t *testing.T) {
+	c := clusterOf(t, 10)
+	c.fill(gang("first", group("g", 2, 3)), gang("gang", group("g", 10, 1)), job("small", group("g", 99, 1)))
+	c.conclude(c.runningTasks("first")[0], model.Failed)
+	c.pass(time.Minute)
+	c.finish("first", "", model.Succeeded)
+	c.pass(time.Second)
+	require.Equal(t, map[string]int{"gang": 10}, c.tasksByJob())
+}
+
+func TestHeldRoomIsKeptFromAppealsAndFreedWithTheClaim(t *testing.T) {
+	for name, end := range map[string]func(*cluster){
+		"deleted":       func(c *cluster) { c.deleteJob("gang") },
+		"above its max": func(c *cluster) { c.putQueues(model.Queue{Name: "root.g", Bounds: model.Bounds{Max: memory(2)}}) },
+	} {
+		c := clusterOf(t, 10)
+		c.putQueues(model.Queue{Name: "root.g"}, model.Queue{Name: "root.s"})
+		c.submit(job("running", limited(time.Hour, group("g", 7, 1))))
+		c.pass(time.Second)
+		c.submit(in("root.g", gang("gang", group("g", 10, 1))))
+		c.submit(in("root.s", job("small", limited(9*time.Hour, group("g", 1, 2)))))
+		c.pass(5 * time.Minute)
+		require.Equal(t, map[string]int{"running": 7}, c.tasksByJob(), name)
+		end(c)
+		c.pass(time.Second)
+		require.Equal(t, map[string]int{"running": 7, "small": 1}, c.tasksByJob(), name)
+	}
+}

@@ -190,3 +190,13 @@ func TestLimitsAgreeWithTheirTwinOnRandomHistories(t *testing.T) {
 var times = flag.Uint64("times", 1, "multiplies the number of seeds")
 
 func seeds(n uint64) uint64 { return n * *times }
+
+func TestJobThatAMaxHoldsLeavesItsPlaceToTheNext(t *testing.T) {
+	c := clusterOf(t, 100)
+	c.putQueues(model.Queue{Name: "root", MaxRunningJobs: new(2)}, model.Queue{Name: "root.a", Bounds: model.Bounds{Max: memory(1)}})
+	c.submitSmall("j", 4, func(i int) string { return []string{"root.a", ""}[i%2] })
+	c.pass(time.Second)
+	c.finish("j1", "", model.Succeeded)
+	c.pass(time.Second)
+	require.Equal(t, map[string]int{"j0": 1, "j3": 1}, c.tasksByJob())
+}

@@ -338,3 +338,48 @@ func TestVictimThatALaterOneMakesNeedlessIsSpared(t *testing.T) {
 	require.Equal(t, map[string]int{"small": 1, "a": 1, "b": 1}, c.tasksByJob())
 	require.Equal(t, 1, c.preempted)
 }
+
+func TestJobAppealsInEveryPoolThatItAsksFor(t *testing.T) {
+	c, absent := clusterOf(t, 4), group("absent", 1, 4)
+	absent.Pools = []string{"spot"}
+	c.putQueues(model.Queue{Name: "root.a"})
+	c.fill(job("lent", group("g", 4, 1)), in("root.a", job("owed", absent, group("g", 2, 1))))
+	c.pass(2 * time.Minute)
+	require.Equal(t, map[string]int{"lent": 2, "owed": 2}, c.tasksByJob())
+}
+
+func TestHopelessJobsAheadDoNotUseUpEveryReview(t *testing.T) {
+	c := newCluster(t, 1)
+	const workers, each = 20, 500
+	for i := range workers {
+		c.joinWith(fmt.Sprint("w", i), 2*each)
+	}
+	kept := group("g", workers, each)
+	kept.MaxPer = map[model.Scope]int{model.WorkerScope: 1}
+	c.putQueues(guaranteed("root.a", 2*each), guaranteed("root.kept", workers*each), model.Queue{Name: "root", Preemption: model.Preemption{BelowShare: new(model.Never)}})
+	c.submit(in("root.kept", job("kept", kept)))
+	c.submit(job("lent", group("g", workers*each/20, 20)))
+	c.pass(time.Second)
+	for i := range 100 {
+		c.submit(in("root.a", job(fmt.Sprint("wide", i), group("g", 1, model.Amount(each+1+i)))))
+	}
+	c.submit(in("root.a", job("narrow", group("g", 1, 1))))
+	c.pass(5 * time.Minute)
+	require.Len(t, c.runningTasks("narrow"), 1)
+	require.Equal(t, 1, c.preempted)
+	require.Zero(t, c.result.Wake)
+}
+
+func TestNothingIsStoppedForAPromiseThatItsEndWouldVoid(t *testing.T) {
+	c := newCluster(t, 1)
+	for i := range 2 {
+		c.joinAs(model.Worker{Name: fmt.Sprint("w", i), Capacity: memory(2), Labels: map[string]string{"rack": fmt.Sprint("r", i)}})
+	}
+	c.putQueues(guaranteed("root.a", 2))
+	c.fill(job("lent", group("g", 4, 1)))
+	owed := in("root.a", job("owed", group("g", 1, 2)))
+	owed.Together = []model.Rule{{Scope: "rack", Groups: []model.GroupRef{{Group: "g"}, {Job: "lent", Group: "g"}}}}
+	c.submit(owed)
+	c.pass(time.Hour)
+	require.Zero(t, c.preempted)
+}

@@ -2,7 +2,12 @@ package scheduling_test
 
 import (
 	"fmt"
+	"maps"
+	"reflect"
+	"slices"
 	"time"
+
+	"github.com/coordinator/coordinator/internal/moment"
 
 	"github.com/stretchr/testify/require"
 
@@ -47,12 +52,34 @@ func (c *cluster) succeed(job string) {
 	c.settle()
 }
 
-// pass lets time go by a second at a time.
+// pass lets time go by. Like a leader, it runs a cycle only after a change and when the last has asked for one.
 func (c *cluster) pass(d time.Duration) {
-	for end := c.now.Add(d); c.now.Before(end); {
-		c.now = c.now.Add(800 * time.Millisecond)
-		c.rounds(2)
+	end := c.now.Add(d)
+	for cycles := 0; ; cycles++ {
+		require.Less(c.t, cycles, 2000, "it never comes to rest")
+		writes, reports := c.writes, maps.Clone(c.taskReports)
+		c.now = c.now.Add(time.Millisecond)
+		c.answerSearch()
+		c.cycle(always)
+		for _, name := range slices.Repeat(c.workerNames(), 2) {
+			c.work(c.workers[name], always)
+		}
+		if c.writes != writes || c.search != nil || !reflect.DeepEqual(reports, c.taskReports) {
+			continue
+		} else if !c.now.Before(end) {
+			return
+		}
+		next := moment.Earliest(end, c.result.Wake, c.nextEnd())
+		c.now = c.now.Add(max(0, next.Sub(c.now)))
 	}
+}
+
+// nextEnd is when outcome is next to be asked.
+func (c *cluster) nextEnd() time.Time {
+	if c.outcome == nil {
+		return time.Time{}
+	}
+	return c.now.Add(time.Second)
 }
 
 // tasksByJob counts the running tasks of each job that has some.

@@ -295,3 +295,26 @@ func TestRoomThatRepackingWinsIsSharedToo(t *testing.T) {
 		require.InDelta(t, tasks[fmt.Sprint(i%3)], tasks[fmt.Sprint(i)], 1, "%v", tasks)
 	}
 }
+
+func TestJobsThatCouldNotStartTakeNoShare(t *testing.T) {
+	ghost := in("root.c", job("ghost", group("g", 12, 1)))
+	ghost.User = "bo"
+	for name, arrange := range map[string]func(*cluster){
+		"too large": func(c *cluster) { c.submit(in("root.c", job("ghost", group("g", 1, 99)))) },
+		"by its limit": func(c *cluster) {
+			c.submit(ghost)
+			c.round()
+			c.putUser(model.User{Name: "bo", MaxRunningJobs: new(0)})
+		},
+		"by a user's max": func(c *cluster) { c.submit(ghost); c.putUser(model.User{Name: "bo", Cap: model.Cap{Max: memory(0)}}) },
+	} {
+		c := clusterOf(t, 12)
+		c.putQueues(model.Queue{Name: "root.b"}, model.Queue{Name: "root.c", Weight: 10})
+		c.fill(job("a", group("g", 12, 1)))
+		arrange(c)
+		c.submit(in("root.b", job("b", group("g", 12, 1))))
+		c.pass(2 * time.Minute)
+		require.Equal(t, map[string]int{"a": 6, "b": 6}, c.tasksByJob(), name)
+		require.Equal(t, model.TotalOf(6, 1), c.queue("root.b").FairShare["memory"], name)
+	}
+}

@@ -74,6 +74,9 @@ func (b *Book) end(t *task) {
 	block := g.block(t.Index)
 	b.touchBlock(block)
 	g.job.held, g.tally.attempts, block.attempts = g.job.held-1, g.tally.attempts+1, block.attempts+1
+	if t.Why == model.StopPreempted && !g.job.isBusy() {
+		g.job.placed.Share().Keep(false) // it may have been stopped for its place
+	}
 	b.update(g, t.Index, func(e *entry) {
 		if e.task = nil; succeeded {
 			e.succeeded, e.setback = true, nil

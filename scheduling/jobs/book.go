@@ -33,8 +33,9 @@ type Book struct {
 	roster
 	line
 	claimants
-	appeals appeals
-	events  events
+	appeals  appeals
+	events   events
+	grudging map[*job]bool // have made comebacks
 	// leaving are the tasks that have been withdrawn.
 	leaving map[*task]bool
 	// resuming have a stored claim or promise.
@@ -64,8 +65,8 @@ type Book struct {
 func New(fleet Fleet) *Book {
 	return &Book{
 		cluster: place.New(), checker: check.NewTasks(), jobs: map[model.JobID]*job{}, claimants: claimants{voided: map[string]time.Time{}},
-		leaving: map[*task]bool{},
-		fleet:   fleet, roster: roster{hosts: map[string]*host{}}, result: newResult(),
+		grudging: map[*job]bool{}, leaving: map[*task]bool{},
+		fleet: fleet, roster: roster{hosts: map[string]*host{}}, result: newResult(),
 	}
 }
 
@@ -108,7 +109,7 @@ func newResult() Result {
 // Advance acts on the time, and frees the room of the attempts that have ended, so that replicas can have it first.
 func (b *Book) Advance(now time.Time) {
 	b.now = now
-	b.events.date(now)
+	b.noteEvents()
 	for _, t := range lists.Take(&b.castOff) {
 		b.awaitReturn(t)
 	}

@@ -58,6 +58,13 @@ func (b *Book) endClaim(j *job) {
 // mark is what its borrowers' grants say.
 func (c *claim) mark() int64 { return c.job.status.Claim.Since.UnixMicro() }
 
+// doubtClaims follows a change after which a gang may never fit.
+func (b *Book) doubtClaims() {
+	for _, c := range b.claims {
+		c.weighed = false
+	}
+}
+
 func (b *Book) claimOn(pool string) *claim {
 	if at := slices.IndexFunc(b.claims, func(c *claim) bool { return c.Pool() == pool }); at >= 0 {
 		return b.claims[at]

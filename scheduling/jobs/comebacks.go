@@ -1,6 +1,8 @@
 package jobs
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/coordinator/coordinator/fairshare"
@@ -18,19 +20,24 @@ const (
 
 // events says when the cluster last changed otherwise than by the book's own decisions.
 type events struct {
-	queuesChanged, workChanged time.Time
-	// These have yet to be given a time.
+	workChanged time.Time
+	// These have yet to be acted on.
 	newQueues, newWork bool
 }
 
-func (e *events) date(now time.Time) {
-	if e.newQueues {
-		e.queuesChanged = now
+func (b *Book) noteEvents() {
+	if b.events.newWork {
+		b.events.workChanged = b.now
 	}
-	if e.newWork {
-		e.workChanged = now
+	if b.events.newQueues {
+		for _, j := range slices.SortedFunc(maps.Keys(b.grudging), older) {
+			last := j.status.Loss
+			j.status.Loss = &model.Loss{At: last.At, To: last.To, Why: last.Why}
+			b.touch(j)
+		}
+		clear(b.grudging)
 	}
-	e.newQueues, e.newWork = false, false
+	b.events.newQueues, b.events.newWork = false, false
 }
 
 func (b *Book) lose(j, winner *job, why string) {
@@ -38,7 +45,18 @@ func (b *Book) lose(j, winner *job, why string) {
 	if last := j.status.Loss; last != nil && !b.isForgotten(last) {
 		loss.Comebacks = last.Comebacks + one(last.Answered)
 	}
-	j.status.Loss = &loss
+	if j.status.Loss = &loss; loss.Comebacks > 0 {
+		b.grudging[j] = true
+	}
+}
+
+// forfeit counts room that was promised and never given as a comeback, or the same victims might be stopped for it for ever.
+func (b *Book) forfeit(j *job) {
+	loss := model.Loss{At: b.now.UTC(), Comebacks: 1}
+	if last := j.status.Loss; last != nil && !b.isForgotten(last) {
+		loss.Comebacks += last.Comebacks
+	}
+	j.status.Loss, b.grudging[j] = &loss, true
 }
 
 func (j *job) win() {
@@ -49,7 +67,7 @@ func (j *job) win() {
 }
 
 func (b *Book) isForgotten(loss *model.Loss) bool {
-	return b.events.queuesChanged.After(loss.At) || b.events.workChanged.After(loss.At.Add(grudgeLasts))
+	return b.events.workChanged.After(loss.At.Add(grudgeLasts))
 }
 
 func (b *Book) mayComeBack(j *job) bool {

@@ -98,6 +98,7 @@ func (b *Book) Refresh(name string) {
 		h.spec = &spec
 		b.cluster.PutWorker(h.id, h.spec)
 		b.checker.PutWorker(h.spec)
+		b.doubtClaims()
 		for t := range h.tasks() {
 			if t.seat.Pool() != spec.PoolName() {
 				t.group.placed.Release(t.seat)

@@ -105,6 +105,7 @@ func (b *Book) close(j *job) {
 	b.timers.cancel(&j.expiry)
 	b.timers.cancel(&j.retrial)
 	b.timers.cancel(&j.lapse)
+	delete(b.grudging, j)
 	b.countOpen(j, false)
 	j.placed, j.groups, j.byName, j.wanted = nil, nil, nil, 0
 }
@@ -116,7 +117,9 @@ func (b *Book) countOpen(j *job, open bool) {
 
 func (b *Book) respecify(j *job, spec *model.Submission) {
 	b.touch(j)
-	b.events.newWork = true
+	if b.events.newWork = true; j.claim != nil {
+		j.claim.weighed = false
+	}
 	was := j.spec
 	if j.spec, j.staleWhy, j.refusal = spec, true, nil; j.status.State.Ended() {
 		return

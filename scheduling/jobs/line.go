@@ -93,7 +93,9 @@ func (b *Book) round() (again bool) {
 	}
 	for _, blocked := range round.Blocked {
 		j := b.jobs[blocked.ID()]
-		j.staleWhy = true
+		if j.staleWhy = true; blocked.TakeForgone() {
+			b.forfeit(j)
+		}
 		b.touch(j)
 	}
 	if round.Search != nil {

@@ -32,6 +32,7 @@ func (b *Book) RemoveUser(name string) {
 func (b *Book) reconsider() {
 	b.events.newQueues = true
 	b.cluster.Revive()
+	b.doubtClaims()
 	b.stir()
 }
 

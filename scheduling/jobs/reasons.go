@@ -44,8 +44,13 @@ func (j *job) reason() string {
 // whyShared tells of room that the job has lost to others, or is taking from them.
 func (j *job) whyShared() (reasons []string) {
 	s := &j.status
-	if s.Loss != nil && s.Outcome == "" && s.Waiting+s.Stopping > 0 {
-		reasons = append(reasons, fmt.Sprintf("it was preempted for job %v, since %s", s.Loss.To, s.Loss.Why))
+	if loss := s.Loss; loss != nil && s.Outcome == "" && s.Waiting+s.Stopping > 0 {
+		if loss.Why != "" {
+			reasons = append(reasons, fmt.Sprintf("it was preempted for job %v, since %s", loss.To, loss.Why))
+		}
+		if loss.Comebacks >= maxComebacks {
+			reasons = append(reasons, "it has won room and lost it too often to preempt again for now")
+		}
 	}
 	if s.Promised > 0 {
 		reasons = append(reasons, "room is held for "+words.Count(s.Promised, "task")+" while others stop")

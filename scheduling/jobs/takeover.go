@@ -31,6 +31,9 @@ func (t *Takeover) Status(id model.JobID, status model.JobStatus) {
 		t.book.close(j)
 		return
 	}
+	if status.Loss != nil && status.Loss.Comebacks > 0 {
+		t.book.grudging[j] = true
+	}
 	if status.Claim != nil || status.Promised > 0 {
 		t.book.resuming = append(t.book.resuming, j)
 	}

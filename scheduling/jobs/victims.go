@@ -186,7 +186,9 @@ func (b *Book) promised(j *job, awaited []*task) {
 	}
 	b.timers.cancel(&j.lapse)
 	j.lapse = b.timers.set(at, func() {
-		j.placed.Forgo()
+		if j.placed.Forgo(); len(b.lingering()) > 0 {
+			j.placed.TakeForgone() // a victim that will not stop is not picked again
+		}
 		b.stir()
 	})
 	j.staleWhy = true

@@ -43,7 +43,7 @@ func (b *Book) weigh(c *claim) {
 		return
 	}
 	// Borrowers are left alone for as long as the gang would still start by the time that it was first given.
-	if !c.promised.IsZero() {
+	if !c.promised.IsZero() && (c.weighed || b.isWorthWaiting(c, slices.Concat(borrowers, others))) {
 		forecast := b.forecast(j, nil)
 		if until := b.foresee(forecast, nil, slices.Concat(borrowers, others)); !until.IsZero() && !until.After(c.promised) {
 			b.expect(c, until, forecast)
@@ -55,7 +55,7 @@ func (b *Book) weigh(c *claim) {
 		return
 	}
 	until := b.foresee(forecast, borrowers, others)
-	if !b.cluster.HasPromises() && !b.isWorthWaiting(c, forecast, until, slices.Concat(borrowers, others)) {
+	if !b.cluster.HasPromises() && (until.IsZero() && !forecast.Enough() || !b.isWorthWaiting(c, slices.Concat(borrowers, others))) {
 		b.voided[c.Pool()] = j.status.Claim.Since
 		j.placed.Despair()
 		b.endClaim(j)
@@ -156,12 +156,10 @@ func (b *Book) foresee(forecast *place.Forecast, borrowers, others []*task) (unt
 	return until
 }
 
-// isWorthWaiting reports whether the gang would fit once some tasks had ended. Its rules take a trial, which is made once.
-func (b *Book) isWorthWaiting(c *claim, forecast *place.Forecast, until time.Time, ending []*task) (fits bool) {
+// isWorthWaiting reports whether the gang's rules and limits would let it in once some tasks had ended. That takes a trial, which is made once.
+func (b *Book) isWorthWaiting(c *claim, ending []*task) (fits bool) {
 	j := c.job.placed
-	if until.IsZero() && !forecast.Enough() {
-		return false
-	} else if j.IsPlain() || c.weighed && len(ending) > 0 {
+	if j.IsPlain() || c.weighed && len(ending) > 0 {
 		return true
 	}
 	b.asIfStopped(func() {

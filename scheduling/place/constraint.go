@@ -199,9 +199,9 @@ func (g *Group) lacking() (most int) {
 
 // hopeless returns a minDomains that keeps the group from starting, since it could never be met.
 func (g *Group) hopeless() *constraint {
-	if g.held == 0 && len(g.spec.MinDomains) > 0 {
+	if g.held == g.promised && len(g.spec.MinDomains) > 0 {
 		for c := range g.each(minDomains) {
-			if g.spec.Tasks() < c.n || g.shape.view.valuesOf(c.tally.scope) < c.lacking(g) {
+			if g.spec.Tasks() < c.n || g.shape.view.valuesOf(c.tally.scope) < min(c.n, g.held+g.demand.Count) {
 				return c
 			}
 		}

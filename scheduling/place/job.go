@@ -30,6 +30,7 @@ type Job struct {
 
 	// promised are held for it until others have left. Those that this round has redeemed are never taken back or moved.
 	promised, redeemed []run
+	forgone            bool
 	promisedUnder      *Claim // that they are on loan from
 
 	// While it waits it has a lot, and stands in the line of its home.

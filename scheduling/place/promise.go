@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -40,8 +41,14 @@ func (j *Job) Forgo() {
 	}
 	j.promised, j.cluster.promising = nil, without(j.cluster.promising, j)
 	j.free(runs)
-	j.news = true
+	j.news, j.forgone = true, true
 	j.soil()
+}
+
+// TakeForgone reports whether promised seats have been given up since it was last called. The job is then among a round's Blocked.
+func (j *Job) TakeForgone() (forgone bool) {
+	forgone, j.forgone = j.forgone, false
+	return forgone
 }
 
 // forgoOn is for a node that is about to change.
@@ -87,16 +94,16 @@ func (j *Job) redeem(runs []run) bool {
 	}
 	j.exempt = true // a claim has had its say
 	for _, r := range runs {
+		r.promise(-1)
 		r.leave()
 	}
 	j.prepare()
 	if !j.reseat(runs) {
 		j.redo(runs)
-		j.fresh = nil
+		for _, r := range lists.Take(&j.fresh) {
+			r.promise(+1)
+		}
 		return false
-	}
-	for _, r := range runs {
-		r.promise(-1)
 	}
 	j.redeemed, j.fresh = append(j.redeemed, j.fresh...), nil
 	return true

@@ -63,7 +63,7 @@ func (c *Cluster) Place(now time.Time) Round {
 		cluster: c, number: r.number + 1, now: now,
 	}
 	for _, j := range lists.Take(&c.undecided) {
-		j.undecided = false
+		j.undecided, j.news = false, true
 		r.list(j)
 	}
 	c.opened = c.opened[:0]

@@ -87,7 +87,7 @@ func (c *Cluster) rouse(now time.Time) {
 		c.Revive()
 		c.reviseLots()
 	}
-	if revised || c.freed.last() > c.roused {
+	if revised || c.freed.last() > c.roused || len(c.watched) > 2*len(c.lots) {
 		c.watched = slices.DeleteFunc(c.watched, func(l *lot) bool {
 			if len(l.members) > 0 {
 				c.rouseLot(l, revised)

@@ -140,11 +140,18 @@ func (t *Trial) absorb() {
 	t.job.fresh = nil
 }
 
+// LeansOn reports whether the end of another group's task could void the trial's promise, by a together that is in several values.
+func (t *Trial) LeansOn(other *Group) bool {
+	return slices.ContainsFunc(other.shared, func(r *rule) bool { return r.together && len(r.all.counts) > 1 && t.isUnder(r) })
+}
+
+func (t *Trial) isUnder(r *rule) bool {
+	return slices.ContainsFunc(r.groups, func(g *Group) bool { return g.job == t.job })
+}
+
 // keepsApart reports whether an apart names another job's group, and one of the trial's.
 func (t *Trial) keepsApart(other *Group) bool {
-	return slices.ContainsFunc(other.shared, func(r *rule) bool {
-		return !r.together && slices.ContainsFunc(r.groups, func(g *Group) bool { return g.job == t.job })
-	})
+	return slices.ContainsFunc(other.shared, func(r *rule) bool { return !r.together && t.isUnder(r) })
 }
 
 // A Holding is a task that a job has.

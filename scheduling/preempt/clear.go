@@ -110,7 +110,8 @@ func (c *clearing) fill() {
 
 func (c *clearing) mayPick(v *Victim) bool {
 	c.Work++
-	return !v.lifted && v.Tasks[0].Group.Job() != c.Job && c.Spares(v)
+	return !v.lifted && v.Tasks[0].Group.Job() != c.Job && c.Spares(v) &&
+		(c.isPlain || !slices.ContainsFunc(v.Tasks, func(t place.Holding) bool { return c.trial.LeansOn(t.Group) }))
 }
 
 func (c *clearing) considers(v *Victim) bool {
