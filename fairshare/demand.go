@@ -13,6 +13,19 @@ func (j *Job) Unfit(unfit bool) {
 	}
 }
 
+// couldNotStart does not ask whether the job is parked, which depends on when it has had its turns.
+func (j *Job) couldNotStart() bool {
+	if j.home == nil || j.barred || j.unfit || j.fullLimit() != nil {
+		return j.home != nil
+	}
+	for p := range j.home.purses() {
+		if fit, _ := p.max.room(nil, j.tree.least[j.class], 1); fit == 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (j *Job) discount(discounted bool) {
 	if j.discounted == discounted {
 		return
@@ -28,11 +41,23 @@ func (j *Job) discount(discounted bool) {
 
 // weighLimits finds the demand that limits keep from counting, and returns how many jobs it has looked at.
 func (t *Tree) weighLimits() (jobs int) {
+	judge := func(j *Job) {
+		j.discount(j.couldNotStart())
+		jobs++
+	}
 	for _, q := range t.queues {
-		q.parkIfFull()
+		if q.parkIfFull(); q.turned {
+			q.turned = false
+			q.eachJob(judge)
+		}
 	}
 	for _, u := range t.users {
-		u.parkIfFull()
+		if u.parkIfFull(); u.turned {
+			u.turned = false
+			for j := range u.jobs {
+				judge(j)
+			}
+		}
 	}
 	t.sync()
 	for _, u := range t.users {

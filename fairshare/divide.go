@@ -7,7 +7,7 @@ import (
 )
 
 // jobsPerBranch is about how many jobs take as long to look at as one branch.
-const jobsPerBranch = 4
+const jobsPerBranch = 10
 
 // Divide works out the fair shares and guarantees that Appeals judges by. It returns the number of branches that have jobs, which its cost follows.
 func (t *Tree) Divide() (branches int) {

@@ -16,6 +16,8 @@ type limit struct {
 	// contenders could take a place as far as is known, and the gate holds those that found it full.
 	contenders line
 	gate       gate
+	// turned says that it has filled or ceased to be full, or that its holder's max has changed, since the last Divide.
+	turned bool
 }
 
 func (l *limit) init(t *Tree, title string) {
@@ -31,7 +33,7 @@ func (l *limit) setMost(most *int) (toggled bool) {
 	if l.most = unlimited; most != nil {
 		l.most = *most
 	}
-	if l.most > was {
+	if l.turned = l.turned || l.most != was; l.most > was {
 		l.gate.relieve()
 	}
 	return (was == unlimited) != (l.most == unlimited)
@@ -80,6 +82,7 @@ func (j *Job) setRunning(running bool) {
 	}
 	j.queue.priorities.count(j.runsAt, change)
 	for l := range j.limits() {
+		l.turned = l.turned || max(l.running, l.running+change) == l.most
 		if l.running += change; !running && l.most != unlimited {
 			l.gate.relieve()
 		}
@@ -120,4 +123,41 @@ func (j *Job) stopContending() {
 		e.remove()
 	}
 	j.contending = nil
+}
+
+// Unlimited reports whether the waiting job may be given tasks out of turn without regard to any limit on running jobs.
+func (j *Job) Unlimited() bool {
+	for l := range j.limits() {
+		if !j.running && l.most != unlimited {
+			return false
+		}
+	}
+	return !j.barred
+}
+
+// MayStart reports whether the job's queue will have it, and it runs or there is a place for it among those that do.
+func (j *Job) MayStart() bool {
+	j.tree.sync()
+	return !j.barred && j.fullLimit() == nil
+}
+
+// HeldBy reports whether the job lacks only a place among those that run, and another's end would give it one.
+func (j *Job) HeldBy(other *Job) bool {
+	for l := range j.limits() {
+		if l.slack() == 0 && (l.running > l.most || !other.isUnder(l)) {
+			return false
+		}
+	}
+	return !j.barred
+}
+
+// Overruns reports whether more jobs run than some limit above the job allows.
+func (j *Job) Overruns() bool {
+	j.tree.sync()
+	for l := range j.limits() {
+		if l.running > l.most {
+			return true
+		}
+	}
+	return false
 }

@@ -18,7 +18,9 @@ type purse struct {
 func (p *purse) setMax(most model.Resources) (changed bool) {
 	was := p.max
 	p.max = sumsOf(most)
-	return !slices.Equal(was, p.max)
+	changed = !slices.Equal(was, p.max)
+	p.holder.turned = p.holder.turned || changed
+	return changed
 }
 
 func (p *purse) holds(size model.Size) bool {

@@ -58,11 +58,14 @@ func (a *Appeal) Reach(needBe bool) Reach {
 	return Reach{regard: isAbove}
 }
 
-// Covers reports false if no appeal that has the reach Spares a victim, now or once others have been lifted.
+// OwnQueue is the Reach of the job's queue's appeals on the ground of Priority.
+func (j *Job) OwnQueue() Reach { return Reach{within: j.queue} }
+
+// IsOneQueue reports whether the reach is the jobs whose OwnQueue it is.
+func (r Reach) IsOneQueue() bool { return r.within != nil }
+
+// Covers is for any other. It reports false if no appeal that has the reach Spares a victim, now or once others have been lifted.
 func (r Reach) Covers(victim *Job, losses []Loss) bool {
-	if r.within != nil {
-		return victim.queue == r.within
-	}
 	return slices.ContainsFunc(losses, func(loss Loss) bool {
 		b := victim.account(loss.Pool).branch
 		return b.keepsShares(loss.Size, b.parent, r.regard) && (len(b.parent.children) > 1 || b.keepsGuarantees(loss.Size, b.parent.parent))

@@ -107,8 +107,8 @@ func (j *Job) sync() {
 
 	j.place.own = summary{oldest: j.terms.Age}
 	j.place.own.put(j.class, inPlay)
-	j.discount(j.barred || j.unfit || j.parked != nil && !atWallet)
-	j.place.own.put(eligible, !j.discounted && !j.passed)
+	j.discount(j.couldNotStart())
+	j.place.own.put(eligible, !j.barred && !j.unfit && !j.passed && (j.parked == nil || atWallet))
 	j.visitOtherPools(j.place.own.has(eligible))
 	j.weigh()
 	j.home.branch.jobs.stand(&j.place)

@@ -301,6 +301,10 @@ func TestJobsThatCouldNotStartTakeNoShare(t *testing.T) {
 	ghost.User = "bo"
 	for name, arrange := range map[string]func(*cluster){
 		"too large": func(c *cluster) { c.submit(in("root.c", job("ghost", group("g", 1, 99)))) },
+		"a gang above its max": func(c *cluster) {
+			c.submit(in("root.c", gang("ghost", group("g", 11, 1))))
+			c.putQueues(model.Queue{Name: "root.c", Weight: 10, Bounds: model.Bounds{Max: memory(10)}})
+		},
 		"by its limit": func(c *cluster) {
 			c.submit(ghost)
 			c.round()

@@ -1,6 +1,10 @@
 package jobs
 
-import "time"
+import (
+	"time"
+
+	"github.com/coordinator/coordinator/internal/moment"
+)
 
 // A pace keeps work whose cost follows the whole cluster to a small part of the time, and yet lets it be done at once on a small one.
 type pace struct {
@@ -8,14 +12,17 @@ type pace struct {
 	timer *timer
 }
 
-// paceBurst is how much unused time may be saved up.
-const paceBurst = time.Second
+const (
+	// paceBurst is how much unused time may be saved up.
+	paceBurst    = time.Second
+	longestPause = 30 * time.Second
+)
 
 func (p *pace) spend(now time.Time, cost time.Duration) {
 	if earliest := now.Add(-paceBurst); p.ready.Before(earliest) {
 		p.ready = earliest
 	}
-	p.ready = p.ready.Add(cost)
+	p.ready = moment.Earliest(p.ready.Add(cost), now.Add(longestPause))
 }
 
 // allows reports whether the work may be done now. If not, it arranges for a cycle when it may.

@@ -51,7 +51,7 @@ func (b *Book) weigh(c *claim) {
 		}
 	}
 	forecast := b.forecast(j, borrowers)
-	if forecast.Enough() && b.mayComeBack(j) && b.takeBack(c, borrowers) {
+	if forecast.Enough() && b.mayComeBack(j) && !share.Overshadowed() && b.takeBack(c, borrowers) {
 		return
 	}
 	until := b.foresee(forecast, borrowers, others)

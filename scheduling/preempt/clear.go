@@ -134,6 +134,9 @@ func (c *clearing) giveUp() {
 // byWorkers seats a group's tasks one worker at a time, each time where the fewest have to stop for the most.
 func (c *clearing) byWorkers(m *market, g *place.Group) {
 	m.clearing, m.group, c.epoch = c, g, c.epoch+1
+	if len(c.picked) > 0 { // for other groups, which may have left some room
+		c.trial.FillWith(g, c.wants(g))
+	}
 	for want := c.wants(g); want > 0; want = c.wants(g) {
 		if m.gather(want); len(m.offers) == 0 {
 			return
@@ -151,7 +154,7 @@ func (c *clearing) byWorkers(m *market, g *place.Group) {
 			}
 		}
 		if c.trial.Seat(g, o.worker, want); slices.ContainsFunc(o.victims, func(v *Victim) bool { return len(v.Tasks) > 1 }) {
-			c.fill()
+			c.trial.FillWith(g, c.wants(g))
 		}
 		if m.spend(o); c.trial.Tasks() == before {
 			heap.Pop(&m.offers)

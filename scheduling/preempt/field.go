@@ -64,7 +64,8 @@ type Field struct {
 	victims []*Victim
 	parts   map[place.Worker][]part
 	reaches map[fairshare.Reach][]*Victim
-	epoch   int // rises whenever offers may have been spoiled
+	byQueue bool // reaches has that of every queue
+	epoch   int  // rises whenever offers may have been spoiled
 }
 
 // NewField takes victims by tier, and then the youngest first.

@@ -90,7 +90,17 @@ func (f *Field) hear(court *Court, appeal *fairshare.Appeal, needBe bool) (award
 // within lists the victims that an appeal might be spared. Many appeals have one reach, and most victims are in none.
 func (f *Field) within(reach fairshare.Reach) []*Victim {
 	victims, known := f.reaches[reach]
-	if !known {
+	switch {
+	case known:
+	case reach.IsOneQueue():
+		if !f.byQueue {
+			for _, v := range f.victims {
+				f.reaches[v.Share().OwnQueue()] = append(f.reaches[v.Share().OwnQueue()], v)
+			}
+			f.byQueue, f.Work = true, f.Work+len(f.victims)
+		}
+		return f.reaches[reach]
+	default:
 		victims = slices.DeleteFunc(slices.Clone(f.victims), func(v *Victim) bool { return !reach.Covers(v.Share(), v.Losses()) })
 		f.reaches[reach], f.Work = victims, f.Work+len(f.victims)
 	}
