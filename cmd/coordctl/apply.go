@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -30,9 +29,6 @@ func deleteCommand() *cli.Command {
 	}
 }
 
-// A long apply is many transactions, and gets the command timeout again for each so many documents.
-const documentsPerTimeout = 2000
-
 func apply(c *cli.Context) error {
 	if c.Args().Present() || !c.IsSet("file") {
 		return usage(c)
@@ -44,8 +40,7 @@ func apply(c *cli.Context) error {
 	if err := m.Only("it is for 'coordctl plan'; real workers register themselves", admin.Kinds()...); err != nil {
 		return command.Usage(err)
 	}
-	timeout := c.Duration("command-timeout") * time.Duration(1+len(m.Documents)/documentsPerTimeout)
-	return withClusterFor(c, timeout, func(ctx context.Context, cluster *admin.Client) error {
+	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
 		applied, err := cluster.Apply(ctx, admin.SpecsOf(m))
 		if invalid, ok := errors.AsType[*admin.InvalidError](err); ok {
 			// Something has been written only if a queue was changed by another hand in the middle of a long apply.

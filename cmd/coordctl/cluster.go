@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/user"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -44,12 +43,8 @@ func caller(c *cli.Context) string {
 	return itoa(os.Getuid()) // as in a container whose user has no name
 }
 
-// withCluster connects, and calls use with a context that ends at the command timeout.
+// withCluster connects, and calls use with a context under which the command timeout bounds each call to etcd.
 func withCluster(c *cli.Context, use func(context.Context, *admin.Client) error) error {
-	return withClusterFor(c, c.Duration("command-timeout"), use)
-}
-
-func withClusterFor(c *cli.Context, timeout time.Duration, use func(context.Context, *admin.Client) error) error {
 	etcd, err := dial(c)
 	if err != nil {
 		return err
@@ -58,9 +53,8 @@ func withClusterFor(c *cli.Context, timeout time.Duration, use func(context.Cont
 	if err := connect.Reach(c.Context, etcd, c.Duration("dial-timeout")); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(c.Context, timeout)
-	defer cancel()
-	err = use(ctx, admin.New(etcd, c.String("prefix")))
+	timeout := c.Duration("command-timeout")
+	err = use(admin.WithPatience(c.Context, timeout), admin.New(etcd, c.String("prefix")))
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("gave up on etcd at %s after %v: %w", strings.Join(etcd.Endpoints(), ","), timeout, err)
 	}

@@ -44,7 +44,7 @@ func main() {
 func globalFlags() []cli.Flag {
 	return append(command.Flags("`URLS` of etcd (default: "+connect.DefaultEndpoint+")", command.Env("endpoints")...),
 		&cli.DurationFlag{
-			Name: "command-timeout", Value: 5 * time.Second, Usage: "`TIME` to wait for etcd's answer",
+			Name: "command-timeout", Value: 5 * time.Second, Usage: "`TIME` to wait for each answer from etcd",
 			EnvVars: command.Env("command-timeout"), Category: "Connection:", Action: command.Positive("command-timeout"),
 		},
 		&cli.StringFlag{

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -67,6 +66,8 @@ func updateFrom[T any](ctx context.Context, c *Client, found snapshot, reads []c
 
 // write returns errOutdated if the guards fail, unless that is the work of an attempt whose answer was lost.
 func (c *Client) write(ctx context.Context, guards []clientv3.Cmp, writes []clientv3.Op) error {
+	ctx, cancel := oneCall(ctx)
+	defer cancel()
 	var (
 		response *clientv3.TxnResponse
 		readBack []clientv3.Op // set once an attempt has gone unanswered
@@ -125,6 +126,8 @@ var bareRecord = string(records.Encode(&records.Header{}))
 
 // commit tries until etcd answers, so it must be harmless for the operations to be sent twice.
 func (c *Client) commit(ctx context.Context, guards []clientv3.Cmp, ops ...clientv3.Op) (response *clientv3.TxnResponse, err error) {
+	ctx, cancel := oneCall(ctx)
+	defer cancel()
 	var compacted error
 	err = retry.Do(ctx, nil, "", func(ctx context.Context) (err error) {
 		if response, err = c.etcd.Txn(ctx).If(guards...).Then(ops...).Commit(); errors.Is(err, rpctypes.ErrCompacted) {
@@ -137,11 +140,38 @@ func (c *Client) commit(ctx context.Context, guards []clientv3.Cmp, ops ...clien
 
 // read makes several reads at one revision.
 func (c *Client) read(ctx context.Context, reads ...clientv3.Op) ([]mirror.Record, error) {
-	response, err := c.commit(ctx, nil, reads...)
-	if err != nil {
-		return nil, fmt.Errorf("read from etcd: %w", err)
+	for {
+		if found, err := c.readInPages(ctx, reads); !errors.Is(err, rpctypes.ErrCompacted) {
+			return found, failed(err, "read from etcd")
+		}
 	}
-	return recordsOf(response), nil
+}
+
+// keysPerPage keeps each answer quick, so that a large one is not taken for a silent member and asked for again.
+const keysPerPage = 20_000
+
+func (c *Client) readInPages(ctx context.Context, reads []clientv3.Op) (found []mirror.Record, _ error) {
+	reads = slices.Clone(reads)
+	for i := range reads {
+		clientv3.WithLimit(keysPerPage)(&reads[i])
+	}
+	first, err := c.commit(ctx, nil, reads...)
+	if err != nil {
+		return nil, err
+	}
+	for i, rest := range reads {
+		page := first.Responses[i].GetResponseRange()
+		for found = append(found, mirror.Records(page.Kvs)...); page.More; found = append(found, mirror.Records(page.Kvs)...) {
+			rest.WithKeyBytes([]byte(found[len(found)-1].Key + "\x00"))
+			clientv3.WithRev(first.Header.Revision)(&rest)
+			next, err := c.commit(ctx, nil, rest)
+			if err != nil {
+				return nil, err
+			}
+			page = next.Responses[0].GetResponseRange()
+		}
+	}
+	return found, nil
 }
 
 func recordsOf(response *clientv3.TxnResponse) (found []mirror.Record) {

@@ -3,8 +3,11 @@ package admin_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -77,13 +80,16 @@ type tap struct {
 	bytesRead, calls atomic.Int64
 	// onRead is called after each read, and may hold up its answer.
 	onRead func()
+	onCall func(context.Context)
 }
 
 func (k *tap) Txn(ctx context.Context, request *pb.TxnRequest, _ ...grpc.CallOption) (*pb.TxnResponse, error) {
 	if k.onWrite != nil && len(request.Compare) > 0 && !k.tapped.Swap(true) {
 		return k.onWrite(func() (*pb.TxnResponse, error) { return k.KVClient.Txn(context.WithoutCancel(ctx), request) })
 	}
-	k.calls.Add(1)
+	if k.calls.Add(1); k.onCall != nil {
+		k.onCall(ctx)
+	}
 	response, err := k.KVClient.Txn(ctx, request)
 	if err == nil && k.onRead != nil {
 		k.onRead()
@@ -175,4 +181,53 @@ func TestListsDoNotReadRoutes(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, plan.Assignments, 1)
 	require.Less(t, meter.bytesRead.Load(), int64(1000))
+}
+
+func TestALargeReadIsInPagesOfOneRevision(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	const count, perWrite = 20_100, 100
+	key := func(i int) string { return keys.Named(records.PoolSpec, fmt.Sprintf("p%05d", i)) }
+	for first := 0; first < count; first += perWrite {
+		var puts []clientv3.Op
+		for i := range perWrite {
+			puts = append(puts, clientv3.OpPut(key(first+i), ""))
+		}
+		_, err := c.Client.Txn(t.Context()).Then(puts...).Commit()
+		require.NoError(t, err)
+	}
+	for i, compacts := range []bool{false, true} {
+		meter := &tap{onRead: sync.OnceFunc(func() {
+			if revision := put(t, c, key(count+i), nil); compacts {
+				_, err := c.Client.Compact(t.Context(), revision)
+				require.NoError(t, err)
+			}
+		})}
+		pools, err := meter.client(c).Pools("").Get(t.Context())
+		require.NoError(t, err)
+		require.Len(t, pools, count+2*i, "only a read that begins again sees what was put after its first page")
+		require.Greater(t, meter.calls.Load(), int64(1))
+	}
+}
+
+func TestPatienceIsForEachCall(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	var deadlines []time.Time
+	client := (&tap{onCall: func(ctx context.Context) {
+		deadline, _ := ctx.Deadline()
+		deadlines = append(deadlines, deadline)
+	}}).client(c)
+	// It is less than one attempt gets, and so sets each deadline. Whether etcd answers in time does not matter.
+	ctx := admin.WithPatience(t.Context(), time.Second)
+	for range 2 {
+		before := time.Now()
+		deadlines = nil
+		_, _ = client.DeclaredQueues(ctx)
+		require.WithinRange(t, deadlines[0], before.Add(time.Second), time.Now().Add(time.Second))
+	}
+
+	ctx = admin.WithPatience(t.Context(), time.Nanosecond)
+	_, err := c.Admin.Coordinators(ctx)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	_, err = c.Admin.Submit(ctx, inQueue(model.DefaultQueue, "j"))
+	require.ErrorIs(t, err, context.DeadlineExceeded)
 }

@@ -58,6 +58,8 @@ func (c *Client) evict(ctx context.Context, worker string) (Outcome, time.Durati
 	if outcome != Changed {
 		return outcome, 0, err
 	}
+	ctx, cancel := oneCall(ctx)
+	defer cancel()
 	if err := lease.Revoke(ctx, c.etcd, victim.Lease); err != nil {
 		return "", 0, err
 	}
@@ -66,6 +68,8 @@ func (c *Client) evict(ctx context.Context, worker string) (Outcome, time.Durati
 
 // grantedTTL is 0 for a lease that has gone.
 func (c *Client) grantedTTL(ctx context.Context, id clientv3.LeaseID) (ttl time.Duration, err error) {
+	ctx, cancel := oneCall(ctx)
+	defer cancel()
 	err = retry.Do(ctx, nil, "", func(ctx context.Context) error {
 		response, err := c.etcd.TimeToLive(ctx, id)
 		if err == nil {

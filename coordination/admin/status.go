@@ -144,6 +144,8 @@ func (c *Client) isCurrent(ctx context.Context, status records.ClusterRecord) (b
 
 // Coordinators names the leader, and then the standbys in turn.
 func (c *Client) Coordinators(ctx context.Context) ([]string, error) {
+	ctx, cancel := oneCall(ctx)
+	defer cancel()
 	candidates, err := election.Candidates(ctx, c.etcd, c.keys.Of(records.Candidate))
 	names := make([]string, len(candidates))
 	for i, candidate := range candidates {
@@ -160,6 +162,8 @@ func nameOf(candidate election.Candidate) string {
 
 // Depose takes a coordinator out of the election. One that is alive stands again, last in line.
 func (c *Client) Depose(ctx context.Context, name string) error {
+	ctx, cancel := oneCall(ctx)
+	defer cancel()
 	candidates, err := election.Candidates(ctx, c.etcd, c.keys.Of(records.Candidate))
 	for _, candidate := range slices.DeleteFunc(candidates, func(other election.Candidate) bool { return nameOf(other) != name }) {
 		if err := lease.Revoke(ctx, c.etcd, candidate.Lease); err != nil {
