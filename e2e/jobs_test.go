@@ -147,6 +147,7 @@ func TestExitingWorkerHandsItsTasksOnWithoutWaitingOutTheirGrace(t *testing.T) {
 	s.awaitSigns(1, "trapped")
 	f.runs(s, "second")
 	first.Stop()
+	require.Contains(t, first.Log(), "replicas=0 tasks=1")
 	require.Equal(t, "second", s.awaitSigns(2, "start")[1].worker, "exiting with 0 when told to stop is no success")
 	s.touch("end")
 	f.succeeds("long")

@@ -15,7 +15,7 @@ import (
 func (s *session) leave(ctx, exit context.Context) error {
 	s.slots.changeAll(func() { s.slots.leaving = true })
 	s.self.announceExit(!s.LeaveOnExit && !errors.Is(context.Cause(exit), ErrLeaving))
-	s.Logger.Info("exiting; handing work over", "replicas", s.slots.len())
+	s.Logger.Info("exiting; handing work over", "replicas", s.slots.len(), "tasks", s.tasks.running())
 	attended, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
@@ -29,7 +29,9 @@ func (s *session) leave(ctx, exit context.Context) error {
 	}
 
 	if !awaitLeader(time.Now().Add(s.HandoverTimeout)) {
-		s.Logger.Warn("stopping work that was not handed over", "replicas", s.slots.len())
+		if replicas, tasks := s.slots.len(), s.tasks.running(); replicas+tasks > 0 {
+			s.Logger.Warn("stopping work that was not handed over", "replicas", replicas, "tasks", tasks)
+		}
 	}
 	deadline := time.Now().Add(s.StopTimeout + s.StopMargin)
 	err := s.stopHandlers(ctx, exit)

@@ -202,6 +202,17 @@ func (ts *tasks) settled() bool {
 	return true
 }
 
+func (ts *tasks) running() (count int) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	for _, attempts := range ts.byID {
+		if slices.ContainsFunc(attempts, (*task).runs) {
+			count++
+		}
+	}
+	return count
+}
+
 // left counts the handlers that must return before the worker exits or joins again, and names one.
 func (ts *tasks) left() (count int, example string) {
 	ts.mu.Lock()
