@@ -40,7 +40,7 @@ func TestJobCommandsSayWhatTheyDid(t *testing.T) {
 		{"", "get assignments web", 0, "^JOB .*\nana/web +g +0 +w .* ready\nana/web +g +1 +w .* ready\n$"},
 		{"", "get jobs", 0, "^USER .*\nana +bad +root.default +failed .*\nana +web .* running .*\nbo +bad .* waiting .*\nana +etl .* succeeded +0 +3/3 .*\n$"},
 		{"", "get pools", 0, "default +1 +- +yes"},
-		{"", "explain job web", 0, "(?s)Reason: +infeasible.*\ng +3 +2 +2 running, 1 waiting\n.*IN RACK.*1 in all\n.*\nunplaced"},
+		{"", "explain job web", 0, "(?s)Reason: +infeasible.*\ng +3 +2 +2 running, 1 waiting\n.*IN RACK.*1 in all\n$"},
 		{"", "status", 0, "(?s)Jobs: +2\n.*Waiting: +job bo/bad: .*gpu"},
 		{"", "drain w --deadline never --detach", 0, "^worker w draining"},
 		{"", "wait job web", 0, "stays on draining worker w until another has room"},

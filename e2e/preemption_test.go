@@ -173,6 +173,7 @@ func TestFreedRoomGoesToTheClaimantWhenTheLeaderIsKilledWhileVictimsStop(t *test
 	s.touch("stop-0")
 	f.awaitJob("young", "has one task left", func(s model.JobStatus) bool { return s.Stopping == 1 })
 	f.catchUp()
+	require.Contains(t, f.do("get job young"), " 1 (1 stopping) ")
 	require.Zero(t, f.jobStatus("rival").Attempts)
 	require.Zero(t, f.jobStatus("claim").Attempts, "there is room for only half of the gang")
 	s.touch("stop-1")

@@ -31,9 +31,10 @@ func TestQueueCommandsSayWhatTheyDid(t *testing.T) {
 		return "kind: Job\nname: new\nuser: ana\ngroups: [{name: g}]\npriority: 9\nqueue: " + queue
 	}
 	runSteps(t, c, []ctlStep{
-		{teamJobs + teamQueues, "apply -f -", 0, `^job ana/load created\njob ana/next created\n(queue root.* created\n){3}user \* created\nuser bo created\n$`},
+		{teamJobs + teamQueues, "apply -f -", 0, `^job ana/load created\njob ana/next created\n(queue root.* created\n){3}user \* created\nuser bo created\n` +
+			`note: standard input:4: the mins of the children of root.data come to cpu=1, .*\n`},
 		{"", "wait worker w", 0, "settled"},
-		{"", "get queues", 0, `^QUEUE +WEIGHT +MIN +MAX +FAIR SHARE +USED +RUNNING +WAITING +STATE
+		{"", "get queues", 0, `^QUEUE +WEIGHT +MIN +MAX +FAIR SHARE +USED +JOBS RUNNING +JOBS WAITING +STATE
 root .* cpu=2,memory=3Gi +1 +1 +open
 ├─ root.data .*
 │  ├─ root.data.etl +1 +cpu=1 +- .* cpu=2,memory=3Gi +1/1 +1 +open
@@ -45,7 +46,13 @@ QUEUE +POOL .*
 root.data.ml +gpu +- +gpu=8 +- +-
 $`},
 		{"", "get users", 0, `\n\* +-/3 .*\nana +1/3 +1 +cpu=2,memory=3Gi +memory=64Gi\nbo +0/3 +0 +- +cpu=8,memory=64Gi\n$`},
-		{"", "explain job next", 0, "(?s)Queue: +root.data.etl\nHeld by: [^\n]*maxRunningJobs.*\nIn line: +1 of 1 .*\nStill asks for: +cpu=3\nHeadroom: +cpu=8,memory=7Gi\n"},
+		{"", "explain job next", 0, "Reason: .*maxRunningJobs.*\nQueue: +root.data.etl\nIn line: +1 of 1 .*\nStill asks for: +cpu=3\nHeadroom: +cpu=8,memory=7Gi\n\nGROUP.*\ng .*\n$"},
+		{"", "get user cy", 0, `\ncy +0/3 +0 +- +memory=64Gi\n$`},
+		{"", "get pools gpu", 1, `^coordctl: pool "gpu": not found\n$`},
+		{"{kind: User, name: cy, max: {cpus: 1}}", "plan -f -", 0, `note: standard input:1: user cy has a min or max of "cpus", which no worker in pool default has\n$`},
+		{"", "open root.web", 0, "^queue root.web already open\n$"},
+		{"", "explain queue root.web", 0, "\nBelow 50% of its share: +preempts after 1m\n"},
+		{"", "close root.nowhere", 1, `^coordctl: close queue "root.nowhere": there is no queue`},
 		{"", "explain queue root.data.ml", 0, "(?s)Users: +bo\n.*share: +never preempts\n.*\ngpu .*gpu=8.*\n   └─ root.data.ml "},
 		{"", "explain queue root.data.lm", 1, `did you mean "root.data.ml"`},
 		{"", "get queue root.wbe", 1, `did you mean "root.web"`},
@@ -56,7 +63,7 @@ $`},
 		{jobIn("root.web"), "plan -f -", 0, "ana/new +root.web +0 +1 .*limit: .*maxPriority"},
 		{"", "move job next root.data.ml", 1, "ana is not among the users of queue root.data.ml"},
 		{"", "move job next root.web", 0, "^job ana/next moved to root.web\n$"},
-		{"", "move next root.web", 0, "^job ana/next already moved to root.web\n$"},
+		{"", "move next root.web", 0, "^job ana/next already in root.web\n$"},
 		{"", "wait job next", 0, "2 running, 1 waiting; limit: "},
 		{"", "get jobs --queue root.data", 0, "^USER +NAME +QUEUE .*\nana +load +root.data.etl +running .*\n$"},
 
@@ -73,7 +80,7 @@ $`},
 		{"", "rerun next", 1, `there is no queue "root.web"`},
 		{"", "delete user *", 0, `^user \* deleted\n$`},
 
-		{"", "close queue web", 2, `did you mean "root.web"`},
+		{"", "close queue web", 2, `such as "root.web"`},
 		{"", "get workers --queue root", 2, "--queue is only for"},
 		{"", "wait queue root", 2, "cannot be waited for"},
 	})
@@ -104,8 +111,39 @@ func TestExplainQueueSaysWhenItWillPreempt(t *testing.T) {
 		return len(e.Grievances) > 0 && strings.Contains(watch.Output(), "added    root.a ")
 	})
 	require.Equal(t, "24h0m0s", e.Grievances[0].Preempts.Sub(e.Grievances[0].Since).String())
-	require.Regexp(t, `\nits min +default +\d\S+ +\d\S+\n`, c.Run("", "explain", "queue", "root.a"))
+	require.Regexp(t, `\nits min +default +\d\S+ +due in 2\dh\S*, at \d\S+\n`, c.Run("", "explain", "queue", "root.a"))
+	require.Regexp(t, `\nPreemption: +due in 2\dh`, c.Run("", "explain", "job", "late"))
 	watch.Stop()
+
+	c.Run("", "delete", "job", "late")
+	// A task that is larger than its queue's share may stop nothing.
+	c.Run("{kind: Queue, name: root.a, min: {cpu: 1}, preemption: {belowMin: 0s}}\n---\n"+
+		"{kind: Job, name: large, queue: root.a, groups: [{name: g, resources: {cpu: 2}}]}", "apply", "-f", "-")
+	harness.Eventually(t, "both say that nothing can be stopped", func() bool {
+		const futile = ", but no task that may be stopped makes room\n"
+		return strings.Contains(c.Run("", "explain", "job", "large"), futile) && strings.Contains(c.Run("", "explain", "queue", "root.a"), futile)
+	})
+}
+
+func TestBoundsThatWillNotHoldGetNotes(t *testing.T) {
+	t.Parallel()
+	result := harness.Coordctl(t, `- {kind: Worker, name: w, capacity: {cpu: 12}, devices: {gpu: [a]}}
+- {kind: Queue, name: root, weight: 2}
+- {kind: Queue, name: root.p.a, min: {cpu: 1.5}}
+- {kind: Queue, name: root.p.b, min: {cpu: 2}}
+- {kind: Queue, name: root.q, max: {cpu: 2}, pools: {gpuu: {max: {gpu: 1}}}}
+- {kind: Queue, name: root.q.a, min: {cpu: 5}}
+- {kind: Queue, name: root.r, min: {cpus: 4}}
+- {kind: Queue, name: root.good, min: {cpu: 2}, max: {gpu: 1}}
+- {kind: Queue, name: root.good.a, min: {cpu: 2}}`, "plan", "--offline", "-f", "-", "-o", "json")
+	require.Zero(t, result.Status)
+	require.True(t, json.Valid([]byte(result.Stdout)))
+	require.Equal(t, `note: standard input:2: a min or a weight does nothing on root, which has the whole cluster
+note: standard input:3: the mins of the children of root.p come to cpu=3.5, and hold only within its share; give it a min that covers them
+note: standard input:5: queue root.q has a min or max in pool gpuu, which has no worker
+note: standard input:5: the mins of the children of root.q come to cpu=5, above its max of 2
+note: standard input:7: queue root.r has a min or max of "cpus", which no worker in pool default has
+`, result.Stderr)
 }
 
 func TestPlanOfflineDrawsQueuesOnlyIfThereAreSome(t *testing.T) {

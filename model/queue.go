@@ -93,7 +93,7 @@ func ValidateQueueName(name string) error {
 	case parts[0] != RootQueue && strings.EqualFold(parts[0], RootQueue):
 		return fmt.Errorf("%q must begin with %q, in lower case", name, RootQueue)
 	case parts[0] != RootQueue:
-		return fmt.Errorf("%q must be a path from the root; did you mean %q?", name, RootQueue+"."+name)
+		return fmt.Errorf("%q must be a whole path from the root, such as %q or %q", name, RootQueue+"."+name, RootQueue+".PARENT."+name)
 	}
 	return nil
 }

@@ -100,7 +100,7 @@ func (qs *Queues) Find(name string) error {
 	}
 	const listed = 8
 	if len(names) > listed {
-		return fmt.Errorf("there is no queue %q among the %d; see 'coordctl get queues'", name, len(names))
+		return fmt.Errorf("there is no queue %q; see 'coordctl get queues'", name)
 	}
 	return fmt.Errorf("there is no queue %q; the queues are %s", name, strings.Join(names, ", "))
 }

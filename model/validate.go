@@ -95,7 +95,7 @@ func validateNumber(n, least, most float64) error {
 	if n >= least && n <= most {
 		return nil
 	}
-	return fmt.Errorf("must be from %v to %v, not %v", least, most, n)
+	return fmt.Errorf("must be from %s to %s, not %.15g", strconv.FormatFloat(least, 'f', -1, 64), strconv.FormatFloat(most, 'f', -1, 64), n)
 }
 
 func validateOptionalText(text string) error {

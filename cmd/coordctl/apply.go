@@ -48,7 +48,10 @@ func apply(c *cli.Context) error {
 				return err
 			}
 		}
-		return errors.Join(printResults(c, inFileOrder(m, applied)...), err)
+		if err = errors.Join(printResults(c, inFileOrder(m, applied)...), err); err == nil {
+			printLiveNotes(ctx, cluster, m)
+		}
+		return err
 	})
 }
 

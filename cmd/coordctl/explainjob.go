@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,8 +30,18 @@ func explainJob(ctx context.Context, c *cli.Context, cluster *admin.Client, name
 		groups = append(groups, []string{fmt.Sprintf("(at most %d groups are shown)", model.MaxGroupsInStatus)})
 	}
 	return printSections(
-		append(jobSummary(id, e.Status), standingSummary(e.Standing)...),
-		groups, localityTable.section(e.Status.Groups), withMore(taskFindingTable.section(e.Findings), e.More))
+		append(jobSummary(id, e.Status), standingSummary(e.Standing, e.Status)...),
+		groups, localityTable.section(e.Status.Groups), withMore(taskFindingTable.section(beyondReason(e)), e.More))
+}
+
+// beyondReason leaves out the findings of whole groups that the job's reason has already given.
+func beyondReason(e model.JobExplanation) []model.Finding {
+	return slices.DeleteFunc(e.Findings, func(f model.Finding) bool {
+		if len(e.Status.Groups) > 1 {
+			f.Reason = "group " + f.Group + ": " + f.Reason
+		}
+		return f.Index == nil && strings.Contains(e.Status.Reason, f.Reason)
+	})
 }
 
 func jobSummary(id model.JobID, s model.JobStatus) (rows summary) {
@@ -49,15 +60,16 @@ func jobSummary(id model.JobID, s model.JobStatus) (rows summary) {
 	return rows
 }
 
-func standingSummary(s *model.Standing) (rows summary) {
+func standingSummary(s *model.Standing, status model.JobStatus) (rows summary) {
 	if s == nil {
 		return nil
 	}
 	rows.add("Queue:", s.Queue)
-	rows.addIf(s.Limit != "", "Held by:", s.Limit)
+	rows.addIf(!strings.Contains(status.Reason, s.Limit), "Held by:", s.Limit)
 	if s.Line != nil {
 		rows.add("In line:", fmt.Sprintf("%d of %d for %s", s.Line.Place, s.Line.Of, s.Line.For))
 	}
+	rows.addIf(!s.Preempts.IsZero(), "Preemption:", describePreemption(s.Preempts, time.Now(), status.Cause != model.Unknown))
 	asks, headroom := byPool(s.Asks, someTotals), byPool(s.Headroom, everyTotal)
 	rows.addIf(asks != "", "Still asks for:", asks)
 	rows.addIf(headroom != "", "Headroom:", headroom)
@@ -68,11 +80,21 @@ func describeClaim(claim *model.Claim) string {
 	if claim == nil {
 		return ""
 	}
-	text := "room has been held for it since " + localTime(claim.Since)
-	if !claim.Until.IsZero() {
-		text += "; the tasks in its way end by " + localTime(claim.Until)
+	return fmt.Sprintf("on pool %s, since %s", claim.Pool, localTime(claim.Since))
+}
+
+// describePreemption says when a wait ends. If it has, and victims are being looked for, then none have been found.
+func describePreemption(due, now time.Time, sought bool) string {
+	switch {
+	case due.IsZero():
+		return "never"
+	case due.After(now):
+		return fmt.Sprintf("due in %s, at %s", brief(max(time.Second, due.Sub(now).Round(time.Second))), localTime(due))
+	case sought:
+		return "due since " + localTime(due) + ", but no task that may be stopped makes room"
+	default:
+		return "due since " + localTime(due)
 	}
-	return text
 }
 
 func describeSearch(s *model.SearchStats) string {

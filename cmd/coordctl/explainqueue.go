@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -22,7 +23,7 @@ func explainQueue(ctx context.Context, c *cli.Context, cluster *admin.Client, na
 	}
 	self := []admin.Queue{e.Queue}
 	return printSections(
-		queueSummary(e), shareTable.section(self), grievanceTable.section(e.Grievances), queueTable.section(slices.Concat(e.Ancestors, self, e.Children)))
+		queueSummary(e), shareTable.section(self), grievanceTable(e).section(e.Grievances), queueTable.section(slices.Concat(e.Ancestors, self, e.Children)))
 }
 
 func queueSummary(e admin.QueueExplanation) (rows summary) {
@@ -37,9 +38,9 @@ func queueSummary(e admin.QueueExplanation) (rows summary) {
 	rows.add("Max running jobs:", limit(e.MaxRunningJobs))
 	rows.add("Jobs:", fmt.Sprintf("%d running, %d waiting", e.Status.RunningJobs, e.Status.WaitingJobs))
 	rows.add("Below its min:", preempts(*p.BelowMin))
-	rows.add(fmt.Sprintf("Below %v of its share:", *p.Threshold), preempts(*p.BelowShare))
+	rows.add(fmt.Sprintf("Below %.4g%% of its share:", 100**p.Threshold), preempts(*p.BelowShare))
 	rows.add("A higher priority:", preempts(*p.Priority))
-	rows.add("When preempted:", fmt.Sprintf("its tasks have %v to stop", *p.StopTimeout))
+	rows.add("When preempted:", "its tasks have "+brief(time.Duration(*p.StopTimeout))+" to stop")
 	for _, f := range e.Findings {
 		rows.add("Waiting:", f.Reason)
 	}
@@ -57,7 +58,7 @@ func preempts(wait model.Wait) string {
 	if wait == model.Never {
 		return "never preempts"
 	}
-	return "preempts after " + wait.String()
+	return "preempts after " + brief(time.Duration(wait))
 }
 
 var shareTable = table[admin.Queue]{
@@ -74,16 +75,16 @@ var shareTable = table[admin.Queue]{
 	},
 }
 
-var grievanceTable = table[admin.Grievance]{
-	header: []string{"SHORT OF", "POOL", "SINCE", "PREEMPTS FROM"},
-	row: func(g admin.Grievance) []string {
-		what, from := "its "+g.Below, "never"
-		if g.Own {
-			what = "its own jobs' " + g.Below
-		}
-		if !g.Preempts.IsZero() {
-			from = localTime(g.Preempts)
-		}
-		return []string{what, g.Pool, localTime(g.Since), from}
-	},
+func grievanceTable(e admin.QueueExplanation) table[admin.Grievance] {
+	served := len(e.Findings) == 0 // there is a leader, and it can use the spec
+	return table[admin.Grievance]{
+		header: []string{"SHORT OF", "POOL", "SINCE", "PREEMPTION"},
+		row: func(g admin.Grievance) []string {
+			what := "its " + g.Below
+			if g.Own {
+				what = "its own jobs' " + g.Below
+			}
+			return []string{what, g.Pool, localTime(g.Since), describePreemption(g.Preempts, time.Now(), served)}
+		},
+	}
 }

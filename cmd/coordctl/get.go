@@ -67,7 +67,7 @@ func list[T any](ctx context.Context, c *cli.Context, source admin.List[T], name
 	case c.Bool("watch"):
 		return watch(c, source, tables)
 	case len(items) == 0 && name != "":
-		return fmt.Errorf("%s %q: %w", c.Args().First(), name, admin.ErrNotFound)
+		return fmt.Errorf("%s %q: %w", strings.TrimSuffix(strings.ToLower(c.Args().First()), "s"), name, admin.ErrNotFound)
 	case wantsJSON(c):
 		return printJSON(items)
 	case len(items) == 0:

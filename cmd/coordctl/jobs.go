@@ -124,9 +124,13 @@ var jobTable = table[admin.Job]{
 	header: []string{"USER", "NAME", "QUEUE", "STATE", "PRIORITY", "SUCCEEDED", "RUNNING", "WAITING", "ATTEMPTS", "REASON"}, identity: 2,
 	row: func(j admin.Job) []string {
 		s := j.Status
+		running := itoa(s.Starting + s.Running + s.Stopping)
+		if s.Stopping > 0 {
+			running += fmt.Sprintf(" (%d stopping)", s.Stopping)
+		}
 		return []string{
 			j.User, j.Name, queueOf(j), string(s.State), itoa(j.Priority), fmt.Sprintf("%d/%d", s.Succeeded, s.Tasks),
-			itoa(s.Starting + s.Running + s.Stopping), itoa(s.Later + s.Waiting + s.Retrying), itoa(s.Attempts),
+			running, itoa(s.Later + s.Waiting + s.Retrying), itoa(s.Attempts),
 			cmp.Or(j.Error, withCause(s.Cause, s.Reason)),
 		}
 	},

@@ -52,6 +52,7 @@ func plan(c *cli.Context) error {
 		if err := m.FindQueues(&model.Queues{}); err != nil {
 			return command.Usage(err)
 		}
+		printNotes(m, &model.Queues{}, nil)
 		err := showPlan(c, func() (scheduling.Plan, error) { return scheduling.PlanOffline(proposal, m.Assignments, at, search) })
 		if conflict, ok := errors.AsType[*scheduling.ConflictError](err); ok {
 			return command.Usage(&manifest.Error{Position: m.AssignmentAt[conflict.Index], Field: "items", Err: err})
@@ -70,6 +71,7 @@ func plan(c *cli.Context) error {
 		if err := m.FindQueues(stored); err != nil {
 			return command.Usage(err)
 		}
+		printLiveNotes(ctx, cluster, m)
 		return showPlan(c, func() (scheduling.Plan, error) { return cluster.Plan(ctx, proposal, at, search) })
 	})
 }

@@ -78,6 +78,11 @@ func (s *summary) addIf(shown bool, label, text string) {
 
 func localTime(t time.Time) string { return t.Local().Format(time.RFC3339) }
 
+// brief spells a duration as a manifest would: 1m, and not 1m0s.
+func brief(d time.Duration) string {
+	return strings.Replace(strings.Replace(d.String(), "m0s", "m", 1), "h0m", "h", 1)
+}
+
 // printSections prints those that are not empty, with a blank line between them.
 func printSections(sections ...[][]string) error {
 	for i, rows := range slices.DeleteFunc(sections, func(rows [][]string) bool { return len(rows) == 0 }) {

@@ -30,7 +30,9 @@ func closeQueue(ctx context.Context, _ *cli.Context, cluster *admin.Client, args
 func openQueue(ctx context.Context, _ *cli.Context, cluster *admin.Client, args []string) (result, error) {
 	done, err := cluster.OpenQueue(ctx, args[0])
 	r := storedQueue(args[0], done)
-	r.State = "opened"
+	if r.State = "opened"; r.Result == admin.Unchanged {
+		r.State = "open"
+	}
 	return r, err
 }
 

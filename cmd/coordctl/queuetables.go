@@ -30,7 +30,7 @@ func checkQueue(ctx context.Context, c *cli.Context, cluster *admin.Client, name
 }
 
 var queueTable = table[admin.Queue]{
-	header: []string{"QUEUE", "WEIGHT", "MIN", "MAX", "FAIR SHARE", "USED", "RUNNING", "WAITING", "STATE"}, identity: 1, arrange: drawTree,
+	header: []string{"QUEUE", "WEIGHT", "MIN", "MAX", "FAIR SHARE", "USED", "JOBS RUNNING", "JOBS WAITING", "STATE"}, identity: 1, arrange: drawTree,
 	row: func(q admin.Queue) []string {
 		s, bounds, state := q.Status, q.In(model.DefaultPool), "open"
 		if q.Closed {
@@ -86,7 +86,7 @@ func drawTree(rows [][]string) {
 }
 
 var userTable = table[admin.User]{
-	header: []string{"USER", "RUNNING", "WAITING", "USED", "MAX"}, identity: 1,
+	header: []string{"USER", "JOBS RUNNING", "JOBS WAITING", "USED", "MAX"}, identity: 1,
 	row: func(u admin.User) []string {
 		caps := map[string]model.Resources{model.DefaultPool: u.Max}
 		for pool := range u.Pools {
@@ -113,7 +113,7 @@ func plannedQueues(all []model.QueueStatus) (tree, pools [][]string) {
 }
 
 var plannedQueueTable = table[model.QueueStatus]{
-	header: []string{"QUEUE", "FAIR SHARE", "USED", "RUNNING", "WAITING"}, arrange: drawTree,
+	header: []string{"QUEUE", "FAIR SHARE", "USED", "JOBS RUNNING", "JOBS WAITING"}, arrange: drawTree,
 	row: func(s model.QueueStatus) []string {
 		return []string{s.Name, someTotals(s.FairShare), someTotals(s.Used), itoa(s.RunningJobs), itoa(s.WaitingJobs)}
 	},

@@ -45,13 +45,14 @@ func (r result) String() string {
 	switch {
 	case r.State == "":
 		line += " " + string(r.Result)
+	case r.Queue != "" && r.Result == admin.Unchanged:
+		line += " already in " + r.Queue
+	case r.Queue != "":
+		line += " " + r.State + " to " + r.Queue
 	case r.Result == admin.Unchanged:
 		line += " already " + r.State
 	default:
 		line += " " + r.State
-	}
-	if r.Queue != "" {
-		line += " to " + r.Queue
 	}
 	if r.Note != "" {
 		line += "; " + r.Note

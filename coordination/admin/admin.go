@@ -18,6 +18,11 @@ var ErrNotFound = errors.New("not found")
 
 func notFound(what, name string) error { return fmt.Errorf("%s %q: %w", what, name, ErrNotFound) }
 
+// An absenceError is an ErrNotFound that says so in its own words.
+type absenceError struct{ error }
+
+func (absenceError) Is(target error) bool { return target == ErrNotFound }
+
 // An InvalidError says that an object or a partition cannot be stored, or that what is stored cannot be used.
 type InvalidError struct {
 	// Kind is records.SetSpec, JobSpec, PoolSpec, QueueSpec or UserSpec.

@@ -58,7 +58,7 @@ func (c *Client) setClosed(ctx context.Context, name string, closed bool) (Queue
 
 func findQueue(queues *model.Queues, name string) error {
 	if err := queues.Find(name); err != nil {
-		return fmt.Errorf("%w: %w", ErrNotFound, err)
+		return absenceError{err}
 	}
 	return nil
 }

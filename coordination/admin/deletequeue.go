@@ -74,11 +74,14 @@ func takeOut(queues *model.Queues, name string) (top branch, _ error) {
 	descendants := slices.DeleteFunc(queues.Names(), func(other string) bool {
 		return other == name || !InQueue(other, name) || queues.Declared(other) == nil
 	})
-	if len(descendants) > 0 {
-		return top, fmt.Errorf("%w by %s beneath it (%s); delete those first, or give it the defaults by applying it with only its name",
-			ErrInUse, words.Count(len(descendants), "queue"), someOf(descendants))
-	} else if queues.Declared(name) == nil {
+	inUse := fmt.Errorf("%w by %s beneath it (%s)", ErrInUse, words.Count(len(descendants), "queue"), someOf(descendants))
+	switch implied := queues.Declared(name) == nil; {
+	case implied && (name == model.RootQueue || name == model.DefaultQueue):
 		return top, errors.New("it always exists, and has no spec to delete")
+	case implied:
+		return top, fmt.Errorf("%w, and has no spec to delete: it exists only as a parent", inUse)
+	case len(descendants) > 0:
+		return top, fmt.Errorf("%w; delete those first, or give it the defaults by applying it with only its name", inUse)
 	}
 	top = branch{name, closedBy(queues, name) != ""}
 	queues.Remove(name)
@@ -99,32 +102,31 @@ func (c *Client) checkEmpty(ctx context.Context, stored []mirror.Record, name, t
 	if err != nil {
 		return err
 	}
-	var (
-		found   = index(stored)
-		holders []string
-		where   = name
-	)
+	found, holders := index(stored), map[string][]string{}
 	for _, job := range jobs {
 		if job.Error != "" {
 			if job.Submission, err = c.submissionIn(ctx, found[c.keys.Job(records.JobSpec, job.ID())]); err != nil {
 				return err
 			}
 		}
-		if job.Name != "" && InQueue(job.QueueName(), top) && !job.Status.State.Ended() {
-			if holders = append(holders, job.ID().String()); InQueue(where, job.QueueName()) {
-				where = job.QueueName()
+		if where := job.QueueName(); job.Name != "" && InQueue(where, top) && !job.Status.State.Ended() {
+			if !InQueue(name, where) {
+				where = name
 			}
+			holders[where] = append(holders[where], job.ID().String())
 		}
 	}
-	count := words.Agree(len(holders), "job that has", "jobs that have") + " not ended (" + someOf(holders) + ")"
-	switch {
-	case len(holders) == 0:
-		return nil
-	case where != name:
-		return fmt.Errorf("%w: %s exists only as its parent, and holds %s; declare that queue first, or move them", ErrInUse, where, count)
-	default:
-		return fmt.Errorf("%w by %s; move or cancel them, or keep new ones out with 'coordctl close queue %s' and wait", ErrInUse, count, name)
+	// The lowest comes first: declaring a parent keeps all above it, and does nothing for the queue's own jobs.
+	for where := range model.Lineage(name) {
+		ids := holders[where]
+		count := words.Agree(len(ids), "job that has", "jobs that have") + " not ended (" + someOf(ids) + ")"
+		if len(ids) > 0 && where == name {
+			return fmt.Errorf("%w by %s; move or cancel them, or keep new ones out with 'coordctl close queue %s' and wait", ErrInUse, count, name)
+		} else if len(ids) > 0 {
+			return fmt.Errorf("%w: %s exists only as its parent, and holds %s; declare that queue first, or move them", ErrInUse, where, count)
+		}
 	}
+	return nil
 }
 
 func someOf(names []string) string {

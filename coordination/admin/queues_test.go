@@ -197,17 +197,20 @@ func TestADamagedQueueHoldsUpNoSubmission(t *testing.T) {
 func TestOnlyAQueueThatNothingNeedsIsDeleted(t *testing.T) {
 	c := coordtest.StartEtcd(t)
 	c.Apply("[{kind: Queue, name: root.a.b.c}, {kind: Queue, name: root.a.d}, {kind: Queue, name: root.a.dd}, {kind: Queue, name: root.default}]")
+	c.Apply("[{kind: Queue, name: root.x.y}, {kind: Queue, name: root.a}]")
 	var jobs []model.Job
 	for i := range 7 {
 		jobs = append(jobs, inQueue("root.a.dd", fmt.Sprint("j", i)))
 	}
 	parents := inQueue("root.a.b", "etl")
-	submit(t, c, append(jobs, parents, inQueue("root.a", "web"))...)
+	submit(t, c, append(jobs, parents, inQueue("root.a", "web"), inQueue("root.x", "above"), inQueue("root.x.y", "own"))...)
 	put(t, c, keys.Job(records.AcceptedJob, jobs[0].ID()), records.Encode(&records.JobRecord{Submission: model.Submission{Job: jobs[0]}}))
 	put(t, c, keys.Job(records.JobSpec, jobs[0].ID()), []byte("{"))
 	for queue, want := range map[string]string{
 		"root.a.dd":  "by 7 jobs that have not ended (ana/j0, ana/j1, ana/j2, ana/j3, ana/j4 and 2 more); move or cancel them, or keep new ones out with 'coordctl close queue root.a.dd'",
-		"root.a":     "by 3 queues beneath it (root.a.b.c, root.a.d, root.a.dd)",
+		"root.a":     "by 3 queues beneath it (root.a.b.c, root.a.d, root.a.dd); delete those first",
+		"root.x":     "by 1 queue beneath it (root.x.y), and has no spec to delete",
+		"root.x.y":   "by 1 job that has not ended (ana/own); move or cancel",
 		"root.a.b.c": "root.a.b exists only as its parent, and holds 1 job that has not ended (ana/etl)",
 	} {
 		err := c.Admin.DeleteQueue(t.Context(), queue)
@@ -218,7 +221,7 @@ func TestOnlyAQueueThatNothingNeedsIsDeleted(t *testing.T) {
 	for _, queue := range []string{"root.a.b.c", "root.a.d", "root.default"} {
 		require.NoError(t, c.Admin.DeleteQueue(t.Context(), queue))
 	}
-	require.Len(t, stored(t, c, keys.Of(records.QueueSpec)), 1)
+	require.Len(t, stored(t, c, keys.Of(records.QueueSpec)), 3)
 	require.ErrorIs(t, c.Admin.DeleteQueue(t.Context(), "root.a.d"), admin.ErrNotFound)
 	require.ErrorContains(t, c.Admin.DeleteQueue(t.Context(), "root.default"), "it always exists")
 	require.Equal(t, admin.Unchanged, submit(t, c, parents)[0].Outcome)

@@ -14,7 +14,7 @@ import (
 // A User is the limits that hold for a user, with those of model.AnyUser filled in, and how their jobs are doing.
 type User struct {
 	model.User
-	// Declared is false for a user that only their jobs name.
+	// Declared is false for a user that has no spec of their own.
 	Declared bool `json:"declared"`
 	// Status is nil for model.AnyUser.
 	Status *model.UserStatus `json:"status,omitempty"`
@@ -22,13 +22,17 @@ type User struct {
 	Error string `json:"error,omitempty"`
 }
 
-// Users lists the users that are declared or have jobs that have not ended, or the one with a name. It needs no leader.
+// Users lists the users that are declared or have jobs that have not ended, or any one by name. It needs no leader.
 func (c *Client) Users(name string) List[User] {
-	return planned(c, c.users).Where(func(u User) bool { return name == "" || u.Name == name })
+	all := planned(c, func(p *scheduling.Planner, found []mirror.Record) []User { return c.users(p, found, name) })
+	return all.Where(func(u User) bool { return name == "" || u.Name == name })
 }
 
-func (c *Client) users(p *scheduling.Planner, found []mirror.Record) []User {
+func (c *Client) users(p *scheduling.Planner, found []mirror.Record, also string) []User {
 	byName := map[string]User{}
+	if also != "" && also != model.AnyUser {
+		byName[also] = User{Status: &model.UserStatus{Name: also}}
+	}
 	for _, r := range found {
 		if key := c.keys.Parse(r.Key); key.Kind == records.UserSpec {
 			spec, err := records.DecodeUser(key, r.Value)

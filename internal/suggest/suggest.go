@@ -22,7 +22,7 @@ func Nearest(typed string, known []string) (nearest string) {
 		if distance == 2 && slices.Equal(letters(typed), letters(word)) {
 			distance = 1 // two that are swapped are one slip
 		}
-		if distance < least && 2*distance <= len(word) {
+		if distance < least && 2*distance <= min(len(word), len(typed)) {
 			nearest, least = word, distance
 		}
 	}

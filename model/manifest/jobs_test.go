@@ -80,7 +80,7 @@ func TestBadJobFields(t *testing.T) {
 		{"kind: Job\nname: j\ngroups: []", "3: groups: must list at least one"},
 		{"kind: Job\nname: j\ngroups: {name: g}", "3: groups: must be a list"},
 		{"kind: Reservation\nname: nightly", "1: kind: Reservation is not supported yet"},
-		{job + "queue: data", `4: queue: "data" must be a path from the root; did you mean "root.data"?`},
+		{job + "queue: data", `4: queue: "data" must be a whole path from the root, such as "root.data" or "root.PARENT.data"`},
 		{job + "reservation: nightly", "4: reservation: is not supported yet"},
 		{job + "user: a/b", `4: user: "a/b" must start with`},
 		{job + "priority: high", "4: priority: must be a whole number from -2147483648"},

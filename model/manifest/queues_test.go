@@ -38,9 +38,10 @@ func TestBadQueueAndUserFields(t *testing.T) {
 	const queue, user = "kind: Queue\nname: root.a\n", "kind: User\nname: ana\n"
 	const star = `a bare * is not text in YAML; put it in quotes: "*"`
 	for _, test := range [][2]string{
-		{"kind: Queue\nname: data", `2: name: "data" must be a path from the root; did you mean "root.data"?`},
+		{"kind: Queue\nname: data", `2: name: "data" must be a whole path from the root, such as "root.data" or "root.PARENT.data"`},
 		{queue + "---\n" + queue, `5: name: Queue "root.a" is already declared at f.yaml:1`},
 		{queue + "weight: 0", "3: weight: must be above 0; for a queue that gets next to nothing"},
+		{queue + "weight: 2e6", "3: weight: must be from 0.001 to 1000000, not 2000000"},
 		{queue + "weight: NaN", "3: weight: must be from 0.001"},
 		{queue + "users: []", "3: users: must list at least one; leave it out for those of the parent"},
 		{queue + "users: ana, bo", `3: users: "ana, bo" must start with`},
@@ -58,7 +59,7 @@ func TestBadQueueAndUserFields(t *testing.T) {
 		{"kind: User\nname: *\nmaxRunningJobs: 1", "2: " + star},
 		{"kind: User\nname: *", "2: " + star},
 		{"{kind: User, name: *}", "1: " + star},
-		{user + "min: {cpu: 1}", `3: min: unknown field "min"`},
+		{user + "min: {cpu: 1}", `3: min: unknown field "min"; expected one of`},
 		{user + "---\n" + user, `5: name: User "ana" is already declared`},
 	} {
 		_, err := parse(test[0])
