@@ -111,7 +111,7 @@ func (a *Appeal) Next() (j *Job, rivalled bool) {
 		switch j = b.first(of); {
 		case j == nil, a.Ground == BelowMin && !b.lacks(b.guarantee), a.Ground == BelowShare && !b.isBelow(weightUnit), a.Ground == Priority && !j.outranksAny():
 			return nil, false
-		case j.fullLimit() == nil && a.isDue(j):
+		case j.fullLimit() == nil && (a.Ground != BelowMin || j.account(a.Pool()).asked.overlap(b.guarantee)) && a.isDue(j):
 			return j, j.home.branch.pool != b.pool || j.rivalledWithin(b, &of)
 		}
 		a.Pass(j)
@@ -160,7 +160,9 @@ func (a *Appeal) Allows(size model.Size, most int, gang bool) int {
 				}
 			}
 		}
-		if !counts && !gang {
+		if !counts && gang {
+			most, _ = b.share.room(b.used, size, most)
+		} else if !counts {
 			return 0
 		}
 	default:

@@ -70,8 +70,7 @@ func filled(used, bundle sums) (most model.Total) {
 
 // lacks reports whether the branch has less than a bundle, and asks for something that is in it.
 func (b *branch) lacks(bundle sums) bool {
-	return slices.ContainsFunc(bundle, func(s sum) bool { return !s.total.IsZero() && !b.asked.of(s.resource).IsZero() }) &&
-		filled(b.used, bundle).Compare(whole) < 0
+	return b.asked.overlap(bundle) && filled(b.used, bundle).Compare(whole) < 0
 }
 
 // byShare orders sibling branches:

@@ -73,6 +73,11 @@ func (s sums) isZero() bool {
 	return !slices.ContainsFunc(s, func(s sum) bool { return !s.total.IsZero() })
 }
 
+// overlap reports whether both have more than none of some resource.
+func (s sums) overlap(other sums) bool {
+	return slices.ContainsFunc(other, func(o sum) bool { return !o.total.IsZero() && !s.of(o.resource).IsZero() })
+}
+
 // room is how many tasks of a size, up to some number, would keep what is used within these sums.
 // A resource that they do not list has no bound. It also returns the last that lowered the number.
 func (s sums) room(used sums, size model.Size, most int) (tasks int, short resource) {

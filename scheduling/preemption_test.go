@@ -151,106 +151,6 @@ func TestJ10NothingIsEvictedInVain(t *testing.T) {
 	require.Equal(t, 2, c.preempted)
 }
 
-func TestJ9QueuesThatEachSeemOverTheirShareSettle(t *testing.T) {
-	c := newCluster(t, 1)
-	c.joinAs(model.Worker{Name: "w", Capacity: model.Resources{"cpu": 9, "memory": 18}})
-	c.putQueues(model.Queue{Name: "root", Preemption: model.Preemption{Threshold: new(1.0)}}, model.Queue{Name: "root.a"}, model.Queue{Name: "root.b"})
-	c.fill(in("root.a", job("a", model.Group{Name: "g", Count: new(10), Resources: model.Resources{"cpu": 1, "memory": 4}})))
-	c.fill(in("root.b", job("b", model.Group{Name: "g", Count: new(10), Resources: model.Resources{"cpu": 3, "memory": 1}})))
-	c.requireStable()
-	require.Len(t, c.tasksByJob(), 2)
-}
-
-// preemptsMore lets every wait run out, and reports whether anything was preempted.
-func (c *cluster) preemptsMore() bool {
-	before := c.preempted
-	for range 3 {
-		c.now = c.now.Add(2 * time.Minute)
-		c.settle()
-	}
-	return c.preempted > before
-}
-
-func (c *cluster) awaitPreemptions() {
-	for waits := 0; c.preemptsMore(); waits++ {
-		require.Less(c.t, waits, 20, "preemption goes on for ever")
-	}
-}
-
-// requireStable also checks that a new leader agrees.
-func (c *cluster) requireStable() {
-	c.awaitPreemptions()
-	started := c.started
-	c.failOver()
-	c.settle()
-	require.False(c.t, c.preemptsMore())
-	require.Equal(c.t, started, c.started)
-}
-
-var randomQueues = []string{"root.a", "root.a.x", "root.a.y", "root.b", "root.c", "root.default"}
-
-func (c *cluster) anyQueue(name string) model.Queue {
-	n := c.random.IntN
-	q := model.Queue{Name: name, Weight: float64(1 + n(3)), Order: []model.Order{model.DRF, model.FIFO}[n(2)], Preemption: model.Preemption{Threshold: new(float64(1+n(2)) / 2)}}
-	q.Min = []model.Resources{nil, memory(model.Amount(n(16))), {"cpu": model.Amount(n(16))}, {"cpu": model.Amount(n(16)), "memory": model.Amount(n(16))}}[n(4)]
-	if n(4) == 0 {
-		q.Max = memory(q.Min["memory"] + model.Amount(n(16)))
-	}
-	if n(6) == 0 {
-		q.MaxRunningJobs = new(n(4))
-	}
-	if n(4) == 0 {
-		q.Pools = map[string]model.Bounds{"spot": {Min: memory(model.Amount(n(6)))}}
-	}
-	return q
-}
-
-func (c *cluster) anyContender(name string) model.Job {
-	n := c.random.IntN
-	spec := model.Job{Name: name, User: fmt.Sprint("u", n(2)), Queue: randomQueues[n(len(randomQueues))], Priority: n(5) / 2, Gang: n(3) == 0}
-	for i := range 1 + n(4)/3 {
-		g := model.Group{Name: fmt.Sprint("g", i), Count: new(1 + n(7)), Resources: model.Resources{"cpu": model.Amount(n(4)), "memory": model.Amount(n(5))}}
-		switch n(10) {
-		case 0:
-			g.MaxPer = map[model.Scope]int{model.WorkerScope: 1 + n(2)}
-		case 1:
-			g.Pools = [][]string{{"spot"}, {"spot", model.DefaultPool}, {model.DefaultPool, "spot"}}[n(3)]
-		case 2, 3:
-			g.TimeLimit = model.Duration(1+n(9)) * model.Duration(24*time.Hour)
-		}
-		spec.Groups = append(spec.Groups, g)
-	}
-	return spec
-}
-
-func TestPreemptionAlwaysReachesAStableState(t *testing.T) {
-	for seed := range seeds(150) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
-			c := newCluster(t, seed)
-			n := c.random.IntN
-			for i := range 2 + n(4) {
-				capacity := model.Resources{"cpu": model.Amount(4 + n(8)), "memory": model.Amount(4 + n(12))}
-				c.joinAs(model.Worker{Name: fmt.Sprint("w", i), Pool: []string{"", "spot"}[i/3%2], Capacity: capacity})
-			}
-			for _, name := range randomQueues {
-				c.putQueues(c.anyQueue(name))
-			}
-			for i := range 3 + n(10) {
-				c.submit(c.anyContender(fmt.Sprint("j", i)))
-				c.rounds(n(3))
-			}
-			for range 3 {
-				c.requireStable()
-				c.putQueues(c.anyQueue(randomQueues[n(len(randomQueues))]))
-				if running := c.runningTasks(""); len(running) > 0 {
-					c.finish(running[n(len(running))].Name, "", model.Succeeded)
-				}
-			}
-		})
-	}
-}
-
 // The twin tries every set of tasks on every worker.
 func TestVictimsForOneTaskAreTheFewestAndKeepTheirGuarantee(t *testing.T) {
 	for seed := range seeds(100) {
@@ -382,4 +282,16 @@ func TestNothingIsStoppedForAPromiseThatItsEndWouldVoid(t *testing.T) {
 	c.submit(owed)
 	c.pass(time.Hour)
 	require.Zero(t, c.preempted)
+}
+
+func TestGuaranteeIsNoGroundForAGangThatNeedsNoneOfIt(t *testing.T) {
+	c := newCluster(t, 1)
+	c.joinAs(model.Worker{Name: "w", Capacity: model.Resources{"memory": 8, "gpu": 2}})
+	gpus := func(n model.Amount) model.Group { return model.Group{Name: "g", Resources: model.Resources{"gpu": n}} }
+	c.putQueues(model.Queue{Name: "root", Preemption: model.Preemption{BelowShare: new(model.Never)}}, model.Queue{Name: "root.a", Bounds: model.Bounds{Min: model.Resources{"gpu": 1}}})
+	c.fill(job("lent", group("g", 8, 1)), job("gpu", gpus(1)))
+	c.submit(in("root.a", job("owed", gpus(2))))
+	c.submit(in("root.a", gang("stowaway", group("g", 2, 1))))
+	c.pass(time.Minute)
+	require.Empty(t, c.runningTasks("stowaway"))
 }

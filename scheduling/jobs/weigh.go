@@ -7,7 +7,6 @@ import (
 
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/place"
-	"github.com/coordinator/coordinator/scheduling/preempt"
 )
 
 // A claim's first weighing has the better part of the time, since others borrow unchecked until it is done.
@@ -80,47 +79,7 @@ func (b *Book) expect(c *claim, until time.Time, then *place.Forecast) {
 		status.Claim = &model.Claim{Pool: c.Pool(), Since: status.Claim.Since, Until: until.UTC()}
 		b.touch(c.job)
 	}
-	c.weighed = true
-}
-
-// takeBack stops the fewest borrowers that make room for the gang, and reports whether it could.
-func (b *Book) takeBack(c *claim, borrowers []*task) bool {
-	j, f := c.job, newField(borrowers)
-	award, branches := preempt.Award{Job: j.placed}, b.cluster.Queues.Divide()
-	r := preempt.Request{
-		Job: j.placed, Most: j.placed.Waiting(), Gang: true,
-		Spares: func(v *preempt.Victim) bool { return j.placed.Share().Lent(v.Share(), v.Losses()) },
-	}
-	mayStart := j.placed.Share().MayStart()
-	b.asIfStopped(func() {
-		if !mayStart {
-			r.Must = f.placeHolder(j, r.Spares)
-		}
-		if mayStart || r.Must != nil {
-			award.Victims, _ = f.Clear(r)
-		}
-		f.Close()
-	})
-	b.laterPace.spend(b.now, time.Duration(f.Work+branches)*laterPausePerTask)
-	if j.placed.Promised() == 0 {
-		return false
-	}
-	b.award(f, award, "its room was on loan from that gang")
-	b.endClaim(j)
-	return true
-}
-
-// placeHolder finds the youngest job that has only borrowers, and that has the place among running jobs which a gang needs.
-func (f field) placeHolder(gang *job, spares func(*preempt.Victim) bool) []*preempt.Victim {
-	victims, tasks := map[*job][]*preempt.Victim{}, map[*job]int{}
-	for i, v := range f.Victims() {
-		if j := f.tasks[i][0].group.job; spares(v) && gang.placed.Share().HeldBy(v.Share()) {
-			if victims[j], tasks[j] = append(victims[j], v), tasks[j]+len(v.Tasks); tasks[j] == j.held {
-				return victims[j]
-			}
-		}
-	}
-	return nil
+	c.weighed = c.weighed || !b.cluster.HasPromises() // their seats would spoil a trial
 }
 
 // foresee ends tasks in a forecast as their time limits run out, until the gang has room, and returns when that is.

@@ -73,7 +73,8 @@ func (r *round) redeem() {
 	c.promising = slices.DeleteFunc(c.promising, func(j *Job) bool {
 		if j.held == j.Promised() && j.share.Overruns() {
 			return false // one of those that are stopping has its place
-		} else if j.spec.Gang || slices.ContainsFunc(j.promised, func(r run) bool { return len(r.group.spec.MinDomains) > 0 }) {
+		}
+		if j.spec.Gang || slices.ContainsFunc(j.promised, func(r run) bool { return len(r.group.spec.MinDomains) > 0 }) {
 			if j.redeem(j.promised) {
 				j.promised = nil
 			}
