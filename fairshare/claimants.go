@@ -74,14 +74,15 @@ func (j *Job) Outranks(other *Job) bool {
 	return j.queue == other.queue && j.priority() > other.priority()
 }
 
-// Overshadowed reports whether a job of a higher priority in the waiting job's line lacks only room, and so would take what this one won.
+// Overshadowed reports whether a job of a higher priority in the waiting job's line lacks only room, and no more than this one does.
+// It would take at once what this one won.
 func (j *Job) Overshadowed() bool {
 	if j.tree.sync(); j.home == nil || *j.queue.spec.Preemption.Priority == model.Never {
 		return false
 	}
 	of := only(eligible)
 	for e := j.home.branch.jobs.root.first(&of); e != nil && e.job.Outranks(j); e = e.next(&of) {
-		if !e.job.asleep {
+		if !e.job.asleep && !slices.ContainsFunc(j.tree.least[e.job.class], func(n model.Need) bool { return n.Amount > j.tree.least[j.class].Of(n.Name) }) {
 			return true
 		}
 	}

@@ -24,6 +24,7 @@ func (b *Book) paceOf(c *claim) (p *pace, perTask time.Duration) {
 
 // weigh makes room for the gang if only borrowers are in its way, and else works out when it will fit.
 func (b *Book) weigh(c *claim) {
+	b.cluster.LineUp()
 	j, share := c.job, c.job.placed.Share()
 	var borrowers []*task
 	tasks, others := b.staying(), b.lingering()
