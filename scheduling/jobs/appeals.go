@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/coordinator/coordinator/fairshare"
@@ -14,9 +15,9 @@ type appeals struct {
 	due  bool
 	pace pace
 	next *timer
-	// A review that runs out of budget leaves the jobs that it has failed, and the appeal that the next is to begin with.
-	failed map[preempt.Case]bool
-	first  int
+	// A review that runs out of budget leaves the jobs that it has failed. An appeal that it has had to cut short goes after the others.
+	failed   map[preempt.Case]bool
+	cutShort map[fairshare.Matter]int
 }
 
 // A review is followed by a pause that grows with the queues that it has weighed, and the tasks that it has looked at.
@@ -40,7 +41,7 @@ func (b *Book) preempt() (acted bool) {
 	}
 	court := &preempt.Court{Cluster: b.cluster, MayAppeal: b.mayAppeal, Budget: reviewBudget, Failed: a.failed}
 	if a.failed == nil {
-		a.due, court.Failed = false, map[preempt.Case]bool{}
+		a.due, court.Failed, a.cutShort = false, map[preempt.Case]bool{}, map[fairshare.Matter]int{}
 	}
 	a.failed, b.staleReasons = nil, true
 	now := b.now
@@ -84,22 +85,17 @@ type hearing struct {
 func (b *Book) hear(f field, court *preempt.Court, due []*fairshare.Appeal) (heard []hearing) {
 	a := &b.appeals
 	var awards []*preempt.Award
-	for len(heard) < len(due) && court.Budget > 0 {
-		appeal := due[(a.first+len(heard))%len(due)]
+	slices.SortStableFunc(due, func(x, y *fairshare.Appeal) int { return a.cutShort[x.Matter()] - a.cutShort[y.Matter()] })
+	for _, appeal := range due {
 		h := hearing{appeal, f.Hear(court, appeal)}
-		heard, awards = append(heard, h), append(awards, h.awards...)
-	}
-	if a.first += len(heard); court.Budget > 0 {
-		a.first = 0
-	} else {
-		a.failed = court.Failed
+		if heard, awards = append(heard, h), append(awards, h.awards...); court.Budget <= 0 {
+			a.failed = court.Failed
+			a.cutShort[appeal.Matter()]++
+			break
+		}
 	}
 	f.Reprieve(awards)
 	f.Close()
-	pause := pausePerTask
-	if len(awards) > 0 {
-		pause = pauseIfFruitful
-	}
-	a.pace.spend(b.now, time.Duration(f.Work)*pause)
+	a.pace.spend(b.now, time.Duration(f.Work-court.Fruitful)*pausePerTask+time.Duration(court.Fruitful)*pauseIfFruitful)
 	return heard
 }

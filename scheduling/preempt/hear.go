@@ -18,13 +18,13 @@ type Award struct {
 type Court struct {
 	Cluster   *place.Cluster
 	MayAppeal func(*place.Job, fairshare.Ground) bool
-	// Budget is what is left of the Work that may go into making room.
-	Budget int
+	// Budget is what is left of the Work that may go into making room, and Fruitful what has made some.
+	Budget, Fruitful int
 	// Failed has the jobs that no room was found for. It is to be kept for as long as reviews run out of budget, so that each gets further.
 	Failed map[Case]bool
 }
 
-// A Case is one job's in one hearing.
+// A Case is one job's in one hearing, or else the whole hearing.
 type Case struct {
 	job    *place.Job
 	appeal fairshare.Matter
@@ -49,42 +49,67 @@ func (f *Field) Hear(court *Court, appeal *fairshare.Appeal) (awards []*Award) {
 	return awards
 }
 
+// A hearing is one pass over an appeal's jobs.
+type hearing struct {
+	*Field
+	court   *Court
+	appeal  *fairshare.Appeal
+	needBe  bool
+	among   []*Victim
+	markets map[place.Likeness]*market
+	failed  map[place.Likeness]bool
+}
+
 func (f *Field) hear(court *Court, appeal *fairshare.Appeal, needBe bool) (awards []*Award) {
-	defer appeal.Close()
-	failed, markets, among := map[place.Likeness]bool{}, map[place.Likeness]*market{}, f.within(appeal.Reach(needBe))
-	if len(among) == 0 {
+	whole := Case{appeal: appeal.Matter(), needBe: needBe}
+	if court.Failed[whole] || court.Budget <= 0 || len(f.within(appeal.Reach(needBe))) == 0 {
 		return nil
 	}
-	for share, rivalled := appeal.Next(); share != nil && court.Budget > 0; share, rivalled = appeal.Next() {
-		j, gang := court.Cluster.JobOf(share), share.Terms().Spec.Gang
-		likeness, isAlike := j.Likeness()
-		c := Case{j, appeal.Matter(), needBe}
-		failed[likeness] = failed[likeness] || isAlike && court.Failed[c]
-		if f.Work += workPerJob; court.Failed[c] || !j.MayPreempt() || !court.MayAppeal(j, appeal.Ground) || isAlike && failed[likeness] {
+	defer appeal.Close()
+	h := hearing{f, court, appeal, needBe, f.within(appeal.Reach(needBe)), map[place.Likeness]*market{}, map[place.Likeness]bool{}}
+	for share, rivalled := appeal.Next(); share != nil; share, rivalled = appeal.Next() {
+		c, before := Case{court.Cluster.JobOf(share), appeal.Matter(), needBe}, f.Work
+		if court.Budget <= 0 {
+			return awards
+		} else if f.Work += workPerJob; court.Failed[c] {
 			appeal.Pass(share)
 			continue
 		}
-		r := Request{Job: j, Most: j.Waiting(), Gang: gang, Ceiling: ceiling(appeal, gang), among: among, markets: markets}
-		r.Spares = func(v *Victim) bool { return appeal.Spares(share, v.Share(), v.Losses(), true) }
-		if appeal.Ground == fairshare.BelowMin && !needBe {
-			r.favours = func(v *Victim) bool { return appeal.Spares(share, v.Share(), v.Losses(), false) }
-		}
-		if rivalled && !gang {
-			r.Most = max(1, r.Ceiling(appeal.Pool(), j.NextSize(), r.Most)/helpings)
-		}
-		if !gang {
-			r.Most = min(r.Most, mostAtOnce)
-		}
-		before := f.Work
-		if victims, promised := f.Clear(r); promised > 0 {
-			awards = append(awards, &Award{j, victims})
+		if award := h.try(c.job, rivalled); award != nil {
+			awards, court.Fruitful = append(awards, award), court.Fruitful+f.Work-before
 		} else {
-			failed[likeness], court.Failed[c] = isAlike, true
+			court.Failed[c] = true
 			appeal.Pass(share)
 		}
 		court.Budget -= f.Work - before
 	}
+	court.Failed[whole] = appeal.Wake.IsZero()
 	return awards
+}
+
+func (h *hearing) try(j *place.Job, rivalled bool) *Award {
+	share, appeal := j.Share(), h.appeal
+	likeness, isAlike := j.Likeness()
+	if isAlike && h.failed[likeness] || !j.MayPreempt() || !h.court.MayAppeal(j, appeal.Ground) {
+		return nil
+	}
+	gang := share.Terms().Spec.Gang
+	r := Request{Job: j, Most: j.Waiting(), Gang: gang, Ceiling: ceiling(appeal, gang), among: h.among, markets: h.markets}
+	r.Spares = func(v *Victim) bool { return appeal.Spares(share, v.Share(), v.Losses(), true) }
+	if appeal.Ground == fairshare.BelowMin && !h.needBe {
+		r.favours = func(v *Victim) bool { return appeal.Spares(share, v.Share(), v.Losses(), false) }
+	}
+	if rivalled && !gang {
+		r.Most = max(1, r.Ceiling(appeal.Pool(), j.NextSize(), r.Most)/helpings)
+	}
+	if !gang {
+		r.Most = min(r.Most, mostAtOnce)
+	}
+	victims, promised := h.Clear(r)
+	if h.failed[likeness] = promised == 0; promised == 0 {
+		return nil
+	}
+	return &Award{j, victims}
 }
 
 // within lists the victims that an appeal might be spared. Many appeals have one reach, and most victims are in none.
