@@ -27,7 +27,7 @@ lint: $(GOLANGCI_LINT)
 BENCH ?= .
 bench:
 	go test -run '^$$' -bench '$(BENCH)' -benchtime 5x ./scheduling/balance
-	cd bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 20m
+	cd bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 40m
 
 tools: $(GOLANGCI_LINT)
 
