@@ -39,12 +39,12 @@ type bulk struct {
 	tasks  int
 }
 
-const (
-	maxBulks = 8
-	// Once there are so many lots, new ones round their needs down. Once there are nearly all that the queues allow, they need nothing.
-	exactLots  = fairshare.MaxClasses / 3
-	coarseLots = fairshare.MaxClasses - 6
-)
+const maxBulks = 8
+
+// Once there are so many lots, new ones keep only some bits of each need. Once there are nearly all that the queues allow, they need nothing.
+var roundings = []struct{ lots, bits int }{{fairshare.MaxClasses / 4, 3}, {fairshare.MaxClasses * 3 / 4, 1}}
+
+const mostLots = fairshare.MaxClasses - 6
 
 // file puts the job in line with its lot, or takes it out.
 func (j *Job) file() {
@@ -99,14 +99,16 @@ func (j *Job) findLot() *lot {
 	}
 	claims, confined := l.gang && !j.hopeless, !l.partial && j.isConfined()
 	key := l.appendKey(c.scratch[:0], claims, confined)
-	if l.lingers || c.lots[string(key)] == nil && len(c.lots) >= exactLots {
-		l.rounded = true
-		for i := range l.needs {
-			l.needs[i] = l.needs[i].coarse()
+	for _, r := range roundings {
+		if l.lingers && !l.rounded || c.lots[string(key)] == nil && len(c.lots) >= r.lots {
+			for i := range l.needs {
+				l.needs[i] = l.needs[i].rounded(r.bits)
+			}
+			l.rounded = true
+			key = l.appendKey(key[:0], claims, confined)
 		}
-		key = l.appendKey(key[:0], claims, confined)
 	}
-	if c.lots[string(key)] == nil && len(c.lots) >= coarseLots {
+	if c.lots[string(key)] == nil && len(c.lots) >= mostLots {
 		l, confined = lot{gang: l.gang, partial: true, rounded: true, lingers: l.lingers}, false
 		key = l.appendKey(key[:0], claims, confined)
 	}
@@ -143,17 +145,17 @@ func (j *Job) isConfined() bool {
 		!slices.ContainsFunc(j.queue, func(g *Group) bool { return len(g.shape.view.homes) > 1 || g.shape.view.homes[0] != j.home })
 }
 
-func (b bulk) coarse() bulk {
+func (b bulk) rounded(kept int) bulk {
 	rounded := &shape{view: b.shape.view, size: slices.Clone(b.shape.size)}
 	for i := range rounded.size {
-		rounded.size[i].Amount = roundDown(rounded.size[i].Amount)
+		rounded.size[i].Amount = roundDown(rounded.size[i].Amount, kept)
 	}
-	return bulk{rounded, b.policy, roundDown(b.tasks)}
+	return bulk{rounded, b.policy, roundDown(b.tasks, kept)}
 }
 
-// roundDown keeps the two highest bits.
-func roundDown[N int | model.Amount](n N) N {
-	dropped := max(0, bits.Len64(uint64(n))-2)
+// roundDown keeps the highest bits.
+func roundDown[N int | model.Amount](n N, kept int) N {
+	dropped := max(0, bits.Len64(uint64(n))-kept)
 	return n >> dropped << dropped
 }
 
