@@ -39,10 +39,12 @@ func (t *Tree) pick() (best *Job) {
 			best = j
 		}
 	}
-	if e := t.scouts.root.first(&t.open); best == nil && e != nil {
+	if best != nil {
+		return best
+	} else if e := t.scouts.root.first(&t.open); e != nil {
 		return e.job
 	}
-	return best
+	return nil
 }
 
 // Rivalled reports whether the job whose turn it is could lose that to another by getting more.

@@ -97,7 +97,10 @@ func readWorkload(c *cli.Context) (w replay.Workload, err error) {
 
 func replayOptions(c *cli.Context) (o replay.Options, err error) {
 	o.Speed, o.By = c.Float64("speed"), replay.Field(c.String("queue-by"))
-	fields := []string{string(replay.ByUser), string(replay.ByGroup), string(replay.ByQueue)}
+	var fields []string
+	for _, f := range replay.Fields {
+		fields = append(fields, string(f))
+	}
 	switch log, files := c.Args().First(), c.StringSlice("file"); {
 	case c.NArg() != 1 || len(files) == 0:
 		return o, usage(c)

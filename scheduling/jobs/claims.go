@@ -89,7 +89,8 @@ func (b *Book) deadline(t *task) time.Time {
 }
 
 func (b *Book) outlasts(t *task, until time.Time) bool {
-	return until.IsZero() || b.deadline(t).IsZero() || b.deadline(t).After(until)
+	deadline := b.deadline(t)
+	return until.IsZero() || deadline.IsZero() || deadline.After(until)
 }
 
 // reviewClaims ends those that are over, and weighs those that are stale. It reports whether placement has more to do.

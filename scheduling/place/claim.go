@@ -17,11 +17,10 @@ type Claim struct {
 	turn int64 // the last before it was made
 
 	// While until is set, tasks that may outlast it get no more than spare of the workers that the gang could use.
-	until    time.Time
-	views    []*view
-	spare    size
-	refused  []*Job
-	refusals int
+	until   time.Time
+	views   []*view
+	spare   size
+	refused []*Job
 }
 
 // backfillDepth is how many jobs a claim refuses one by one. After that, a job that is refused speaks for its lot.
@@ -78,11 +77,10 @@ func (cl *Claim) relent() {
 			c.open(l)
 		}
 	}
-	cl.refusals = 0
 }
 
 func (cl *Claim) refuse(j *Job) {
-	if cl.refused, cl.refusals = append(cl.refused, j), cl.refusals+1; cl.refusals > backfillDepth {
+	if cl.refused = append(cl.refused, j); len(cl.refused) > backfillDepth {
 		j.cluster.close(j.lot, cl)
 	}
 }

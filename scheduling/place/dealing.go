@@ -38,11 +38,8 @@ func (r *round) beStrict() (undone bool) {
 		return false
 	}
 	for _, j := range r.overdrawn {
-		given := j.kept
-		j.kept, j.fresh = nil, given
-		j.undo(0)
-		j.free(given)
-		j.soil()
+		j.kept, j.fresh = nil, j.kept
+		j.surrender()
 	}
 	r.strict, r.overdrawn = true, nil
 	r.cluster.rouse(r.now)
@@ -77,6 +74,11 @@ func (j *Job) giveBack(g *Group, tasks int) {
 			j.kept, j.fresh, tasks = slices.Delete(j.kept, i, i+1), append(j.fresh, r), tasks-r.count
 		}
 	}
+	j.surrender()
+}
+
+// surrender takes back the fresh runs, and tells those who have found them in their way.
+func (j *Job) surrender() {
 	given := slices.Clone(j.fresh)
 	j.undo(0)
 	j.free(given)

@@ -27,9 +27,7 @@ func (j *Job) lacksRoom() bool {
 }
 
 // hasNewRoom is hasRoom for a lot that lingers.
-func (l *lot) hasNewRoom() bool {
-	return l.partial || slices.ContainsFunc(l.needs, func(b bulk) bool { return b.shape.freedSince(l.since, l.slot) })
-}
+func (l *lot) hasNewRoom() bool { return l.freedSince(l.since) }
 
 // nap passes over a job that lingers for the rest of the round.
 func (r *round) nap(j *Job) {

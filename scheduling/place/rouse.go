@@ -111,8 +111,13 @@ func (c *Cluster) reviseLots() {
 	}
 }
 
+// freedSince reports whether room that the lot's jobs may fit has been freed.
+func (l *lot) freedSince(then stamp) bool {
+	return l.partial || slices.ContainsFunc(l.needs, func(b bulk) bool { return b.shape.freedSince(then, l.slot) })
+}
+
 func (c *Cluster) rouseLot(l *lot, revised bool) {
-	if !revised && !l.partial && !slices.ContainsFunc(l.needs, func(b bulk) bool { return b.shape.freedSince(c.roused, l.slot) }) {
+	if !revised && !l.freedSince(c.roused) {
 		return
 	}
 	if l.closed && len(l.needs) == 1 {
