@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -18,12 +19,13 @@ const (
 )
 
 type progress struct {
+	out      io.Writer
 	terminal bool
 	shown    time.Time
 }
 
 func newProgress() *progress {
-	return &progress{terminal: isatty.IsTerminal(os.Stderr.Fd()) && os.Getenv("TERM") != "dumb", shown: time.Now()}
+	return &progress{out: os.Stderr, terminal: isatty.IsTerminal(os.Stderr.Fd()) && os.Getenv("TERM") != "dumb", shown: time.Now()}
 }
 
 func (p *progress) show(now replay.Progress) {
@@ -33,13 +35,13 @@ func (p *progress) show(now replay.Progress) {
 	}
 	if time.Since(p.shown) >= pause {
 		p.shown = time.Now()
-		fmt.Fprintf(os.Stderr, "%s%d%% at %v: %d of %d jobs ended, %d running, %d waiting%s",
+		fmt.Fprintf(p.out, "%s%d%% at %v: %d of %d jobs ended, %d running, %d waiting%s",
 			before, 100*now.Ended/now.Jobs, replay.Seconds(now.At.Seconds()), now.Ended, now.Jobs, now.Running, now.Waiting, after)
 	}
 }
 
 func (p *progress) end() {
 	if p.terminal {
-		fmt.Fprint(os.Stderr, eraseLine)
+		fmt.Fprint(p.out, eraseLine)
 	}
 }
