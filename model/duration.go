@@ -29,3 +29,10 @@ func (d Duration) validate() error {
 	}
 	return nil
 }
+
+func (d Duration) validatePositive() error {
+	if d == 0 {
+		return fmt.Errorf("must be more than %v", d)
+	}
+	return d.validate()
+}

@@ -38,6 +38,8 @@ type Group struct {
 	TimeLimit Duration `json:"timeLimit,omitempty"`
 	// After names the groups that must succeed before it starts.
 	After []string `json:"after,omitempty"`
+	// Stage is the one of the job's reservation that it draws on, from 0. Nil means any that has room for its tasks.
+	Stage *int `json:"stage,omitempty"`
 }
 
 // An Ask says that some of a group's tasks should run on a worker, or in a rack.
@@ -60,11 +62,13 @@ func (g *Group) Tasks() int { return valueOr(g.Count, 1) }
 var defaultPools = []string{DefaultPool}
 
 // PoolNames is Pools, with the default filled in. It must not be changed.
-func (g *Group) PoolNames() []string {
-	if len(g.Pools) == 0 {
+func (g *Group) PoolNames() []string { return poolsOr(g.Pools) }
+
+func poolsOr(listed []string) []string {
+	if len(listed) == 0 {
 		return defaultPools
 	}
-	return g.Pools
+	return listed
 }
 
 func (g *Group) validate() error {
@@ -82,6 +86,7 @@ func (g *Group) validate() error {
 		g.Params.validate(),
 		invalid(g.TimeLimit.validate(), "timeLimit"),
 		invalid(validateLength(len(g.After), MaxGroups), "after"),
+		invalid(validateRange(valueOr(g.Stage, 0), 0, MaxStages-1), "stage"),
 	)
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -60,6 +61,10 @@ type Job struct {
 	Apart    []Rule  `json:"apart,omitempty"`
 	Together []Rule  `json:"together,omitempty"`
 
+	// Reservation names one of its user's, on whose bookings it draws. A job that names no queue is then in the reservation's.
+	Reservation string `json:"reservation,omitempty"`
+	// PerOccurrence runs it once for each occurrence of the reservation, from that one's arrival.
+	PerOccurrence bool `json:"perOccurrence,omitempty"`
 	// LongRunning starts each task again whenever it ends.
 	LongRunning bool `json:"longRunning,omitempty"`
 	// Retries is how often a task may fail and be run again before the job fails.
@@ -101,6 +106,9 @@ func valueOr[T int | Duration](given *T, otherwise T) T {
 // ID names the job.
 func (j *Job) ID() JobID { return JobID{j.User, j.Name} }
 
+// ReservationID names its Reservation.
+func (j *Job) ReservationID() ReservationID { return ReservationID{j.User, j.Reservation} }
+
 // QueueName is Queue, with the default filled in.
 func (j *Job) QueueName() string { return cmp.Or(j.Queue, DefaultQueue) }
 
@@ -118,10 +126,7 @@ func (j *Job) Tasks() (tasks int) {
 // Validate returns a *FieldError for the first invalid field.
 func (j *Job) Validate() error {
 	workerWait, rackWait := j.LocalityWait.Durations()
-	var policy, retries error
-	if j.Policy != "" && j.Policy != Pack && j.Policy != Spread {
-		policy = fmt.Errorf("must be %s or %s, not %.32q", Pack, Spread, j.Policy)
-	}
+	var retries error
 	if retries = validateRange(j.RetryLimit(), 0, math.MaxInt32); j.LongRunning && j.Retries != nil {
 		retries = errors.New("has no meaning in a long-running job, whose tasks are always started again")
 	}
@@ -129,7 +134,8 @@ func (j *Job) Validate() error {
 		j.ID().Validate(),
 		invalid(ValidateQueueName(j.QueueName()), "queue"),
 		invalid(validateRange(j.Priority, math.MinInt32, math.MaxInt32), "priority"),
-		invalid(policy, "policy"),
+		invalid(validateChoice(j.Policy, Pack, Spread), "policy"),
+		j.validateReservation(),
 		invalid(retries, "retries"),
 		invalid(j.Backoff.validate(), "backoff"),
 		invalid(j.Grace.validate(), "grace"),
@@ -146,6 +152,19 @@ func (j *Job) Validate() error {
 		return invalid(err, "groups")
 	}
 	return cmp.Or(invalid(j.validateOrder(positions), "groups"), j.validateRules(positions))
+}
+
+func (j *Job) validateReservation() error {
+	if j.Reservation != "" {
+		return invalid(ValidateName(j.Reservation), "reservation")
+	}
+	needless := errors.New("has no meaning in a job that names no reservation")
+	if j.PerOccurrence {
+		return invalid(needless, "perOccurrence")
+	} else if at := slices.IndexFunc(j.Groups, func(g Group) bool { return g.Stage != nil }); at >= 0 {
+		return invalid(needless, "groups", strconv.Itoa(at), "stage")
+	}
+	return nil
 }
 
 // validateGroups returns their positions by name.

@@ -41,7 +41,7 @@ type SearchStats struct {
 // TaskCounts count tasks by what they are doing.
 type TaskCounts struct {
 	Tasks int `json:"tasks"`
-	// Later tasks wait for other groups to succeed, Waiting ones for a place, and Retrying ones for their back-off.
+	// Later tasks wait for other groups to succeed or for an occurrence, Waiting ones for a place, and Retrying ones for their back-off.
 	Later     int `json:"later"`
 	Waiting   int `json:"waiting"`
 	Retrying  int `json:"retrying"`
@@ -94,12 +94,28 @@ type JobStatus struct {
 	// Preempted counts the attempts that were stopped to make room for other jobs.
 	Preempted int   `json:"preempted,omitempty"`
 	Loss      *Loss `json:"loss,omitempty"`
+	// Draw is set if it names a reservation.
+	Draw *Draw `json:"draw,omitempty"`
 	// Search is the last one.
 	Search  *SearchStats `json:"search,omitempty"`
 	Started time.Time    `json:"started,omitzero"`
 	Ended   time.Time    `json:"ended,omitzero"`
 	// Groups has up to MaxGroupsInStatus.
 	Groups []GroupStatus `json:"groups,omitempty"`
+}
+
+// A Draw says what a run of a job has of its reservation.
+type Draw struct {
+	// Queue is the reservation's, in which a job runs that names none.
+	Queue string `json:"queue,omitempty"`
+	// Arrival and Deadline are those of the occurrence that the run is for, and Expires is when its last booking ends.
+	Arrival  time.Time `json:"arrival,omitzero"`
+	Deadline time.Time `json:"deadline,omitzero"`
+	Expires  time.Time `json:"expires,omitzero"`
+	// Tasks counts those that run on booked capacity, and so cannot be preempted.
+	Tasks int `json:"tasks,omitempty"`
+	// NextRun is set once a run has ended, if the job is to run again for another occurrence.
+	NextRun time.Time `json:"nextRun,omitzero"`
 }
 
 // Limits that keep a status small.

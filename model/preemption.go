@@ -67,16 +67,12 @@ func (p Preemption) Or(other Preemption) Preemption {
 
 func (p Preemption) validate() error {
 	p = p.Or(DefaultPreemption())
-	stop := p.StopTimeout.validate()
-	if *p.StopTimeout == 0 {
-		stop = fmt.Errorf("must be more than %v", *p.StopTimeout)
-	}
 	return cmp.Or(
 		invalid(p.BelowMin.validate(), "belowMin"),
 		invalid(p.BelowShare.validate(), "belowShare"),
 		invalid(validateNumber(*p.Threshold, 0, 1), "threshold"),
 		invalid(p.Priority.validate(), "priority"),
-		invalid(stop, "stopTimeout"),
+		invalid(p.StopTimeout.validatePositive(), "stopTimeout"),
 	)
 }
 

@@ -54,7 +54,9 @@ type Queue struct {
 	Users       []string   `json:"users,omitempty"`
 	MaxPriority *int       `json:"maxPriority,omitempty"`
 	Preemption  Preemption `json:"preemption,omitzero"`
-	// Closed keeps new jobs out of the whole subtree.
+	// Reservable is nil if it takes no reservations. It is not inherited.
+	Reservable *Reservable `json:"reservable,omitempty"`
+	// Closed keeps new jobs and reservations out of the whole subtree.
 	Closed bool `json:"closed,omitempty"`
 }
 
@@ -100,20 +102,17 @@ func ValidateQueueName(name string) error {
 
 // Validate returns a *FieldError for the first invalid field.
 func (q *Queue) Validate() error {
-	var order error
-	if q.Order != "" && q.Order != DRF && q.Order != FIFO {
-		order = fmt.Errorf("must be %s or %s, not %.32q", DRF, FIFO, q.Order)
-	}
 	return cmp.Or(
 		invalid(ValidateQueueName(q.Name), "name"),
 		invalid(validateNumber(cmp.Or(q.Weight, 1), MinQueueWeight, MaxQueueWeight), "weight"),
 		q.validate(),
 		validatePools(q.Pools, len(q.Min)+len(q.Max) > 0, Bounds.validate),
 		validateRunningLimit(q.MaxRunningJobs),
-		invalid(order, "order"),
+		invalid(validateChoice(q.Order, DRF, FIFO), "order"),
 		validateList("users", q.Users, MaxQueueUsers, validateUserName),
 		invalid(validateRange(valueOr(q.MaxPriority, 0), math.MinInt32, math.MaxInt32), "maxPriority"),
 		invalid(q.Preemption.validate(), "preemption"),
+		invalid(q.Reservable.validate(), "reservable"),
 	)
 }
 

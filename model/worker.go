@@ -61,6 +61,11 @@ func (a Accepts) Set(name string) bool {
 // Tasks reports whether jobs are accepted.
 func (a Accepts) Tasks() bool { return a.Jobs == nil || *a.Jobs }
 
+// TakesTasks reports whether it is open to new ones.
+func (w *Worker) TakesTasks() bool {
+	return w.Accepts.Tasks() && !w.Cordoned && !w.Draining && !w.Leaving
+}
+
 // MatchName reports whether a name fits a pattern of Accepts.
 func MatchName(pattern, name string) bool {
 	matches, _ := path.Match(pattern, name) // * is the only special character that a valid pattern can hold

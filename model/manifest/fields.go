@@ -65,7 +65,7 @@ func nested(known fields) field {
 }
 
 // objects reads a list of mappings.
-func objects[T model.Group | model.Ask | model.Rule](into *[]T, fieldsOf func(*T) fields) field {
+func objects[T model.Group | model.Ask | model.Rule | model.Stage](into *[]T, fieldsOf func(*T) fields) field {
 	return field{read: func(v value) error {
 		var item, blank T
 		known := fieldsOf(&item)

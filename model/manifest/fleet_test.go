@@ -34,7 +34,7 @@ var (
 )
 
 func TestEveryFieldIsRead(t *testing.T) {
-	for _, object := range []any{fullWorker, fullPartition, fullSet, fullJob, fullGroup, fullPool, fullQueue, fullQueue.Bounds, fullQueue.Preemption, fullUser} {
+	for _, object := range []any{fullWorker, fullPartition, fullSet, fullJob, fullGroup, fullPool, fullQueue, fullQueue.Bounds, fullQueue.Preemption, *fullQueue.Reservable, fullUser} {
 		for field, value := range reflect.ValueOf(object).Fields() {
 			require.Equal(t, slices.Contains([]string{"Leaving", "Restarting", "LongRunning"}, field.Name), value.IsZero(), "the sample's %s", field.Name)
 		}

@@ -1,17 +1,12 @@
 package manifest
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strings"
 
 	"github.com/coordinator/coordinator/model"
 )
-
-var errUnsupported = errors.New("is not supported yet")
-
-var unsupported = field{read: func(v value) error { return v.fail(errUnsupported) }}
 
 func jobFields(j *model.Job) fields {
 	return fields{
@@ -33,7 +28,8 @@ func jobFields(j *model.Job) fields {
 			"steps": nonZero(&j.Search.Steps, steps, "leave it out for no limit"),
 			"time":  nonZero(&j.Search.Time, duration, "to search as little as can be, write steps: 1"),
 		}),
-		"reservation": unsupported,
+		"reservation":   text(&j.Reservation),
+		"perOccurrence": boolean(&j.PerOccurrence),
 	}
 }
 
@@ -59,7 +55,7 @@ func groupFields(g *model.Group) fields {
 		"params":     params(&g.Params),
 		"timeLimit":  nonZero(&g.TimeLimit, duration, "leave it out for no limit"),
 		"after":      textOrTexts(&g.After),
-		"stage":      unsupported,
+		"stage":      optional(&g.Stage, count),
 	}
 }
 
@@ -111,12 +107,15 @@ func (m *Manifest) parseJob(v value, d *Document, common fields) error {
 	if err := v.object(common.with(jobFields(&j))); err != nil {
 		return err
 	}
-	if j.Name = d.Name; j.User == "" {
-		if err := model.ValidateName(m.user); err != nil {
-			return v.child("user", v.line, v.node).fail(fmt.Errorf("is required, since your own name cannot stand in: it %w", err))
-		}
-		j.User = m.user
+	if err := m.own(v, &j.User); err != nil {
+		return err
 	}
+	if owner, name, qualified := strings.Cut(j.Reservation, "/"); qualified && owner != j.User {
+		return v.at("reservation").fail(fmt.Errorf("is %.64q's, and only its owner's jobs can use it; this job is %s's", owner, j.User))
+	} else if qualified {
+		j.Reservation = name
+	}
+	j.Name = d.Name
 	if err := v.check(j.Validate()); err != nil {
 		return err
 	}
@@ -125,6 +124,17 @@ func (m *Manifest) parseJob(v value, d *Document, common fields) error {
 	}
 	m.Jobs, m.jobPlaces = append(m.Jobs, j), append(m.jobPlaces, jobPlace{d.Position, v.lineOf("queue"), v.lineOf("priority")})
 	return m.declare(v, Job, j.ID().String())
+}
+
+// own gives the manifest's user what names none.
+func (m *Manifest) own(v value, user *string) error {
+	if *user != "" {
+		return nil
+	} else if err := model.ValidateName(m.user); err != nil {
+		return v.child("user", v.line, v.node).fail(fmt.Errorf("is required, since your own name cannot stand in: it %w", err))
+	}
+	*user = m.user
+	return nil
 }
 
 func (m *Manifest) parsePool(v value, d *Document, common fields) error {

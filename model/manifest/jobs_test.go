@@ -16,11 +16,12 @@ var (
 		Name: "parse", Count: new(300), Resources: model.Resources{"cpu": 100}, Selector: model.Selector{"disk": {"ssd"}},
 		Pools: []string{"default", "gpu"}, MaxPer: map[model.Scope]int{"worker": 10, "rack": 100}, MinDomains: map[model.Scope]int{"zone": 2},
 		Prefer: []string{"w-1"}, Avoid: []string{"w-2"}, Locality: []model.Ask{{Worker: "w-3"}, {Rack: "r1", Count: 5, Strict: true}},
-		Params: model.NewParams(map[string]string{"input": "s3://bucket/day-1"}), TimeLimit: model.Duration(2 * time.Hour), After: []string{"fetch"},
+		Params: model.NewParams(map[string]string{"input": "s3://bucket/day-1"}), TimeLimit: model.Duration(2 * time.Hour), After: []string{"fetch"}, Stage: new(1),
 	}
 	// It cannot be long-running as well, since it has retries and an order.
 	fullJob = model.Job{
 		Name: "etl", User: "ana", Queue: "root.data", Priority: -3, Gang: true, Policy: model.Spread, Groups: []model.Group{{Name: "fetch"}, fullGroup},
+		Reservation: "nightly", PerOccurrence: true,
 		Apart: []model.Rule{
 			{Groups: []model.GroupRef{{Group: "parse"}, {Group: "fetch"}}, Scope: model.SlotScope},
 			{Groups: []model.GroupRef{{Group: "parse"}, {Job: "web", Group: "front"}, {User: "bo", Job: "web", Group: "front"}}},
@@ -79,9 +80,9 @@ func TestBadJobFields(t *testing.T) {
 		{"kind: Job\nname: j", "1: groups: is required"},
 		{"kind: Job\nname: j\ngroups: []", "3: groups: must list at least one"},
 		{"kind: Job\nname: j\ngroups: {name: g}", "3: groups: must be a list"},
-		{"kind: Reservation\nname: nightly", "1: kind: Reservation is not supported yet"},
 		{job + "queue: data", `4: queue: "data" must be a whole path from the root, such as "root.data" or "root.PARENT.data"`},
-		{job + "reservation: nightly", "4: reservation: is not supported yet"},
+		{job + "user: bo\nreservation: ana/nightly", `5: reservation: is "ana"'s, and only its owner's jobs can use it; this job is bo's`},
+		{job + "perOccurrence: true", "4: perOccurrence: has no meaning in a job that names no reservation"},
 		{job + "user: a/b", `4: user: "a/b" must start with`},
 		{job + "priority: high", "4: priority: must be a whole number from -2147483648"},
 		{job + "policy: Pack", `4: policy: must be pack or spread, not "Pack"`},
@@ -96,7 +97,7 @@ func TestBadJobFields(t *testing.T) {
 		{job + "together:\n- groups: [g]\n- groups: [g, h]", `6: together[1].groups[1]: the job has no group "h"`},
 		{job + "apart: [{groups: [g], scope: Slot}]", `4: apart[0].scope: "Slot" would be a label's name; did you mean "slot"?`},
 		{group + "maxPer: {WORKER: 1}", `5: groups[0].maxPer.WORKER: "WORKER" would be a label's name`},
-		{group + "stage: 1", "5: groups[0].stage: is not supported yet"},
+		{group + "stage: 1", "5: groups[0].stage: has no meaning in a job that names no reservation"},
 		{group + "cuont: 1", `5: groups[0].cuont: unknown field "cuont"; did you mean "count"?`},
 		{group + "count: 1000001", "5: groups[0].count: must be a whole number from 0 to 1000000"},
 		{group + "pools: []", "5: groups[0].pools: must list at least one"},

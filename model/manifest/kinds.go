@@ -12,10 +12,9 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-var (
-	kinds            = []string{string(PartitionSet), string(Job), string(Queue), string(User), string(Pool), string(Worker), string(Assignments)}
-	unsupportedKinds = []string{"reservation"}
-)
+var kinds = []string{
+	string(PartitionSet), string(Job), string(Queue), string(User), string(Reservation), string(Pool), string(Worker), string(Assignments),
+}
 
 func (m *Manifest) parseDocument(v value) error {
 	if v.isNull() {
@@ -38,6 +37,8 @@ func (m *Manifest) parseDocument(v value) error {
 		err = m.parseQueue(v, &d, common)
 	case User:
 		err = m.parseUser(v, &d, common)
+	case Reservation:
+		err = m.parseReservation(v, &d, common)
 	case Pool:
 		err = m.parsePool(v, &d, common)
 	case Assignments:
@@ -62,8 +63,6 @@ func kindOf(v value) (Kind, error) {
 		}
 		if at := slices.IndexFunc(kinds, func(kind string) bool { return strings.EqualFold(kind, name) }); at >= 0 {
 			return Kind(kinds[at]), nil
-		} else if slices.Contains(unsupportedKinds, strings.ToLower(name)) {
-			return "", entry.fail(fmt.Errorf("%s %w", name, errUnsupported))
 		}
 		return "", entry.fail(suggest.Unknown("kind", name, kinds))
 	}

@@ -34,6 +34,7 @@ const (
 	Job          Kind = "Job"
 	Queue        Kind = "Queue"
 	User         Kind = "User"
+	Reservation  Kind = "Reservation"
 	Pool         Kind = "Pool"
 	Assignments  Kind = "Assignments"
 )
@@ -87,9 +88,10 @@ type Manifest struct {
 	Documents     []Document
 	Workers       []model.Worker
 	PartitionSets []model.PartitionSet
-	// Jobs are oldest first.
-	Jobs   []model.Job
-	Queues []model.Queue
+	// Jobs and Reservations are oldest first.
+	Reservations []model.Reservation
+	Jobs         []model.Job
+	Queues       []model.Queue
 	// Opened names the Queues that say closed: false, as against nothing.
 	Opened      []string
 	Users       []model.User
@@ -110,7 +112,7 @@ const Anonymous = "anonymous"
 // Parse reads files. If any document is invalid, it returns an *Error for each, joined.
 func Parse(files ...File) (*Manifest, error) { return ParseAs(Anonymous, files...) }
 
-// ParseAs is Parse for a user, who gets the jobs that name none.
+// ParseAs is Parse for a user, who gets the jobs and reservations that name none.
 func ParseAs(user string, files ...File) (*Manifest, error) {
 	m := &Manifest{user: user, declared: map[Document]Position{}}
 	var errs []error

@@ -15,7 +15,7 @@ func queueFields(q *model.Queue) fields {
 		"users":          nonEmpty(&q.Users, `leave it out for those of the parent, write ["*"] for anyone, or write closed: true for nobody`),
 		"maxPriority":    optional(&q.MaxPriority, priority),
 		"preemption":     nested(preemptionFields(&q.Preemption)),
-		"reservable":     unsupported,
+		"reservable":     reservable(&q.Reservable),
 	})
 }
 

@@ -12,6 +12,10 @@ import (
 var (
 	fullQueue = model.Queue{
 		Name: "root.data", Weight: 2.5,
+		Reservable: &model.Reservable{
+			Capacity: model.Resources{"cpu": 100 * model.Unit}, Step: model.Duration(time.Minute), UserMax: 0.5, UserAverage: 0.25,
+			Window: model.Duration(time.Hour), Grace: model.Duration(5 * time.Minute),
+		},
 		Bounds:         model.Bounds{Min: model.Resources{"cpu": 10_000}, Max: model.Resources{"cpu": 100_000, "memory": 1000 << 30}},
 		Pools:          map[string]model.Bounds{"gpu": {Min: model.Resources{"gpu": 8000}, Max: model.Resources{"gpu": 16_000}}},
 		MaxRunningJobs: new(0), Order: model.FIFO, Users: []string{"ana", "*"}, MaxPriority: new(-1), Closed: true,
@@ -55,7 +59,7 @@ func TestBadQueueAndUserFields(t *testing.T) {
 		{queue + "preemption: {priority: -1ns}", "3: preemption.priority: must be from 0s"},
 		{queue + "preemption: {threshold: 50}", "3: preemption.threshold: must be from 0 to 1, not 50"},
 		{queue + "preemption: {stopTimeout: 0s}", "3: preemption.stopTimeout: must be more than 0s"},
-		{queue + "reservable: {capacity: {cpu: 1}}", "3: reservable: is not supported yet"},
+		{queue + "reservable: {step: 1m}", "3: reservable.capacity: is required"},
 		{"kind: User\nname: *\nmaxRunningJobs: 1", "2: " + star},
 		{"kind: User\nname: *", "2: " + star},
 		{"{kind: User, name: *}", "1: " + star},

@@ -43,6 +43,8 @@ kind: Job
 name: etl
 user: ana
 queue: root.data
+reservation: nightly
+perOccurrence: true
 priority: -3
 gang: true
 policy: spread
@@ -67,6 +69,7 @@ groups:
     params: {input: s3://bucket/day-1}
     timeLimit: 2h
     after: [fetch]
+    stage: 1
 apart:
   - {groups: [parse, fetch], scope: slot}
   - groups: [parse, web/front, bo/web/front]
@@ -79,6 +82,7 @@ lend: true
 ---
 kind: Queue
 name: root.data
+reservable: {capacity: {cpu: 100}, step: 1m, userMax: 0.5, userAverage: 0.25, window: 1h, grace: 5m}
 weight: 2.5
 min: {cpu: 10}
 max: {cpu: 100, memory: 1Gi}
