@@ -1,0 +1,157 @@
+package reservation
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// An Outcome is what Advance has to tell.
+type Outcome struct {
+	// Pending says that work is left for the next call, since a call's work is bounded. Wake is then now.
+	Pending bool
+	// Wake, unless zero, is when to call again even if nothing changes.
+	Wake time.Time
+	// Expired have been refused or over for model.DefaultRetention, and count toward no userAverage. Their requests are to be deleted.
+	Expired []model.ReservationID
+	// Decisions are for the log: one for each verdict, move, drop and return.
+	Decisions []Decision
+	// Changed are those whose spec in force, occurrences, bookings or seats have changed since the last call, other than by
+	// Reseat. They include those that were removed or restored.
+	Changed []model.ReservationID
+}
+
+// A Decision is one line of the log. What is accepted, refused, moved, dropped or rebooked.
+type Decision struct {
+	ID           model.ReservationID
+	What, Reason string
+}
+
+// Advance drops the past, extends horizons, mends or replans what has lost capacity, and judges pending requests.
+// With nothing to do it takes constant time.
+func (b *Book) Advance(now time.Time) Outcome {
+	b.now = max(b.now, instantOf(now), 1)
+	b.advances, b.busyAt = b.advances+1, b.steps+advanceSteps
+	b.passTime()
+	done := b.work()
+	b.settleAll()
+
+	outcome := b.outcome
+	b.outcome = Outcome{}
+	if len(b.changed) > 0 {
+		outcome.Changed = slices.SortedFunc(maps.Keys(b.changed), model.ReservationID.Compare)
+		b.changed = b.changed.emptied()
+	}
+	slices.SortFunc(outcome.Expired, model.ReservationID.Compare)
+	if wake := min(b.timers.next(), b.agenda.nextEnd(), b.pins.next()); !done {
+		outcome.Pending, outcome.Wake = true, now
+	} else if wake != never {
+		outcome.Wake = max(wake, b.now).time()
+	}
+	return outcome
+}
+
+// Foresee makes every later Advance skip the grace, search for longer, and judge all that is pending. It is for a plan, and
+// the book is of no other use afterwards.
+func (b *Book) Foresee() {
+	b.foreseeing, b.scale = true, foresight
+	maps.Copy(b.suspects, b.atRisk)
+}
+
+func (b *Book) busy() bool { return !b.foreseeing && b.steps >= b.busyAt }
+
+func (b *Book) passTime() {
+	for b.agenda.nextEnd() <= b.now {
+		b.retire(b.agenda.firstToEnd())
+	}
+	for b.pins.next() <= b.now {
+		b.chargePin(b.pins.take(), -1)
+	}
+	for b.timers.next() <= b.now {
+		b.tick(b.timers.take())
+	}
+}
+
+// work keeps promises that have been made before it makes new ones. It reports whether it got through.
+func (b *Book) work() bool {
+	for {
+		if b.freed {
+			b.freed, b.retryDue = false, true
+			maps.Copy(b.suspects, b.atRisk)
+		}
+		if !b.mend() {
+			return false
+		}
+		if b.settleAll(); b.freed && !b.busy() {
+			continue
+		}
+		if !b.retryLost() || !b.extendAll() {
+			return false
+		}
+		// One request is judged in each call that gets here, so that steady changes to capacity can't keep all of them waiting.
+		if e := b.nextRequest(); e != nil {
+			b.judge(e)
+			b.settleAll()
+		}
+		if more := b.freed || b.retryDue || len(b.suspects)+len(b.extending)+len(b.requests) > 0; !more || b.busy() {
+			return !more
+		}
+	}
+}
+
+func (b *Book) extendAll() bool {
+	if len(b.extending) == 0 {
+		return true
+	}
+	for _, e := range slices.SortedFunc(maps.Keys(b.extending), compareAges) {
+		done := b.extend(e.inForce)
+		if b.unsettled.add(e); !done {
+			return false
+		}
+		delete(b.extending, e)
+	}
+	b.settleAll()
+	return true
+}
+
+func (b *Book) nextRequest() *entry {
+	if b.unsorted {
+		b.unsorted = false
+		slices.SortFunc(b.requests, func(x, y *entry) int {
+			return cmp.Or(cmp.Compare(x.written, y.written), cmp.Compare(x.request.Position, y.request.Position), x.id.Compare(y.id))
+		})
+	}
+	for len(b.requests) > 0 {
+		e := b.requests[0]
+		b.requests[0], b.requests = nil, b.requests[1:]
+		if e.queued = false; e.pending {
+			b.steps += stepsPerRequest
+			return e
+		}
+	}
+	return nil
+}
+
+// stepsPerRequest is what it costs to take a request up, however soon it is refused.
+const stepsPerRequest = 50
+
+func (b *Book) decide(e *entry, what, reason string) {
+	b.outcome.Decisions = append(b.outcome.Decisions, Decision{e.id, what, reason})
+	if what != "accepted" && what != "refused" {
+		e.reason, e.decidedIn = reason, b.advances
+		b.revise(e)
+	}
+}
+
+// emptied lets go of a large set, since going through one takes as long as it was once large.
+func (s set[T]) emptied() set[T] {
+	const small = 8
+	if len(s) > small {
+		return set[T]{}
+	}
+	clear(s)
+	return s
+}

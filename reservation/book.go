@@ -1,0 +1,208 @@
+package reservation
+
+import (
+	"cmp"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A Book holds every reservation and the plan. It is told of each change, and Advance acts on them. One goroutine at a time.
+type Book struct {
+	now    instant
+	latest model.Incarnation
+
+	declared  model.Queues
+	queues    map[string]*queue
+	root      *queue
+	userSpecs map[string]*model.User
+	users     map[string]*user
+	workers   map[string]*worker
+	pools     map[string]*pool
+
+	entries map[model.ReservationID]*entry
+	agenda  agenda
+	serial  uint64
+	pins    calendar[*pin]
+	// timers say when each entry has next to be looked at, and frontiers when the first unbooked window of a rolling one opens.
+	timers, frontiers calendar[*entry]
+	atRisk, dropped   set[*entry]
+
+	search
+	backlog
+	news
+}
+
+// search is the state of whatever is being tried.
+type search struct {
+	budget
+	journal    []change
+	commits    uint64
+	gauges     map[*stage]*gauge
+	tallySpace []tally
+	// lax leaves limits out. limited says that one has held something back.
+	lax, limited bool
+}
+
+// backlog is what Advance has yet to do.
+type backlog struct {
+	// freed says that there may be more room than there was, and strained that guarantees may have less.
+	freed, strained bool
+	suspects        set[*entry]
+	review          review
+	retryDue        bool
+	retries         []*Occurrence
+	extending       set[*entry]
+	requests        []*entry
+	unsorted        bool
+	unsettled       set[*entry]
+	// advances counts the calls, and this one stops at the step busyAt.
+	advances, busyAt int
+	foreseeing       bool
+}
+
+// news is what callers have yet to be told.
+type news struct {
+	outcome          Outcome
+	changed, removed set[model.ReservationID]
+	unsaved          set[*entry]
+	rebooked         set[string]
+}
+
+// An entry is a reservation in any state.
+type entry struct {
+	id               model.ReservationID
+	request          *model.Request
+	created, written model.Incarnation
+	// pending says that the request has not been judged, and queued that it is among the book's requests.
+	pending, queued bool
+
+	judged  model.Incarnation
+	inForce *Reservation
+	// state is empty until it has been judged.
+	state             model.ReservationState
+	refusal           *model.Refusal
+	reason            string
+	shortSince, ended instant
+
+	// bookings and seats count those that are live.
+	bookings, seats int
+	timer, frontier date[*entry]
+	// ticked is when its timer last went off, and decidedIn the Advance that last gave it a reason.
+	ticked    instant
+	decidedIn int
+	expired   bool
+}
+
+// New returns an empty one.
+func New() *Book {
+	b := &Book{
+		queues: map[string]*queue{}, userSpecs: map[string]*model.User{}, users: map[string]*user{}, workers: map[string]*worker{},
+		pools: map[string]*pool{}, entries: map[model.ReservationID]*entry{}, atRisk: set[*entry]{}, dropped: set[*entry]{},
+		search:  search{budget: budget{scale: 1}, gauges: map[*stage]*gauge{}},
+		backlog: backlog{suspects: set[*entry]{}, extending: set[*entry]{}, unsettled: set[*entry]{}},
+		news:    news{changed: set[model.ReservationID]{}, removed: set[model.ReservationID]{}, unsaved: set[*entry]{}, rebooked: set[string]{}},
+	}
+	b.root = b.queue(model.RootQueue)
+	return b
+}
+
+// Put adds or changes a valid request, given the revisions that created it and last wrote it. It must not be changed afterwards.
+// Another created is another reservation. Requests are judged in the order of written and then Position. A reservation's age
+// is created, and then its Position when it was first accepted.
+func (b *Book) Put(request *model.Request, created, written model.Incarnation) {
+	b.latest = max(b.latest, created, written)
+	id := request.ID()
+	e := b.entries[id]
+	if e != nil && e.created == created && e.written == written {
+		return
+	} else if e == nil || e.created != created {
+		b.Remove(id)
+		e = &entry{id: id, created: created}
+		e.timer.of, e.frontier.of, b.entries[id] = e, e, e
+	}
+	e.request, e.written, e.pending, b.unsorted = request, written, true, true
+	if !e.queued {
+		e.queued, b.requests = true, append(b.requests, e)
+	}
+}
+
+// Remove frees its capacity at once. TakeStatuses then gives nil for it.
+func (b *Book) Remove(id model.ReservationID) {
+	e := b.entries[id]
+	if e == nil {
+		return
+	}
+	b.vacate(e)
+	e.pending = false
+	delete(b.entries, id)
+	for _, s := range []set[*entry]{b.atRisk, b.dropped, b.suspects, b.extending, b.unsettled, b.unsaved} {
+		delete(s, e)
+	}
+	b.timers.set(&e.timer, never)
+	b.frontiers.set(&e.frontier, never)
+	b.removed.add(id)
+}
+
+// vacate leaves an entry with nothing in force.
+func (b *Book) vacate(e *entry) {
+	r := e.inForce
+	if r == nil {
+		return
+	}
+	for _, o := range r.occurrences {
+		b.liftAll(o)
+	}
+	b.commit()
+	b.abandon(r)
+	b.changed.add(e.id)
+	e.inForce, b.freed = nil, true
+}
+
+// Len counts the reservations, whatever their state.
+func (b *Book) Len() int { return len(b.entries) }
+
+// Latest is the highest revision that it has been told of, so that a plan can Put requests after all others.
+func (b *Book) Latest() model.Incarnation { return b.latest }
+
+// Created is that of a request that has been put, or zero.
+func (b *Book) Created(id model.ReservationID) model.Incarnation {
+	if e := b.entries[id]; e != nil {
+		return e.created
+	}
+	return 0
+}
+
+// Find returns nil unless something is in force for it, which may be over. pending says that a request has been put and not judged.
+func (b *Book) Find(id model.ReservationID) (r *Reservation, pending bool) {
+	if e := b.entries[id]; e != nil {
+		return e.inForce, e.pending
+	}
+	return nil, false
+}
+
+func (e *entry) position() int {
+	if e.inForce != nil {
+		return e.inForce.request.Position
+	}
+	return e.request.Position
+}
+
+// compareAges puts the oldest first.
+func compareAges(a, b *entry) int {
+	if a.created != b.created {
+		return cmp.Compare(a.created, b.created)
+	}
+	return cmp.Or(cmp.Compare(a.position(), b.position()), a.id.Compare(b.id))
+}
+
+// revise notes that an entry's status has changed.
+func (b *Book) revise(e *entry) {
+	b.unsaved.add(e)
+	b.unsettled.add(e)
+}
+
+// touch notes that what is in force for it has changed.
+func (b *Book) touch(e *entry) {
+	b.revise(e)
+	b.changed.add(e.id)
+}

@@ -1,0 +1,115 @@
+package reservation
+
+import "slices"
+
+// stepsPerCharge is what it costs to add to a curve.
+const stepsPerCharge = 3
+
+// apply is the one place where a booking enters the plan or leaves it.
+func (b *Book) apply(k *Booking, live bool, seats seating) {
+	if k.live {
+		b.chargeSeating(k, -1)
+	}
+	if live != k.live {
+		at, _ := slices.BinarySearchFunc(k.of.Bookings, k, compareWithin)
+		if live {
+			k.of.Bookings = slices.Insert(k.of.Bookings, at, k)
+			b.agenda.insert(k)
+			k.chargeQueue(+1)
+		} else {
+			k.of.Bookings = slices.Delete(k.of.Bookings, at, at+1)
+			b.agenda.remove(k)
+			k.chargeQueue(-1)
+		}
+		b.steps += stepsPerCharge * (2 + 2*len(k.stage().size))
+	}
+	if k.live, k.seating = live, seats; live {
+		b.chargeSeating(k, +1)
+	}
+}
+
+func (k *Booking) chargeQueue(sign int) {
+	k.entry().bookings += sign
+	k.account().queue.booked.add(k.span, k.stage().size, sign*k.Count)
+	k.chargeAccount(sign)
+}
+
+func (k *Booking) chargeAccount(sign int) {
+	k.account().booked.add(k.span, k.stage().size, sign*k.Count)
+}
+
+func (b *Book) chargeSeating(k *Booking, sign int) {
+	k.chargePools(sign)
+	for _, s := range k.seats {
+		k.chargeSeat(s, sign)
+	}
+	b.steps += stepsPerCharge * (len(k.shares) + len(k.seats)) * max(1, len(k.stage().size))
+}
+
+func (k *Booking) chargePools(sign int) {
+	a := k.account()
+	for _, in := range k.shares {
+		for _, need := range k.stage().size {
+			of, amount := asset{in.pool, need.Name}, amountOf(need, sign*in.count)
+			a.user.caps.add(of, k.span, amount)
+			for q := range a.queue.lineage() {
+				q.caps.add(of, k.span, amount)
+			}
+			a.queue.raise(of, k.span, amount)
+		}
+	}
+}
+
+func (k *Booking) chargeSeat(s seat, sign int) {
+	if s.count == 0 {
+		return
+	}
+	k.entry().seats += sign
+	s.worker.booked.add(k.span, k.stage().size, sign*s.count)
+	if s.worker.takeSlot(k.span, sign); sign > 0 {
+		s.worker.bookings.add(k)
+	} else {
+		delete(s.worker.bookings, k)
+	}
+}
+
+// retire frees what a booking has held, once it has ended. It stays in its occurrence, and in its user's history.
+func (b *Book) retire(k *Booking) {
+	b.chargeSeating(k, -1)
+	b.agenda.remove(k)
+	k.chargeQueue(-1)
+	k.chargeAccount(+1)
+	if k.short {
+		b.suspects.add(k.entry())
+	}
+	k.live, k.short = false, false
+	for _, s := range k.seats {
+		b.noteWorker(s.worker)
+	}
+}
+
+// chargeHistory counts an occurrence's ended bookings toward its user's average, or stops doing so.
+func (o *Occurrence) chargeHistory(sign int) {
+	for _, k := range o.Bookings {
+		if !k.live {
+			k.chargeAccount(sign)
+		}
+	}
+}
+
+// liftWhere lifts some of an occurrence's bookings, and returns them.
+func (b *Book) liftWhere(o *Occurrence, chosen func(*Booking) bool) (lifted []*Booking) {
+	for _, k := range o.Bookings {
+		if k.live && chosen(k) {
+			lifted = append(lifted, k)
+		}
+	}
+	for _, k := range slices.Backward(lifted) {
+		b.lift(k)
+	}
+	return lifted
+}
+
+func (b *Book) liftAll(o *Occurrence) []*Booking {
+	return b.liftWhere(o, func(*Booking) bool { return true })
+}

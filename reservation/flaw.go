@@ -1,0 +1,109 @@
+package reservation
+
+import "fmt"
+
+// A flaw says what a booking is missing. It is a function because most are never read.
+type flaw func() string
+
+func unreservable(q *queue) string {
+	return fmt.Sprintf("queue %s has been deleted, or is no longer reservable", q.name)
+}
+
+// flaw returns nil if all the capacity is there for what remains of a booking.
+func (b *Book) flaw(k *Booking) flaw {
+	if q := k.account().queue; !q.reservable {
+		return func() string { return unreservable(q) }
+	}
+	seated, over := 0, k.remainder()
+	for _, s := range k.seats {
+		b.steps += 1 + len(k.stage().size)
+		if f := s.flaw(k.stage(), over); f != nil {
+			return f
+		}
+		seated += s.count
+	}
+	if seated < k.Count {
+		return func() string { return "no workers are set aside for it" }
+	}
+	g := b.gauge(k.of.of, k.Stage)
+	if f := b.breach(g.inQueue, over); f != nil {
+		return f
+	}
+	for _, in := range k.shares {
+		if f := b.breach(g.pool(in.pool).limits, over); f != nil {
+			return f
+		}
+	}
+	return b.overdraft(k, g)
+}
+
+func (s seat) flaw(of *stage, over span) flaw {
+	w := s.worker
+	switch {
+	case w.spec == nil:
+		return func() string { return fmt.Sprintf("worker %s is gone, or takes no tasks", w.name) }
+	case w.pool != s.pool || !w.suits(of):
+		return func() string { return fmt.Sprintf("worker %s no longer suits stage %d", w.name, of.index) }
+	case w.spareSlots(over) < 0:
+		return func() string { return fmt.Sprintf("worker %s has too few slots", w.name) }
+	}
+	for _, need := range of.size {
+		if room, booked := w.room.Of(need.Name), w.booked.find(need.Name).peak(over); widen(room).less(booked) {
+			return func() string {
+				return fmt.Sprintf("worker %s has room for %v %s, and %v is booked", w.name, room, need.Name.Value(), booked)
+			}
+		}
+	}
+	return nil
+}
+
+// breach finds a ceiling that is broken somewhere in a span.
+func (b *Book) breach(ceilings []ceiling, over span) flaw {
+	for i := range ceilings {
+		c := &ceilings[i]
+		b.steps++
+		for t := c.used.firstAbove(over, c.most); t != never; b.steps++ {
+			if until, guaranteed := c.guaranteedAt(t); guaranteed {
+				t = c.used.firstAbove(over.from(until), c.most)
+				continue
+			}
+			_, used := c.used.levelAt(t)
+			return func() string {
+				return fmt.Sprintf("at %v what is booked is %v %s too much for %s", t, used.minus(c.most), c.need.Name.Value(), c.name())
+			}
+		}
+	}
+	return nil
+}
+
+// guaranteedAt reports whether the bookings beneath some floor are all within it at an instant, and until when.
+func (c *ceiling) guaranteedAt(t instant) (until instant, guaranteed bool) {
+	for _, f := range c.floors {
+		if piece, used := f.used.levelAt(t); !f.spare().less(used) {
+			return piece.end, true
+		}
+	}
+	return 0, false
+}
+
+// overdraft finds an average that a booking breaks. One that has started is past mending.
+func (b *Book) overdraft(k *Booking, g *gauge) (found flaw) {
+	for i := 0; i < len(g.averages) && !k.started(); i++ {
+		a := &g.averages[i]
+		b.windows(a, forward, k.span, func(window span, left wide) {
+			if left.hi < 0 && found == nil {
+				found = func() string {
+					return fmt.Sprintf("%s has booked more %s than userAverage allows from %v to %v", k.entry().id.User, a.need.Name.Value(), window.start, window.end)
+				}
+			}
+		})
+	}
+	return found
+}
+
+// putBack returns a lifted booking to the plan at its own time, on the same workers as far as that is possible.
+func (b *Book) putBack(k *Booking) bool {
+	g := b.gauge(k.of.of, k.Stage)
+	return k.account().queue.reservable && b.roomUnder(g.inQueue, k.remainder(), k.Count) == k.Count &&
+		(k.started() || b.roomOnAverage(g.averages, k.span, k.Count) == k.Count) && b.seat(k, k.seating)
+}

@@ -1,0 +1,176 @@
+package reservation
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// notice is how long before its start a booking that is short is moved, if it can be, without waiting out the grace.
+const notice = instant(time.Second)
+
+// A review is of the reservations that may have lost capacity. It can go on over several calls of Advance.
+type review struct {
+	entries []*entry
+	// flawed have not yet been tried on other workers.
+	flawed []*Booking
+}
+
+func (b *Book) suspect(a *account) {
+	for r := range a.reservations {
+		b.suspects.add(r.entry)
+	}
+}
+
+// mend seats bookings elsewhere if they have lost their workers, puts the rest at risk, and replans those whose grace is over.
+// It reports whether it got through.
+func (b *Book) mend() bool {
+	if len(b.review.entries) == 0 && !b.openReview() {
+		return true
+	}
+	for b.allow(verdictSteps); len(b.review.flawed) > 0; b.review.flawed = b.review.flawed[1:] {
+		if b.busy() {
+			b.commit()
+			return false
+		}
+		b.mendSeats(b.review.flawed[0])
+	}
+	entries := slices.DeleteFunc(b.review.entries, func(e *entry) bool { return e.inForce == nil })
+	b.review = review{}
+	b.assignBlame(entries)
+	var overdue []*entry
+	for _, e := range entries {
+		if b.assess(e); e.shortSince != 0 && (b.foreseeing || b.now >= e.graceEnd()) {
+			overdue = append(overdue, e)
+		} else if e.shortSince != 0 {
+			b.hurry(e)
+		}
+	}
+	b.commit()
+	return b.replan(overdue)
+}
+
+func (b *Book) openReview() bool {
+	if b.strained {
+		b.strained = false
+		b.suspectStrain()
+	}
+	if len(b.suspects) == 0 {
+		return false
+	}
+	// Those that are at risk still count against capacity, so nobody else can be judged without them.
+	maps.Copy(b.suspects, b.atRisk)
+	b.review.entries = slices.DeleteFunc(slices.Collect(maps.Keys(b.suspects)), func(e *entry) bool { return e.inForce == nil })
+	b.suspects = set[*entry]{}
+	slices.SortFunc(b.review.entries, compareAges)
+	for _, e := range b.review.entries {
+		for k := range e.inForce.liveBookings {
+			if k.short = b.flaw(k) != nil; k.short {
+				b.review.flawed = append(b.review.flawed, k)
+			}
+		}
+		b.forgetGauges()
+	}
+	// Where a worker has shrunk, those that have not begun there are the ones to go.
+	slices.SortStableFunc(b.review.flawed, func(x, y *Booking) int { return cmp.Compare(x.reluctance(), y.reluctance()) })
+	return true
+}
+
+func (k *Booking) reluctance() int {
+	if k.anchored() {
+		return 1
+	}
+	return 0
+}
+
+func (b *Book) mendSeats(k *Booking) {
+	k.short = k.live && b.flaw(k) != nil && !b.within(greedySteps/2, func() bool {
+		return b.try(func() bool {
+			b.lift(k)
+			return b.putBack(k)
+		})
+	})
+}
+
+// assignBlame leaves short only the newest of the bookings that share too little capacity.
+func (b *Book) assignBlame(entries []*entry) {
+	var short, lifted []*Booking
+	for _, e := range entries {
+		for k := range e.inForce.liveBookings {
+			if k.short {
+				short = append(short, k)
+			}
+		}
+	}
+	start := b.mark()
+	for _, k := range slices.Backward(short) {
+		if k.short = b.flaw(k) != nil; k.short {
+			b.lift(k)
+			lifted = append(lifted, k)
+		}
+	}
+	for _, k := range slices.Backward(lifted) {
+		k.short = !b.try(func() bool {
+			b.put(k, k.seating)
+			return b.flaw(k) == nil
+		})
+	}
+	b.undo(start)
+}
+
+func (e *entry) graceEnd() instant {
+	return e.shortSince + instant(e.inForce.account.queue.terms.Grace)
+}
+
+func (r *Reservation) firstShort() *Booking {
+	for k := range r.liveBookings {
+		if k.short {
+			return k
+		}
+	}
+	return nil
+}
+
+// assess puts a reservation at risk, or ends that.
+func (b *Book) assess(e *entry) {
+	b.unsettled.add(e)
+	short := e.inForce.firstShort()
+	switch {
+	case short != nil && (e.shortSince == 0 || e.reason == ""):
+		e.shortSince = cmp.Or(e.shortSince, b.now)
+		e.reason = fmt.Sprintf("%s. Unless that is mended by %v, bookings will be moved or dropped", b.missing(short), e.graceEnd())
+		b.revise(e)
+	case short == nil && e.shortSince != 0:
+		if e.shortSince, e.reason = 0, ""; e.inForce.firstLost() != nil {
+			e.reason = e.inForce.firstLost().Lost
+		}
+		b.revise(e)
+	}
+}
+
+// missing says what a booking that is short lacks.
+func (b *Book) missing(k *Booking) string {
+	if f := b.flaw(k); f != nil {
+		return f()
+	}
+	return "capacity was lost"
+}
+
+// hurry moves the bookings that are short and about to start, if there is free room for them.
+func (b *Book) hurry(e *entry) {
+	for _, o := range e.inForce.upcoming() {
+		if o.window.start > b.now+notice {
+			break
+		}
+		at := slices.IndexFunc(o.Bookings, func(k *Booking) bool { return k.short && !k.started() })
+		if at < 0 || o.Bookings[at].span.start > b.now+notice || b.busy() {
+			continue
+		}
+		r := &repair{of: o, why: b.missing(o.Bookings[at])}
+		if b.allow(greedySteps); b.try(func() bool { return b.rebook(b.loosen(r)) }) {
+			b.finish(r)
+		}
+	}
+}

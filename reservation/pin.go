@@ -1,0 +1,48 @@
+package reservation
+
+import (
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A pin holds room on a worker for a task that is running there.
+type pin struct {
+	worker *worker
+	size   model.Size
+	span   span
+	lapse  date[*pin]
+}
+
+// Pin holds room on a worker for one running task over [from, until), if that room is not booked or pinned. It counts only
+// against the worker's resources, is not stored, and lapses by itself. release may be called at any time, even after that.
+func (b *Book) Pin(worker string, size model.Resources, from, until time.Time) (release func(), ok bool) {
+	p := &pin{worker: b.workers[worker], size: size.Size(), span: span{instantOf(from), instantOf(until)}.from(b.now)}
+	if p.span.empty() {
+		return func() {}, true
+	} else if p.worker == nil || p.worker.spec == nil || p.worker.roomFor(p.size, p.span, 0, 1) == 0 {
+		return nil, false
+	}
+	p.lapse.of = p
+	b.pins.set(&p.lapse, p.span.end)
+	b.chargePin(p, +1)
+	return func() {
+		if p.lapse.place > 0 {
+			b.pins.set(&p.lapse, never)
+			b.chargePin(p, -1)
+			b.freed = true
+		}
+	}, true
+}
+
+func (b *Book) chargePin(p *pin, sign int) {
+	p.worker.booked.add(p.span, p.size, sign)
+	p.worker.pins += sign
+	b.noteWorker(p.worker)
+}
+
+// noteWorker notes that what is booked on a worker has changed.
+func (b *Book) noteWorker(w *worker) {
+	b.rebooked.add(w.name)
+	b.pruneWorker(w)
+}

@@ -1,0 +1,160 @@
+package reservation
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Shares of a verdict's steps.
+const (
+	// greedySteps is for one greedy pass, and tinkerSteps for the seats that the first may move.
+	greedySteps = verdictSteps / 3
+	tinkerSteps = verdictSteps / 16
+	// glanceSteps is for a first try of the complete search, whose answer suits prefer better than the fallbacks' do.
+	glanceSteps = verdictSteps / 16
+	// mostPermuted is how many stages that may overlap are tried in every order.
+	mostPermuted = 5
+)
+
+// A trial is one attempt to book some occurrences, and what was learned from it.
+type trial struct {
+	// early overrides prefer. endless does too, and ignores deadlines, to find out how long it takes.
+	early, endless bool
+	// doubtful says that a search was cut short, and inexact that what was found may not be the best for its heading.
+	doubtful, inexact bool
+	tooLarge          bool
+	// shortfall is of the latest failure.
+	shortfall shortfall
+	// ahead counts the occurrences of each rolling reservation that were booked before their time.
+	ahead map[*Reservation]int
+	// carried are the occurrences that an update takes over as they are, by their new numbers.
+	carried map[int]*Occurrence
+}
+
+// place books what an occurrence lacks, or leaves the plan as it was.
+func (b *Book) place(o *Occurrence, t *trial) bool {
+	courses := b.courses(o, t)
+	if len(courses) > 1 {
+		rankChoices(courses)
+	}
+	var best shortfall
+	for i, c := range courses {
+		t.tooLarge = false
+		obstacle := c.obstacle()
+		if len(c.wants) == 0 || obstacle == noObstacle && c.solve() {
+			return true
+		}
+		if s := c.shortfall(obstacle); i == 0 || s.nearness() > best.nearness() {
+			best = s
+		}
+	}
+	t.shortfall, t.tooLarge = best, best.obstacle == tooManyWaves
+	return false
+}
+
+// rankChoices puts first the stage that a greedy pass has done with soonest.
+func rankChoices(choices []*course) {
+	reaches := map[*course]instant{}
+	for _, c := range choices {
+		start, p := c.mark(), pass{course: c, heading: c.headings()[0], tinkering: tinkerSteps / len(choices)}
+		if reaches[c] = never; c.obstacle() == noObstacle && c.within(greedySteps/len(choices), func() bool { return p.run(c.wants) }) {
+			reaches[c] = p.reach
+		}
+		c.undo(start)
+		c.trial.inexact = c.trial.inexact || c.hampered || reaches[c] == never
+	}
+	slices.SortStableFunc(choices, func(x, y *course) int { return cmp.Compare(reaches[x], reaches[y]) })
+}
+
+func (c *course) greedy(h heading, wants []want, tinkering int) bool {
+	p := pass{course: c, heading: h, tinkering: tinkering}
+	return c.within(greedySteps, func() bool { return p.run(wants) })
+}
+
+// greedyIsBest reports whether nothing can end sooner than the passes so far could.
+func (c *course) greedyIsBest() bool {
+	rigid := !slices.ContainsFunc(c.wants, func(w want) bool { return w.tasks > w.GangSize() })
+	return c.chained && !c.hampered && (rigid || !c.joined)
+}
+
+// solve goes from the quick and the preferred to the thorough.
+func (c *course) solve() bool {
+	cuts, headings := c.cuts, c.headings()
+	preferred := headings[0]
+	booked := c.greedy(preferred, c.inOrder(preferred), tinkerSteps)
+	if booked || c.trial.tooLarge || c.greedyIsBest() && c.cuts == cuts {
+		c.trial.inexact = c.trial.inexact || !c.greedyIsBest()
+		return booked
+	}
+	if c.trial.inexact = true; c.within(greedySteps, c.disproved) {
+		return false
+	}
+	cuts = c.cuts
+	if booked := c.within(glanceSteps, func() bool { return c.exhaust(preferred, nil) }); booked || c.cuts == cuts {
+		return booked
+	} else if c.within(greedySteps, c.tryOtherPasses) {
+		return true
+	}
+	cuts = c.cuts
+	if c.exhaust(preferred, nil) {
+		return true
+	}
+	doubtful := c.cuts != cuts
+	if doubtful && c.tryAsListed() {
+		return true
+	}
+	c.trial.doubtful = c.trial.doubtful || doubtful
+	return false
+}
+
+func (c *course) tryOtherPasses() bool {
+	headings := c.headings()
+	if len(headings) > 1 && c.greedy(headings[1], c.inOrder(headings[1]), tinkerSteps) {
+		return true
+	}
+	for _, h := range headings {
+		if !c.chained && c.tryOtherOrders(h) || c.hampered && c.greedy(h, c.inOrder(h), greedySteps/2) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *course) tryOtherOrders(h heading) bool {
+	wants := c.inOrder(h)
+	if len(wants) <= mostPermuted {
+		return c.permute(h, wants, 0)
+	}
+	slices.SortStableFunc(wants, func(x, y want) int {
+		return cmp.Compare(c.atOnce(x.gauge)/x.GangSize(), c.atOnce(y.gauge)/y.GangSize())
+	})
+	return c.greedy(h, wants, 0)
+}
+
+func (c *course) permute(h heading, wants []want, settled int) bool {
+	if settled == len(wants) {
+		return c.greedy(h, wants, 0)
+	}
+	for i := settled; i < len(wants) && !c.spent(); i++ {
+		wants[settled], wants[i] = wants[i], wants[settled]
+		if c.permute(h, wants, settled+1) {
+			return true
+		}
+		wants[settled], wants[i] = wants[i], wants[settled]
+	}
+	return false
+}
+
+// tryAsListed is the last resort, on steps of its own: the plain greedy planner, backward from the deadline and the last stage.
+// It comes last because it is the only search whose answer depends on how the stages were listed.
+func (c *course) tryAsListed() bool {
+	if len(c.headings()) == 1 {
+		return false
+	}
+	outer, wants := c.limit, slices.Clone(c.wants)
+	slices.Reverse(wants)
+	c.allow(tinkerSteps)
+	booked := c.greedy(backward, wants, 0)
+	c.limit = outer
+	return booked
+}

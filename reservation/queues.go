@@ -1,0 +1,178 @@
+package reservation
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"reflect"
+	"slices"
+	"unique"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+type set[T comparable] map[T]struct{}
+
+func (s set[T]) add(member T) { s[member] = struct{}{} }
+
+// An asset is one resource of one pool.
+type asset struct {
+	pool     string
+	resource resource
+}
+
+// A queue is kept for as long as it is declared, has reservations, or has such a queue beneath it.
+type queue struct {
+	name     string
+	parent   *queue
+	children set[*queue]
+	accounts map[string]*account
+	// closedAt is the revision that closed it, if it is closed.
+	closedAt model.Incarnation
+	// terms outlast being reservable, since their grace is needed just then.
+	terms      model.Reservable
+	reservable bool
+	booked     profile
+	caps       caps
+	least      map[asset]model.Amount
+	floors     map[asset]*floor
+}
+
+func (b *Book) queue(name string) *queue {
+	q := b.queues[name]
+	if q == nil {
+		q = &queue{name: name, children: set[*queue]{}, accounts: map[string]*account{}, terms: model.Reservable{}.WithDefaults()}
+		if b.queues[name] = q; name != model.RootQueue {
+			q.parent = b.queue(model.ParentQueue(name))
+			q.parent.children.add(q)
+		}
+	}
+	return q
+}
+
+func (b *Book) pruneQueue(q *queue) {
+	for ; q.parent != nil && len(q.children)+len(q.accounts) == 0 && b.declared.Declared(q.name) == nil; q = q.parent {
+		delete(b.queues, q.name)
+		delete(q.parent.children, q)
+	}
+}
+
+// PutQueue declares or changes any queue, reservable or not, given the revision that wrote it.
+// A closed queue takes no request that was created later.
+func (b *Book) PutQueue(spec model.Queue, written model.Incarnation) {
+	b.latest = max(b.latest, written)
+	b.declared.Put(spec)
+	q := b.queue(spec.Name)
+	if !spec.Closed || q.closedAt == 0 {
+		q.closedAt = written
+	}
+	b.configure(q, &spec)
+}
+
+// RemoveQueue takes a declaration back. The queue's reservations have lost their capacity.
+func (b *Book) RemoveQueue(name string) {
+	b.declared.Remove(name)
+	if q := b.queues[name]; q != nil {
+		b.configure(q, &model.Queue{})
+		b.pruneQueue(q)
+	}
+}
+
+func (b *Book) configure(q *queue, spec *model.Queue) {
+	if !spec.Closed {
+		q.closedAt = 0
+	}
+	terms, reservable := q.terms, spec.Reservable != nil
+	if reservable {
+		terms = spec.Reservable.WithDefaults()
+	}
+	if reservable != q.reservable || !reflect.DeepEqual(terms, q.terms) {
+		q.terms, q.reservable, b.freed = terms, reservable, true
+		for a := range maps.Values(q.accounts) {
+			b.suspect(a)
+		}
+	}
+	pools := slices.AppendSeq([]string{model.DefaultPool}, maps.Keys(spec.Pools))
+	b.setCaps(&q.caps, byAsset(pools, func(pool string) model.Resources { return spec.In(pool).Max }), q.accountsBeneath)
+	b.setGuarantees(q, byAsset(pools, func(pool string) model.Resources { return spec.In(pool).Min }))
+}
+
+func byAsset(pools []string, in func(pool string) model.Resources) map[asset]model.Amount {
+	amounts := map[asset]model.Amount{}
+	for _, pool := range pools {
+		for name, amount := range in(pool) {
+			amounts[asset{pool, unique.Make(name)}] = amount
+		}
+	}
+	return amounts
+}
+
+// accountsBeneath is an iter.Seq over its own and its descendants'.
+func (q *queue) accountsBeneath(yield func(*account) bool) { q.visitAccounts(yield) }
+
+func (q *queue) visitAccounts(yield func(*account) bool) bool {
+	for _, a := range q.accounts {
+		if !yield(a) {
+			return false
+		}
+	}
+	for child := range q.children {
+		if !child.visitAccounts(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+func (q *queue) lineage() iter.Seq[*queue] {
+	return func(yield func(*queue) bool) {
+		for above := q; above != nil && yield(above); {
+			above = above.parent
+		}
+	}
+}
+
+func (q *queue) step() instant { return instant(q.terms.Step) }
+
+// memory is how long a booking that has ended counts toward a userAverage. One that userMax implies needs none.
+func (q *queue) memory() instant {
+	if q.terms.UserAverage >= q.terms.UserMax {
+		return 0
+	}
+	return instant(q.terms.Window)
+}
+
+// unbookable says why a queue takes no reservations, if it does not.
+func (b *Book) unbookable(name string) string {
+	if err := b.declared.Find(name); err != nil {
+		return err.Error()
+	} else if q := b.queues[name]; q == nil || !q.reservable {
+		return fmt.Sprintf("queue %s is not reservable", name)
+	}
+	return ""
+}
+
+// barred says why a request may not be in the queue that it names, if it may not.
+func (b *Book) barred(e *entry) string {
+	name := e.request.QueueName()
+	if why := b.unbookable(name); why != "" {
+		return why
+	}
+	resolved := b.declared.Resolved(name)
+	if err := resolved.Admit(&model.Job{User: e.id.User, Priority: lowestPriority}, false); err != nil {
+		return fmt.Sprintf("%s is not among the users of queue %s", e.id.User, name)
+	}
+	entered := e.created
+	if e.inForce != nil && e.inForce.account.queue.name != name {
+		entered = e.written
+	}
+	for q := range b.queues[name].lineage() {
+		if q.closedAt != 0 && q.closedAt < entered {
+			return fmt.Sprintf("queue %s is closed to new reservations", q.name)
+		}
+	}
+	return ""
+}
+
+// lowestPriority is within every queue's maxPriority, which does not bear on reservations.
+const lowestPriority = -1 << 31

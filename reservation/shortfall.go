@@ -1,0 +1,263 @@
+package reservation
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/coordinator/coordinator/internal/words"
+	"github.com/coordinator/coordinator/model"
+)
+
+// A shortfall is why a course could not be booked, as the plan stood just then. It is put into words only if it is needed.
+type shortfall struct {
+	of       *Occurrence
+	gauge    *gauge
+	obstacle obstacle
+	window   span
+	// shortest is the time that the stages take in an empty plan, and seatable the tasks that the workers hold there.
+	shortest instant
+	seatable int
+	// capacity and limit are the tightest ceilings of each kind.
+	capacity, limit pinch
+	// overdrawn is an average that has no room for the stage somewhere in the window.
+	overdrawn *average
+	// contended says that it would fit but for the reservation's other occurrences.
+	contended bool
+}
+
+// A pinch is where a ceiling has the least free.
+type pinch struct {
+	*ceiling
+	at   instant
+	free wide
+}
+
+func (p pinch) tighterThan(other pinch) bool {
+	if p.ceiling == nil || other.ceiling == nil {
+		return p.ceiling != nil
+	}
+	return p.free.total().Times(widen(other.need.Amount).total()).Compare(other.free.total().Times(widen(p.need.Amount).total())) < 0
+}
+
+func (p pinch) lacks(tasks int) bool { return p.ceiling != nil && p.free.less(amountOf(p.need, tasks)) }
+
+func (c *course) shortfall(o obstacle) shortfall {
+	s := shortfall{of: c.of, gauge: c.stuck, obstacle: o, window: c.window}
+	if s.gauge == nil {
+		s.gauge = c.longest()
+	}
+	if c.trial.tooLarge {
+		s.obstacle = tooManyWaves
+	}
+	g, over := s.gauge, c.window
+	if o != noObstacle {
+		over.end = over.start
+	}
+	if s.seatable = c.seatable(g, g.Tasks()); o != gangTooWide {
+		s.shortest = c.shortest(c.wants)
+	}
+	c.pinches(&s, g.inQueue, over)
+	for _, in := range g.pools {
+		c.pinches(&s, in.limits, over)
+		if len(g.pools) == 1 {
+			c.pinches(&s, in.totals, over)
+		}
+	}
+	if s.overdrawn = g.overdraws(); s.overdrawn == nil && o == noObstacle {
+		s.overdrawn = c.tightestAverage(g)
+	}
+	return s
+}
+
+func (c *course) longest() *gauge {
+	longest := 0
+	for i := range c.wants {
+		if c.shortest(c.wants[i:i+1]) > c.shortest(c.wants[longest:longest+1]) {
+			longest = i
+		}
+	}
+	return c.wants[longest].gauge
+}
+
+func (b *Book) pinches(s *shortfall, ceilings []ceiling, over span) {
+	for i := range ceilings {
+		p, tightest := pinch{ceiling: &ceilings[i], at: over.start}, &s.capacity
+		if over.empty() {
+			p.free = p.surelyFree(over)
+		} else {
+			p.at, p.free = b.scarcest(p.ceiling, over)
+		}
+		if p.rule.isLimit() {
+			tightest = &s.limit
+		}
+		if p.tighterThan(*tightest) {
+			*tightest = p
+		}
+	}
+}
+
+// tightestAverage is the one of which the stage needs the greatest share.
+func (c *course) tightestAverage(g *gauge) (tightest *average) {
+	for i := range g.averages {
+		a := &g.averages[i]
+		if tightest == nil || a.area.total().Times(widen(tightest.need.Amount).total()).Compare(tightest.area.total().Times(widen(a.need.Amount).total())) < 0 {
+			tightest = a
+		}
+	}
+	return tightest
+}
+
+// nearness ranks the failures of the choices of the order any. The one that came nearest says the most.
+func (s *shortfall) nearness() int {
+	return map[obstacle]int{noObstacle: 3, windowTooShort: 2, tooManyWaves: 1}[s.obstacle]
+}
+
+func (s *shortfall) limitIsTighter() bool {
+	return s.limit.lacks(s.gauge.Tasks()) && s.limit.tighterThan(s.capacity) || s.overdrawn != nil && !s.capacity.lacks(s.gauge.Tasks())
+}
+
+// blamesAverage is for one that would fit but for limits.
+func (s *shortfall) blamesAverage() bool {
+	return s.overdrawn != nil && (s.gauge.overdraws() != nil || !s.limit.lacks(s.gauge.Tasks()) || !s.limit.tighterThan(s.capacity))
+}
+
+// tightest is the time and resource to blame. The resource is empty for a stage that needs none.
+func (s *shortfall) tightest(limited bool) (instant, string) {
+	p := s.capacity
+	if limited && s.blamesAverage() {
+		return s.window.start, s.overdrawn.need.Name.Value()
+	} else if limited && s.limit.ceiling != nil {
+		p = s.limit
+	}
+	if p.ceiling == nil {
+		return s.window.start, ""
+	}
+	return p.at, p.need.Name.Value()
+}
+
+// describe blames a limit, or else capacity.
+func (s *shortfall) describe(limited bool) string {
+	switch {
+	case s.obstacle == tooManyWaves:
+		return tooLarge
+	case s.obstacle == gangTooWide:
+		return fmt.Sprintf("%s, but %s", s.asked(), s.hindrance(limited, s.gauge.GangSize()))
+	case s.window.empty():
+		return fmt.Sprintf("its window has no whole step of %v left before %v", s.gauge.step.duration(), s.of.window.end)
+	case s.obstacle == windowTooShort:
+		return s.describeShortWindow(limited)
+	case s.contended:
+		return fmt.Sprintf("%s between %v and %v, beside the other occurrences, but %s", s.asked(), s.window.start, s.window.end, s.hindrance(limited, s.gauge.Tasks()))
+	}
+	return fmt.Sprintf("%s between %v and %v, but %s", s.asked(), s.window.start, s.window.end, s.hindrance(limited, s.gauge.Tasks()))
+}
+
+var tooLarge = fmt.Sprintf("its bookings would take more than %d KiB to store, or more than %d seats; "+
+	"ask for fewer waves, larger gangs or fewer occurrences", MaxStatusBytes>>10, mostSeats)
+
+func (s *shortfall) describeShortWindow(limited bool) string {
+	length := fmt.Sprintf("its window from %v to %v is %v long", s.window.start, s.window.end, s.window.length().duration())
+	switch {
+	case s.shortest <= s.window.length():
+		return fmt.Sprintf("its stages can't all fit side by side, even with nothing else booked: %s, and %v", length, s.pinch(limited))
+	case s.gauge.atOnce < s.gauge.Tasks():
+		return fmt.Sprintf("it takes at least %v, but %s: %s, and %s", s.shortest.duration(), length, s.asked(), s.hindrance(limited, s.gauge.Tasks()))
+	}
+	return fmt.Sprintf("it takes at least %v, but %s", s.shortest.duration(), length)
+}
+
+func (s *shortfall) asked() string {
+	g := s.gauge
+	var each []string
+	for _, need := range g.size {
+		each = append(each, need.Amount.String()+" "+need.Name.Value())
+	}
+	asked := fmt.Sprintf("stage %d needs %s", g.index, words.Count(g.Tasks(), "task"))
+	if len(each) > 0 {
+		asked += " of " + strings.Join(each, " and ")
+	}
+	if g.GangSize() > 1 {
+		asked += fmt.Sprintf(", %d at once,", g.GangSize())
+	}
+	return asked + " for " + g.length.duration().String()
+}
+
+func (s *shortfall) pinch(limited bool) pinch {
+	if limited && s.limit.ceiling != nil {
+		return s.limit
+	}
+	return s.capacity
+}
+
+// hindrance says what keeps some of the stage's tasks from running together.
+func (s *shortfall) hindrance(limited bool, tasks int) string {
+	g, p := s.gauge, s.pinch(limited)
+	pools := words.Agree(len(g.pools), "pool", "pools")[2:] + " " + strings.Join(g.PoolNames(), ", ")
+	switch {
+	case limited && s.blamesAverage():
+		a, account := s.overdrawn, s.of.of.account
+		return fmt.Sprintf("userAverage lets %s book %v %s of queue %s on average over any %v, and it does not fit in what is left of that",
+			account.user.name, shareOf(account.queue.terms.Capacity[a.need.Name.Value()], account.queue.terms.UserAverage, 1),
+			a.need.Name.Value(), account.queue.name, a.window.duration())
+	case p.lacks(tasks) && (p.rule != poolRoom || g.suited() > 0):
+		return p.String()
+	case g.suited() == 0:
+		return "no worker of " + pools + " takes tasks" + map[bool]string{true: " and matches its selector"}[len(g.Selector) > 0]
+	case s.seatable < tasks:
+		return fmt.Sprintf("the workers' sizes can't hold the tasks: each needs one worker, and the %s of %s that it could use can hold %d at once",
+			words.Count(g.suited(), "worker"), pools, s.seatable)
+	case p.ceiling == nil:
+		return "the workers have no slots free for it"
+	}
+	return cmp.Or(s.crowding(), "the workers' sizes can't hold the tasks beside what is booked on them") + ", although " + p.String()
+}
+
+// crowding is for a stage that may have room by itself.
+func (s *shortfall) crowding() string {
+	if len(s.of.of.stages) > 1 && s.of.of.order() != model.AnyStage {
+		return "there is no way to fit it on the workers with the other stages"
+	}
+	return ""
+}
+
+func (g *gauge) suited() (workers int) {
+	for _, in := range g.pools {
+		workers += len(in.workers)
+	}
+	return workers
+}
+
+func (p pinch) String() string {
+	if p.rule == queueCapacity && !p.most.positive() {
+		return fmt.Sprintf("the reservable capacity of queue %s lists no %s, so none can be booked", p.owner, p.need.Name.Value())
+	} else if p.rule == othersMin {
+		return fmt.Sprintf("at %v %s leaves %v %s free", p.at, p.name(), p.free, p.need.Name.Value())
+	}
+	return fmt.Sprintf("at %v %s has %v of its %v %s free", p.at, p.name(), p.free, p.most, p.need.Name.Value())
+}
+
+func (c *ceiling) name() string {
+	switch c.rule {
+	case queueCapacity:
+		return "the reservable capacity of queue " + c.owner
+	case poolRoom:
+		return "pool " + c.pool
+	case userShare:
+		return "the userMax of " + c.owner
+	case queueMax:
+		return "the max of queue " + c.owner + " in pool " + c.pool
+	case userMax:
+		return "the max of user " + c.owner + " in pool " + c.pool
+	default:
+		return "the min of other queues in pool " + c.pool
+	}
+}
+
+// name is for messages.
+func (o *Occurrence) name() string {
+	if o.of.count == 1 {
+		return "it"
+	}
+	return fmt.Sprintf("the occurrence due by %v", o.window.end)
+}

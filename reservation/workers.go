@@ -1,0 +1,249 @@
+package reservation
+
+import (
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/coordinator/coordinator/model"
+)
+
+// A worker is kept for as long as it takes tasks, or has seats or pins.
+type worker struct {
+	name string
+	// spec is nil while it is missing.
+	spec *model.Worker
+	pool string
+	room model.Size
+	// booked includes pins. slots is counted only if it has a limit on them.
+	booked   profile
+	slots    curve
+	bookings set[*Booking]
+	pins     int
+}
+
+// A pool has only the workers that take tasks.
+type pool struct {
+	workers []*worker // by name
+	room    map[resource]wide
+	// selected remembers which workers match the selectors that were last asked about.
+	selected map[string][]*worker
+}
+
+const rememberedSelectors = 256
+
+func (p *pool) roomFor(r resource) wide {
+	if p == nil {
+		return wide{}
+	}
+	return p.room[r]
+}
+
+func (p *pool) matching(s *stage) []*worker {
+	if p == nil {
+		return nil
+	} else if len(s.Selector) == 0 {
+		return p.workers
+	}
+	matched, known := p.selected[s.selectorKey]
+	if !known {
+		if p.selected == nil || len(p.selected) >= rememberedSelectors {
+			p.selected = map[string][]*worker{}
+		}
+		matched = slices.DeleteFunc(slices.Clone(p.workers), func(w *worker) bool { return !s.Selector.Matches(w.spec.Labels) })
+		p.selected[s.selectorKey] = matched
+	}
+	return matched
+}
+
+func (b *Book) worker(name string) *worker {
+	w := b.workers[name]
+	if w == nil {
+		w = &worker{name: name, bookings: set[*Booking]{}}
+		b.workers[name] = w
+	}
+	return w
+}
+
+func (b *Book) pruneWorker(w *worker) {
+	if w.spec == nil && len(w.bookings)+w.pins == 0 && b.workers[w.name] == w {
+		delete(b.workers, w.name)
+	}
+}
+
+// PutWorker adds or updates one. room is its capacity less what replicas take. Neither may be changed afterwards.
+// One that does not take tasks counts as missing. Putting one that has not changed is cheap.
+func (b *Book) PutWorker(spec *model.Worker, room model.Resources) {
+	if !spec.TakesTasks() {
+		b.RemoveWorker(spec.Name)
+		return
+	}
+	w := b.worker(spec.Name)
+	alike := w.spec != nil && seatsAlike(w.spec, spec)
+	if alike && (w.room.Is(room) || slices.Equal(w.room, room.Size())) {
+		w.spec = spec
+		return
+	}
+	was, size := w.room, room.Size()
+	if alike {
+		b.pools[w.pool].count(was, -1)
+		b.pools[w.pool].count(size, +1)
+		w.spec, w.room = spec, size
+	} else {
+		b.withdraw(w)
+		b.enrol(w, spec, size)
+	}
+	if !alike || exceeds(was, size) {
+		b.suspectWorker(w)
+	}
+	b.freed = b.freed || !alike || exceeds(size, was)
+}
+
+// RemoveWorker takes one away. Its seats wait for it, unless there is room for them elsewhere.
+func (b *Book) RemoveWorker(name string) {
+	if w := b.workers[name]; w != nil && w.spec != nil {
+		b.withdraw(w)
+		b.suspectWorker(w)
+		b.pruneWorker(w)
+	}
+}
+
+func seatsAlike(a, b *model.Worker) bool {
+	return a == b || a.PoolName() == b.PoolName() && maps.Equal(a.Labels, b.Labels) && reflect.DeepEqual(a.Slots, b.Slots) &&
+		maps.EqualFunc(a.Devices, b.Devices, slices.Equal)
+}
+
+func exceeds(size, other model.Size) bool {
+	return slices.ContainsFunc(size, func(need model.Need) bool { return need.Amount > other.Of(need.Name) })
+}
+
+func (p *pool) count(room model.Size, sign int) {
+	for _, has := range room {
+		p.room[has.Name] = p.room[has.Name].plus(amountOf(has, sign))
+	}
+}
+
+func (p *pool) placeOf(w *worker) int {
+	at, _ := slices.BinarySearchFunc(p.workers, w.name, func(w *worker, name string) int { return strings.Compare(w.name, name) })
+	return at
+}
+
+func (b *Book) enrol(w *worker, spec *model.Worker, room model.Size) {
+	w.spec, w.pool, w.room = spec, spec.PoolName(), room
+	p := b.pools[w.pool]
+	if p == nil {
+		p = &pool{room: map[resource]wide{}}
+		b.pools[w.pool] = p
+	}
+	p.workers, p.selected = slices.Insert(p.workers, p.placeOf(w), w), nil
+	p.count(room, +1)
+	for k := range w.bookings {
+		w.takeSlot(k.span, +1)
+	}
+}
+
+func (b *Book) withdraw(w *worker) {
+	if w.spec == nil {
+		return
+	}
+	p := b.pools[w.pool]
+	at := p.placeOf(w)
+	p.workers, p.selected = slices.Delete(p.workers, at, at+1), nil
+	if p.count(w.room, -1); len(p.workers) == 0 {
+		delete(b.pools, w.pool)
+	}
+	w.spec, w.room, w.slots, b.strained = nil, nil, curve{}, true
+}
+
+func (b *Book) suspectWorker(w *worker) {
+	b.strained = true
+	if w.spec != nil && w.sound() {
+		return
+	}
+	for k := range w.bookings {
+		b.suspects.add(k.entry())
+	}
+}
+
+// sound reports whether all that is booked on it still may be.
+func (w *worker) sound() bool {
+	for k := range w.bookings {
+		if s := k.seatOn(w.name); w.pool != s.pool || !w.suits(k.stage()) {
+			return false
+		}
+	}
+	return w.spareSlots(allTime) >= 0 && !slices.ContainsFunc(w.booked, func(c column) bool { return widen(w.room.Of(c.resource)).less(c.summit()) })
+}
+
+func (w *worker) takeSlot(over span, sign int) {
+	if w.spec != nil && w.spec.Slots != nil {
+		w.slots.add(over, widen(model.Amount(sign)))
+	}
+}
+
+func (w *worker) spareSlots(over span) int {
+	if w.spec.Slots == nil {
+		return math.MaxInt32
+	}
+	return *w.spec.Slots - int(w.slots.peak(over).lo)
+}
+
+func (w *worker) suits(s *stage) bool {
+	return w.spec != nil && slices.Contains(s.PoolNames(), w.pool) && s.Selector.Matches(w.spec.Labels) && !w.splitsDevice(s.size)
+}
+
+func (w *worker) splitsDevice(size model.Size) bool {
+	return len(w.spec.Devices) > 0 && slices.ContainsFunc(size, func(need model.Need) bool {
+		return need.Amount%model.Unit != 0 && len(w.spec.Devices[need.Name.Value()]) > 0
+	})
+}
+
+// roomFor is how many tasks fit on it throughout a span, up to some number, counting some that are booked there already.
+func (w *worker) roomFor(size model.Size, over span, own, most int) int {
+	for _, need := range size {
+		free := widen(w.room.Of(need.Name)).plus(amountOf(need, own))
+		if most = free.minus(w.booked.find(need.Name).peak(over)).tasks(need.Amount, most); most == 0 {
+			break
+		}
+	}
+	return most
+}
+
+// vacancies is how many tasks of a new booking it can seat, if it matches their selector. Over no time, that is in an empty plan.
+func (w *worker) vacancies(size model.Size, over span, most int) int {
+	if w.splitsDevice(size) || w.spareSlots(over) <= 0 {
+		return 0
+	}
+	return w.roomFor(size, over, 0, most)
+}
+
+// Booked is the most of each resource that is booked or pinned on a worker at any instant from now on.
+// It works by name, even before PutWorker.
+func (b *Book) Booked(worker string) model.Resources {
+	w := b.workers[worker]
+	if w == nil {
+		return nil
+	}
+	var most model.Resources
+	for _, c := range w.booked {
+		if peak := c.peak(allTime.from(b.now)); peak.positive() {
+			if most == nil {
+				most = model.Resources{}
+			}
+			most[c.resource.Value()] = peak.total().Amount()
+		}
+	}
+	return most
+}
+
+// TakeRebooked names the workers whose Booked may have changed since it was last called.
+func (b *Book) TakeRebooked() []string {
+	if len(b.rebooked) == 0 {
+		return nil
+	}
+	names := slices.Sorted(maps.Keys(b.rebooked))
+	b.rebooked = set[string]{}
+	return names
+}
