@@ -19,6 +19,7 @@ type Plan struct {
 	PartitionSets []SetPlan           `json:"partitionSets"`
 	Jobs          []JobPlan           `json:"jobs"`
 	Queues        []model.QueueStatus `json:"queues"`
+	Reservations  []model.Verdict     `json:"reservations"`
 }
 
 // A SetPlan says how much of a set would be left without a worker, and why.
@@ -38,11 +39,13 @@ type (
 // Plan returns where cycles would take the cluster if nothing else changed. The planner is of no other use afterwards.
 func (p *Planner) Plan(now time.Time, search Searcher) (Plan, error) {
 	p.now = now
+	p.reservations.Foresee()
 	p.jobs.Foresee(now)
 	p.reviewAbsences()
 	p.admitAll()
 	jobPlans, moves, err := p.jobs.Plan(search, p.settleReplicas)
 	plan := Plan{Assignments: []model.Assignment{}, PartitionSets: []SetPlan{}, Jobs: jobPlans, Queues: p.jobs.Queues(), Moves: moves}
+	plan.Reservations = append([]model.Verdict{}, p.reservations.Verdicts()...)
 	for _, name := range slices.Sorted(maps.Keys(p.sets)) {
 		s := p.sets[name]
 		if s.spec == nil {
@@ -62,12 +65,14 @@ func (p *Planner) Plan(now time.Time, search Searcher) (Plan, error) {
 	return plan, err
 }
 
-// settleReplicas gives them their pick of the room that tasks leave.
+// settleReplicas gives them their pick of the room that tasks leave, and reservations theirs of the rest.
 func (p *Planner) settleReplicas() {
 	p.nextOffer = p.now
 	for p.retarget(); p.balancer.Resume(); {
 		p.retarget()
 	}
+	p.holding = false
+	p.book()
 	p.setAside(false)
 }
 
@@ -97,14 +102,15 @@ func (p *Planner) planPartition(plan *Plan, part *partition) {
 	plan.Moves += min(starts, stops)
 }
 
-// A Proposal is what a plan is to take as given. Jobs count as submitted in their order.
+// A Proposal is what a plan is to take as given. Jobs and reservations count as submitted in their order.
 type Proposal struct {
-	Workers []model.Worker
-	Sets    []model.PartitionSet
-	Pools   []model.Pool
-	Queues  []model.Queue
-	Users   []model.User
-	Jobs    []model.Job
+	Workers      []model.Worker
+	Sets         []model.PartitionSet
+	Pools        []model.Pool
+	Queues       []model.Queue
+	Users        []model.User
+	Jobs         []model.Job
+	Reservations []model.Reservation
 }
 
 // Suppose lays a proposal over what the planner knows, for a Plan of what would happen.
@@ -112,7 +118,15 @@ func (p *Planner) Suppose(proposal Proposal) {
 	for _, pool := range proposal.Pools {
 		p.PutPool(pool)
 	}
-	p.jobs.Suppose(proposal.Queues, proposal.Users, proposal.Jobs)
+	latest := max(p.jobs.Latest(), p.reservations.Latest())
+	for _, q := range proposal.Queues {
+		p.PutQueue(q, latest)
+	}
+	for _, u := range proposal.Users {
+		p.PutUser(u)
+	}
+	p.supposeReservations(proposal.Reservations, latest+1)
+	p.jobs.Suppose(proposal.Jobs, latest+1)
 	for _, spec := range proposal.Workers {
 		var incarnation model.Incarnation
 		if w := p.workers[spec.Name]; w != nil && !w.gone {

@@ -11,6 +11,7 @@ import (
 	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/reservation"
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/jobs"
 )
@@ -35,6 +36,7 @@ type Planner struct {
 	outage
 	routing
 	sharing
+	booking
 	joins   joinGate
 	holding bool      // workers wait at the join gate
 	alarm   time.Time // no set's timer is due before it
@@ -61,8 +63,9 @@ func New() *Planner {
 		balancer: balance.New(), workers: map[string]*worker{}, sets: map[string]*set{},
 		directives: newDirectives(), preferences: newPreferences(), absences: newAbsences(), throttle: newThrottle(),
 		outage: outage{lost: map[string]time.Time{}}, sharing: newSharing(),
+		booking: booking{reservations: reservation.New(), unlisted: map[string]bool{}, listedAt: -1},
 	}
-	p.jobs = jobs.New(fleet{p})
+	p.jobs = jobs.New(fleet{p}, p.reservations)
 	return p
 }
 
@@ -83,10 +86,11 @@ type Result struct {
 	// Routes have changed, and are to be read as the pages are. One that is empty is to be deleted.
 	Routes iter.Seq[model.RoutePage]
 	// Statuses may have changed. A nil one belongs to a set that is gone.
-	Statuses map[string]*model.SetStatus
-	Jobs     jobs.Result
-	Notices  []Notice
-	// Settled means that every set and job is.
+	Statuses     map[string]*model.SetStatus
+	Reservations Reservations
+	Jobs         jobs.Result
+	Notices      []Notice
+	// Settled means that every set and job is, and every reservation has been judged.
 	Settled bool
 	// Wake, unless zero, is when to run a cycle even if nothing changes.
 	Wake time.Time
@@ -136,7 +140,8 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	p.forgetEmptyAbsentees()
 	p.freeIDs = append(p.freeIDs, lists.Take(&p.goneIDs)...)
 
-	// 4. Place tasks in the room that replicas leave.
+	// 4. Book reservations, and place tasks, in the room that replicas leave.
+	booked := p.book()
 	p.setAside(true)
 	tasks := p.jobs.Cycle(token)
 	if tasks.Paged {
@@ -145,12 +150,14 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 
 	// 5. Hand back what changed.
 	result := Result{Jobs: tasks, Known: p.flushKnown(), Grants: p.flushGrants(token), Statuses: p.flushStatuses(), Notices: lists.Take(&p.notices)}
+	result.Reservations = Reservations{booked, p.reservations.TakeStatuses()}
+	p.noteRebooked()
 	unfinished := p.balancer.Pending() || p.replan || len(p.dirty) > 0
 	result.Settled = p.unsettled == 0 && !unfinished
 	var routesDue time.Time
 	result.Routes, routesDue = p.flushRoutes(result.Settled || p.mustRoute)
-	p.mustRoute, result.Settled = false, result.Settled && tasks.Settled
-	if result.Wake = moment.Earliest(wake, tasks.Wake, p.offerDue(), p.alarm, p.endOutage(), routesDue); unfinished {
+	p.mustRoute, result.Settled = false, result.Settled && tasks.Settled && !booked.Pending
+	if result.Wake = moment.Earliest(wake, tasks.Wake, booked.Wake, p.offerDue(), p.alarm, p.endOutage(), routesDue); unfinished {
 		result.Wake = now // the steps showed that the target has to change
 	}
 	return result, nil

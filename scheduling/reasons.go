@@ -72,6 +72,8 @@ func (p *Planner) refusal(s *set, r *rules, w *worker) string {
 		return "at " + maxReplicas
 	case maps.Equal(w.claimed, s.size):
 		return "being cleared for one, as tasks end"
+	case w.booked[limit] > w.tasks[limit]:
+		return fmt.Sprintf("with less than %v %s that reservations have not booked", s.size[limit], limit)
 	default:
 		return fmt.Sprintf("with less than %v %s free", s.size[limit], limit)
 	}

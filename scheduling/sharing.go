@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/coordinator/coordinator/internal/lists"
+	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -27,6 +28,7 @@ type sharing struct {
 // A share is what tasks have of a worker.
 type share struct {
 	tasks   model.Resources
+	booked  model.Resources // the most that reservations will have at once
 	offered model.Resources // the capacity that the balancer was last told of
 	// claimed is room that tasks are to leave as they end, for replicas that have none.
 	claimed  model.Resources
@@ -54,6 +56,7 @@ func (s *sharing) countSize(size model.Resources, change int) {
 
 // takeTaskUse enters in the ledgers what tasks have taken and freed, and offers the balancer any room that it may have been short of.
 func (p *Planner) takeTaskUse() {
+	p.noteRebooked()
 	changed := p.jobs.TakeChangedUse()
 	if len(p.sizes) == 0 {
 		p.uncounted, p.withheld = p.uncounted || len(changed) > 0, false
@@ -98,7 +101,7 @@ func (p *Planner) countTasks(w *worker) {
 // wasShort reports whether a worker has more of a resource than it was offered with, and had too little for some replica then.
 func (p *Planner) wasShort(w *worker) bool {
 	for name, amounts := range p.sizes {
-		if w.Capacity[name]-w.tasks[name] <= w.offered[name] {
+		if w.Capacity[name]-max(w.tasks[name], w.booked[name]) <= w.offered[name] {
 			continue
 		}
 		_, used := p.balancer.Holds(w.id)
@@ -111,13 +114,28 @@ func (p *Planner) wasShort(w *worker) bool {
 	return false
 }
 
+// lessTasks leaves out what tasks have now, and what they are booked to have.
 func (w *worker) lessTasks() *model.Worker {
 	spec := w.Worker
-	if len(w.tasks) > 0 && len(spec.Capacity) > 0 {
+	if len(w.tasks)+len(w.booked) > 0 && len(spec.Capacity) > 0 {
 		spec.Capacity = maps.Clone(spec.Capacity)
-		spec.Capacity.Add(w.tasks, -1)
+		for name, amount := range spec.Capacity {
+			spec.Capacity[name] = max(0, amount-max(w.tasks[name], w.booked[name]))
+		}
 	}
 	return &spec
+}
+
+// noteRebooked is takeTaskUse for what bookings have taken and freed.
+func (p *Planner) noteRebooked() {
+	for _, name := range p.reservations.TakeRebooked() {
+		if w := p.workers[name]; w != nil {
+			w.booked, p.unoffered[w] = p.reservations.Booked(name), true
+			if w.admitted && p.wasShort(w) {
+				p.withheld, p.nextOffer = true, moment.Earliest(p.nextOffer, p.now)
+			}
+		}
+	}
 }
 
 func (p *Planner) offer(w *worker) {

@@ -79,6 +79,7 @@ func (p *Planner) newWorker(name string, incarnation model.Incarnation) *worker 
 		p.byID = append(p.byID, nil)
 	}
 	w.Name, p.workers[name], p.byID[w.id] = name, w, w
+	w.booked = p.reservations.Booked(name)
 	p.countTasks(w)
 	return w
 }
@@ -101,6 +102,7 @@ func (p *Planner) refresh(w *worker) {
 	if was.OnDisk = w.OnDisk; w.admitted && !w.gone && reflect.DeepEqual(was, w.Worker) {
 		return
 	}
+	p.unlisted[w.Name] = true
 	for part := range w.partitions() {
 		part.route.fingerprint = 0
 		p.touch(part)
@@ -151,6 +153,7 @@ func (p *Planner) forget(w *worker) {
 	p.remember(w)
 	delete(p.workers, w.Name)
 	delete(p.absent, w)
+	p.unlisted[w.Name] = true
 	p.reshare(w)
 	// Grants may name the id as where they are moving to, until the next cycle.
 	p.goneIDs = append(p.goneIDs, w.id)

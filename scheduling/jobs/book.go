@@ -10,6 +10,7 @@ import (
 
 	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/reservation"
 	"github.com/coordinator/coordinator/scheduling/check"
 	"github.com/coordinator/coordinator/scheduling/place"
 )
@@ -62,7 +63,7 @@ type Book struct {
 }
 
 // New returns an empty book.
-func New(fleet Fleet) *Book {
+func New(fleet Fleet, reservations *reservation.Book) *Book {
 	return &Book{
 		cluster: place.New(), checker: check.NewTasks(), jobs: map[model.JobID]*job{}, claimants: claimants{voided: map[string]time.Time{}},
 		grudging: map[*job]bool{}, leaving: map[*task]bool{},
@@ -87,6 +88,8 @@ type Result struct {
 	Preempted  []Preemption
 	// Expired jobs have been kept for their retention. Their specs are to be deleted.
 	Expired []model.JobID
+	// Recurring jobs are to be run again, for another occurrence of their reservation: their specs are to be given a new Rerun.
+	Recurring []model.JobID
 	// Search, unless nil, is to be run beside the cycles, and its answer given to Take.
 	Search *place.Search
 	// Moot says that the last Search may be stopped. Its answer is still to be given to Take.

@@ -30,22 +30,20 @@ type JobPlan struct {
 // planToken marks the grants that a plan has made.
 const planToken = math.MaxInt64
 
-// Suppose lays queues, users and jobs over those that the book has, as if they were applied now, in order.
-func (b *Book) Suppose(queues []model.Queue, users []model.User, specs []model.Job) {
-	var latest model.Incarnation
+// Latest is the highest revision that a job is known to have been created at.
+func (b *Book) Latest() (latest model.Incarnation) {
 	for _, j := range b.jobs {
 		if latest = max(latest, j.status.Run); j.next != nil {
 			latest = max(latest, j.next.run)
 		}
 	}
-	for _, q := range queues {
-		b.PutQueue(q, latest)
-	}
-	for _, u := range users {
-		b.PutUser(u)
-	}
+	return latest
+}
+
+// Suppose lays jobs over those that the book has, as if they were applied in order at a revision.
+func (b *Book) Suppose(specs []model.Job, written model.Incarnation) {
 	for i, spec := range specs {
-		submission, created := &model.Submission{Job: spec, Order: i}, latest+1
+		submission, created := &model.Submission{Job: spec, Order: i}, written
 		if j := b.jobs[spec.ID()]; j != nil && j.spec != nil {
 			submission.Order, submission.Cancelled, created = j.spec.Order, j.spec.Cancelled, j.status.Run
 		}

@@ -1,0 +1,89 @@
+package scheduling
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/reservation"
+)
+
+// Reservations are booked in what the balancer's answer leaves of each worker, and the balancer is offered what bookings leave.
+// So neither undoes the other.
+type booking struct {
+	reservations *reservation.Book
+	// The book hears of workers only while it has reservations. It has yet to hear of unlisted, and of all if listedAt is not the last solve.
+	unlisted map[string]bool
+	listedAt int
+}
+
+// Reservations is what one cycle decided of them.
+type Reservations struct {
+	reservation.Outcome
+	// Statuses have changed. A nil one belongs to a reservation that is gone.
+	Statuses map[model.ReservationID]*model.ReservationStatus
+}
+
+// PutReservation adds or changes one, given the revisions that created it and last wrote it. The request must not be changed afterwards.
+func (p *Planner) PutReservation(request *model.Request, created, written model.Incarnation) {
+	p.reservations.Put(request, created, written)
+}
+
+// RemoveReservation frees its capacity. Jobs that name it go on, on their ordinary share.
+func (p *Planner) RemoveReservation(id model.ReservationID) { p.reservations.Remove(id) }
+
+// Reservation takes in the status of one. It reports false if that is to be deleted.
+func (t *Takeover) Reservation(id model.ReservationID, status *model.ReservationStatus) bool {
+	return t.planner.reservations.Restore(id, status)
+}
+
+func (p *Planner) supposeReservations(specs []model.Reservation, written model.Incarnation) {
+	for i, spec := range specs {
+		p.reservations.Put(&model.Request{Reservation: spec, Position: i}, cmp.Or(p.reservations.Created(spec.ID()), written), written)
+	}
+}
+
+// book judges requests and mends the plan, once replicas have had their pick of every worker.
+func (p *Planner) book() reservation.Outcome {
+	if p.holding && len(p.sizes) > 0 && p.reservations.Len() > 0 {
+		return reservation.Outcome{Pending: true} // the join gate has a timer
+	}
+	p.listWorkers()
+	outcome := p.reservations.Advance(p.now)
+	p.jobs.Rebook(outcome.Changed)
+	return outcome
+}
+
+func (p *Planner) listWorkers() {
+	if p.listedAt != p.solves && p.reservations.Len() > 0 {
+		for name := range p.workers {
+			p.unlisted[name] = true
+		}
+		p.listedAt = p.solves
+	}
+	if len(p.unlisted) == 0 {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.unlisted)) {
+		switch w := p.workers[name]; {
+		case w == nil || w.gone:
+			p.reservations.RemoveWorker(name)
+		case p.reservations.Len() == 0:
+			p.listedAt = -1
+		default:
+			p.reservations.PutWorker(new(w.Worker), p.lessReplicas(w))
+		}
+	}
+	p.unlisted = map[string]bool{}
+}
+
+func (p *Planner) lessReplicas(w *worker) model.Resources {
+	if !w.admitted || len(p.sizes) == 0 || len(w.Capacity) == 0 {
+		return w.Capacity
+	}
+	_, planned := p.balancer.Holds(w.id)
+	room := maps.Clone(w.Capacity)
+	room.Add(planned, -1)
+	return room
+}
