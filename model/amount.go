@@ -65,6 +65,16 @@ func (a *Amount) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+// IsNone reports whether there is none of each.
+func (r Resources) IsNone() bool {
+	for _, amount := range r {
+		if amount > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // Add adds a number of times some other resources, or takes them off. Sums stop at the largest amount.
 func (r Resources) Add(other Resources, times int) {
 	for name, amount := range other {

@@ -114,6 +114,8 @@ type Draw struct {
 	Expires  time.Time `json:"expires,omitzero"`
 	// Tasks counts those that run on booked capacity, and so cannot be preempted.
 	Tasks int `json:"tasks,omitempty"`
+	// Held counts those for which room is held until their booking starts, or until others have stopped.
+	Held int `json:"held,omitempty"`
 	// NextRun is set once a run has ended, if the job is to run again for another occurrence.
 	NextRun time.Time `json:"nextRun,omitzero"`
 }

@@ -108,6 +108,16 @@ func (s *Stage) GangSize() int { return cmp.Or(s.Gang, 1) }
 // PoolNames is Pools, with the default filled in. It must not be changed.
 func (s *Stage) PoolNames() []string { return poolsOr(s.Pools) }
 
+// Covers reports whether it books some of each resource that a task needs.
+func (s *Stage) Covers(task Resources) bool {
+	for name, amount := range task {
+		if amount > 0 && s.Resources[name] == 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // ID names the reservation.
 func (r *Reservation) ID() ReservationID { return ReservationID{r.User, r.Name} }
 

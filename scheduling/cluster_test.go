@@ -38,6 +38,7 @@ type cluster struct {
 	directives map[string]func(*scheduling.Planner) // by what each is about
 
 	jobStore
+	reservationStore
 
 	taskHistory
 	workers      map[string]*modelWorker
@@ -62,7 +63,7 @@ func newCluster(t *testing.T, seed uint64) *cluster {
 		workers: map[string]*modelWorker{}, primaryToken: map[model.PartitionID]model.Token{},
 		known: map[string]model.KnownWorker{}, routes: map[model.RoutePageID][]model.Route{}, statuses: map[string]model.SetStatus{},
 		accepted: map[string]storedSet{}, directives: map[string]func(*scheduling.Planner){}, followsRoles: func() bool { return true },
-		jobStore: newJobStore(), taskHistory: taskHistory{lastToken: map[model.TaskID]model.Token{}, succeeded: map[ranTask]bool{}},
+		reservationStore: newReservationStore(), jobStore: newJobStore(), taskHistory: taskHistory{lastToken: map[model.TaskID]model.Token{}, succeeded: map[ranTask]bool{}},
 	}
 }
 
@@ -155,7 +156,7 @@ func (c *cluster) cycle(lands func() bool) {
 			c.known[name] = *known
 		}
 	}
-	if !c.storeJobs(c.result.Jobs, lands, func() bool { return c.store(c.result.Grants, lands) }) {
+	if !c.storeReservations(lands) || !c.storeJobs(c.result.Jobs, lands, func() bool { return c.store(c.result.Grants, lands) }) {
 		return
 	}
 	for page := range c.result.Routes {
@@ -238,6 +239,7 @@ func (c *cluster) takeOver() (stale []model.PageID) {
 		c.planner.PutWorker(c.workers[name].spec, c.workers[name].incarnation)
 	}
 	takeover := c.planner.TakeOver()
+	c.takeOverReservations(takeover)
 	for _, stored := range c.accepted {
 		takeover.Accepted(stored.spec, stored.incarnation)
 	}

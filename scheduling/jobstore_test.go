@@ -94,12 +94,12 @@ func (c *cluster) answerSearch() {
 
 func (c *cluster) searcher(search *place.Search) place.Answer { return search.Run(c.t.Context()) }
 
-func sortedKeys[K model.JobID | model.BlockID | model.PageID, V any](m map[K]V) []K {
+func sortedKeys[K model.JobID | model.ReservationID | model.BlockID | model.PageID, V any](m map[K]V) []K {
 	return slices.SortedFunc(maps.Keys(m), func(x, y K) int { return cmp.Compare(fmt.Sprint(x), fmt.Sprint(y)) })
 }
 
 // write stores, or deletes, those of some results that land. It reports whether all did.
-func write[K model.JobID | model.BlockID, V any](c *cluster, stored map[K]V, results map[K]*V, deleting bool, lands func() bool) (whole bool) {
+func write[K model.JobID | model.ReservationID | model.BlockID, V any](c *cluster, stored map[K]V, results map[K]*V, deleting bool, lands func() bool) (whole bool) {
 	whole = true
 	for _, key := range sortedKeys(results) {
 		switch old, exists := stored[key]; {
@@ -164,6 +164,9 @@ func (c *cluster) storeJobs(result jobs.Result, lands func() bool, storePages fu
 	}
 	for _, id := range result.Expired {
 		c.deleteJob(id.Name)
+	}
+	for _, id := range result.Recurring {
+		c.rerun(id.Name)
 	}
 	whole = blocks(true)
 	return write(c, c.jobStatuses, result.Statuses, true, lands) && whole

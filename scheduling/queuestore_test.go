@@ -57,14 +57,14 @@ func (c *cluster) pass(d time.Duration) {
 	end := c.now.Add(d)
 	for cycles := 0; ; cycles++ {
 		require.Less(c.t, cycles, 2000, "it never comes to rest")
-		writes, reports := c.writes, maps.Clone(c.taskReports)
+		writes, revision, reports := c.writes, c.revision, maps.Clone(c.taskReports)
 		c.now = c.now.Add(time.Millisecond)
 		c.answerSearch()
 		c.cycle(always)
 		for _, name := range slices.Repeat(c.workerNames(), 2) {
 			c.work(c.workers[name], always)
 		}
-		if c.writes != writes || c.search != nil || !reflect.DeepEqual(reports, c.taskReports) {
+		if c.writes != writes || c.revision != revision || c.search != nil || !reflect.DeepEqual(reports, c.taskReports) {
 			continue
 		} else if !c.now.Before(end) {
 			return

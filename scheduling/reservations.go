@@ -31,7 +31,10 @@ func (p *Planner) PutReservation(request *model.Request, created, written model.
 }
 
 // RemoveReservation frees its capacity. Jobs that name it go on, on their ordinary share.
-func (p *Planner) RemoveReservation(id model.ReservationID) { p.reservations.Remove(id) }
+func (p *Planner) RemoveReservation(id model.ReservationID) {
+	p.reservations.Remove(id)
+	p.jobs.Rebook(id)
+}
 
 // Reservation takes in the status of one. It reports false if that is to be deleted.
 func (t *Takeover) Reservation(id model.ReservationID, status *model.ReservationStatus) bool {
@@ -51,7 +54,12 @@ func (p *Planner) book() reservation.Outcome {
 	}
 	p.listWorkers()
 	outcome := p.reservations.Advance(p.now)
-	p.jobs.Rebook(outcome.Changed)
+	for _, id := range outcome.Changed {
+		p.jobs.Rebook(id)
+	}
+	for _, d := range outcome.Decisions {
+		p.jobs.Rebook(d.ID)
+	}
 	return outcome
 }
 

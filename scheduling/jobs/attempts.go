@@ -13,6 +13,7 @@ type task struct {
 	page  *page
 	seat  place.Seat
 	timer *timer // while it is adrift
+	draw  *draw  // nil unless a booking covers it
 
 	reported model.State // empty until its worker has spoken of it
 	report   int         // the last that did
@@ -47,6 +48,7 @@ func (b *Book) withdraw(t *task, why model.StopReason) {
 		b.change(t, func() { t.Withdrawn, t.Why = b.token, why })
 		b.touchPage(t.page)
 		b.leaving[t] = true
+		t.uncover()
 	}
 }
 
@@ -63,6 +65,7 @@ func (b *Book) end(t *task) {
 	g, h := t.group, t.page.host
 	b.timers.cancel(&t.timer)
 	delete(b.leaving, t)
+	t.uncover()
 	b.events.newWork = b.events.newWork || t.Why != model.StopPreempted
 	t.page.vacate(t)
 	b.touchPage(t.page)
@@ -98,5 +101,6 @@ func (b *Book) unseat(t *task) {
 	if t.group.job.isLongRunning() || t.Why == model.StopDeleted {
 		b.cluster.Revive()
 	}
+	b.offerRoom()
 	b.stir()
 }

@@ -14,23 +14,28 @@ func (b *Book) award(f field, a preempt.Award, why string) {
 	var stopped []*task
 	for _, v := range a.Victims {
 		tasks := f.tasks[v.Position()]
-		j := tasks[0].group.job
 		stopped = append(stopped, tasks...)
-		for _, t := range tasks {
-			t.StopTimeout = *j.placed.Share().Queue().Preemption.StopTimeout
-			b.withdraw(t, model.StopPreempted)
-			j.status.Preempted += one(t.Token != planToken)
-		}
-		b.lose(j, winner, why)
-		b.demand(j)
-		if last := len(b.result.Preempted) - 1; last >= 0 && b.result.Preempted[last].Victim == j.id && b.result.Preempted[last].For == winner.id {
-			b.result.Preempted[last].Tasks += len(tasks)
-		} else {
-			b.result.Preempted = append(b.result.Preempted, Preemption{Victim: j.id, Tasks: len(tasks), For: winner.id, Why: why})
-		}
+		b.stopFor(winner, tasks, model.MaxDuration, why)
 	}
 	winner.win()
 	b.promised(winner, stopped)
+}
+
+// stopFor preempts some tasks of one job. They get their queue's time to stop, up to some limit.
+func (b *Book) stopFor(winner *job, tasks []*task, limit model.Duration, why string) {
+	j := tasks[0].group.job
+	for _, t := range tasks {
+		t.StopTimeout = min(limit, *j.placed.Share().Queue().Preemption.StopTimeout)
+		b.withdraw(t, model.StopPreempted)
+		j.status.Preempted += one(t.Token != planToken)
+	}
+	b.lose(j, winner, why)
+	b.demand(j)
+	if last := len(b.result.Preempted) - 1; last >= 0 && b.result.Preempted[last].Victim == j.id && b.result.Preempted[last].For == winner.id {
+		b.result.Preempted[last].Tasks += len(tasks)
+	} else {
+		b.result.Preempted = append(b.result.Preempted, Preemption{Victim: j.id, Tasks: len(tasks), For: winner.id, Why: why})
+	}
 }
 
 // A Preemption tells of tasks that have been told to stop for another job.

@@ -34,6 +34,7 @@ type Book struct {
 	roster
 	line
 	claimants
+	keeper
 	appeals  appeals
 	events   events
 	grudging map[*job]bool // have made comebacks
@@ -62,12 +63,12 @@ type Book struct {
 	judged  []check.Task
 }
 
-// New returns an empty book.
+// New returns an empty book, whose jobs draw on some reservations.
 func New(fleet Fleet, reservations *reservation.Book) *Book {
 	return &Book{
 		cluster: place.New(), checker: check.NewTasks(), jobs: map[model.JobID]*job{}, claimants: claimants{voided: map[string]time.Time{}},
 		grudging: map[*job]bool{}, leaving: map[*task]bool{},
-		fleet: fleet, roster: roster{hosts: map[string]*host{}}, result: newResult(),
+		fleet: fleet, roster: roster{hosts: map[string]*host{}}, result: newResult(), keeper: newKeeper(reservations),
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/reservation"
 	"github.com/coordinator/coordinator/scheduling/check"
 	"github.com/coordinator/coordinator/scheduling/jobs"
 )
@@ -24,7 +25,7 @@ func submission(name string, count int, size model.Resources) *model.Submission 
 }
 
 func Example() {
-	book, spec := jobs.New(&fleet{}), submission("etl", 3, model.Resources{"cpu": model.Unit})
+	book, spec := jobs.New(&fleet{}, reservation.New()), submission("etl", 3, model.Resources{"cpu": model.Unit})
 	book.PutWorker(model.Worker{Name: "w", Capacity: model.Resources{"cpu": 2 * model.Unit}}, 1)
 	book.PutJob(spec, 2)
 	book.Advance(time.Unix(0, 0))
@@ -43,7 +44,7 @@ func Example() {
 
 func TestPlacementThatTheCheckerRefusesStopsOnlyItsJob(t *testing.T) {
 	f := &fleet{replicas: model.Resources{"cpu": 1}} // placement is not told of these
-	book, refused, other := jobs.New(f), submission("refused", 2, model.Resources{"cpu": 1}), submission("other", 1, nil)
+	book, refused, other := jobs.New(f, reservation.New()), submission("refused", 2, model.Resources{"cpu": 1}), submission("other", 1, nil)
 	book.PutWorker(model.Worker{Name: "w", Capacity: model.Resources{"cpu": 2}}, 1)
 	book.PutJob(refused, 2)
 	book.PutJob(other, 3)

@@ -9,13 +9,14 @@ import (
 // demand tells placement how many of each group's tasks are due.
 func (b *Book) demand(j *job) {
 	j.noteDue()
-	open := b.reviewGang(j) && j.status.Outcome == "" && j.refusal == nil
+	open := b.reviewGang(j) && j.status.Outcome == "" && j.refusal == nil && !j.dormant
 	j.wanted = 0
 	for _, g := range j.groups {
 		wanted := g.idle() * one(open && g.awaits == nil)
 		if open && j.status.Repairing {
 			wanted = g.missing()
 		}
+		wanted = max(0, wanted-g.marked)
 		if j.wanted += wanted; wanted != g.wanted || g.newDemand || wanted > 0 && len(g.suspects) > 0 {
 			b.want(g, wanted)
 		}

@@ -35,6 +35,10 @@ type group struct {
 	awaits  *group
 	ordered bool
 
+	// stages are those of the job's reservation that it draws on, and marked counts its earmarks.
+	stages []int
+	marked int
+
 	wanted int
 	since  time.Time // when wanted rose from zero
 	stale  bool      // the tally is of another spec

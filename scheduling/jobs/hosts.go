@@ -95,6 +95,8 @@ func (b *Book) Refresh(name string) {
 	spec := h.registered.Under(b.fleet.Restriction(name))
 	spec.OnDisk, spec.Leaving = nil, spec.Leaving || h.gone
 	if b.touchHost(h); !reflect.DeepEqual(h.spec, &spec) {
+		b.dropEarmarks()
+		b.offerRoom()
 		h.spec = &spec
 		b.cluster.PutWorker(h.id, h.spec)
 		b.checker.PutWorker(h.spec)
@@ -135,6 +137,7 @@ func (b *Book) reviewHost(h *host) {
 	b.timers.cancel(&h.deadline)
 	b.stir()
 	if h.gone && h.held == 0 {
+		b.dropEarmarks()
 		b.cluster.RemoveWorker(h.id)
 		b.checker.RemoveWorker(h.spec.Name)
 		delete(b.hosts, h.spec.Name)

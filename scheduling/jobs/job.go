@@ -13,6 +13,7 @@ type job struct {
 	run
 	// next begins once the tasks of this run have stopped.
 	next *submitted
+	pact *pact // nil unless it names a reservation
 
 	reused    bool // it has had another run
 	supposed  bool // a plan was asked about it
@@ -49,6 +50,8 @@ type run struct {
 	// why is placement's word on the tasks that wait.
 	why      string
 	staleWhy bool
+
+	drawing
 }
 
 // PutJob adds or changes a job, given the revision that created it. The spec must not be changed afterwards.
@@ -87,12 +90,15 @@ func (b *Book) job(id model.JobID) *job {
 func (b *Book) begin(j *job, next submitted) {
 	b.close(j)
 	j.reused = j.status.Run != 0
-	j.next, j.run = nil, run{status: model.JobStatus{Run: next.run}}
+	j.next, j.run = nil, run{status: model.JobStatus{Run: next.run}, drawing: drawing{previous: j.status.Draw}}
 	b.respecify(j, next.spec)
 }
 
 // close drops all that a run needs no longer once it holds nothing.
 func (b *Book) close(j *job) {
+	if j.marked > 0 {
+		b.dropEarmarks()
+	}
 	for _, g := range j.groups {
 		b.dropGroup(g)
 	}
@@ -105,6 +111,7 @@ func (b *Book) close(j *job) {
 	b.timers.cancel(&j.expiry)
 	b.timers.cancel(&j.retrial)
 	b.timers.cancel(&j.lapse)
+	b.timers.cancel(&j.alarm)
 	delete(b.grudging, j)
 	b.countOpen(j, false)
 	j.placed, j.groups, j.byName, j.wanted = nil, nil, nil, 0
@@ -120,8 +127,12 @@ func (b *Book) respecify(j *job, spec *model.Submission) {
 	if b.events.newWork = true; j.claim != nil {
 		j.claim.weighed = false
 	}
+	if j.marked > 0 {
+		b.dropEarmarks()
+	}
 	was := j.spec
-	if j.spec, j.staleWhy, j.refusal = spec, true, nil; j.status.State.Ended() {
+	j.spec, j.staleWhy, j.refusal, j.followed = spec, true, nil, false
+	if b.enrol(j); j.status.State.Ended() {
 		return
 	}
 	rules := &model.Job{User: j.id.User, Name: j.id.Name}
@@ -145,7 +156,7 @@ func (b *Book) respecify(j *job, spec *model.Submission) {
 func (j *job) regroup(specs []model.Group) {
 	former := j.groups
 	for _, g := range former {
-		g.spec, g.size = nil, 0
+		g.spec, g.size, g.stages = nil, 0, nil
 	}
 	j.groups = make([]*group, 0, len(specs))
 	for i := range specs {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/place"
 )
 
 // stopMargin is how long after its stop timeout a task is still counted on to leave.
@@ -46,12 +47,20 @@ func (b *Book) lingering() (tasks []*task) {
 func (b *Book) asIfStopped(trial func()) { without(b.surelyLeaving(), trial) }
 
 func without(tasks []*task, trial func()) {
-	for _, t := range tasks {
-		t.group.placed.Lift(t.seat)
+	seats := make([]place.Holding, len(tasks))
+	for i, t := range tasks {
+		seats[i] = t.holding()
+	}
+	withoutSeats(seats, trial)
+}
+
+func withoutSeats(seats []place.Holding, trial func()) {
+	for _, s := range seats {
+		s.Group.Lift(s.Seat)
 	}
 	trial()
-	for _, t := range tasks {
-		t.group.placed.Restore(t.seat)
+	for _, s := range seats {
+		s.Group.Restore(s.Seat)
 	}
 }
 

@@ -57,13 +57,18 @@ func (b *Book) Take(answer place.Answer) {
 	b.stir()
 }
 
-// place grants all that has room, and then makes room for those that are owed some.
+// place keeps bookings, grants all else that has room, and then makes room for those that are owed some.
 func (b *Book) place() {
+	b.keep(true)
 	b.resume()
 	for _, c := range b.claims {
 		c.stale = c.stale || b.stirred
 	}
-	if b.rounds(); !b.halted && b.preempt() {
+	if b.rounds(); len(b.toKeep) > 0 {
+		b.keep(false)
+		b.rounds()
+	}
+	if !b.halted && b.preempt() {
 		b.rounds()
 	}
 }

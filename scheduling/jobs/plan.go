@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -72,8 +73,11 @@ func (b *Book) Foresee(now time.Time) {
 }
 
 func (j *job) queueName() string {
-	if j.spec == nil {
+	switch {
+	case j.spec == nil:
 		return model.DefaultQueue
+	case j.status.Draw != nil:
+		return cmp.Or(j.spec.Queue, j.status.Draw.Queue, model.DefaultQueue)
 	}
 	return j.spec.QueueName()
 }

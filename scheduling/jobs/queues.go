@@ -7,12 +7,14 @@ import (
 // PutQueue declares a queue or changes it, given the revision that wrote it. A closed queue takes no job that is younger.
 func (b *Book) PutQueue(spec model.Queue, written model.Incarnation) {
 	b.cluster.Queues.PutQueue(spec, written)
+	b.noteStopTimeout(spec.Name, spec.Preemption.StopTimeout)
 	b.reconsider()
 }
 
 // RemoveQueue takes a declaration back. Jobs that are left in a queue that does not exist start no more tasks.
 func (b *Book) RemoveQueue(name string) {
 	b.cluster.Queues.RemoveQueue(name)
+	b.noteStopTimeout(name, nil)
 	b.reconsider()
 }
 
@@ -33,6 +35,7 @@ func (b *Book) reconsider() {
 	b.events.newQueues = true
 	b.cluster.Revive()
 	b.doubtClaims()
+	b.offerRoom()
 	b.stir()
 }
 

@@ -24,9 +24,12 @@ func (j *job) reason() string {
 		reasons = append(reasons, "it has been scaled to no tasks; scale it up, or cancel it")
 	}
 	reasons = append(reasons, j.whyShared()...)
+	if why := j.whyUndrawn(); why != "" {
+		reasons = append(reasons, why)
+	}
 	if j.why != "" {
 		reasons = append(reasons, j.why)
-	} else if j.status.Waiting > 0 && j.wanted == 0 {
+	} else if j.status.Waiting > 0 && j.wanted+j.marked == 0 {
 		reasons = append(reasons, "the gang starts its tasks together, once those that are stopping or backing off can join them")
 	}
 	if at := slices.IndexFunc(j.groups, func(g *group) bool { return g.tally.stuck+g.tally.adrift > 0 }); at >= 0 {

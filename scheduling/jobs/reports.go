@@ -55,5 +55,8 @@ func (b *Book) observe(t *task, holding *model.TaskHolding) {
 	case t.reported == holding.State && t.stuck == holding.Stuck:
 		return
 	}
+	if holding.Stuck {
+		b.offerRoom() // or rather, other victims are needed
+	}
 	b.change(t, func() { t.reported, t.stuck, t.Adrift, t.From = holding.State, holding.Stuck, 0, 0 })
 }

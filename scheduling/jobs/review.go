@@ -21,7 +21,7 @@ func (b *Book) review(j *job) {
 			b.recount(g)
 		}
 	}
-	if j.status.Outcome == "" {
+	if b.follow(j); j.status.Outcome == "" {
 		j.decideOutcome()
 	}
 	if j.status.Outcome != "" && !j.halted {
@@ -69,6 +69,8 @@ func (j *job) decideOutcome() {
 		j.status.Outcome, j.status.Reason = model.JobFailed, j.groups[failed].whyFailed()
 	case j.spec.Cancelled:
 		j.status.Outcome, j.status.Reason = model.JobCancelled, ""
+	case j.expired && !j.dormant:
+		j.status.Outcome, j.status.Reason = model.JobFailed, j.whyExpired()
 	}
 }
 

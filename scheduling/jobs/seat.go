@@ -16,8 +16,8 @@ const (
 	refusalPause = time.Minute
 )
 
-// seat has one job's placements checked, and grants them.
-func (b *Book) seat(j *job, placements []place.Placement) {
+// seat has one job's placements checked, and grants them. It returns their tasks in order, or none.
+func (b *Book) seat(j *job, placements []place.Placement) []*task {
 	tasks := b.propose(j, placements)
 	due := func(group string) check.Due {
 		return check.Due{Waiting: j.byName[group].wanted, Done: j.byName[group].draws}
@@ -28,7 +28,7 @@ func (b *Book) seat(j *job, placements []place.Placement) {
 	}
 	if err := b.checker.Admit(j.id, b.judged, due, replicas); err != nil {
 		b.refuse(j, tasks, err)
-		return
+		return nil
 	}
 	for _, t := range tasks {
 		b.grant(t)
@@ -51,6 +51,7 @@ func (b *Book) seat(j *job, placements []place.Placement) {
 		j.setRepairing(false)
 		b.demand(j) // it may have more to grow by
 	}
+	return tasks
 }
 
 // propose makes a task for each seat, gives it its devices, and lists it for the checker.

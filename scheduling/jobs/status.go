@@ -21,6 +21,9 @@ func (b *Book) flushStatuses() {
 			j.status.State, j.status.Ended, j.status.Settled = j.status.Outcome, b.now.UTC(), true
 			b.close(j)
 		}
+		if j.status.State.Ended() && j.spec != nil && !b.recur(j) {
+			b.retain(j)
+		}
 		b.unsettled += one(!j.status.Settled) - one(j.unsettled)
 		// A new leader needs to know of an end, of a gang that is starting, of room that is held, and that an earlier run is over.
 		if j.unsettled = !j.status.Settled; j.status.Outcome != "" || j.spec == nil || j.spec.Gang || j.reused || wasPromised || j.status.Promised > 0 {
@@ -28,9 +31,7 @@ func (b *Book) flushStatuses() {
 		} else {
 			b.result.Updates[j.id] = new(j.status)
 		}
-		if j.status.State.Ended() && j.spec != nil {
-			b.retain(j)
-		} else if j.status.State.Ended() {
+		if j.status.State.Ended() && j.spec == nil {
 			b.close(j)
 			delete(b.jobs, j.id)
 			b.result.Statuses[j.id] = nil
@@ -58,7 +59,7 @@ func (j *job) describe() {
 	switch {
 	case s.Outcome != "":
 		s.State = model.JobStopping
-	case j.held > 0 || s.Retrying > 0 || s.Waiting == 0:
+	case j.held > 0 || s.Retrying > 0 || s.Waiting == 0 && !j.dormant:
 		s.State = model.JobRunning
 	default:
 		s.State = model.JobWaiting
@@ -93,7 +94,7 @@ func (g *group) counts() model.TaskCounts {
 	counts.Attempts = t.attempts + counts.Starting + counts.Running + counts.Stopping
 	switch {
 	case g.job.status.Outcome != "":
-	case g.awaits != nil:
+	case g.awaits != nil || g.job.dormant:
 		counts.Later = g.idle() + t.resting
 	default:
 		counts.Waiting, counts.Retrying = g.idle(), t.resting

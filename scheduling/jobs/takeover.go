@@ -24,7 +24,10 @@ func (b *Book) TakeOver() *Takeover {
 func (t *Takeover) Status(id model.JobID, status model.JobStatus) {
 	t.begun[id] = status.Run
 	j := t.book.jobs[id]
-	if j == nil || j.status.Run != status.Run {
+	if j == nil {
+		return
+	} else if j.status.Run != status.Run {
+		j.previous = status.Draw
 		return
 	}
 	if j.status = status; status.State.Ended() {

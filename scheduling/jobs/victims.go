@@ -31,12 +31,16 @@ func (b *Book) staying() (tasks []*task) {
 	return tasks
 }
 
-// newField leaves out a gang of which not every task is given.
-func newField(tasks []*task) field {
+// newField leaves out the tasks that bookings cover, and a gang of which that leaves only a part.
+func newField(tasks []*task) field { return fieldOf(tasks, false) }
+
+// fieldOf takes such parts too, if it is to break gangs.
+func fieldOf(tasks []*task, breaksGangs bool) field {
 	type unit struct {
 		tasks []*task
 		tier  int
 	}
+	tasks = slices.DeleteFunc(tasks, (*task).isCovered)
 	slices.SortFunc(tasks, younger)
 	var units []unit
 	gangs, tiers := map[*job]int{}, map[*job]int{}
@@ -56,7 +60,7 @@ func newField(tasks []*task) field {
 	units = slices.DeleteFunc(units, func(u unit) bool {
 		j := u.tasks[0].group.job
 		_, gang := gangs[j]
-		return gang && len(u.tasks) < j.held || !gang && u.tasks[0].Adrift > 0
+		return gang && len(u.tasks) < j.held && !breaksGangs || !gang && u.tasks[0].Adrift > 0
 	})
 	slices.SortStableFunc(units, func(a, b unit) int { return a.tier - b.tier })
 

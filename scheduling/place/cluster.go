@@ -51,6 +51,7 @@ type Cluster struct {
 	roster
 	serial      int64 // numbers jobs and views
 	promising   []*Job
+	earmarked   int // seats
 	claims      []*Claim
 	hopeless    map[*Job]bool
 	timeLimited int // tasks that are held

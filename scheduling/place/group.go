@@ -33,10 +33,11 @@ type Group struct {
 	policy       policy
 	wide, narrow []constraint // over workers and labels, and over slots
 
-	asks    cached[*asks]
-	likings cached[likings]
-	patient patience // as of its last turn
-	opening bool     // only values that minDomains still needs will do
+	asks     cached[*asks]
+	likings  cached[likings]
+	patient  patience  // as of its last turn
+	confines *confines // nil but in Earmark
+	opening  bool      // only values that minDomains still needs will do
 }
 
 // Demand is what a group waits for.

@@ -50,6 +50,7 @@ type Job struct {
 	quota   int
 	ceiling Ceiling
 	exempt  bool
+	booked  bool // it is OutOfTurn
 	heldBy  *Claim
 
 	verdict verdict
@@ -116,6 +117,16 @@ func (c *Cluster) RemoveJob(j *Job) {
 		delete(c.namesakes, name)
 	}
 	c.relink(name)
+}
+
+// MoveTo puts the job in another queue than its spec names, until it is next put.
+func (j *Job) MoveTo(queue string) {
+	if terms := j.share.Terms(); terms.Spec.QueueName() != queue {
+		terms.Spec = new(*j.spec)
+		terms.Spec.Queue = queue
+		j.share.Update(terms)
+		j.soil()
+	}
 }
 
 // ID names the job.

@@ -61,7 +61,7 @@ func closure(w *model.Worker) refusal {
 	switch {
 	case !w.Accepts.Tasks():
 		return refusal{kind: noJobs}
-	case w.Cordoned || w.Draining || w.Leaving:
+	case !w.TakesTasks():
 		return refusal{kind: closed}
 	}
 	return refusal{}

@@ -82,6 +82,9 @@ func (g *Group) ask(was, now int) {
 
 // allowed is how many of the group's tasks, up to some number, its job may put on a node, whatever room is there.
 func (g *Group) allowed(n *node, most int) int {
+	if most > 0 && g.confines != nil {
+		most = min(most, g.confines.left(n))
+	}
 	if most = g.allowedIn(n.pool, most); most > 0 && n.pool.claim.binds(g) && n.pool.claim.covers(n) {
 		most = n.pool.claim.spares(g, most)
 	}

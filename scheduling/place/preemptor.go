@@ -8,8 +8,8 @@ import (
 // JobOf finds the job that has a Share.
 func (c *Cluster) JobOf(share *fairshare.Job) *Job { return c.byShare[share] }
 
-// HasPromises reports whether any job has been promised seats.
-func (c *Cluster) HasPromises() bool { return len(c.promising) > 0 }
+// HasPromises reports whether any job has been promised seats, or has earmarks.
+func (c *Cluster) HasPromises() bool { return len(c.promising)+c.earmarked > 0 }
 
 // MayPreempt reports whether a job that is in line is known to lack room which others might give up.
 func (j *Job) MayPreempt() bool {
@@ -45,7 +45,7 @@ func (j *Job) Likeness() (Likeness, bool) {
 	if j.prepare(); j.wanted == 0 || j.held > 0 || !j.IsPlain() {
 		return Likeness{}, false
 	}
-	return Likeness{shape: j.queue[0].shape, tasks: j.fewest(), queue: j.spec.Queue}, true
+	return Likeness{shape: j.queue[0].shape, tasks: j.fewest(), queue: j.share.Queue().Name}, true
 }
 
 // Likeness is the same for the waiting groups of a trial, or of alike jobs, that any one worker would treat alike.
@@ -56,6 +56,6 @@ func (g *Group) Likeness() Likeness {
 	case len(j.spec.Groups) > 1 || j.held > 0:
 		return Likeness{shape: g.shape, job: j}
 	default:
-		return Likeness{shape: g.shape, queue: j.spec.Queue}
+		return Likeness{shape: g.shape, queue: j.share.Queue().Name}
 	}
 }

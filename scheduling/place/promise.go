@@ -24,8 +24,12 @@ func (j *Job) PromisedOn() iter.Seq[Worker] {
 
 func (r run) promise(sign int) {
 	r.group.promised += sign * r.count
-	for _, need := range *r.group.size {
-		r.node.stock(need.Name).promised += need.Amount * model.Amount(sign*r.count)
+	r.node.promise(*r.group.size, sign*r.count)
+}
+
+func (n *node) promise(s size, tasks int) {
+	for _, need := range s {
+		n.stock(need.Name).promised += need.Amount * model.Amount(tasks)
 	}
 }
 

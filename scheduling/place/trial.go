@@ -99,7 +99,7 @@ func (t *Trial) FillWith(g *Group, most int) {
 // Suits reports whether a worker would take one of a group's tasks if it had no others.
 func (t *Trial) Suits(g *Group, w Worker) bool {
 	n := t.job.cluster.nodes[w]
-	return g.couldEverUse(n) && !g.bars(n) && g.hopeless() == nil
+	return g.couldEverUse(n) && !g.bars(n) && g.hopeless() == nil && g.confines.left(n) > 0
 }
 
 // Room is how many of a group's tasks, up to some number, a worker that suits them would take now, in one slot.

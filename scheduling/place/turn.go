@@ -109,7 +109,7 @@ func (j *Job) begin() {
 	j.prepare()
 	j.cluster.turns++
 	exempt := slices.ContainsFunc(j.cluster.claims, func(cl *Claim) bool { return j.share.Terms().Urgent || j.share.Needier(cl.Job.share, cl.Pool()) })
-	j.exempt, j.heldBy, j.halting, j.turn = exempt, nil, false, j.cluster.turns
+	j.exempt, j.heldBy, j.halting, j.turn = exempt || j.booked, nil, false, j.cluster.turns
 }
 
 // fill runs the quick pass on the job's own pools, and then on those that lend. It reports false if its turn has been cut short.

@@ -15,9 +15,12 @@ type Request struct {
 	Gang bool
 	// Ceiling may be nil.
 	Ceiling place.Ceiling
-	// Spares says whether a victim may be stopped, beside those that are lifted. Both may be called at any point of a trial.
+	// Spares says whether a victim may be stopped, beside those that are lifted. If it is nil, none may.
+	// Both may be called at any point of a trial.
 	Spares func(*Victim) bool
 
+	// OwnToo lets Spares choose among the job's own tasks as well.
+	OwnToo bool
 	// Must are stopped whether or not their room is needed.
 	Must []*Victim
 
@@ -43,7 +46,10 @@ type clearing struct {
 // Clear promises a job as many seats as it can, and returns the victims that have to stop for them. There may be none.
 func (f *Field) Clear(r Request) (victims []*Victim, promised int) {
 	if r.markets == nil {
-		r.among, r.markets = f.victims, map[place.Likeness]*market{}
+		r.markets = map[place.Likeness]*market{}
+		if r.Spares != nil {
+			r.among = f.victims
+		}
 	}
 	c := clearing{Field: f, Request: r, isPlain: r.Job.IsPlain(), trial: r.Job.Try(r.Ceiling)}
 	if !c.withinCeiling() {
@@ -110,7 +116,7 @@ func (c *clearing) fill() {
 
 func (c *clearing) mayPick(v *Victim) bool {
 	c.Work++
-	return !v.lifted && v.Tasks[0].Group.Job() != c.Job && c.Spares(v) &&
+	return !v.lifted && (c.OwnToo || v.Tasks[0].Group.Job() != c.Job) && c.Spares(v) &&
 		(c.isPlain || !slices.ContainsFunc(v.Tasks, func(t place.Holding) bool { return c.trial.LeansOn(t.Group) }))
 }
 

@@ -95,12 +95,15 @@ func (f *Field) restore(v *Victim) {
 	}
 }
 
-// Close restores all.
-func (f *Field) Close() {
-	for _, v := range f.victims {
+// Spare restores some that it has picked, whose seats have been given up.
+func (f *Field) Spare(victims []*Victim) {
+	for _, v := range victims {
 		f.restore(v)
 	}
 }
+
+// Close restores all.
+func (f *Field) Close() { f.Spare(f.victims) }
 
 func (f *Field) lift(v *Victim) {
 	v.lifted = true

@@ -1,0 +1,139 @@
+package jobs
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/reservation"
+	"github.com/coordinator/coordinator/scheduling/place"
+)
+
+// A keeper gives jobs the room that they have booked. It stores nothing: what is covered and earmarked is worked out again
+// from the plan and the tasks, by the same leader after a change and by the next.
+type keeper struct {
+	reservations *reservation.Book
+	pacts        map[model.ReservationID]*pact
+	// toKeep have had a change. Those that are marking have earmarks, and those that are wanting could use any room that is freed.
+	// Those that are holding have bookings due.
+	toKeep, marking, wanting, holding pactSet
+
+	stopTimeouts map[string]model.Duration // of the queues that set one
+	longestStop  model.Duration            // zero if it has to be worked out
+}
+
+func newKeeper(reservations *reservation.Book) keeper {
+	return keeper{
+		reservations: reservations, pacts: map[model.ReservationID]*pact{}, toKeep: pactSet{}, marking: pactSet{}, wanting: pactSet{}, holding: pactSet{},
+		stopTimeouts: map[string]model.Duration{},
+	}
+}
+
+const (
+	// leadMargin is for the word to reach a victim, and for its report to come back.
+	leadMargin = 2 * time.Second
+	// leastStop is what a victim gets when there is no time for its queue's stopTimeout.
+	leastStop = time.Second
+	lookAgain = time.Second
+)
+
+// lead is how long before a booking its room is taken back.
+func (b *Book) lead() time.Duration {
+	if b.planning {
+		return 0
+	} else if b.longestStop == 0 {
+		b.longestStop = slices.Max(slices.AppendSeq([]model.Duration{defaultStopTimeout}, maps.Values(b.stopTimeouts)))
+	}
+	return time.Duration(b.longestStop) + leadMargin
+}
+
+// noteStopTimeout takes in a queue's, which may be nil.
+func (b *Book) noteStopTimeout(queue string, timeout *model.Duration) {
+	was := b.stopTimeouts[queue]
+	if delete(b.stopTimeouts, queue); timeout != nil {
+		b.stopTimeouts[queue] = *timeout
+	}
+	if b.stopTimeouts[queue] != was && b.longestStop != 0 {
+		b.longestStop = 0
+		for _, p := range b.pacts {
+			p.stale, b.toKeep[p] = true, true
+		}
+	}
+}
+
+// offerRoom follows a change after which a booking may get what it lacks.
+func (b *Book) offerRoom() {
+	if len(b.wanting) > 0 {
+		maps.Copy(b.toKeep, b.wanting)
+	}
+}
+
+// keep starts the tasks whose bookings have, and earmarks room for those whose bookings are about to. Before the rounds,
+// it leaves a job that has no earmarks yet to try for its ordinary share first, and is then to be called again.
+func (b *Book) keep(beforeRounds bool) {
+	if len(b.toKeep) == 0 {
+		return
+	}
+	maps.Copy(b.toKeep, b.marking) // one's earmarks may be on top of another's
+	pacts := slices.SortedFunc(maps.Keys(b.toKeep), func(x, y *pact) int { return x.id.Compare(y.id) })
+	for _, p := range pacts {
+		b.unmarkAll(p)
+		b.revise(p)
+	}
+	var jobs []*job
+	for _, p := range pacts {
+		b.adopt(p)
+		jobs = append(jobs, p.drawers()...)
+	}
+	for _, j := range jobs {
+		b.start(j)
+	}
+	postponed := b.makeRoom(jobs, beforeRounds)
+	for _, p := range pacts {
+		b.schedule(p)
+		for _, j := range p.jobs {
+			b.noteDrawn(j)
+		}
+	}
+	b.toKeep = postponed
+}
+
+// noteDrawn has a job's ordinary demand, and its status, follow what it has of its bookings.
+func (b *Book) noteDrawn(j *job) {
+	if d := j.status.Draw; j.placed != nil && d != nil && (j.remarked || d.Tasks != j.covered || d.Held != j.marked) {
+		j.editDraw(func(d *model.Draw) { d.Tasks, d.Held = j.covered, j.marked })
+		j.remarked = false
+		b.demand(j)
+		b.touch(j)
+	}
+}
+
+// start grants those of a job's waiting tasks that have booked room free now.
+func (b *Book) start(j *job) {
+	if j.remarked {
+		b.demand(j)
+	}
+	if j.wanted == 0 {
+		return
+	}
+	e := errand{job: j, groups: j.groups, need: func(g *group, h *hold) int { return g.wanted * one(h.hasStarted(b.now)) }}
+	marks, _ := b.earmark(e, newField(nil), inFreeRoom)
+	if len(marks) == 0 {
+		return
+	}
+	placements := make([]place.Placement, len(marks))
+	for i, m := range marks {
+		placements[i] = place.Placement{Job: j.placed, Group: m.group.placed, Seats: m.seats}
+		b.erase(m, m.group.placed.Confirm)
+		m.group.newDemand = true
+	}
+	tasks := b.seat(j, placements)
+	for _, m := range marks {
+		for i := 0; i < len(m.seats) && len(tasks) > 0; i++ {
+			m.hold.cover(tasks[0], &draw{until: m.hold.End, seated: true})
+			tasks = tasks[1:]
+		}
+	}
+	b.demand(j)
+}

@@ -1,0 +1,157 @@
+package jobs
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/reservation"
+)
+
+// A drawing is what a run has of the reservation that its job names.
+type drawing struct {
+	// followed says that its status is up to date with the reservation and the time, until the alarm.
+	followed bool
+	alarm    *timer
+	// A run is dormant until its occurrence arrives, or its reservation has been judged. It has expired if that stops it.
+	dormant, expired bool
+	// Of its tasks, so many are covered, and so many have earmarks. Remarked says that placement has yet to hear of those.
+	covered, marked int
+	remarked        bool
+	// previous is that of the run before.
+	previous *model.Draw
+}
+
+// editDraw leaves the statuses that have been given out as they are.
+func (j *job) editDraw(edit func(*model.Draw)) {
+	var d model.Draw
+	if j.status.Draw != nil {
+		d = *j.status.Draw
+	}
+	edit(&d)
+	j.status.Draw = &d
+}
+
+// follow finds a run's queue, its occurrence, and the stages that its groups draw on.
+func (b *Book) follow(j *job) {
+	p := j.pact
+	if p != nil {
+		b.toKeep[p] = true
+	}
+	if j.followed {
+		return
+	}
+	b.timers.cancel(&j.alarm)
+	if j.followed, j.dormant, j.expired = true, false, false; p == nil {
+		j.status.Draw = nil
+		return
+	}
+	var stages []model.Stage
+	j.editDraw(func(d *model.Draw) {
+		if p.inForce != nil {
+			d.Queue, stages = p.inForce.Spec().QueueName(), p.inForce.Spec().Stages
+		}
+		b.bind(j, d)
+	})
+	for _, g := range j.groups {
+		if g.stages = nil; g.spec != nil {
+			g.stages = stagesFor(g.spec, stages)
+		}
+	}
+	d := j.status.Draw
+	if j.spec.Queue == "" && d.Queue != "" {
+		j.placed.MoveTo(d.Queue)
+	}
+	waits := p.inForce == nil && p.pending || j.spec.PerOccurrence && (d.Expires.IsZero() || b.now.Before(d.Arrival))
+	j.dormant = waits && j.held == 0 && !j.hasTried()
+	j.expired = p.stops() && !b.now.Before(d.Expires)
+	for _, at := range []time.Time{d.Arrival, d.Expires} {
+		if at.After(b.now) && j.alarm == nil {
+			j.alarm = b.timers.set(at, func() {
+				j.followed = false
+				b.touch(j)
+			})
+		}
+	}
+}
+
+func (p *pact) stops() bool {
+	return p.inForce != nil && p.inForce.Spec().OnExpiry == model.StopOnExpiry
+}
+
+// bind chooses the occurrence that a run is for, unless that is over, and is the only one that it may have.
+func (b *Book) bind(j *job, d *model.Draw) {
+	if !d.Expires.IsZero() && !b.now.Before(d.Expires) && (j.spec.PerOccurrence || j.pact.stops()) {
+		return
+	}
+	var after time.Time
+	if last := j.previous; last != nil && !last.NextRun.IsZero() && !b.now.Add(b.lead()).Before(last.NextRun) {
+		after = last.Arrival // it was not run again by hand
+	}
+	d.Arrival, d.Deadline, d.Expires = time.Time{}, time.Time{}, time.Time{}
+	if o := b.occurrence(j.pact, after); o != nil {
+		d.Arrival, d.Deadline, d.Expires = o.Arrival, o.Deadline, expiry(o)
+	}
+}
+
+// occurrence is the first that has not expired, and that arrives after some time unless that is zero.
+func (b *Book) occurrence(p *pact, after time.Time) *reservation.Occurrence {
+	if p.inForce == nil {
+		return nil
+	}
+	for o := range p.inForce.Occurrences() {
+		if (after.IsZero() || o.Arrival.After(after)) && expiry(o).After(b.now) {
+			return o
+		}
+	}
+	return nil
+}
+
+// expiry is the end of the last booking, or the deadline if some have been lost.
+func expiry(o *reservation.Occurrence) (end time.Time) {
+	if o.Lost != "" {
+		return o.Deadline
+	}
+	for _, k := range o.Bookings {
+		if k.End.After(end) {
+			end = k.End
+		}
+	}
+	return end
+}
+
+func (j *job) whyExpired() string {
+	why := fmt.Sprintf("reservation %v has ended", j.pact.id)
+	if at := j.status.Draw.Expires; !at.IsZero() {
+		why = fmt.Sprintf("the bookings of reservation %v ended at %s", j.pact.id, at.Format(time.RFC3339))
+	}
+	return why + ", and its onExpiry is stop"
+}
+
+// rerunPause is how often a new run is asked for, until it comes.
+const rerunPause = 5 * time.Second
+
+// recur arranges for a job that has ended to be run for the next occurrence, early enough for room to be made. It reports whether there is one.
+func (b *Book) recur(j *job) bool {
+	d := j.status.Draw
+	if b.enrol(j); d == nil {
+		return false
+	}
+	var next time.Time
+	if j.pact != nil && !j.spec.Cancelled {
+		if o := b.occurrence(j.pact, cmp.Or(d.Arrival, j.status.Ended)); o != nil {
+			next = o.Arrival
+		}
+	}
+	j.editDraw(func(d *model.Draw) { d.Tasks, d.Held, d.NextRun = 0, 0, next })
+	var ask func()
+	ask = func() {
+		b.result.Recurring = append(b.result.Recurring, j.id)
+		j.expiry = b.timers.set(b.now.Add(rerunPause), ask)
+	}
+	if b.timers.cancel(&j.expiry); !next.IsZero() {
+		j.expiry = b.timers.set(next.Add(-b.lead()), ask)
+	}
+	return !next.IsZero()
+}
