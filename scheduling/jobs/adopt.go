@@ -99,15 +99,16 @@ func (b *Book) pin(t *task, until time.Time) (unpin func(), ok bool) {
 func (b *Book) restartDoomed(p *pact, jobs []*job) {
 	doomed, taken := map[*job][]*task{}, map[*task]bool{}
 	for _, h := range p.holds {
-		if b.now.After(h.Start.Add(startSlack)) {
+		if h.isUnderWay(b.now) {
 			continue
 		}
 		spoken := h.spokenFor(jobs)
 		for _, t := range b.exposed(h, jobs) {
 			j := t.group.job
-			if !taken[t] && !j.isLongRunning() && t.page.host.spec.TakesTasks() && b.expectedEnd(t, h).After(b.now) && h.fit(&spoken, h.Count, t.Resources) > 0 {
+			threatened := !j.isLongRunning() && t.page.host.spec.TakesTasks() && b.expectedEnd(t, h).After(b.now)
+			if threatened && !taken[t] && !h.restarted[t.ID()] && h.fit(&spoken, h.Count, t.Resources) > 0 {
 				spoken.add(t.Resources, +1)
-				doomed[j], taken[t] = append(doomed[j], t), true
+				doomed[j], taken[t], h.restarted[t.ID()] = append(doomed[j], t), true, true
 			}
 		}
 	}

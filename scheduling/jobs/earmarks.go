@@ -61,6 +61,7 @@ func (b *Book) dropEarmarks() {
 type errand struct {
 	job    *job
 	groups []*group
+	among  []*hold
 	// need is how many tasks a group would like a booking to seat, with those that are earmarked.
 	need func(*group, *hold) int
 }
@@ -96,28 +97,24 @@ func (e errand) lacks(g *group, h *hold) int {
 	return max(0, min(e.need(g, h)-g.marked, h.left(home, g.spec.Resources)))
 }
 
-// holds are the bookings that have something to give. For a gang they run at one time, and have enough.
+// holds are the bookings that have something to give. For a gang they must have enough.
 func (e errand) holds() []*hold {
-	holds := slices.DeleteFunc(slices.Clone(e.job.pact.holds), func(h *hold) bool {
+	holds := slices.DeleteFunc(slices.Clone(e.among), func(h *hold) bool {
 		return !slices.ContainsFunc(e.groups, func(g *group) bool { return e.lacks(g, h) > 0 })
 	})
-	if !e.job.spec.Gang {
-		return holds
+	if e.job.spec.Gang && !e.isMet(holds) {
+		return nil
 	}
-	for i, first := range holds {
-		together := slices.DeleteFunc(slices.Clone(holds[i:]), func(h *hold) bool { return !h.overlaps(first) })
-		if e.isMet(together) {
-			return together
-		}
-	}
-	return nil
+	return holds
 }
+
+func (e errand) isDone() bool { return len(e.holds()) == 0 }
 
 // isMet reports whether each group has earmarks for all that it needs, or could get them of some bookings.
 func (e errand) isMet(holds []*hold) bool {
 	return !slices.ContainsFunc(e.groups, func(g *group) bool {
 		needed, offered := 0, g.marked
-		for _, h := range e.job.pact.holds {
+		for _, h := range e.among {
 			needed = max(needed, e.need(g, h))
 		}
 		for _, h := range holds {
@@ -194,14 +191,18 @@ func (b *Book) earmarkGroup(e errand, g *group, p pass, f field, d *debt) bool {
 	return true
 }
 
-// atStartOf runs a trial without what other bookings have only before one starts, or after it ends.
+// atStartOf runs a trial in the cluster as it will be when a booking starts, or as it is if that has. Later bookings are
+// known to fit beside it, and their trials come after.
 func (b *Book) atStartOf(h *hold, trial func()) {
 	var absent []place.Holding
 	for p := range b.marking {
 		for _, other := range p.holds {
-			for i := 0; i < len(other.marks) && !other.overlaps(h); i++ {
-				for _, s := range other.marks[i].seats {
-					absent = append(absent, place.Holding{Group: other.marks[i].group.placed, Seat: s})
+			if other.overlaps(h) && (other.hasStarted(b.now) || other.hasStarted(h.Start)) {
+				continue
+			}
+			for _, m := range other.marks {
+				for _, s := range m.seats {
+					absent = append(absent, place.Holding{Group: m.group.placed, Seat: s})
 				}
 			}
 		}

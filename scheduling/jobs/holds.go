@@ -25,6 +25,9 @@ type hold struct {
 	// strayed are the workers where more is seated than the plan knows of.
 	strayed map[string]bool
 
+	// restarted are the tasks that it has stopped in order to run them again, which it does only once.
+	restarted map[model.TaskID]bool
+
 	// short says that some tasks which it has room for got no seat. Victims are not looked for again until retryAt.
 	short   bool
 	retryAt time.Time
@@ -58,10 +61,13 @@ func (u *use) add(size model.Resources, tasks int) {
 }
 
 func newHold(k *reservation.Booking, stage *model.Stage) *hold {
-	return &hold{Booking: k, stage: stage, draws: map[*task]*draw{}, seated: map[string]*use{}, strayed: map[string]bool{}}
+	return &hold{Booking: k, stage: stage, draws: map[*task]*draw{}, seated: map[string]*use{}, strayed: map[string]bool{}, restarted: map[model.TaskID]bool{}}
 }
 
 func (h *hold) hasStarted(now time.Time) bool { return !now.Before(h.Start) }
+
+// isUnderWay reports whether a task that it started now would have less than the stage's duration.
+func (h *hold) isUnderWay(now time.Time) bool { return now.After(h.Start.Add(startSlack)) }
 
 func (h *hold) overlaps(other *hold) bool {
 	return h.Start.Before(other.End) && other.Start.Before(h.End)

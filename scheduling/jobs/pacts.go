@@ -94,6 +94,9 @@ func (b *Book) revise(p *pact) {
 	for _, h := range former {
 		h.dropLapsed(h.End)
 	}
+	if len(p.holds)+len(former) > 0 {
+		b.stir() // tasks that are no longer covered may be preempted
+	}
 	p.stale, p.rebooked = false, false
 	b.holding.put(p, len(p.holds) > 0)
 }

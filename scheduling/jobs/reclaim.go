@@ -19,17 +19,24 @@ func (b *Book) errands(j *job, beforeRounds bool) (errands []errand) {
 		if started := h.hasStarted(b.now); !started && beforeRounds && j.status.Draw.Held == 0 || !b.isExpected(g, h) {
 			return 0
 		}
-		return g.coming()
+		return b.unlessLate(g, h, g.coming())
 	}
-	due := errand{job: j, need: need}
-	for _, g := range j.groups {
-		if g.awaits == nil {
-			due.groups = append(due.groups, g)
-		} else if len(g.stages) > 0 {
-			errands = append(errands, errand{j, []*group{g}, need})
+	due, later := slices.Clone(j.groups), slices.Clone(j.groups)
+	due = slices.DeleteFunc(due, func(g *group) bool { return g.awaits != nil })
+	later = slices.DeleteFunc(later, func(g *group) bool { return g.awaits == nil })
+	for i, h := range j.pact.holds {
+		among := j.pact.holds[i : i+1]
+		if j.spec.Gang {
+			among = slices.DeleteFunc(slices.Clone(j.pact.holds[i:]), func(other *hold) bool { return !other.overlaps(h) })
+		}
+		errands = append(errands, errand{j, due, among, need})
+		for _, g := range later {
+			if h.serves(g) {
+				errands = append(errands, errand{j, []*group{g}, among, need})
+			}
 		}
 	}
-	return append([]errand{due}, errands...)
+	return errands
 }
 
 // isExpected reports whether a group's tasks are due, or should be by the time that a booking starts. If they are late, their room is lent again.
@@ -55,63 +62,59 @@ func (b *Book) makeRoom(jobs []*job, beforeRounds bool) (postponed pactSet) {
 			postponed[j.pact] = true
 		}
 	}
-	isDone := func(e errand) bool { return len(e.holds()) == 0 }
-	if errands = slices.DeleteFunc(errands, isDone); len(errands) == 0 {
+	if errands = slices.DeleteFunc(errands, func(e errand) bool { return e.isDone() || e.holds()[0] != e.among[0] }); len(errands) == 0 {
 		return postponed
 	}
+	slices.SortStableFunc(errands, func(x, y errand) int { return x.among[0].Start.Compare(y.among[0].Start) })
+	var r reclaiming
 	b.asIfStopped(func() {
 		for _, e := range errands {
-			b.earmark(e, newField(nil), inFreeRoom)
+			if b.earmark(e, newField(nil), inFreeRoom); !e.isDone() {
+				b.reclaim(e, &r)
+			}
+		}
+		if r.Field != nil {
+			r.Close()
 		}
 	})
-	errands = slices.DeleteFunc(errands, isDone)
-	b.reclaim(slices.DeleteFunc(slices.Clone(errands), func(e errand) bool { return !slices.ContainsFunc(e.holds(), b.mayReclaim) }))
-	for _, e := range errands {
-		for _, h := range e.holds() {
-			h.short = true
+	for _, d := range r.debts {
+		for _, v := range d.victims {
+			b.stopFor(d.job, r.tasks[v.Position()], b.timeLeft(d.hold), fmt.Sprintf("reservation %v had booked its room", d.job.pact.id))
 		}
 	}
 	return postponed
 }
 
-// mayReclaim paces the search for victims, which looks at every task, but never past a booking's start.
-func (b *Book) mayReclaim(h *hold) bool { return b.planning || !b.now.Before(h.retryAt) }
+// A reclaiming has no field until one is needed.
+type reclaiming struct {
+	field
+	debts []debt
+}
 
-func (b *Book) reclaim(errands []errand) {
-	if len(errands) == 0 {
-		return
-	}
-	var debts []debt
-	holds := make([][]*hold, len(errands))
-	for i, e := range errands {
-		holds[i] = e.holds()
-		b.breakKept(holds[i])
-	}
-	b.cluster.LineUp()
-	b.cluster.Queues.Divide()
-	f := fieldOf(b.staying(), true)
-	b.asIfStopped(func() {
-		for _, e := range errands {
-			_, made := b.earmark(e, f, inAnyRoom)
-			debts = append(debts, made...)
+// reclaim picks victims for an errand. That looks at every task, so a booking then waits before it does so again, but not past its start.
+func (b *Book) reclaim(e errand, r *reclaiming) {
+	holds := e.holds()
+	if b.planning || slices.ContainsFunc(holds, func(h *hold) bool { return !b.now.Before(h.retryAt) }) {
+		if r.Field == nil {
+			b.cluster.LineUp()
+			b.cluster.Queues.Divide()
+			r.field = fieldOf(b.staying(), true)
 		}
-		f.Close()
-	})
-	for _, d := range debts {
-		for _, v := range d.victims {
-			b.stopFor(d.job, f.tasks[v.Position()], b.timeLeft(d.hold), fmt.Sprintf("reservation %v had booked its room", d.job.pact.id))
+		b.breakKept(holds)
+		_, debts := b.earmark(e, r.field, inAnyRoom)
+		r.debts = append(r.debts, debts...)
+		pause := time.Duration(r.Work) * pauseIfFruitful
+		if !e.isDone() {
+			pause = min(longestPause, reviewPause+time.Duration(r.Work)*pausePerTask)
 		}
-	}
-	for i, e := range errands {
-		pause := time.Duration(f.Work) * pauseIfFruitful
-		if len(e.holds()) > 0 {
-			pause = min(longestPause, reviewPause+time.Duration(f.Work)*pausePerTask)
-		}
-		for _, h := range holds[i] {
+		for _, h := range holds {
 			if h.retryAt = b.now.Add(pause); !h.hasStarted(b.now) && h.retryAt.After(h.Start) {
 				h.retryAt = h.Start
 			}
 		}
+	}
+	for _, h := range e.holds() {
+		h.short = true
 	}
 }
 
@@ -119,7 +122,7 @@ func (t *task) isCovered() bool { return t.draw != nil }
 
 // timeLeft is the most that victims can be given to stop. A booking that a job comes to late is in no hurry.
 func (b *Book) timeLeft(h *hold) model.Duration {
-	if b.now.After(h.Start.Add(startSlack)) {
+	if h.isUnderWay(b.now) {
 		return model.MaxDuration
 	}
 	return model.Duration(max(leastStop, (h.Start.Sub(b.now) - leastStop).Truncate(time.Millisecond)))
