@@ -49,11 +49,8 @@ func (b *Book) accept(r *Reservation, t *trial) {
 		r.request.Position = old.request.Position
 		b.abandon(old)
 	}
-	if e.inForce, e.reason = r, ""; e.shortSince != 0 {
+	if e.inForce, e.reason = r, r.lossReason(); e.shortSince != 0 {
 		b.suspects.add(e)
-	}
-	if lost := r.firstLost(); lost != nil {
-		e.reason = lost.Lost
 	}
 	b.touch(e)
 	b.decide(e, "accepted", r.summary())

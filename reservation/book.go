@@ -22,10 +22,13 @@ type Book struct {
 	entries map[model.ReservationID]*entry
 	agenda  agenda
 	serial  uint64
-	pins    calendar[*pin]
+	// roving counts the bookings that could be seated in another pool.
+	roving int
+	pins   calendar[*pin]
 	// timers say when each entry has next to be looked at, and frontiers when the first unbooked window of a rolling one opens.
 	timers, frontiers calendar[*entry]
-	atRisk, dropped   set[*entry]
+	// atRisk includes those that are only involved.
+	atRisk, dropped set[*entry]
 
 	search
 	backlog
@@ -84,6 +87,8 @@ type entry struct {
 	reason            string
 	shortSince, ended instant
 
+	// involved says that it shares too little capacity with others, even if they are the ones that are short.
+	involved bool
 	// bookings and seats count those that are live.
 	bookings, seats int
 	timer, frontier date[*entry]

@@ -29,7 +29,9 @@ func (b *Book) apply(k *Booking, live bool, seats seating) {
 }
 
 func (k *Booking) chargeQueue(sign int) {
-	k.entry().bookings += sign
+	if k.entry().bookings += sign; k.stage().roves() {
+		k.book().roving += sign
+	}
 	k.account().queue.booked.add(k.span, k.stage().size, sign*k.Count)
 	k.chargeAccount(sign)
 }

@@ -68,6 +68,37 @@ func (c *course) resume() {
 	}
 }
 
+// poolsCanShift reports whether a pool that is full could be given room by seating bookings in another.
+func (c *course) poolsCanShift() bool {
+	if stages := c.of.of.stages; len(stages) > 1 && slices.ContainsFunc(stages, func(s stage) bool { return s.roves() }) {
+		return true
+	} else if c.roving == 0 {
+		return false
+	}
+	seen := 0
+	defer func() { c.steps += seen / 8 }()
+	for k := range c.agenda.during(c.window) {
+		if seen++; seen > mostInspected || k.stage().roves() && !k.anchored() && k.of != c.of {
+			return true
+		}
+	}
+	return false
+}
+
+// thorough is the course without the shortcuts that a proof may not take. There must be no obstacle.
+func (c *course) thorough() *course {
+	if !c.poolsCanShift() {
+		return c
+	}
+	thorough := *c
+	thorough.wants = slices.Clone(c.wants)
+	for i, w := range c.wants {
+		g := *w.gauge
+		g.overall, thorough.wants[i].gauge = g.inQueue, &g
+	}
+	return &thorough
+}
+
 // headings are the preferred one, and then the other if that is possible.
 func (c *course) headings() []heading {
 	if c.reach != noReach || c.trial.endless {

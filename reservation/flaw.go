@@ -3,6 +3,7 @@ package reservation
 import "fmt"
 
 // A flaw says what a booking is missing. It is a function because most are never read.
+// It names no time, so that a status need not be written again as time passes.
 type flaw func() string
 
 func unreservable(q *queue) string {
@@ -48,9 +49,9 @@ func (s seat) flaw(of *stage, over span) flaw {
 		return func() string { return fmt.Sprintf("worker %s has too few slots", w.name) }
 	}
 	for _, need := range of.size {
-		if room, booked := w.room.Of(need.Name), w.booked.find(need.Name).peak(over); widen(room).less(booked) {
+		if room := w.room.Of(need.Name); widen(room).less(w.booked.find(need.Name).peak(over)) {
 			return func() string {
-				return fmt.Sprintf("worker %s has room for %v %s, and %v is booked", w.name, room, need.Name.Value(), booked)
+				return fmt.Sprintf("worker %s has room for %v %s, which is less than is booked on it", w.name, room, need.Name.Value())
 			}
 		}
 	}
@@ -67,9 +68,8 @@ func (b *Book) breach(ceilings []ceiling, over span) flaw {
 				t = c.used.firstAbove(over.from(until), c.most)
 				continue
 			}
-			_, used := c.used.levelAt(t)
 			return func() string {
-				return fmt.Sprintf("at %v what is booked is %v %s too much for %s", t, used.minus(c.most), c.need.Name.Value(), c.name())
+				return fmt.Sprintf("%s leaves %v %s, which is less than is booked", c.name(), c.surelyFree(span{}), c.need.Name.Value())
 			}
 		}
 	}
@@ -90,10 +90,10 @@ func (c *ceiling) guaranteedAt(t instant) (until instant, guaranteed bool) {
 func (b *Book) overdraft(k *Booking, g *gauge) (found flaw) {
 	for i := 0; i < len(g.averages) && !k.started(); i++ {
 		a := &g.averages[i]
-		b.windows(a, forward, k.span, func(window span, left wide) {
+		b.windows(a, forward, k.span, func(_ span, left wide) {
 			if left.hi < 0 && found == nil {
 				found = func() string {
-					return fmt.Sprintf("%s has booked more %s than userAverage allows from %v to %v", k.entry().id.User, a.need.Name.Value(), window.start, window.end)
+					return fmt.Sprintf("%s has booked more %s than userAverage allows over %v", k.entry().id.User, a.need.Name.Value(), a.window.duration())
 				}
 			}
 		})

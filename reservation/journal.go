@@ -92,7 +92,7 @@ func (b *Book) publish(first change) {
 		return
 	}
 	b.touch(k.entry())
-	b.freed = b.freed || !k.live
+	b.freed = b.freed || first.live
 	for _, seats := range [][]seat{first.seating.seats, k.seats} {
 		for _, s := range seats {
 			b.noteWorker(s.worker)

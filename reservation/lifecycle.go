@@ -72,7 +72,7 @@ func (b *Book) settle(e *entry) {
 		}
 		b.unsaved.add(e)
 	}
-	b.atRisk.include(e, e.shortSince != 0)
+	b.atRisk.include(e, e.shortSince != 0 || e.involved)
 	b.dropped.include(e, state == model.Dropped)
 	b.timers.set(&e.timer, min(wake, b.expire(e)))
 	b.frontiers.set(&e.frontier, frontier)
@@ -92,7 +92,7 @@ func (b *Book) stateOf(r *Reservation) model.ReservationState {
 	switch {
 	case r.lastDeadline() <= b.now:
 		return model.Over
-	case r.firstLost() != nil:
+	case r.lossReason() != "":
 		return model.Dropped
 	case r.entry.shortSince != 0:
 		return model.AtRisk

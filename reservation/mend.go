@@ -2,7 +2,6 @@ package reservation
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -21,6 +20,7 @@ type review struct {
 func (b *Book) suspect(a *account) {
 	for r := range a.reservations {
 		b.suspects.add(r.entry)
+		b.timers.set(&r.entry.timer, 0) // since how long its past is kept may have changed too
 	}
 }
 
@@ -98,9 +98,10 @@ func (b *Book) mendSeats(k *Booking) {
 func (b *Book) assignBlame(entries []*entry) {
 	var short, lifted []*Booking
 	for _, e := range entries {
+		e.involved = false
 		for k := range e.inForce.liveBookings {
 			if k.short {
-				short = append(short, k)
+				short, e.involved = append(short, k), true
 			}
 		}
 	}
@@ -136,16 +137,14 @@ func (r *Reservation) firstShort() *Booking {
 // assess puts a reservation at risk, or ends that.
 func (b *Book) assess(e *entry) {
 	b.unsettled.add(e)
-	short := e.inForce.firstShort()
-	switch {
-	case short != nil && (e.shortSince == 0 || e.reason == ""):
-		e.shortSince = cmp.Or(e.shortSince, b.now)
-		e.reason = fmt.Sprintf("%s. Unless that is mended by %v, bookings will be moved or dropped", b.missing(short), e.graceEnd())
-		b.revise(e)
-	case short == nil && e.shortSince != 0:
-		if e.shortSince, e.reason = 0, ""; e.inForce.firstLost() != nil {
-			e.reason = e.inForce.firstLost().Lost
-		}
+	since, reason := e.shortSince, e.reason
+	if short := e.inForce.firstShort(); short != nil {
+		e.shortSince = cmp.Or(since, b.now)
+		e.reason = b.missing(short) + ". Unless that is mended within the queue's grace, bookings will be moved or dropped"
+	} else if since != 0 {
+		e.shortSince, e.reason = 0, e.inForce.lossReason()
+	}
+	if e.shortSince != since || e.reason != reason {
 		b.revise(e)
 	}
 }

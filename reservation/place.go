@@ -74,7 +74,7 @@ func (c *course) greedy(h heading, wants []want, tinkering int) bool {
 // greedyIsBest reports whether nothing can end sooner than the passes so far could.
 func (c *course) greedyIsBest() bool {
 	rigid := !slices.ContainsFunc(c.wants, func(w want) bool { return w.tasks > w.GangSize() })
-	return c.chained && !c.hampered && (rigid || !c.joined)
+	return c.chained && !c.hampered && (rigid || !c.joined) && !c.poolsCanShift()
 }
 
 // solve goes from the quick and the preferred to the thorough.
@@ -86,17 +86,20 @@ func (c *course) solve() bool {
 		c.trial.inexact = c.trial.inexact || !c.greedyIsBest()
 		return booked
 	}
-	if c.trial.inexact = true; c.within(greedySteps, c.disproved) {
+	c.trial.inexact = true
+	thorough := c.thorough()
+	if c.within(greedySteps, thorough.disproved) {
+		c.stuck = thorough.stuck
 		return false
 	}
 	cuts = c.cuts
-	if booked := c.within(glanceSteps, func() bool { return c.exhaust(preferred, nil) }); booked || c.cuts == cuts {
+	if booked := c.within(glanceSteps, func() bool { return thorough.exhaust(preferred, nil) }); booked || c.cuts == cuts {
 		return booked
 	} else if c.within(greedySteps, c.tryOtherPasses) {
 		return true
 	}
 	cuts = c.cuts
-	if c.exhaust(preferred, nil) {
+	if thorough.exhaust(preferred, nil) {
 		return true
 	}
 	doubtful := c.cuts != cuts

@@ -136,7 +136,7 @@ func (q *queue) step() instant { return instant(q.terms.Step) }
 
 // memory is how long a booking that has ended counts toward a userAverage. One that userMax implies needs none.
 func (q *queue) memory() instant {
-	if q.terms.UserAverage >= q.terms.UserMax {
+	if !q.reservable || q.terms.UserAverage >= q.terms.UserMax {
 		return 0
 	}
 	return instant(q.terms.Window)

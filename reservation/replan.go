@@ -44,6 +44,7 @@ func (b *Book) replan(overdue []*entry) bool {
 		r := p.waiting[0]
 		p.waiting = p.waiting[1:]
 		p.repair(r)
+		b.freed = true
 	}
 	for _, r := range p.waiting {
 		p.postpone(r)
@@ -153,7 +154,7 @@ func (b *Book) finish(r *repair) {
 func (b *Book) clearRisk(e *entry) {
 	if e.shortSince != 0 && e.inForce.firstShort() == nil {
 		if e.shortSince = 0; e.decidedIn != b.advances {
-			e.reason = ""
+			e.reason = e.inForce.lossReason()
 		}
 		b.revise(e)
 	}

@@ -92,13 +92,14 @@ func (r *Reservation) liveBookings(yield func(*Booking) bool) {
 	}
 }
 
-func (r *Reservation) firstLost() *Occurrence {
+// lossReason is that of the first occurrence that is lost and still to come, if any is.
+func (r *Reservation) lossReason() string {
 	for _, o := range r.upcoming() {
 		if o.Lost != "" {
-			return o
+			return o.Lost
 		}
 	}
-	return nil
+	return ""
 }
 
 func (o *Occurrence) underWay() bool { return len(o.Bookings) > 0 && o.Bookings[0].started() }

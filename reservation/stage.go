@@ -30,6 +30,9 @@ func stagesOf(spec *model.Reservation) []stage {
 
 func (s *stage) wholeGangs(tasks int) int { return tasks - tasks%s.GangSize() }
 
+// roves reports whether its tasks can go from one pool to another.
+func (s *stage) roves() bool { return len(s.Pools) > 1 }
+
 // compareStages orders by what they ask for, and not by where they are listed.
 func compareStages(a, b *stage) int {
 	return cmp.Or(

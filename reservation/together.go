@@ -70,6 +70,6 @@ func (b *Book) exhaustAll(all []*Occurrence, t *trial) bool {
 		if len(c.wants) == 0 {
 			return rest()
 		}
-		return c.obstacle() == noObstacle && c.exhaust(forward, rest)
+		return c.obstacle() == noObstacle && c.thorough().exhaust(forward, rest)
 	})
 }

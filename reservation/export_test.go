@@ -1,0 +1,33 @@
+package reservation
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Emptiness returns an error if anything is left of reservations that have all been removed.
+func (b *Book) Emptiness() error {
+	if b.agenda.root != nil || len(b.users)+len(b.timers)+len(b.frontiers)+len(b.journal)+len(b.atRisk)+len(b.dropped) > 0 {
+		return errors.New("the book has something left")
+	}
+	used := func(c column) bool { return !c.empty() }
+	for name, w := range b.workers {
+		if w.spec == nil || len(w.bookings) > 0 || !w.slots.empty() || slices.ContainsFunc(w.booked, used) {
+			return fmt.Errorf("worker %s has something left", name)
+		}
+	}
+	for name, q := range b.queues {
+		columns := slices.Clone(q.booked)
+		for _, f := range q.floors {
+			columns = append(columns, column{curve: &f.used})
+		}
+		for _, limit := range q.caps {
+			columns = append(columns, column{curve: &limit.used})
+		}
+		if len(q.accounts) > 0 || slices.ContainsFunc(columns, used) {
+			return fmt.Errorf("queue %s has something left", name)
+		}
+	}
+	return nil
+}
