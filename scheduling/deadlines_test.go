@@ -2,12 +2,12 @@ package scheduling_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -77,7 +77,7 @@ func TestEveryAcceptedDeadlineIsMet(t *testing.T) {
 					spec, job := c.anyRequest(name)
 					c.request(spec)
 					if c.cycle(always); c.verdict(spec).Accepted {
-						accepted[name], last = spec, slices.MaxFunc([]time.Time{last, spec.Deadline}, time.Time.Compare)
+						accepted[name], last = spec, moment.Latest(last, spec.Deadline)
 						c.submit(job)
 					}
 				}

@@ -12,3 +12,11 @@ func Earliest(times ...time.Time) (first time.Time) {
 	}
 	return first
 }
+
+// Latest is the later of two.
+func Latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

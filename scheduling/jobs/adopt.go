@@ -1,11 +1,12 @@
 package jobs
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/internal/moment"
 )
 
 // A task that started early, or late in an earlier booking, may be in room that another booking is going to take. So a booking
@@ -88,7 +89,7 @@ func (b *Book) seatRunning(h *hold, r reach, tasks []*task) []*task {
 
 // pin keeps a task's room from other bookings until some time, if none has it already.
 func (b *Book) pin(t *task, until time.Time) (unpin func(), ok bool) {
-	from := slices.MaxFunc([]time.Time{b.now, t.safeUntil()}, time.Time.Compare)
+	from := moment.Latest(b.now, t.safeUntil())
 	if !from.Before(until) {
 		return nil, true
 	}
@@ -98,10 +99,12 @@ func (b *Book) pin(t *task, until time.Time) (unpin func(), ok bool) {
 // restartDoomed stops the tasks that another booking would cut short, if one of their own is about to start, and has room to spare.
 func (b *Book) restartDoomed(p *pact, jobs []*job) {
 	doomed, taken := map[*job][]*task{}, map[*task]bool{}
+	var first *hold
 	for _, h := range p.holds {
 		if h.isUnderWay(b.now) {
 			continue
 		}
+		first = cmp.Or(first, h)
 		spoken := h.spokenFor(jobs)
 		for _, t := range b.exposed(h, jobs) {
 			j := t.group.job
@@ -113,7 +116,7 @@ func (b *Book) restartDoomed(p *pact, jobs []*job) {
 		}
 	}
 	for _, j := range jobs {
-		b.restart(j, doomed[j])
+		b.restart(j, doomed[j], first)
 	}
 }
 
@@ -130,20 +133,15 @@ func (h *hold) spokenFor(jobs []*job) use {
 	return spoken
 }
 
-func (b *Book) restart(j *job, tasks []*task) {
+func (b *Book) restart(j *job, tasks []*task, first *hold) {
 	safe := j.covered
 	for _, t := range tasks {
 		safe += one(t.draw == nil)
 	}
-	switch {
-	case len(tasks) == 0, j.spec.Gang && safe < j.held:
+	if len(tasks) == 0 || j.spec.Gang && safe < j.held {
 		return
-	case j.spec.Gang:
-		b.withdrawAll(j, model.StopMoved)
-	default:
-		for _, t := range tasks {
-			b.withdraw(t, model.StopMoved)
-		}
+	} else if j.spec.Gang {
+		tasks = slices.DeleteFunc(b.staying(), func(t *task) bool { return t.group.job != j })
 	}
-	b.demand(j)
+	b.stopInTime(j, first, time.Time{}, tasks, "it was in room that another booking needs, and is run again in its own")
 }

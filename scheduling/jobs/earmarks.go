@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/place"
 	"github.com/coordinator/coordinator/scheduling/preempt"
@@ -15,6 +16,16 @@ type mark struct {
 	group *group
 	size  model.Resources
 	seats []place.Seat
+}
+
+// earmarks appends its own to some seats.
+func (h *hold) earmarks(seats []place.Holding) []place.Holding {
+	for _, m := range h.marks {
+		for _, s := range m.seats {
+			seats = append(seats, place.Holding{Group: m.group.placed, Seat: s})
+		}
+	}
+	return seats
 }
 
 func (b *Book) count(m *mark, sign int) {
@@ -197,13 +208,8 @@ func (b *Book) atStartOf(h *hold, trial func()) {
 	var absent []place.Holding
 	for p := range b.marking {
 		for _, other := range p.holds {
-			if other.overlaps(h) && (other.hasStarted(b.now) || other.hasStarted(h.Start)) {
-				continue
-			}
-			for _, m := range other.marks {
-				for _, s := range m.seats {
-					absent = append(absent, place.Holding{Group: m.group.placed, Seat: s})
-				}
+			if !other.overlaps(h) || !other.hasStarted(moment.Latest(b.now, h.Start)) {
+				absent = other.earmarks(absent)
 			}
 		}
 	}

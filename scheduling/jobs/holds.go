@@ -208,9 +208,7 @@ func (t *task) uncover() {
 // safeUntil is zero for a task that is not covered.
 func (t *task) safeUntil() (until time.Time) {
 	for d := t.draw; d != nil; d = d.other {
-		if d.until.After(until) {
-			until = d.until
-		}
+		until = moment.Latest(until, d.until)
 	}
 	return until
 }

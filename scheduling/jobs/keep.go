@@ -34,7 +34,7 @@ const (
 	// leadMargin is for the word to reach a victim, and for its report to come back.
 	leadMargin = 2 * time.Second
 	// leastStop is what a victim gets when there is no time for its queue's stopTimeout.
-	leastStop = time.Second
+	leastStop = 500 * time.Millisecond
 	lookAgain = time.Second
 )
 

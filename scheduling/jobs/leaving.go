@@ -54,6 +54,17 @@ func without(tasks []*task, trial func()) {
 	withoutSeats(seats, trial)
 }
 
+// with is for tasks that are lifted.
+func with(tasks []*task, trial func()) {
+	for _, t := range tasks {
+		t.group.placed.Restore(t.seat)
+	}
+	trial()
+	for _, t := range tasks {
+		t.group.placed.Lift(t.seat)
+	}
+}
+
 func withoutSeats(seats []place.Holding, trial func()) {
 	for _, s := range seats {
 		s.Group.Lift(s.Seat)

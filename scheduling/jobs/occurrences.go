@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/reservation"
 )
@@ -114,9 +115,7 @@ func expiry(o *reservation.Occurrence) (end time.Time) {
 		return o.Deadline
 	}
 	for _, k := range o.Bookings {
-		if k.End.After(end) {
-			end = k.End
-		}
+		end = moment.Latest(end, k.End)
 	}
 	return end
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/lists"
+	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -67,55 +69,89 @@ func (b *Book) makeRoom(jobs []*job, beforeRounds bool) (postponed pactSet) {
 	}
 	slices.SortStableFunc(errands, func(x, y errand) int { return x.among[0].Start.Compare(y.among[0].Start) })
 	var r reclaiming
-	b.asIfStopped(func() {
+	leaving := b.surelyLeaving()
+	without(leaving, func() {
 		for _, e := range errands {
-			if b.earmark(e, newField(nil), inFreeRoom); !e.isDone() {
-				b.reclaim(e, &r)
+			if slow := b.outstaying(leaving, e.among[0]); len(slow) > 0 {
+				with(slow, func() { b.findRoom(e, &r) })
 			}
+			b.findRoom(e, &r)
+			r.pause(e, b.now)
 		}
 		if r.Field != nil {
 			r.Close()
 		}
 	})
 	for _, d := range r.debts {
+		why := fmt.Sprintf("reservation %v had booked its room", d.job.pact.id)
 		for _, v := range d.victims {
-			b.stopFor(d.job, r.tasks[v.Position()], b.timeLeft(d.hold), fmt.Sprintf("reservation %v had booked its room", d.job.pact.id))
+			b.stopInTime(d.job, d.hold, d.hold.Start, r.tasks[v.Position()], why)
 		}
 	}
 	return postponed
+}
+
+// outstaying lists the tasks that have been told to stop, but may take so long that a booking would start late.
+func (b *Book) outstaying(leaving []*task, h *hold) []*task {
+	if b.planning || h.isUnderWay(b.now) {
+		return nil
+	}
+	by := moment.Latest(h.Start, b.now).Add(leastStop + stopMargin)
+	return slices.DeleteFunc(slices.Clone(leaving), func(t *task) bool { return !t.stopsBy().After(by) })
 }
 
 // A reclaiming has no field until one is needed.
 type reclaiming struct {
 	field
 	debts []debt
+	// searched are the bookings of the last errand, if it looked for victims.
+	searched []*hold
 }
 
-// reclaim picks victims for an errand. That looks at every task, so a booking then waits before it does so again, but not past its start.
-func (b *Book) reclaim(e errand, r *reclaiming) {
+func (b *Book) findRoom(e errand, r *reclaiming) {
+	b.earmark(e, newField(nil), inFreeRoom)
 	holds := e.holds()
-	if b.planning || slices.ContainsFunc(holds, func(h *hold) bool { return !b.now.Before(h.retryAt) }) {
-		if r.Field == nil {
-			b.cluster.LineUp()
-			b.cluster.Queues.Divide()
-			r.field = fieldOf(b.staying(), true)
-		}
-		b.breakKept(holds)
-		_, debts := b.earmark(e, r.field, inAnyRoom)
-		r.debts = append(r.debts, debts...)
-		pause := time.Duration(r.Work) * pauseIfFruitful
-		if !e.isDone() {
-			pause = min(longestPause, reviewPause+time.Duration(r.Work)*pausePerTask)
-		}
-		for _, h := range holds {
-			if h.retryAt = b.now.Add(pause); !h.hasStarted(b.now) && h.retryAt.After(h.Start) {
-				h.retryAt = h.Start
-			}
-		}
+	if !slices.ContainsFunc(holds, func(h *hold) bool { return b.planning || !b.now.Before(h.retryAt) }) {
+		return
 	}
+	if r.Field == nil {
+		b.cluster.LineUp()
+		b.cluster.Queues.Divide()
+		r.field = fieldOf(b.staying(), true)
+	}
+	b.breakKept(holds)
+	_, debts := b.earmark(e, r.field, inAnyRoom)
+	r.debts, r.searched = append(r.debts, debts...), append(r.searched, holds...)
+}
+
+// pause follows an errand. Looking for victims goes through every task, so a booking waits before it does so again, but not past its start.
+func (r *reclaiming) pause(e errand, now time.Time) {
 	for _, h := range e.holds() {
 		h.short = true
 	}
+	for _, h := range lists.Take(&r.searched) {
+		pause := time.Duration(r.Work) * pauseIfFruitful
+		if h.short {
+			pause = min(longestPause, reviewPause+time.Duration(r.Work)*pausePerTask)
+		}
+		if h.retryAt = now.Add(pause); !h.hasStarted(now) && h.retryAt.After(h.Start) {
+			h.retryAt = h.Start
+		}
+	}
+}
+
+// stopInTime stops tasks for a booking, early enough for the others that may count on their room: those that start from some time on.
+func (b *Book) stopInTime(j *job, h *hold, from time.Time, tasks []*task, why string) {
+	limit := b.timeLeft(h)
+	for p := range b.holding {
+		for _, other := range p.holds {
+			awaits := !other.Start.Before(from) && (!other.hasStarted(b.now) || len(other.marks) > 0)
+			if awaits && slices.ContainsFunc(tasks, func(t *task) bool { return other.Seats(t.page.host.spec.Name) > 0 }) {
+				limit = min(limit, b.timeLeft(other))
+			}
+		}
+	}
+	b.stopFor(j, tasks, limit, why)
 }
 
 func (t *task) isCovered() bool { return t.draw != nil }

@@ -125,7 +125,7 @@ func (g *Group) room(n *node, most int) int { return g.allowed(n, g.fit(n, most)
 
 // fit is room without regard to what the job is allowed.
 func (g *Group) fit(n *node, most int) int {
-	if g.bars(n) {
+	if g.bars(n) || g.job.isSplit(n) {
 		return 0
 	}
 	most = g.admitted(g.wide, n, 0, n.room(*g.size, min(most, g.demand.Count)))

@@ -47,6 +47,7 @@ func (g *Group) Earmark(waiting int, room func(Worker) int, trial func()) (seats
 		seats = append(seats, slices.Repeat([]Seat{r.seat()}, r.count)...)
 		g.promised -= r.count
 	}
+	j.earmarked += len(seats)
 	g.confines, j.cluster.promising, j.cluster.earmarked = nil, without(j.cluster.promising, j), j.cluster.earmarked+len(seats)
 	return seats
 }
@@ -55,13 +56,23 @@ func (g *Group) Earmark(waiting int, room func(Worker) int, trial func()) (seats
 func (g *Group) Confirm(s Seat) {
 	c := g.job.cluster
 	c.nodes[s.Worker].promise(*s.size, -1)
-	c.earmarked--
+	c.earmarked, g.job.earmarked = c.earmarked-1, g.job.earmarked-1
 }
 
 // Unmark frees an earmarked seat.
 func (g *Group) Unmark(s Seat) {
 	g.Confirm(s)
 	g.Release(s)
+}
+
+// isSplit reports whether earmarks have given the job more slots of a worker than it may use, so that its turn cannot tell which is its own.
+func (j *Job) isSplit(n *node) bool {
+	if j.earmarked == 0 || j.booked || j.slotRules > 0 {
+		return false
+	}
+	own := func(t tenant) bool { return t.job == j }
+	first := slices.IndexFunc(n.tenants, own)
+	return first >= 0 && slices.ContainsFunc(n.tenants[first+1:], own)
 }
 
 // confines bound how many more of a group's tasks each worker may be given.

@@ -21,6 +21,7 @@ type Job struct {
 	slotRules int      // how many rules over slots bind its groups, whoever states them
 	held      int
 	wanted    int
+	earmarked int // of those that are held
 
 	queue    []*Group // those that wait, and perhaps some that did
 	sorted   bool
