@@ -25,7 +25,7 @@ func (b *Book) adopt(p *pact) {
 		}
 		for _, t := range exposed {
 			if end := b.expectedEnd(t, h); end.After(b.now) && h.left(home, t.Resources) > 0 {
-				if unpin, ok := b.pin(t, end); ok {
+				if unpin, ok := b.pin(t, h, end); ok {
 					h.cover(t, &draw{until: end, unpin: unpin})
 				}
 			}
@@ -73,7 +73,7 @@ func (b *Book) appendExposed(tasks []*task, h *hold, g *group) []*task {
 func (b *Book) seatRunning(h *hold, r reach, tasks []*task) []*task {
 	for _, t := range tasks {
 		if h.left(r, t.Resources) > 0 && h.leftOn(t.page.host.spec.Name, r, t.Resources) > 0 {
-			if unpin, ok := b.pin(t, h.Start); ok {
+			if unpin, ok := b.pin(t, h, h.Start); ok {
 				h.cover(t, &draw{until: h.End, seated: true, unpin: unpin})
 			}
 		}
@@ -88,12 +88,12 @@ func (b *Book) seatRunning(h *hold, r reach, tasks []*task) []*task {
 }
 
 // pin keeps a task's room from other bookings until some time, if none has it already.
-func (b *Book) pin(t *task, until time.Time) (unpin func(), ok bool) {
+func (b *Book) pin(t *task, h *hold, until time.Time) (unpin func(), ok bool) {
 	from := moment.Latest(b.now, t.safeUntil())
 	if !from.Before(until) {
 		return nil, true
 	}
-	return b.reservations.Pin(t.page.host.spec.Name, t.Resources, from, until)
+	return h.Pin(t.page.host.spec.Name, t.Resources, from, until)
 }
 
 // restartDoomed stops the tasks that another booking would cut short, if one of their own is about to start, and has room to spare.
