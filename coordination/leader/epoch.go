@@ -24,6 +24,8 @@ type epoch struct {
 	feed    *mirror.Feed
 	state   *state.State
 	results *results
+	// revision is the one that the state has reached.
+	revision int64
 	// At most one search runs at a time.
 	answers    chan place.Answer
 	stopSearch context.CancelFunc
@@ -58,7 +60,7 @@ func (e *epoch) begin(ctx context.Context, fence *batch.Fence) error {
 	if e.state, stale, err = state.Load(e.keys, all, revision); err != nil {
 		return err
 	}
-	e.state.Logger = e.Logger
+	e.state.Logger, e.revision = e.Logger, revision
 	e.results = newResults(e.keys, fence, all)
 	for _, key := range stale {
 		e.results.remove(key)
@@ -96,7 +98,11 @@ func (e *epoch) cycle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if written = max(written, last); pages > 0 {
+	rerun, err := e.recur(ctx, result.Jobs.Recurring, result.Token)
+	if err != nil {
+		return err
+	}
+	if written = max(written, last, rerun); pages > 0 {
 		e.Logger.Debug("wrote grants", "pages", pages, "revision", written, "took", time.Since(began))
 	}
 
@@ -115,6 +121,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 		e.Logger.Warn("someone else wrote a result; putting it right", "key", key)
 	}
 	e.state.Apply(changes, revision)
+	e.revision = revision
 	return context.Cause(ctx)
 }
 
@@ -138,6 +145,7 @@ func (e *epoch) stage(result scheduling.Result) (pages int) {
 			return records.Encode(&records.KnownWorkerRecord{KnownWorker: *known})
 		})
 	}
+	e.stageReservations(result.Reservations)
 	pages = e.stagePages(result.Pages) + e.stageJobs(result.Jobs)
 	for page := range result.Routes {
 		e.results.set(e.keys.Routes(page.RoutePageID), len(page.Routes) > 0, func() []byte { return records.EncodeRoutes(page) })

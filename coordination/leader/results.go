@@ -18,11 +18,11 @@ type results struct {
 	keys  records.Keys
 	fence *batch.Fence
 	// stored is what etcd holds. A key that is not in it, here and in staged, has a nil value.
-	stored  map[string][]byte
-	staged  []write
-	latest  map[string]int // each staged key's last position in staged
-	expired []clientv3.Op
-	backlog backlog
+	stored     map[string][]byte
+	staged     []write
+	latest     map[string]int // each staged key's last position in staged
+	amendments []clientv3.Op  // of specs
+	backlog    backlog
 }
 
 type write struct {
@@ -89,15 +89,18 @@ func (r *results) set(key string, exists bool, encode func() []byte) {
 }
 
 // expire deletes a spec, unless it has been written since a revision.
-func (r *results) expire(key string, modified int64) {
-	unchanged := clientv3.Compare(clientv3.ModRevision(key), "=", modified)
-	r.expired = append(r.expired, clientv3.OpTxn([]clientv3.Cmp{unchanged}, []clientv3.Op{clientv3.OpDelete(key)}, nil))
+func (r *results) expire(key string, modified int64) { r.amend(clientv3.OpDelete(key), modified) }
+
+// amend changes a spec, unless it has been written since a revision.
+func (r *results) amend(change clientv3.Op, modified int64) {
+	unchanged := clientv3.Compare(clientv3.ModRevision(string(change.KeyBytes())), "=", modified)
+	r.amendments = append(r.amendments, clientv3.OpTxn([]clientv3.Cmp{unchanged}, []clientv3.Op{change}, nil))
 }
 
 // commit writes what is staged, with the last token in every batch.
 // It returns the revision of the last write, or 0 if there was nothing to write.
 func (r *results) commit(ctx context.Context, last model.Token) (revision int64, err error) {
-	stages := [stageCount][]clientv3.Op{afterPages: r.expired}
+	stages := [stageCount][]clientv3.Op{afterPages: r.amendments}
 	for i, w := range r.staged {
 		if r.latest[w.key] != i || r.holds(w.key, w.value) {
 			continue
@@ -109,7 +112,7 @@ func (r *results) commit(ctx context.Context, last model.Token) (revision int64,
 		stage := &stages[stageOf(r.keys.Parse(w.key).Kind, w.value != nil)]
 		*stage = append(*stage, op)
 	}
-	r.staged, r.latest, r.expired = nil, map[string]int{}, nil
+	r.staged, r.latest, r.amendments = nil, map[string]int{}, nil
 	if !slices.ContainsFunc(stages[:], func(ops []clientv3.Op) bool { return len(ops) > 0 }) {
 		return 0, nil
 	}
@@ -119,7 +122,7 @@ func (r *results) commit(ctx context.Context, last model.Token) (revision int64,
 
 // Any prefix of the stages is safe, with any part of the next.
 const (
-	beforePages = iota // what a new leader needs in order to read them
+	beforePages = iota // what a new leader needs in order to read them, such as the bookings that they draw on
 	withJobs           // their statuses say which runs have begun and ended, and so which grants are out of date
 	withPages
 	afterPages // what describes them, or is needed only while they last

@@ -18,10 +18,15 @@ func DecodeJob(key Key, value []byte) (*JobRecord, error) {
 	record.User = key.User
 	if err := Decode(value, record); err != nil {
 		return nil, err
-	} else if record.User != key.User {
-		return nil, fmt.Errorf("user: is %q, but the key says %q", record.User, key.User)
 	}
-	return record, sameName(key.Name, record.Name)
+	return record, sameID(key, record.ID())
+}
+
+func sameID(key Key, id model.JobID) error {
+	if id.User != key.User {
+		return fmt.Errorf("user: is %q, but the key says %q", id.User, key.User)
+	}
+	return sameName(key.Name, id.Name)
 }
 
 // A PoolRecord is a PoolSpec.

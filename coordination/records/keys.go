@@ -35,12 +35,15 @@ const (
 	PoolSpec
 	QueueSpec
 	UserSpec
+	ReservationSpec
 	JobSpec
 	// Fence is put again by a writer of specs that is unsure of a write, which then cannot land. Its value is a bare Header.
 	Fence
 	AcceptedSet
 	AcceptedQueue
 	AcceptedUser
+	// ReservationStatus also holds the request that is in force, and its bookings.
+	ReservationStatus
 	AcceptedJob
 	JobStatus
 	Progress
@@ -92,6 +95,9 @@ var paths = [...]string{
 	GrantPage:     "results/grants/",
 	SetStatus:     "results/status/sets/",
 	ClusterStatus: "results/status/cluster",
+
+	ReservationSpec:   "specs/reservations/",
+	ReservationStatus: "results/status/reservations/",
 }
 
 const (
@@ -158,6 +164,11 @@ func (k Keys) Job(kind Kind, id model.JobID) string {
 	return k.prefix + paths[kind] + id.User + "/" + id.Name
 }
 
+// Reservation is the key of a ReservationSpec or ReservationStatus.
+func (k Keys) Reservation(kind Kind, id model.ReservationID) string {
+	return k.Job(kind, model.JobID(id))
+}
+
 // Blocks is the folder of a job's Progress or Peers.
 func (k Keys) Blocks(kind Kind, id model.JobID) string { return k.Job(kind, id) + "/" }
 
@@ -166,5 +177,5 @@ func (k Keys) Block(kind Kind, id model.BlockID) string {
 	return k.Blocks(kind, id.JobID) + id.Group + "/" + strconv.Itoa(id.Number)
 }
 
-// Statuses is the folder of the statuses of the cluster, each set and each job.
+// Statuses is the folder of the statuses of the cluster, and of each set, job and reservation.
 func (k Keys) Statuses() string { return k.prefix + "results/status/" }

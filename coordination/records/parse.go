@@ -10,7 +10,7 @@ import (
 // A Key is a parsed key.
 type Key struct {
 	Kind Kind
-	// Name is the set's, worker's, pool's, queue's, user's or job's.
+	// Name is the set's, worker's, pool's, queue's, user's, job's or reservation's.
 	Name        string
 	Page        int
 	Partition   string
@@ -24,6 +24,9 @@ func (k Key) PartitionID() model.PartitionID {
 
 // JobID names the job of a key that has one.
 func (k Key) JobID() model.JobID { return model.JobID{User: k.User, Name: k.Name} }
+
+// ReservationID names the reservation of a key that has one.
+func (k Key) ReservationID() model.ReservationID { return model.ReservationID(k.JobID()) }
 
 // BlockID names the block of a Progress or Peers key.
 func (k Key) BlockID() model.BlockID {
@@ -73,7 +76,7 @@ func parseName(kind Kind, path string) Key {
 		key.Name, valid = path, model.ValidateQueueName(path) == nil
 	case UserSpec, AcceptedUser:
 		key.Name, valid = path, path == model.AnyUser || model.ValidateName(path) == nil
-	case JobSpec, AcceptedJob, JobStatus:
+	case JobSpec, AcceptedJob, JobStatus, ReservationSpec, ReservationStatus:
 		key.User = name()
 		fallthrough
 	default:

@@ -71,6 +71,8 @@ func (l *loader) restore(r record) error {
 		return l.restorePage(r)
 	case records.AcceptedQueue, records.AcceptedUser:
 		return l.restoreLimits(r)
+	case records.ReservationStatus:
+		return l.restoreReservation(r)
 	case records.AcceptedJob:
 		return l.restoreJob(r)
 	case records.JobStatus:

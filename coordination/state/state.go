@@ -50,6 +50,8 @@ func (s *State) apply(r record, revision int64) {
 		err = s.applySet(r)
 	case records.PartitionSpec, records.Pin, records.Promotion, records.Pause, records.Restriction, records.Eviction:
 		err = s.applyDirective(r)
+	case records.ReservationSpec:
+		err = s.applyReservation(r)
 	case records.JobSpec:
 		err = s.applyJob(r)
 	case records.PoolSpec:
