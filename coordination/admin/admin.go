@@ -25,7 +25,7 @@ func (absenceError) Is(target error) bool { return target == ErrNotFound }
 
 // An InvalidError says that an object or a partition cannot be stored, or that what is stored cannot be used.
 type InvalidError struct {
-	// Kind is records.SetSpec, JobSpec, PoolSpec, QueueSpec or UserSpec.
+	// Kind is records.SetSpec, JobSpec, PoolSpec, QueueSpec, UserSpec or ReservationSpec.
 	Kind records.Kind
 	Name string
 	// Index is the position of the object among those given of its kind, or that of the partition.
@@ -35,6 +35,7 @@ type InvalidError struct {
 
 var nouns = map[records.Kind]string{
 	records.SetSpec: "partition set", records.JobSpec: "job", records.PoolSpec: "pool", records.QueueSpec: "queue", records.UserSpec: "user",
+	records.ReservationSpec: "reservation",
 }
 
 func (e *InvalidError) Error() string { return fmt.Sprintf("%s %q: %v", nouns[e.Kind], e.Name, e.Err) }
@@ -69,6 +70,8 @@ const (
 	Changed   Outcome = "changed"
 	Unchanged Outcome = "unchanged"
 	Deleted   Outcome = "deleted"
+	// Skipped is for a job that was not stored, since its reservation was not accepted.
+	Skipped Outcome = "skipped"
 )
 
 // failed names the action of an error, if there is one.

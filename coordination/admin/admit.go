@@ -11,7 +11,7 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-// A gate judges jobs by the queues that are stored, with some specs laid over those.
+// A gate judges jobs and reservations by the queues that are stored, with some specs laid over those.
 // Its verdicts hold for as long as the fence stands, since every write of a queue raises that.
 type gate struct {
 	client *Client
@@ -21,12 +21,12 @@ type gate struct {
 	complete bool
 }
 
-// gateFor returns the gate for the jobs among some specs. It returns errOutdated if the fence has been raised since a snapshot.
+// gateFor returns the gate for some specs. It returns errOutdated if the fence has been raised since a snapshot.
 func (c *Client) gateFor(ctx context.Context, found snapshot, specs []spec) (*gate, error) {
 	named := map[string]bool{}
 	for _, s := range specs {
-		if s.job != nil {
-			named[s.job.QueueName()] = true
+		if queue := s.queueName(); queue != "" {
+			named[queue] = true
 		}
 	}
 	g := &gate{client: c, specs: specs}
@@ -35,6 +35,26 @@ func (c *Client) gateFor(ctx context.Context, found snapshot, specs []spec) (*ga
 		g.layOver(queues)
 	}
 	return g, err
+}
+
+// queueName is empty for a spec that is not in a queue.
+func (s spec) queueName() string {
+	switch {
+	case s.reservation != nil:
+		return s.reservation.QueueName()
+	case s.job != nil:
+		return s.requests.placed(s.job).QueueName()
+	default:
+		return ""
+	}
+}
+
+// admit asks of a reservation only that its queue exists. All else is for the leader's verdict.
+func (g *gate) admit(s spec, isNew bool) error {
+	if s.reservation != nil {
+		return g.queues.Find(s.queueName())
+	}
+	return g.queues.Admit(s.requests.placed(s.job), isNew)
 }
 
 func (g *gate) layOver(stored *model.Queues) {
@@ -46,19 +66,19 @@ func (g *gate) layOver(stored *model.Queues) {
 	g.queues = stored
 }
 
-// doubtful gives the jobs that would be refused if they were new. The others need no closer look.
-func (g *gate) doubtful() (jobs []spec) {
+// doubtful gives the specs that would be refused if they were new. The others need no closer look.
+func (g *gate) doubtful() (specs []spec) {
 	for _, s := range g.specs {
-		if s.job != nil && g.queues.Admit(s.job, true) != nil {
-			jobs = append(jobs, s)
+		if s.queueName() != "" && g.admit(s, true) != nil {
+			specs = append(specs, s)
 		}
 	}
-	return jobs
+	return specs
 }
 
-// judge reads all queues before it refuses a job, so that it can name the near match.
-func (g *gate) judge(ctx context.Context, job *model.Job, isNew bool) (refusal, err error) {
-	if refusal = g.queues.Admit(job, isNew); refusal == nil || g.complete {
+// judge reads all queues before it refuses, so that it can name the near match.
+func (g *gate) judge(ctx context.Context, s spec, isNew bool) (refusal, err error) {
+	if refusal = g.admit(s, isNew); refusal == nil || g.complete {
 		return refusal, nil
 	}
 	all, err := g.client.DeclaredQueues(ctx)
@@ -67,28 +87,30 @@ func (g *gate) judge(ctx context.Context, job *model.Job, isNew bool) (refusal, 
 	}
 	g.layOver(all)
 	g.complete = true
-	return g.queues.Admit(job, isNew), nil
+	return g.admit(s, isNew), nil
 }
 
-// check returns an *InvalidError for the first of some jobs that is refused, given what their keys hold.
-func (g *gate) check(ctx context.Context, jobs []spec, found snapshot) error {
-	outcomes, _, err := writesFor(ctx, jobs, found)
+// check returns an *InvalidError for the first of some specs that is refused, given what their keys hold.
+func (g *gate) check(ctx context.Context, specs []spec, found snapshot) error {
+	outcomes, _, err := writesFor(ctx, specs, found)
 	if err != nil {
 		return err
 	}
-	for i, s := range jobs {
+	for i, s := range specs {
 		isNew := outcomes[i] == Created
 		if outcomes[i] == Unchanged {
 			continue
-		} else if !isNew {
+		} else if !isNew && s.job != nil {
 			old, err := g.client.submissionIn(ctx, found[s.key])
 			if err != nil {
 				return err
 			}
-			isNew = old.QueueName() != s.job.QueueName()
+			isNew = s.requests.placed(&old.Job).QueueName() != s.queueName()
 		}
-		if refusal, err := g.judge(ctx, s.job, isNew); err != nil {
+		if refusal, err := g.judge(ctx, s, isNew); err != nil {
 			return err
+		} else if refusal != nil && s.reservation != nil {
+			return &InvalidError{Kind: records.ReservationSpec, Name: s.reservation.ID().String(), Index: s.index, Err: refusal}
 		} else if refusal != nil {
 			return &InvalidError{Kind: records.JobSpec, Name: s.job.ID().String(), Index: s.index, Err: refusal}
 		}
@@ -96,9 +118,9 @@ func (g *gate) check(ctx context.Context, jobs []spec, found snapshot) error {
 	return nil
 }
 
-// admitAhead checks the jobs of several transactions before the first is written.
+// admitAhead checks the specs of several transactions before the first is written.
 func (c *Client) admitAhead(ctx context.Context, specs []spec) error {
-	if !slices.ContainsFunc(specs, func(s spec) bool { return s.job != nil }) {
+	if !slices.ContainsFunc(specs, func(s spec) bool { return s.queueName() != "" }) {
 		return nil
 	}
 	g, err := update(ctx, c, nil, func(found snapshot) (*gate, []clientv3.Op, error) {
@@ -108,11 +130,11 @@ func (c *Client) admitAhead(ctx context.Context, specs []spec) error {
 	if err != nil {
 		return err
 	}
-	for _, jobs := range transactions(g.doubtful()) {
-		stored, err := c.read(ctx, readsOf(jobs)...)
+	for _, some := range transactions(g.doubtful()) {
+		stored, err := c.read(ctx, readsOf(some)...)
 		if err != nil {
 			return err
-		} else if err := g.check(ctx, jobs, index(stored)); err != nil {
+		} else if err := g.check(ctx, some, index(stored)); err != nil {
 			return err
 		}
 	}
@@ -121,11 +143,16 @@ func (c *Client) admitAhead(ctx context.Context, specs []spec) error {
 
 // admitAgain checks a job that is being moved, or run again.
 func (c *Client) admitAgain(ctx context.Context, found snapshot, job *model.Job) error {
-	g, err := c.gateFor(ctx, found, []spec{{job: job}})
+	named, err := c.NamedBy(ctx, []model.Job{*job})
 	if err != nil {
 		return err
 	}
-	refusal, err := g.judge(ctx, job, true)
+	s := spec{job: job, requests: new(Specs).RequestsOver(named)}
+	g, err := c.gateFor(ctx, found, []spec{s})
+	if err != nil {
+		return err
+	}
+	refusal, err := g.judge(ctx, s, true)
 	if field, refused := errors.AsType[*model.FieldError](refusal); refused {
 		return field.Err // no manifest is at hand for the field to be in
 	}

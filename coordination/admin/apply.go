@@ -24,24 +24,26 @@ type Specs struct {
 	Opened []string
 	Users  []model.User
 	Sets   []model.PartitionSet
-	// Jobs are oldest first.
-	Jobs []model.Job
+	// Reservations and Jobs are oldest first.
+	Reservations []model.Reservation
+	Jobs         []model.Job
 }
 
 // Kinds are those of the documents that can be applied.
 func Kinds() []manifest.Kind {
-	return []manifest.Kind{manifest.Pool, manifest.Queue, manifest.User, manifest.PartitionSet, manifest.Job}
+	return []manifest.Kind{manifest.Pool, manifest.Queue, manifest.User, manifest.PartitionSet, manifest.Reservation, manifest.Job}
 }
 
 // SpecsOf takes those from a manifest.
 func SpecsOf(m *manifest.Manifest) Specs {
-	return Specs{Pools: m.Pools, Queues: m.Queues, Opened: m.Opened, Users: m.Users, Sets: m.PartitionSets, Jobs: m.Jobs}
+	return Specs{Pools: m.Pools, Queues: m.Queues, Opened: m.Opened, Users: m.Users, Sets: m.PartitionSets, Reservations: m.Reservations, Jobs: m.Jobs}
 }
 
 // Applied has the outcome for each of some Specs.
 type Applied struct {
 	Pools, Users, Sets []Outcome
 	Queues             []QueueOutcome
+	Reservations       []ReservationOutcome
 	Jobs               []JobOutcome
 }
 
@@ -50,30 +52,57 @@ type Applied struct {
 //
 // A job that exists keeps its age and its run, so one that has ended or been cancelled does not start again.
 // One that its queue refuses is an *InvalidError, which holds a *model.FieldError. A job that is unchanged is never refused.
-func (c *Client) Apply(ctx context.Context, objects Specs) (applied Applied, err error) {
-	runs := make([]model.Incarnation, len(objects.Jobs))
-	queues := objects.queueChanges()
-	specs, err := c.encode(objects, queues, runs)
+// It does not wait for the verdicts on reservations, as ApplyAndWait does.
+func (c *Client) Apply(ctx context.Context, objects Specs) (Applied, error) {
+	a, err := c.prepare(ctx, objects)
 	if err != nil {
-		return applied, err
+		return Applied{}, err
 	}
-	outcomes, err := c.store(ctx, specs)
+	outcomes, err := c.store(ctx, a.specs)
+	return c.conclude(ctx, a, outcomes, err)
+}
+
+// An application is some Specs on their way into etcd.
+type application struct {
+	Specs
+	specList
+	queues []queueChange
+	// runs has that of each job which has been stored over another.
+	runs []model.Incarnation
+	// stored has the reservations that are given or named, as they were before.
+	stored map[model.ReservationID]*Reservation
+}
+
+func (c *Client) prepare(ctx context.Context, objects Specs) (a *application, err error) {
+	a = &application{Specs: objects, queues: objects.queueChanges(), runs: make([]model.Incarnation, len(objects.Jobs))}
+	a.seen = make(map[string]bool, len(objects.Jobs))
+	if a.stored, err = c.readReservations(ctx, append(idsOf(objects.Reservations), namedBy(objects.Jobs)...)); err != nil {
+		return nil, failed(err, "apply")
+	}
+	return a, cmp.Or(c.encodeSettings(a), c.encodeWork(a))
+}
+
+// conclude sorts the outcomes of the first so many specs by kind.
+func (c *Client) conclude(ctx context.Context, a *application, outcomes []Outcome, err error) (applied Applied, _ error) {
 	take := func(n int) (taken []Outcome) {
 		n = min(n, len(outcomes))
 		taken, outcomes = append(taken, outcomes[:n]...), outcomes[n:]
 		return taken
 	}
-	applied.Pools = take(len(objects.Pools))
-	for i, outcome := range take(len(queues)) {
-		applied.Queues = append(applied.Queues, queues[i].outcome(outcome))
+	applied.Pools = take(len(a.Pools))
+	for i, outcome := range take(len(a.queues)) {
+		applied.Queues = append(applied.Queues, a.queues[i].outcome(outcome))
 	}
-	applied.Users = take(len(objects.Users))
-	applied.Sets = take(len(objects.Sets))
+	applied.Users = take(len(a.Users))
+	applied.Sets = take(len(a.Sets))
+	for _, outcome := range take(len(a.Reservations)) {
+		applied.Reservations = append(applied.Reservations, ReservationOutcome{Outcome: outcome})
+	}
 	for _, outcome := range outcomes {
 		applied.Jobs = append(applied.Jobs, JobOutcome{Outcome: outcome})
 	}
 	if err == nil {
-		err = c.noteEnded(ctx, objects.Jobs, runs, applied.Jobs)
+		err = c.noteEnded(ctx, a.Jobs, a.runs, applied.Jobs)
 	}
 	return applied, failed(err, "apply")
 }
@@ -90,47 +119,65 @@ func (c *Client) Submit(ctx context.Context, jobs ...model.Job) ([]JobOutcome, e
 	return applied.Jobs, err
 }
 
-// encode checks objects, and gives their specs. Storing a job's over another notes that one's run.
-func (c *Client) encode(objects Specs, queues []queueChange, runs []model.Incarnation) ([]spec, error) {
-	list := specList{seen: make(map[string]bool, len(objects.Jobs))}
-	for i, pool := range objects.Pools {
-		if err := list.add(c.keys.Named(records.PoolSpec, pool.Name), &records.PoolRecord{Pool: pool}); err != nil {
-			return nil, &InvalidError{records.PoolSpec, pool.Name, i, err}
+// encodeSettings checks the objects that are in no queue, and adds their specs.
+func (c *Client) encodeSettings(a *application) error {
+	for i, pool := range a.Pools {
+		if err := a.add(c.keys.Named(records.PoolSpec, pool.Name), &records.PoolRecord{Pool: pool}); err != nil {
+			return &InvalidError{records.PoolSpec, pool.Name, i, err}
 		}
 	}
-	for i := range queues {
-		change := &queues[i]
-		if err := list.add(c.keys.Named(records.QueueSpec, change.Name), &records.QueueRecord{Queue: change.Queue}); err != nil {
-			return nil, &InvalidError{records.QueueSpec, change.Name, i, err}
+	for i := range a.queues {
+		change := &a.queues[i]
+		if err := a.add(c.keys.Named(records.QueueSpec, change.Name), &records.QueueRecord{Queue: change.Queue}); err != nil {
+			return &InvalidError{records.QueueSpec, change.Name, i, err}
 		}
-		s := list.last()
+		s := a.last()
 		s.queue, s.replacing = change, func(_ context.Context, old mirror.Record) (spec, error) { return c.replaceQueue(change, old) }
 	}
-	for i, user := range objects.Users {
-		if err := list.add(c.keys.Named(records.UserSpec, user.Name), &records.UserRecord{User: user}); err != nil {
-			return nil, &InvalidError{records.UserSpec, user.Name, i, err}
+	for i, user := range a.Users {
+		if err := a.add(c.keys.Named(records.UserSpec, user.Name), &records.UserRecord{User: user}); err != nil {
+			return &InvalidError{records.UserSpec, user.Name, i, err}
 		}
 	}
-	for i, set := range objects.Sets {
-		if err := list.add(c.keys.Named(records.SetSpec, set.Name), &records.SetRecord{PartitionSet: set.WithDefaults()}); err != nil {
-			return nil, &InvalidError{records.SetSpec, set.Name, i, err}
+	for i, set := range a.Sets {
+		if err := a.add(c.keys.Named(records.SetSpec, set.Name), &records.SetRecord{PartitionSet: set.WithDefaults()}); err != nil {
+			return &InvalidError{records.SetSpec, set.Name, i, err}
 		}
 	}
-	for i := range objects.Jobs {
-		job := &objects.Jobs[i]
+	return nil
+}
+
+// encodeWork does the same for reservations and jobs.
+func (c *Client) encodeWork(a *application) error {
+	for i := range a.Reservations {
+		r := &a.Reservations[i]
+		record := &records.ReservationRecord{Request: model.Request{Reservation: *r, Position: i}}
+		if err := a.add(c.keys.Reservation(records.ReservationSpec, r.ID()), record); err != nil {
+			return &InvalidError{records.ReservationSpec, r.ID().String(), i, err}
+		}
+		s := a.last()
+		s.reservation, s.index = r, i
+		given := *s
+		s.replacing = func(_ context.Context, old mirror.Record) (spec, error) {
+			return c.replaceRequest(given, old, a.stored[r.ID()])
+		}
+	}
+	requests := a.RequestsOver(a.stored)
+	for i := range a.Jobs {
+		job := &a.Jobs[i]
 		record := &records.JobRecord{Submission: model.Submission{Job: *job, Order: i}}
-		if err := list.add(c.keys.Job(records.JobSpec, job.ID()), record); err != nil {
-			return nil, &InvalidError{records.JobSpec, job.ID().String(), i, err}
+		if err := a.add(c.keys.Job(records.JobSpec, job.ID()), record); err != nil {
+			return &InvalidError{records.JobSpec, job.ID().String(), i, err}
 		}
-		s := list.last()
-		s.job, s.index = job, i
+		s := a.last()
+		s.job, s.index, s.requests = job, i, requests
 		s.replacing = func(ctx context.Context, old mirror.Record) (spec, error) {
 			kept, err := c.submissionIn(ctx, old)
-			kept.Job, runs[i] = *job, kept.Run(model.Incarnation(old.Created))
+			kept.Job, a.runs[i] = *job, kept.Run(model.Incarnation(old.Created))
 			return c.jobSpec(kept), err
 		}
 	}
-	return list.specs, nil
+	return nil
 }
 
 type specList struct {
@@ -185,7 +232,7 @@ func (c *Client) submissionIn(ctx context.Context, stored mirror.Record) (none m
 func (c *Client) noteEnded(ctx context.Context, jobs []model.Job, runs []model.Incarnation, outcomes []JobOutcome) error {
 	var existing []int
 	for i := range outcomes {
-		if outcomes[i].Outcome != Created {
+		if outcomes[i].Outcome != Created && outcomes[i].Outcome != Skipped {
 			existing = append(existing, i)
 		}
 	}
@@ -201,7 +248,7 @@ func (c *Client) noteEnded(ctx context.Context, jobs []model.Job, runs []model.I
 		found := index(stored)
 		for _, i := range some {
 			if status, _ := jobStatusIn(found[c.keys.Job(records.JobStatus, jobs[i].ID())]); status.Run == runs[i] {
-				outcomes[i].Ended = outcomeOf(status)
+				outcomes[i] = jobOutcome(outcomes[i].Outcome, status)
 			}
 		}
 	}

@@ -1,10 +1,12 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -18,6 +20,15 @@ type JobOutcome struct {
 	Outcome Outcome
 	// Ended is set if the job had ended, or was stopping to. It then stays as it ended, until Rerun.
 	Ended model.JobState
+	// NextRun is set beside Ended if the job is to run again by itself, for another occurrence of its reservation.
+	NextRun time.Time
+	// ReservedIn is the queue of the reservation that it names, if the leader has said.
+	ReservedIn string
+}
+
+func jobOutcome(done Outcome, status model.JobStatus) JobOutcome {
+	draw := cmp.Or(status.Draw, &model.Draw{})
+	return JobOutcome{Outcome: done, Ended: outcomeOf(status), NextRun: draw.NextRun, ReservedIn: draw.Queue}
 }
 
 // ErrNotEnded means that a job cannot be run again yet.
@@ -25,9 +36,10 @@ var ErrNotEnded = errors.New("it has not ended")
 
 // Cancel has a job's tasks stopped, after which it ends as cancelled. WaitForJob waits for that.
 // A job whose last task ends before the leader has heard of this keeps its own outcome.
+// One that runs once for each occurrence of a reservation runs no more, even if it is between two runs.
 func (c *Client) Cancel(ctx context.Context, id model.JobID) (JobOutcome, error) {
 	outcome, err := c.updateJob(ctx, id, func(job *Job, _ int64) error {
-		job.Cancelled = job.Cancelled || outcomeOf(job.Status) == ""
+		job.Cancelled = job.Cancelled || outcomeOf(job.Status) == "" || job.PerOccurrence
 		return nil
 	})
 	return outcome, failed(err, "cancel job %q", id)
@@ -69,7 +81,7 @@ func (c *Client) Scale(ctx context.Context, id model.JobID, group string, count 
 // Move puts a job in another queue, which must admit it as a new one. It keeps its age, and its tasks keep running.
 func (c *Client) Move(ctx context.Context, id model.JobID, queue string) (JobOutcome, error) {
 	outcome, err := c.updateJob(ctx, id, func(job *Job, _ int64) error {
-		if job.QueueName() != queue {
+		if job.RunsIn() != queue {
 			job.Queue = queue
 		}
 		return model.ValidateQueueName(queue)
@@ -90,18 +102,18 @@ func (c *Client) updateJob(ctx context.Context, id model.JobID, change func(job 
 		} else if err := seen.usable(); err != nil {
 			return none, nil, err
 		}
-		before, queue, rerun := c.jobSpec(seen.Submission), seen.QueueName(), seen.Rerun
+		before, queue, rerun := c.jobSpec(seen.Submission), seen.RunsIn(), seen.Rerun
 		if err := change(&seen.Job, seen.revision); err != nil {
 			return none, nil, err
 		}
-		if seen.QueueName() != queue || seen.Rerun != rerun {
+		if seen.RunsIn() != queue || seen.Rerun != rerun {
 			if err := c.admitAgain(ctx, found, &seen.Submission.Job); err != nil {
 				return none, nil, err
 			}
 		}
 		if after := c.jobSpec(seen.Submission); after.value != before.value {
-			return JobOutcome{Changed, outcomeOf(seen.Status)}, []clientv3.Op{clientv3.OpPut(key, after.value)}, nil
+			return jobOutcome(Changed, seen.Status), []clientv3.Op{clientv3.OpPut(key, after.value)}, nil
 		}
-		return JobOutcome{Unchanged, outcomeOf(seen.Status)}, nil, nil
+		return jobOutcome(Unchanged, seen.Status), nil, nil
 	})
 }

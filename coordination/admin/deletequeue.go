@@ -16,23 +16,23 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-// ErrInUse means that a queue cannot be deleted, for the jobs or queues that are in it.
+// ErrInUse means that a queue cannot be deleted, for the jobs, reservations or queues that are in it.
 var ErrInUse = errors.New("it is in use")
 
 // Any job's spec that is written while an open queue is being deleted may be of a job in it, and starts the deletion again.
 const maxDeleteAttempts = 8
 
-// DeleteQueue deletes a queue's spec. It refuses if queues are declared beneath it, or if a job that has not ended is
-// in it, or in a parent that only it implies. The root and the default queue remain, with their defaults.
+// DeleteQueue deletes a queue's spec. It refuses if queues are declared beneath it, or if a job or reservation that has
+// not ended is in it, or in a parent that only it implies. The root and the default queue remain, with their defaults.
 func (c *Client) DeleteQueue(ctx context.Context, name string) error {
 	return failed(c.deleteQueue(ctx, name), "delete queue %q", name)
 }
 
 func (c *Client) deleteQueue(ctx context.Context, name string) error {
-	key, fence, jobs := c.keys.Named(records.QueueSpec, name), c.keys.Of(records.Fence), c.keys.Of(records.JobSpec)
+	key, fence := c.keys.Named(records.QueueSpec, name), c.keys.Of(records.Fence)
 	var incarnation int64
 	for attempt := 1; ; attempt++ {
-		stored, err := c.read(ctx, head(fence), folder(c.keys.Of(records.QueueSpec)), folder(jobs), folder(c.keys.Of(records.JobStatus)))
+		stored, err := c.read(ctx, slices.Concat([]clientv3.Op{head(fence), folder(c.keys.Of(records.QueueSpec))}, c.Jobs().reads, c.Reservations().reads)...)
 		if err != nil {
 			return err
 		}
@@ -50,7 +50,9 @@ func (c *Client) deleteQueue(ctx context.Context, name string) error {
 		guards := []clientv3.Cmp{found.guard(fence), found.guard(key)}
 		if !top.closed {
 			newest := slices.MaxFunc(stored, func(x, y mirror.Record) int { return cmp.Compare(x.Modified, y.Modified) })
-			guards = append(guards, clientv3.Compare(clientv3.ModRevision(jobs).WithPrefix(), "<", newest.Modified+1))
+			for _, kind := range []records.Kind{records.JobSpec, records.ReservationSpec} {
+				guards = append(guards, clientv3.Compare(clientv3.ModRevision(c.keys.Of(kind)).WithPrefix(), "<", newest.Modified+1))
+			}
 		}
 		if err := c.write(ctx, guards, []clientv3.Op{clientv3.OpDelete(key), c.fenceRaising()}); !errors.Is(err, errOutdated) {
 			return err
@@ -96,32 +98,58 @@ func InQueue(name, ancestor string) bool {
 	return name == ancestor || strings.HasPrefix(name, ancestor+beneath)
 }
 
-// checkEmpty returns an error that names the jobs that have not ended, in the branch that goes with a queue.
+// checkEmpty returns an error that names the jobs, or else the reservations, that have not ended in the branch that goes with a queue.
 func (c *Client) checkEmpty(ctx context.Context, stored []mirror.Record, name, top string) error {
 	jobs, err := c.jobs(stored)
 	if err != nil {
 		return err
 	}
-	found, holders := index(stored), map[string][]string{}
+	found, open := index(stored), holders{queue: name, top: top, noun: "job", ids: map[string][]string{}}
 	for _, job := range jobs {
 		if job.Error != "" {
 			if job.Submission, err = c.submissionIn(ctx, found[c.keys.Job(records.JobSpec, job.ID())]); err != nil {
 				return err
 			}
+			job.Error = ""
 		}
-		if where := job.QueueName(); job.Name != "" && InQueue(where, top) && !job.Status.State.Ended() {
-			if !InQueue(name, where) {
-				where = name
-			}
-			holders[where] = append(holders[where], job.ID().String())
+		if job.Name != "" && (!job.Status.State.Ended() || !NextRun(job.Status).IsZero()) {
+			open.add(job.RunsIn(), job.ID().String())
 		}
 	}
-	// The lowest comes first: declaring a parent keeps all above it, and does nothing for the queue's own jobs.
-	for where := range model.Lineage(name) {
-		ids := holders[where]
-		count := words.Agree(len(ids), "job that has", "jobs that have") + " not ended (" + someOf(ids) + ")"
-		if len(ids) > 0 && where == name {
-			return fmt.Errorf("%w by %s; move or cancel them, or keep new ones out with 'coordctl close queue %s' and wait", ErrInUse, count, name)
+	reservations, err := c.reservations(stored)
+	booked := holders{queue: name, top: top, noun: "reservation", ids: map[string][]string{}}
+	for _, r := range reservations {
+		for _, queue := range r.queuesHeld() {
+			booked.add(queue, r.ID().String())
+		}
+	}
+	return cmp.Or(err,
+		open.objection(fmt.Sprintf("move or cancel them, or keep new ones out with 'coordctl close queue %s' and wait", name)),
+		booked.objection("delete them, or apply them in another queue"))
+}
+
+// holders are the objects of one kind that keep a queue from being deleted.
+type holders struct {
+	queue, top, noun string
+	ids              map[string][]string // by queue
+}
+
+func (h holders) add(where, id string) {
+	if InQueue(where, h.top) {
+		if !InQueue(h.queue, where) {
+			where = h.queue
+		}
+		h.ids[where] = append(h.ids[where], id)
+	}
+}
+
+func (h holders) objection(remedy string) error {
+	// The lowest comes first: declaring a parent keeps all above it, and does nothing for what is in the queue itself.
+	for where := range model.Lineage(h.queue) {
+		ids := h.ids[where]
+		count := words.Agree(len(ids), h.noun+" that has", h.noun+"s that have") + " not ended (" + someOf(ids) + ")"
+		if len(ids) > 0 && where == h.queue {
+			return fmt.Errorf("%w by %s; %s", ErrInUse, count, remedy)
 		} else if len(ids) > 0 {
 			return fmt.Errorf("%w: %s exists only as its parent, and holds %s; declare that queue first, or move them", ErrInUse, where, count)
 		}

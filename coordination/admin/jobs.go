@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -24,6 +25,23 @@ type Job struct {
 	// Error says why the stored spec cannot be used.
 	Error string `json:"error,omitempty"`
 }
+
+// RunsIn names its queue. That is empty if the spec cannot be read, or leaves it to a reservation and no leader has said yet.
+func (j *Job) RunsIn() string {
+	switch {
+	case j.Error != "":
+		return ""
+	case j.Queue != "" || j.Reservation == "":
+		return j.QueueName()
+	case j.Status.Draw == nil:
+		return ""
+	default:
+		return cmp.Or(j.Status.Draw.Queue, model.DefaultQueue)
+	}
+}
+
+// NextRun is zero unless a job has ended, and is to run again for another occurrence of its reservation.
+func NextRun(status model.JobStatus) time.Time { return cmp.Or(status.Draw, &model.Draw{}).NextRun }
 
 // Jobs lists all users' jobs, oldest first.
 func (c *Client) Jobs() List[Job] {
@@ -123,7 +141,7 @@ func DescribeTasks(c model.TaskCounts) string {
 	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
-// ErrAmbiguous means that several users have a job of some name, and the caller has none.
+// ErrAmbiguous means that several users have a job or a reservation of some name, and the caller has none.
 var ErrAmbiguous = errors.New("is ambiguous")
 
 // ParseJob reads user/name, or a bare name, for which the ID has no user.
@@ -137,20 +155,24 @@ func ParseJob(typed string) (model.JobID, error) {
 
 // FindJob returns the job that an ID from ParseJob means. A bare name is the caller's own job, or else the only one of that name.
 func (c *Client) FindJob(ctx context.Context, caller string, typed model.JobID) (model.JobID, error) {
+	return c.findOwned(ctx, records.JobSpec, caller, typed)
+}
+
+func (c *Client) findOwned(ctx context.Context, kind records.Kind, caller string, typed model.JobID) (model.JobID, error) {
 	id := model.JobID{User: cmp.Or(typed.User, caller), Name: typed.Name}
-	found, err := c.read(ctx, head(c.keys.Job(records.JobSpec, id)))
+	found, err := c.read(ctx, head(c.keys.Job(kind, id)))
 	if err != nil || len(found) > 0 {
 		return id, err
 	} else if typed.User != "" {
-		return id, notFound("job", id.String())
+		return id, notFound(nouns[kind], id.String())
 	}
-	// A caller who may read only their own jobs has no others to choose from.
-	if found, err = c.read(ctx, clientv3.OpGet(c.keys.Of(records.JobSpec), clientv3.WithPrefix(), clientv3.WithKeysOnly())); retry.Denied(err) {
+	// A caller who may read only their own has no others to choose from.
+	if found, err = c.read(ctx, clientv3.OpGet(c.keys.Of(kind), clientv3.WithPrefix(), clientv3.WithKeysOnly())); retry.Denied(err) {
 		err = nil
 	}
 	var matches []string
 	for _, r := range found {
-		if key := c.keys.Parse(r.Key); key.Kind == records.JobSpec && key.Name == typed.Name {
+		if key := c.keys.Parse(r.Key); key.Kind == kind && key.Name == typed.Name {
 			id, matches = key.JobID(), append(matches, key.JobID().String())
 		}
 	}
@@ -158,8 +180,8 @@ func (c *Client) FindJob(ctx context.Context, caller string, typed model.JobID) 
 	case err != nil || len(matches) == 1:
 		return id, err
 	case len(matches) == 0:
-		return id, notFound("job", typed.Name)
+		return id, notFound(nouns[kind], typed.Name)
 	default:
-		return model.JobID{}, fmt.Errorf("job %q %w; say which of %s", typed.Name, ErrAmbiguous, strings.Join(matches, ", "))
+		return model.JobID{}, fmt.Errorf("%s %q %w; say which of %s", nouns[kind], typed.Name, ErrAmbiguous, strings.Join(matches, ", "))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/require"
@@ -14,6 +15,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/coordtest"
+	"github.com/coordinator/coordinator/coordination/leader"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/model"
 )
@@ -223,12 +225,16 @@ func TestBareNameIsTheCallersOrTheOnlyOne(t *testing.T) {
 	}
 }
 
-func TestARoleConfinesAUserToTheirOwnJobs(t *testing.T) {
+func TestARoleConfinesAUserToTheirOwnJobsAndReservations(t *testing.T) {
 	c := coordtest.StartEtcd(t)
 	theirs := model.JobID{User: "bo", Name: "web"}
 	submit(t, c, job(etl, 1), job(theirs, 1))
-	report(t, c, etl, model.JobStatus{State: model.JobSucceeded})
 	c.Apply("{kind: Queue, name: root.a.b}")
+	stop := withFourCPUs(t, c).StartCoordinator(leader.Config{Name: "c"})
+	reserved := admin.Specs{Reservations: []model.Reservation{request("x", 0, 1), request("y", 0, 1)}, Jobs: []model.Job{drawingOn("x", "j")}}
+	book(t, c, reserved.Reservations...)
+	stop()
+	report(t, c, etl, model.JobStatus{State: model.JobSucceeded})
 	ok := func(_ any, err error) { require.NoError(t, err) }
 	for _, name := range []string{"root", "ana"} {
 		ok(c.Client.RoleAdd(t.Context(), name))
@@ -241,6 +247,9 @@ func TestARoleConfinesAUserToTheirOwnJobs(t *testing.T) {
 		keys.Of(records.Fence):           clientv3.PermissionType(clientv3.PermReadWrite),
 		keys.Of(records.QueueSpec):       clientv3.PermissionType(clientv3.PermRead),
 		keys.Job(records.JobStatus, own): clientv3.PermissionType(clientv3.PermRead),
+
+		keys.Job(records.ReservationSpec, own):   clientv3.PermissionType(clientv3.PermReadWrite),
+		keys.Job(records.ReservationStatus, own): clientv3.PermissionType(clientv3.PermRead),
 	} {
 		ok(c.Client.RoleGrantPermission(t.Context(), "ana", prefix, clientv3.GetPrefixRangeEnd(prefix), permission))
 	}
@@ -260,6 +269,9 @@ func TestARoleConfinesAUserToTheirOwnJobs(t *testing.T) {
 	require.NoError(t, ana.DeleteJob(t.Context(), etl))
 	_, err = ana.FindJob(t.Context(), "ana", model.JobID{Name: theirs.Name})
 	require.ErrorIs(t, err, admin.ErrNotFound)
+	ok(ana.ApplyAndWait(t.Context(), reserved, time.Minute))
+	ok(ana.ExplainReservation(t.Context(), reserved.Jobs[0].ReservationID()))
+	require.NoError(t, ana.DeleteReservation(t.Context(), reserved.Jobs[0].ReservationID()))
 	_, err = ana.Submit(t.Context(), job(theirs, 2))
 	require.ErrorContains(t, err, "permission denied")
 }

@@ -24,14 +24,25 @@ type Status struct {
 	PartitionSets int          `json:"partitionSets"`
 	Replicas      model.Counts `json:"replicas"`
 	// Jobs counts those that have not ended, and Tasks theirs.
-	Jobs    int              `json:"jobs"`
-	Tasks   model.TaskCounts `json:"tasks"`
-	Settled bool             `json:"settled"`
-	Paused  bool             `json:"paused"`
+	Jobs  int              `json:"jobs"`
+	Tasks model.TaskCounts `json:"tasks"`
+	// Reservations counts those that are in force, and Troubles are those of them that are at risk or dropped.
+	Reservations int       `json:"reservations"`
+	Troubles     []Trouble `json:"troubles"`
+	Settled      bool      `json:"settled"`
+	Paused       bool      `json:"paused"`
 	// Recovering means that many workers vanished at once, and their replicas are being made again a few at a time.
 	Recovering bool              `json:"recovering"`
 	Waiting    []Waiting         `json:"waiting"`
 	Problems   []records.Problem `json:"problems"`
+}
+
+// A Trouble says what capacity a reservation lacks.
+type Trouble struct {
+	// Reservation is user/name.
+	Reservation string                 `json:"reservation"`
+	State       model.ReservationState `json:"state"`
+	Reason      string                 `json:"reason"`
 }
 
 // Waiting says what one set or job waits for.
@@ -54,7 +65,7 @@ func (w Waiting) String() string {
 
 // Status reads the cluster's status.
 func (c *Client) Status(ctx context.Context) (Status, error) {
-	status := Status{Standbys: []string{}, Waiting: []Waiting{}, Problems: []records.Problem{}}
+	status := Status{Standbys: []string{}, Waiting: []Waiting{}, Troubles: []Trouble{}, Problems: []records.Problem{}}
 	names, err := c.Coordinators(ctx)
 	if err != nil {
 		return status, err
@@ -62,7 +73,7 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	if len(names) > 0 {
 		status.Leader, status.Standbys = names[0], names[1:]
 	}
-	found, err := c.read(ctx, append(c.statusesButJobs(), folder(c.keys.Of(records.JobStatus)))...)
+	found, err := c.read(ctx, append(c.statusesButJobs(), folder(c.keys.Of(records.JobStatus)), folder(c.keys.Of(records.ReservationStatus)))...)
 	if err != nil {
 		return status, err
 	}
@@ -91,6 +102,8 @@ func (s *Status) add(key records.Key, r mirror.Record, cluster *records.ClusterR
 		return records.Decode(r.Value, cluster)
 	case records.JobStatus:
 		return s.addJob(key.JobID(), r)
+	case records.ReservationStatus:
+		return s.addReservation(key, r)
 	default:
 		return s.addSet(key.Name, r)
 	}
@@ -116,6 +129,17 @@ func (s *Status) addJob(id model.JobID, r mirror.Record) error {
 	s.Tasks.Add(job.TaskCounts)
 	if job.Reason != "" || !job.Settled {
 		s.Waiting = append(s.Waiting, Waiting{Job: id.String(), Cause: job.Cause, Reason: whatItWaitsFor(job), Settled: job.Settled})
+	}
+	return nil
+}
+
+func (s *Status) addReservation(key records.Key, r mirror.Record) error {
+	status, err := records.DecodeReservationStatus(key, r.Value)
+	if err != nil || status.InForce == nil || status.State == model.Over {
+		return err
+	}
+	if s.Reservations++; status.State == model.AtRisk || status.State == model.Dropped {
+		s.Troubles = append(s.Troubles, Trouble{Reservation: key.ReservationID().String(), State: status.State, Reason: status.Reason})
 	}
 	return nil
 }

@@ -17,10 +17,15 @@ type spec struct {
 	key, value string
 	// replacing, if it is set, gives the spec to store instead if the key exists.
 	replacing func(context.Context, mirror.Record) (spec, error)
-	// One of these is set if it is a queue's or a job's, and index is then the job's among those given.
-	queue *queueChange
-	job   *model.Job
-	index int
+	// again has it written even if it is what the key holds.
+	again bool
+	// One of these is set if it is a queue's, a reservation's or a job's, and index is then its own among those given.
+	queue       *queueChange
+	reservation *model.Reservation
+	job         *model.Job
+	index       int
+	// requests has the reservation that the job names, if there is one.
+	requests Requests
 }
 
 func putting(key string, r records.Record) spec {
@@ -32,7 +37,7 @@ func (s spec) over(found snapshot) (Outcome, []clientv3.Op) {
 	switch old := found[s.key]; {
 	case old.Exists() && s.value == "":
 		return Deleted, []clientv3.Op{clientv3.OpDelete(s.key)}
-	case string(old.Value) == s.value:
+	case string(old.Value) == s.value && !s.again:
 		return Unchanged, nil
 	case old.Exists():
 		return Changed, []clientv3.Op{clientv3.OpPut(s.key, s.value)}
@@ -41,7 +46,7 @@ func (s spec) over(found snapshot) (Outcome, []clientv3.Op) {
 	}
 }
 
-// store puts the specs that differ from what is stored, provided that some sets exist, and that queues admit the jobs.
+// store puts the specs that differ from what is stored, provided that some sets exist, and that queues admit them.
 // Its transactions go one after another, since a job's revision is its age.
 func (c *Client) store(ctx context.Context, specs []spec, inSets ...string) (outcomes []Outcome, err error) {
 	runs, allNew := transactions(specs), true

@@ -1,0 +1,216 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/batch"
+	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/model"
+)
+
+// A Reservation is a request, with the verdict on it. Until there is one, its state is model.Pending.
+type Reservation struct {
+	model.Verdict
+	// Spec is nil if the stored one cannot be used, and Error then says why.
+	Spec  *model.Reservation `json:"spec,omitempty"`
+	Error string             `json:"error,omitempty"`
+	// Earlier is the request that the bookings are for, if that is not Spec.
+	Earlier *model.Reservation `json:"earlier,omitempty"`
+	// Status is as the leader last wrote it, or zero.
+	Status model.ReservationStatus `json:"-"`
+
+	created  int64
+	position int
+}
+
+// ID names the reservation.
+func (r *Reservation) ID() model.ReservationID {
+	return model.ReservationID{User: r.User, Name: r.Name}
+}
+
+// InForce is the request that the bookings are for, or nil.
+func (r *Reservation) InForce() *model.Reservation {
+	if r.Status.InForce == nil {
+		return nil
+	}
+	return &r.Status.InForce.Reservation
+}
+
+// UpdateRefused reports whether the verdict has left an earlier request in force.
+func (r *Reservation) UpdateRefused() bool {
+	return r.State != model.Pending && r.Status.Refusal != nil && r.InForce() != nil
+}
+
+// Ahead lists the occurrences whose deadline is after some time.
+func (r *Reservation) Ahead(now time.Time) []model.Occurrence {
+	return slices.DeleteFunc(slices.Clone(r.Status.Occurrences), func(o model.Occurrence) bool { return !o.Deadline.After(now) })
+}
+
+// expected is the request that jobs can count on: one that awaits its verdict, or else the one in force. It may be nil.
+func (r *Reservation) expected() *model.Reservation {
+	if r.State == model.Pending {
+		return cmp.Or(r.Spec, r.InForce())
+	}
+	return r.InForce()
+}
+
+// queuesHeld names those in which it has bookings, or may get some.
+func (r *Reservation) queuesHeld() (queues []string) {
+	if inForce := r.InForce(); inForce != nil && r.Status.State != model.Over {
+		queues = append(queues, inForce.QueueName())
+	}
+	if r.State == model.Pending && r.Spec != nil {
+		queues = append(queues, r.Queue)
+	}
+	return slices.Compact(queues)
+}
+
+// Reservations lists all users' reservations, oldest first.
+func (c *Client) Reservations() List[Reservation] {
+	return List[Reservation]{client: c, build: c.reservations, reads: []clientv3.Op{
+		folder(c.keys.Of(records.ReservationSpec)), folder(c.keys.Of(records.ReservationStatus)),
+	}}
+}
+
+// Reservation lists one, if it exists.
+func (c *Client) Reservation(id model.ReservationID) List[Reservation] {
+	return List[Reservation]{client: c, build: c.reservations, reads: []clientv3.Op{
+		clientv3.OpGet(c.keys.Reservation(records.ReservationSpec, id)), clientv3.OpGet(c.keys.Reservation(records.ReservationStatus, id)),
+	}}
+}
+
+// FindReservation is FindJob for a reservation.
+func (c *Client) FindReservation(ctx context.Context, caller string, typed model.ReservationID) (model.ReservationID, error) {
+	id, err := c.findOwned(ctx, records.ReservationSpec, caller, model.JobID(typed))
+	return model.ReservationID(id), err
+}
+
+// DeleteReservation frees its capacity. Jobs that name it go on, on their ordinary share.
+func (c *Client) DeleteReservation(ctx context.Context, id model.ReservationID) error {
+	return failed(c.remove(ctx, c.keys.Reservation(records.ReservationSpec, id)), "delete reservation %q", id)
+}
+
+func (c *Client) reservations(found []mirror.Record) ([]Reservation, error) {
+	all, byKey := []Reservation{}, index(found)
+	for _, spec := range found {
+		if key := c.keys.Parse(spec.Key); key.Kind == records.ReservationSpec {
+			r, err := c.reservationIn(spec, byKey[c.keys.Reservation(records.ReservationStatus, key.ReservationID())])
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, r)
+		}
+	}
+	slices.SortFunc(all, func(x, y Reservation) int {
+		return cmp.Or(cmp.Compare(x.created, y.created), cmp.Compare(x.position, y.position), x.ID().Compare(y.ID()))
+	})
+	return all, nil
+}
+
+func (c *Client) reservationIn(spec, stored mirror.Record) (Reservation, error) {
+	key, r := c.keys.Parse(spec.Key), Reservation{created: spec.Created}
+	status, err := c.reservationStatusIn(stored)
+	if err != nil {
+		return r, err
+	} else if status.Created == model.Incarnation(spec.Created) {
+		r.Status = status
+	}
+	if request, err := records.DecodeReservation(key, spec.Value); err != nil {
+		r.Error = err.Error()
+	} else {
+		r.Spec, r.position = &request.Reservation, request.Position
+	}
+	if r.Status.InForce != nil {
+		r.position = r.Status.InForce.Position
+	}
+	shown := cmp.Or(r.Spec, r.InForce(), &model.Reservation{Name: key.Name, User: key.User})
+	r.Verdict = r.Status.Verdict(shown)
+	// The verdict outlasts damage to the spec, which the leader does not judge.
+	judged := r.Status.Judged == model.Incarnation(spec.Modified) || r.Spec == nil && r.InForce() != nil
+	if !judged {
+		r.Verdict = model.Verdict{Name: r.Name, User: r.User, Queue: r.Queue, State: model.Pending, Bookings: r.Bookings, Reason: "no leader has judged it yet"}
+	}
+	if !judged || r.Spec == nil || r.Status.Refusal != nil {
+		r.Earlier = r.InForce()
+	}
+	return r, nil
+}
+
+// reservationStatusIn gives the zero status for one that is missing or damaged. Only a newer format is an error.
+func (c *Client) reservationStatusIn(r mirror.Record) (none model.ReservationStatus, _ error) {
+	if !r.Exists() {
+		return none, nil
+	}
+	status, err := records.DecodeReservationStatus(c.keys.Parse(r.Key), r.Value)
+	if errors.Is(err, records.ErrNewerFormat) {
+		return none, fmt.Errorf("%s: %w", r.Key, err)
+	} else if err == nil {
+		return *status, nil
+	}
+	return none, nil
+}
+
+// readReservations reads those of some that exist, by their own keys, which is all that a user's role may allow.
+func (c *Client) readReservations(ctx context.Context, ids []model.ReservationID) (map[model.ReservationID]*Reservation, error) {
+	var (
+		reads []clientv3.Op
+		found []mirror.Record
+	)
+	for _, id := range slices.Compact(slices.SortedFunc(slices.Values(ids), model.ReservationID.Compare)) {
+		reads = append(reads, c.Reservation(id).reads...)
+	}
+	for some := range batch.Split(reads, func(read clientv3.Op) int { return len(read.KeyBytes()) }) {
+		more, err := c.read(ctx, some...)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, more...)
+	}
+	all, err := c.reservations(found)
+	byID := make(map[model.ReservationID]*Reservation, len(all))
+	for i := range all {
+		byID[all[i].ID()] = &all[i]
+	}
+	return byID, err
+}
+
+// A ReservationExplanation says where and when a reservation is booked, and what is to use it.
+type ReservationExplanation struct {
+	Reservation
+	Occurrences []model.Occurrence `json:"occurrences"`
+	Seatings    []model.Seating    `json:"seatings"`
+	// Jobs are its user's that name it.
+	Jobs     []Job           `json:"jobs"`
+	Findings []model.Finding `json:"findings"`
+}
+
+// ExplainReservation reads only its user's own keys, and who leads.
+func (c *Client) ExplainReservation(ctx context.Context, id model.ReservationID) (e ReservationExplanation, _ error) {
+	found, err := c.read(ctx, append(c.Reservation(id).reads, folder(c.keys.Pages(records.JobSpec, id.User)), folder(c.keys.Pages(records.JobStatus, id.User)))...)
+	if err != nil {
+		return e, err
+	}
+	all, err := c.reservations(found)
+	if err != nil || len(all) == 0 {
+		return e, cmp.Or(err, notFound("reservation", id.String()))
+	}
+	e = ReservationExplanation{Reservation: all[0], Findings: []model.Finding{}}
+	e.Occurrences, e.Seatings = append([]model.Occurrence{}, e.Status.Occurrences...), append([]model.Seating{}, e.Status.Seatings...)
+	e.Jobs, err = c.jobs(found)
+	e.Jobs = slices.DeleteFunc(e.Jobs, func(j Job) bool { return j.Reservation != id.Name })
+	if c.hasNoLeader(ctx) {
+		e.Findings = waitingFirst(e.Findings, noLeader)
+	}
+	if e.Error != "" {
+		e.Findings = waitingFirst(e.Findings, unusableSpec+e.Error)
+	}
+	return e, err
+}
