@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/internal/suggest"
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/model/manifest"
 )
 
 // flagsFirst puts a command line in the one order that urfave/cli reads: the command, all flags, the arguments.
@@ -73,18 +75,29 @@ const (
 	queues        kind = "queues"
 	users         kind = "users"
 	pools         kind = "pools"
+	reservations  kind = "reservations"
 	assignments   kind = "assignments"
 )
 
 func parseKind(typed string) (kind, error) {
-	known := []string{string(workers), string(partitionSets), string(jobs), string(queues), string(users), string(pools), string(assignments)}
+	known := []string{string(workers), string(partitionSets), string(jobs), string(queues), string(users), string(pools), string(reservations), string(assignments)}
 	plural := strings.TrimSuffix(strings.ToLower(typed), "s") + "s"
-	if plural == "reservations" {
-		return "", command.Usagef("%s are not supported yet", plural)
-	} else if !slices.Contains(known, plural) {
+	if !slices.Contains(known, plural) {
 		return "", command.Usage(suggest.Unknown("kind", typed, known))
 	}
 	return kind(plural), nil
+}
+
+// timeFlag reads one, if it is set.
+func timeFlag(c *cli.Context, name string, otherwise time.Time) (time.Time, error) {
+	if !c.IsSet(name) {
+		return otherwise, nil
+	}
+	t, err := manifest.ParseTime(c.String(name))
+	if err != nil {
+		return t, command.Usagef("--%s: %w", name, err)
+	}
+	return t, nil
 }
 
 func usage(c *cli.Context) error {
@@ -103,6 +116,8 @@ func target(c *cli.Context, counts ...int) (k kind, name string, err error) {
 	case c.NArg() < 2 || err != nil:
 	case k == jobs || k == assignments:
 		err = checkArgument("JOB", name)
+	case k == reservations:
+		err = checkArgument("RESERVATION", name)
 	case k == queues:
 		err = checkArgument("QUEUE", name)
 	case k == users && name == model.AnyUser:
@@ -146,7 +161,7 @@ func checkArgument(word, typed string) (err error) {
 	switch word {
 	case "PARTITION":
 		err = model.ValidatePartitionName(typed)
-	case "JOB":
+	case "JOB", "RESERVATION":
 		_, err = admin.ParseJob(typed)
 	case "QUEUE":
 		err = model.ValidateQueueName(typed)

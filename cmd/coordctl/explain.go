@@ -14,7 +14,8 @@ import (
 
 func explainCommand() *cli.Command {
 	return &cli.Command{
-		Name: "explain", Usage: "say what a set, job or queue waits for, and why", ArgsUsage: "partitionset NAME | job JOB | queue QUEUE", Action: explain,
+		Name: "explain", Usage: "say what a set, job or queue waits for and why, or what a reservation has booked",
+		ArgsUsage: "partitionset NAME | job JOB | queue QUEUE | reservation NAME", Action: explain,
 	}
 }
 
@@ -33,7 +34,7 @@ func explain(c *cli.Context) error {
 }
 
 var explainers = map[kind]func(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error{
-	partitionSets: explainSet, jobs: explainJob, queues: explainQueue,
+	partitionSets: explainSet, jobs: explainJob, queues: explainQueue, reservations: explainReservation,
 }
 
 func explainSet(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {

@@ -57,6 +57,13 @@ func jobSummary(id model.JobID, s model.JobStatus) (rows summary) {
 	rows.addIf(s.Reason != "", "Reason:", withCause(s.Cause, s.Reason))
 	rows.addIf(s.Claim != nil, "Claim:", describeClaim(s.Claim))
 	rows.addIf(s.Search != nil, "Last search:", describeSearch(s.Search))
+	if d := s.Draw; d != nil {
+		rows.addIf(!d.Deadline.IsZero(), "Reserved:", describeWindow(d.Arrival, d.Deadline))
+		rows.addIf(!d.Expires.IsZero(), "Booked until:", localTime(d.Expires))
+		rows.addIf(!s.State.Ended(), "On bookings:", words.Count(d.Tasks, "task"))
+		rows.addIf(d.Held > 0, "Room held for:", words.Count(d.Held, "task"))
+		rows.addIf(!d.NextRun.IsZero(), "Next run:", localTime(d.NextRun))
+	}
 	return rows
 }
 

@@ -41,6 +41,12 @@ func queueSummary(e admin.QueueExplanation) (rows summary) {
 	rows.add(fmt.Sprintf("Below %.4g%% of its share:", 100**p.Threshold), preempts(*p.BelowShare))
 	rows.add("A higher priority:", preempts(*p.Priority))
 	rows.add("When preempted:", "its tasks have "+brief(time.Duration(*p.StopTimeout))+" to stop")
+	if e.Reservable != nil {
+		r := e.Reservable.WithDefaults()
+		rows.add("Reservable:", fmt.Sprintf("%s, in steps of %s", bound(r.Capacity), brief(time.Duration(r.Step))))
+		rows.add("A user may book:", fmt.Sprintf("%.4g%% at once, and %.4g%% on average over %s", 100*r.UserMax, 100*r.UserAverage, brief(time.Duration(r.Window))))
+		rows.add("Capacity is awaited:", "for "+brief(time.Duration(r.Grace))+", before bookings are moved or dropped")
+	}
 	for _, f := range e.Findings {
 		rows.add("Waiting:", f.Reason)
 	}

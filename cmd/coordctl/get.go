@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -16,7 +17,7 @@ import (
 
 func getCommand() *cli.Command {
 	return &cli.Command{
-		Name: "get", Usage: "list workers, partitionsets, jobs, queues, users, pools or assignments", ArgsUsage: "KIND [NAME]",
+		Name: "get", Usage: "list workers, partitionsets, jobs, queues, users, pools, reservations or assignments", ArgsUsage: "KIND [NAME]",
 		Description: "For assignments, NAME is a set's or a job's. A queue is listed with all beneath it.",
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "watch", Usage: "go on printing changes; with -o json, the whole list each time"},
@@ -46,6 +47,8 @@ func get(c *cli.Context) error {
 			return list(ctx, c, cluster.PartitionSets(name), name, setTable)
 		case jobs:
 			return listJobs(ctx, c, cluster, name)
+		case reservations:
+			return listReservations(ctx, c, cluster, name)
 		case queues:
 			return listQueues(ctx, c, cluster, name)
 		case users:
@@ -56,6 +59,11 @@ func get(c *cli.Context) error {
 			return listAssignments(ctx, c, cluster, name)
 		}
 	})
+}
+
+// yetToCome reports whether an object that was not found is to be watched for.
+func yetToCome(c *cli.Context, err error) bool {
+	return errors.Is(err, admin.ErrNotFound) && c.Bool("watch")
 }
 
 // list prints a list, or watches it. If it is for a name, it must not be empty.

@@ -3,13 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
@@ -61,8 +60,20 @@ func jobResult(id model.JobID, outcome admin.Outcome) result {
 // storedJob warns if the spec is of a job that will not run.
 func storedJob(id model.JobID, stored admin.JobOutcome) result {
 	r := jobResult(id, stored.Outcome)
-	if stored.Ended != "" {
+	if !stored.NextRun.IsZero() {
+		r.Note = fmt.Sprintf("its last run has ended as %s, and %s", stored.Ended, nextRun(stored.NextRun))
+	} else if stored.Ended != "" {
 		r.Note = fmt.Sprintf("it has ended as %s, and runs again only with 'coordctl rerun %s'", stored.Ended, id)
+	}
+	return r
+}
+
+func nextRun(at time.Time) string { return "it runs again at " + localTime(at) }
+
+func appliedJob(job *model.Job, stored admin.JobOutcome) result {
+	r := storedJob(job.ID(), stored)
+	if stored.Outcome == admin.Skipped {
+		r.Note = fmt.Sprintf("reservation %s has not been accepted", job.ReservationID())
 	}
 	return r
 }
@@ -70,7 +81,9 @@ func storedJob(id model.JobID, stored admin.JobOutcome) result {
 func cancelJob(ctx context.Context, cluster *admin.Client, id model.JobID, _ []string) (result, error) {
 	done, err := cluster.Cancel(ctx, id)
 	r := jobResult(id, done.Outcome)
-	if r.State = string(cmp.Or(done.Ended, model.JobCancelled)); r.State != string(model.JobCancelled) {
+	if done.Ended != "" && done.Outcome == admin.Changed {
+		r.State, r.Note = string(model.JobCancelled), fmt.Sprintf("its last run stays as %s, and there will be no more", done.Ended)
+	} else if r.State = string(cmp.Or(done.Ended, model.JobCancelled)); r.State != string(model.JobCancelled) {
 		r.Note = "it stays as it ended"
 	}
 	return r, err
@@ -101,7 +114,9 @@ func scaleJob(ctx context.Context, cluster *admin.Client, id model.JobID, args [
 func moveJob(ctx context.Context, cluster *admin.Client, id model.JobID, args []string) (result, error) {
 	done, err := cluster.Move(ctx, id, args[0])
 	r := storedJob(id, done)
-	r.State, r.Queue = "moved", args[0]
+	if r.State, r.Queue = "moved", args[0]; done.ReservedIn != "" && done.ReservedIn != r.Queue {
+		r.Note = joinSome("; ", r.Note, "it draws on its reservation only in "+done.ReservedIn)
+	}
 	return r, err
 }
 
@@ -111,10 +126,10 @@ func listJobs(ctx context.Context, c *cli.Context, cluster *admin.Client, name s
 		if err := checkQueue(ctx, c, cluster, queue); err != nil {
 			return err
 		}
-		return list(ctx, c, cluster.Jobs().Where(func(j admin.Job) bool { return queue == "" || admin.InQueue(queueOf(j), queue) }), "", jobTable)
+		return list(ctx, c, cluster.Jobs().Where(func(j admin.Job) bool { return queue == "" || admin.InQueue(j.RunsIn(), queue) }), "", jobTable)
 	}
 	id, err := findJob(ctx, c, cluster, name)
-	if yetToCome := errors.Is(err, admin.ErrNotFound) && c.Bool("watch"); err != nil && !yetToCome {
+	if err != nil && !yetToCome(c, err) {
 		return err
 	}
 	return list(ctx, c, cluster.Job(id), name, jobTable)
@@ -129,19 +144,19 @@ var jobTable = table[admin.Job]{
 			running += fmt.Sprintf(" (%d stopping)", s.Stopping)
 		}
 		return []string{
-			j.User, j.Name, queueOf(j), string(s.State), itoa(j.Priority), fmt.Sprintf("%d/%d", s.Succeeded, s.Tasks),
+			j.User, j.Name, j.RunsIn(), string(s.State), itoa(j.Priority), fmt.Sprintf("%d/%d", s.Succeeded, s.Tasks),
 			running, itoa(s.Later + s.Waiting + s.Retrying), itoa(s.Attempts),
-			cmp.Or(j.Error, withCause(s.Cause, s.Reason)),
+			cmp.Or(j.Error, jobReason(s)),
 		}
 	},
 }
 
-// queueOf is empty for a job whose spec cannot be read.
-func queueOf(j admin.Job) string {
-	if j.Error != "" {
-		return ""
+func jobReason(s model.JobStatus) string {
+	reason, next := withCause(s.Cause, s.Reason), admin.NextRun(s)
+	if next.IsZero() {
+		return reason
 	}
-	return j.QueueName()
+	return joinSome("; ", reason, nextRun(next))
 }
 
 func withCause(cause model.Cause, reason string) string {
@@ -168,26 +183,15 @@ func waitForJob(c *cli.Context, name string) error {
 }
 
 // reportJob prints how a wait has ended, and fails for a job that has ended without succeeding.
-func reportJob(c *cli.Context, id model.JobID, status model.JobStatus) (failure error) {
+func reportJob(c *cli.Context, id model.JobID, status model.JobStatus) error {
 	state := string(status.State)
 	if !status.State.Ended() {
 		state = "settled"
 	}
 	line := fmt.Sprintf("job %s %s; tasks: %s", id, state, admin.DescribeTasks(status.TaskCounts))
-	if status.Reason != "" {
-		line += "; " + withCause(status.Cause, status.Reason)
-	}
-	if line = command.Printable(line); status.State.Ended() && status.State != model.JobSucceeded {
-		failure = errors.New(line)
-	}
-	if wantsJSON(c) {
-		return errors.Join(failure, printJSON(struct {
-			Name string `json:"name"`
-			User string `json:"user"`
-			model.JobStatus
-		}{id.Name, id.User, status}))
-	} else if failure == nil {
-		_, failure = fmt.Println(line)
-	}
-	return failure
+	return reportWait(c, joinSome("; ", line, jobReason(status)), !status.State.Ended() || status.State == model.JobSucceeded, struct {
+		Name string `json:"name"`
+		User string `json:"user"`
+		model.JobStatus
+	}{id.Name, id.User, status})
 }

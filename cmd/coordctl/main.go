@@ -21,7 +21,8 @@ func main() {
 		Usage:       "operate a Coordinator cluster",
 		Description: "Flags work before and after arguments.\n\n" + command.ExitStatuses,
 		Commands: slices.Concat(
-			[]*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), explainCommand(), waitCommand(), planCommand(), simulateCommand(), workerCommand()},
+			[]*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), explainCommand(), waitCommand(), planCommand()},
+			[]*cli.Command{timelineCommand(), simulateCommand(), workerCommand()},
 			jobCommands(), queueCommands(), fleetCommands(), partitionCommands(),
 		),
 		Flags: globalFlags(),

@@ -17,18 +17,24 @@ const maxNotesShown = 10
 
 // printLiveNotes leaves out what it cannot read, as a role may keep workers from it: a note is not worth a failure.
 func printLiveNotes(ctx context.Context, cluster *admin.Client, m *manifest.Manifest) {
-	if len(m.Queues)+len(m.Users) == 0 {
-		return
+	var notes []string
+	if len(m.Queues)+len(m.Users) > 0 {
+		if stored, err := cluster.DeclaredQueues(ctx); err == nil {
+			pools, _ := cluster.Pools("").Get(ctx)
+			notes = notesOn(m, stored, supplyOf(pools, m.Workers))
+		}
 	}
-	if stored, err := cluster.DeclaredQueues(ctx); err == nil {
-		pools, _ := cluster.Pools("").Get(ctx)
-		printNotes(m, stored, pools)
+	if named, err := cluster.NamedBy(ctx, m.Jobs); err == nil {
+		notes = append(notes, notesOnJobs(m, named)...)
 	}
+	printNotes(notes)
 }
 
-// printNotes tells of the bounds in a manifest that will not do what they seem to, once it is laid over some queues and pools.
-func printNotes(m *manifest.Manifest, queues *model.Queues, pools []admin.Pool) {
-	notes := notesOn(m, queues, supplyOf(pools, m.Workers))
+func printOfflineNotes(m *manifest.Manifest) {
+	printNotes(append(notesOn(m, &model.Queues{}, supplyOf(nil, m.Workers)), notesOnJobs(m, nil)...))
+}
+
+func printNotes(notes []string) {
 	if more := len(notes) - maxNotesShown; more > 0 {
 		notes = append(notes[:maxNotesShown], fmt.Sprintf("and %d more", more))
 	}
@@ -37,6 +43,18 @@ func printNotes(m *manifest.Manifest, queues *model.Queues, pools []admin.Pool) 
 	}
 }
 
+// notesOnJobs tells of those that will not draw on their reservation, once the manifest is laid over some.
+func notesOnJobs(m *manifest.Manifest, stored map[model.ReservationID]*admin.Reservation) (notes []string) {
+	requests := new(admin.SpecsOf(m)).RequestsOver(stored)
+	for i, d := range documentsOf(m, manifest.Job) {
+		for _, note := range requests.Misfits(&m.Jobs[i]) {
+			notes = append(notes, fmt.Sprintf("%v: %s", d.Position, note))
+		}
+	}
+	return notes
+}
+
+// notesOn tells of the bounds in a manifest that will not do what they seem to, once it is laid over some queues and pools.
 func notesOn(m *manifest.Manifest, queues *model.Queues, has supply) (notes []string) {
 	users := map[string]model.User{}
 	for _, u := range m.Users {

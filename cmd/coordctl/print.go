@@ -65,6 +65,11 @@ func (t table[T]) section(items []T) [][]string {
 	return append([][]string{t.header}, rows...)
 }
 
+// firstOf is the section of up to so many items, and counts the others.
+func (t table[T]) firstOf(items []T, most int) [][]string {
+	return withMore(t.section(items[:min(len(items), most)]), len(items)-most)
+}
+
 // A summary is a section of labels, each with its text.
 type summary [][]string
 
@@ -107,6 +112,11 @@ func printRows(rows [][]string) error {
 		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // Flush reports any error
 	}
 	return cmp.Or(columns.Flush(), out.Flush())
+}
+
+// joinSome leaves out the texts that are empty.
+func joinSome(separator string, texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), separator)
 }
 
 var itoa = strconv.Itoa

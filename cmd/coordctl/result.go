@@ -10,6 +10,7 @@ import (
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 )
 
@@ -30,9 +31,11 @@ type result struct {
 	State string `json:"state,omitempty"`
 	// Worker is the one that a partition is pinned to, or has its primary on.
 	Worker string `json:"worker,omitempty"`
-	// Queue is the one that a job has been moved to.
+	// Queue is the one that a job has been moved to, or that a reservation is in.
 	Queue string `json:"queue,omitempty"`
 	Note  string `json:"note,omitempty"`
+	// Verdict is a reservation's. Its state and queue are in the fields above.
+	*model.Verdict
 }
 
 func (r result) String() string {
@@ -43,7 +46,7 @@ func (r result) String() string {
 		line += " " + r.Name
 	}
 	switch {
-	case r.State == "":
+	case r.State == "" || r.Verdict != nil:
 		line += " " + string(r.Result)
 	case r.Queue != "" && r.Result == admin.Unchanged:
 		line += " already in " + r.Queue

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -20,13 +21,16 @@ func statusCommand() *cli.Command {
 func waitCommand() *cli.Command {
 	return &cli.Command{
 		Name: "wait", Usage: "wait until all that can be assigned is ready, and nothing is moving", ArgsUsage: "[KIND NAME]",
-		Description: "For a job that can end, waits until it does, and exits with 1 unless it succeeded.",
-		Flags:       []cli.Flag{timeoutFlag("never")},
-		Action:      wait,
+		Description: "For a job that can end, waits until it does, and exits with 1 unless it succeeded.\n" +
+			"For a reservation, waits for its verdict, and exits with 1 unless it is accepted.",
+		Flags:  []cli.Flag{timeoutFlag("never")},
+		Action: wait,
 	}
 }
 
 const maxWaitingShown = 20
+
+var troubleLabels = map[model.ReservationState]string{model.AtRisk: "At risk:", model.Dropped: "Dropped:"}
 
 func status(c *cli.Context) error {
 	if c.Args().Present() {
@@ -48,6 +52,7 @@ func status(c *cli.Context) error {
 			{"Replicas:", describeCounts(s.Replicas)},
 			{"Jobs:", itoa(s.Jobs)},
 			{"Tasks:", admin.DescribeTasks(s.Tasks)},
+			{"Reservations:", itoa(s.Reservations)},
 			{"Settled:", yesOrNo(s.Settled)},
 		}
 		if s.Paused {
@@ -61,6 +66,12 @@ func status(c *cli.Context) error {
 		}
 		if more := len(s.Waiting) - maxWaitingShown; more > 0 {
 			rows = append(rows, []string{"Waiting:", itoa(more) + " more; see 'coordctl get partitionsets' and 'coordctl get jobs'"})
+		}
+		for _, t := range s.Troubles[:min(len(s.Troubles), maxWaitingShown)] {
+			rows = append(rows, []string{troubleLabels[t.State], "reservation " + t.Reservation + ": " + t.Reason})
+		}
+		if more := len(s.Troubles) - maxWaitingShown; more > 0 {
+			rows = append(rows, []string{"Reservations:", itoa(more) + " more are at risk or dropped; see 'coordctl get reservations'"})
 		}
 		for _, p := range s.Problems {
 			rows = append(rows, []string{"Problem:", p.Key + ": " + p.Error})
@@ -76,6 +87,19 @@ func describeCounts(r model.Counts) string {
 
 func yesOrNo(yes bool) string { return map[bool]string{true: "yes", false: "no"}[yes] }
 
+// reportWait prints how a wait for an object has ended. If that is not well, the line is the failure.
+func reportWait[T any](c *cli.Context, line string, well bool, object T) (failure error) {
+	if line = command.Printable(line); !well {
+		failure = errors.New(line)
+	}
+	if wantsJSON(c) {
+		return errors.Join(failure, printJSON(object))
+	} else if well {
+		_, failure = fmt.Println(line)
+	}
+	return failure
+}
+
 func wait(c *cli.Context) error {
 	kind, name, err := target(c, 0, 2)
 	if err != nil {
@@ -84,6 +108,8 @@ func wait(c *cli.Context) error {
 	switch kind {
 	case jobs:
 		return waitForJob(c, name)
+	case reservations:
+		return waitForReservation(c, name)
 	case pools, queues, users:
 		return command.Usagef("%s cannot be waited for; 'coordctl wait' waits for the whole cluster", kind)
 	default:
