@@ -15,7 +15,7 @@ import (
 func (c *cluster) anyRequest(name string) (model.Reservation, model.Job) {
 	n := c.random.IntN
 	seconds := func(least, most int) time.Duration { return time.Duration(least+n(most-least+1)) * time.Second }
-	arrival := seconds(3, 40)
+	arrival := seconds(10, 40) // a task that is stopping already cannot be hurried
 	spec := c.window(name, arrival, arrival+seconds(10, 120))
 	spec.User, spec.Prefer = fmt.Sprint("u", n(3)), []model.Leaning{model.Early, model.Late}[n(2)]
 	spec.Order = []model.StageOrder{model.AllStages, model.Sequence, model.NoGap}[n(3)]

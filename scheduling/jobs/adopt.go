@@ -143,5 +143,5 @@ func (b *Book) restart(j *job, tasks []*task, first *hold) {
 	} else if j.spec.Gang {
 		tasks = slices.DeleteFunc(b.staying(), func(t *task) bool { return t.group.job != j })
 	}
-	b.stopInTime(j, first, time.Time{}, tasks, "it was in room that another booking needs, and is run again in its own")
+	b.stopFor(j, tasks, b.timeLeft(first), "it was in room that another booking needs, and is run again in its own")
 }

@@ -23,7 +23,7 @@ func (b *Book) award(f field, a preempt.Award, why string) {
 
 // stopFor preempts some tasks of one job. They get their queue's time to stop, up to some limit.
 func (b *Book) stopFor(winner *job, tasks []*task, limit model.Duration, why string) {
-	j := tasks[0].group.job
+	j, limit := tasks[0].group.job, min(limit, b.timeToStop(tasks))
 	for _, t := range tasks {
 		t.StopTimeout = min(limit, *j.placed.Share().Queue().Preemption.StopTimeout)
 		b.withdraw(t, model.StopPreempted)

@@ -22,8 +22,9 @@ type hold struct {
 	total  use
 	seated map[string]*use
 	filled int
-	// strayed are the workers where more is seated than the plan knows of.
+	// strayed are the workers where more is seated than the plan knows of. Once it is fixed, the plan moves no seat for another booking.
 	strayed map[string]bool
+	fixed   bool
 
 	// restarted are the tasks that it has stopped in order to run them again, which it does only once.
 	restarted map[model.TaskID]bool
@@ -156,7 +157,7 @@ func (h *hold) seat(worker string, size model.Resources, tasks int) {
 
 // moveSeats has the plan follow what is seated, and reports whether it could.
 func (h *hold) moveSeats() bool {
-	if len(h.strayed) == 0 {
+	if len(h.strayed) == 0 && (h.fixed || len(h.seated) == 0) {
 		return true
 	}
 	least := make(map[string]int, len(h.seated))
@@ -165,6 +166,7 @@ func (h *hold) moveSeats() bool {
 	}
 	moved := h.Reseat(least)
 	if moved {
+		h.fixed = true
 		clear(h.strayed)
 	}
 	return moved

@@ -85,7 +85,7 @@ func (b *Book) makeRoom(jobs []*job, beforeRounds bool) (postponed pactSet) {
 	for _, d := range r.debts {
 		why := fmt.Sprintf("reservation %v had booked its room", d.job.pact.id)
 		for _, v := range d.victims {
-			b.stopInTime(d.job, d.hold, d.hold.Start, r.tasks[v.Position()], why)
+			b.stopFor(d.job, r.tasks[v.Position()], b.timeLeft(d.hold), why)
 		}
 	}
 	return postponed
@@ -140,18 +140,18 @@ func (r *reclaiming) pause(e errand, now time.Time) {
 	}
 }
 
-// stopInTime stops tasks for a booking, early enough for the others that may count on their room: those that start from some time on.
-func (b *Book) stopInTime(j *job, h *hold, from time.Time, tasks []*task, why string) {
-	limit := b.timeLeft(h)
+// timeToStop is the most that some tasks can be given, since any booking that has seats on their workers may come to need their room.
+func (b *Book) timeToStop(tasks []*task) model.Duration {
+	limit := model.MaxDuration
 	for p := range b.holding {
-		for _, other := range p.holds {
-			awaits := !other.Start.Before(from) && (!other.hasStarted(b.now) || len(other.marks) > 0)
-			if awaits && slices.ContainsFunc(tasks, func(t *task) bool { return other.Seats(t.page.host.spec.Name) > 0 }) {
-				limit = min(limit, b.timeLeft(other))
+		for _, h := range p.holds {
+			awaits := !h.hasStarted(b.now) || len(h.marks) > 0 || h.filled < h.Count
+			if awaits && b.timeLeft(h) < limit && slices.ContainsFunc(tasks, func(t *task) bool { return h.Seats(t.page.host.spec.Name) > 0 }) {
+				limit = b.timeLeft(h)
 			}
 		}
 	}
-	b.stopFor(j, tasks, limit, why)
+	return limit
 }
 
 func (t *task) isCovered() bool { return t.draw != nil }
