@@ -21,7 +21,7 @@ func (b *Book) judge(e *entry) {
 	}
 	r, t := b.newReservation(e, e.request), &trial{}
 	b.limited = false
-	if b.allow(verdictSteps); b.attempt(r, t) {
+	if b.allow(verdictSteps); b.attemptWithWarning(r, t) {
 		b.accept(r, t)
 	} else {
 		b.refuse(e, b.refusal(r, t))

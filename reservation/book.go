@@ -22,6 +22,7 @@ type Book struct {
 	entries map[model.ReservationID]*entry
 	agenda  agenda
 	serial  uint64
+	warning Warning
 	// roving counts the bookings that could be seated in another pool.
 	roving int
 	pins   calendar[*pin]

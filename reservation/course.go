@@ -35,7 +35,7 @@ type want struct {
 func (b *Book) courses(o *Occurrence, t *trial) []*course {
 	r, booked := o.of, o.booked()
 	step := r.account.queue.step()
-	c := &course{Book: b, trial: t, of: o, window: span{max(o.window.start, b.now).up(step), o.window.end.down(step)}, reach: noReach}
+	c := &course{Book: b, trial: t, of: o, window: span{max(o.window.start, b.opens()).up(step), o.window.end.down(step)}, reach: noReach}
 	if t.endless {
 		c.window.end = lastInstant.down(step)
 	}

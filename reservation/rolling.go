@@ -24,7 +24,7 @@ func (b *Book) extend(r *Reservation) bool {
 
 // missed reports whether an occurrence has begun, and has too little of its window left even for an empty plan.
 func (b *Book) missed(o *Occurrence) bool {
-	return o.window.start < b.now &&
+	return o.window.start < b.opens() &&
 		!slices.ContainsFunc(b.courses(o, &trial{}), func(c *course) bool { return c.obstacle() == noObstacle }) &&
 		slices.ContainsFunc(b.courses(o, &trial{}), func(c *course) bool { return c.obstacle() == windowTooShort })
 }

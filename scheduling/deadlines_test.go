@@ -2,6 +2,7 @@ package scheduling_test
 
 import (
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 func (c *cluster) anyRequest(name string) (model.Reservation, model.Job) {
 	n := c.random.IntN
 	seconds := func(least, most int) time.Duration { return time.Duration(least+n(most-least+1)) * time.Second }
-	arrival := seconds(10, 40) // a task that is stopping already cannot be hurried
+	arrival := seconds(0, 40) * time.Duration(min(1, n(4)))
 	spec := c.window(name, arrival, arrival+seconds(10, 120))
 	spec.User, spec.Prefer = fmt.Sprint("u", n(3)), []model.Leaning{model.Early, model.Late}[n(2)]
 	spec.Order = []model.StageOrder{model.AllStages, model.Sequence, model.NoGap}[n(3)]
@@ -58,6 +59,8 @@ func (c *cluster) furnish(accepted map[string]model.Reservation) {
 }
 
 func TestEveryAcceptedDeadlineIsMet(t *testing.T) {
+	var kept atomic.Int64
+	t.Cleanup(func() { require.Positive(t, kept.Load()) })
 	for seed := range seeds(60) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
@@ -84,7 +87,7 @@ func TestEveryAcceptedDeadlineIsMet(t *testing.T) {
 				c.pass(time.Duration(n(8000)) * time.Millisecond)
 			}
 			c.passUntil(last)
-			require.NotEmpty(t, accepted)
+			kept.Add(int64(len(accepted)))
 			for name, spec := range accepted {
 				status := c.job(name)
 				require.Equal(t, model.JobSucceeded, status.State, "%s: %+v\n%+v", name, status, c.verdict(spec))

@@ -32,6 +32,9 @@ func (c *cluster) anyJob(number int) model.Job {
 	if c.queued {
 		job.Queue = randomQueues[n(len(randomQueues))]
 	}
+	if c.reserving && n(3) > 0 {
+		job.Reservation, job.Queue = fmt.Sprint("r", n(2)), ""
+	}
 	for i := range 1 + n(3) {
 		g := model.Group{Name: fmt.Sprint("g", i), Count: new(n(6)), Resources: model.Resources{"memory": model.Amount(n(5)), "gpu": model.Amount(n(5)/4) * model.Unit}}
 		switch n(8) {
@@ -86,6 +89,8 @@ func (c *cluster) disturbJobs(cutOff map[string]*modelWorker) {
 		c.answerSearch()
 	case event < 17 && c.queued:
 		c.putHastyQueue(randomQueues[n(len(randomQueues))])
+	case event < 20 && c.reserving:
+		c.disturbReservation(fmt.Sprint("r", number%2))
 	case event < 32:
 		c.now = c.now.Add(time.Duration(n(400)) * time.Millisecond)
 		c.cycle(always)
@@ -94,6 +99,25 @@ func (c *cluster) disturbJobs(cutOff map[string]*modelWorker) {
 		c.disturbWorker(w, cutOff)
 	default:
 		c.work(w, often)
+	}
+}
+
+// disturbReservation books within the time that a history takes, or for so long that the bookings outlast it.
+func (c *cluster) disturbReservation(name string) {
+	n := c.random.IntN
+	length := []time.Duration{time.Second, 4 * time.Second, 1000 * time.Hour}[n(3)]
+	spec := c.window(name, time.Duration(n(4))*time.Second, 3*length+5*time.Second)
+	spec.Prefer, spec.OnExpiry = model.Early, []model.Expiry{"", "", model.StopOnExpiry}[n(3)]
+	spec.Order = []model.StageOrder{model.AllStages, model.AllStages, model.Sequence, model.AnyStage}[n(4)]
+	for range 1 + n(2) {
+		s := stage(1+n(6), model.Amount(n(5)), length)
+		s.Gang, s.Resources["gpu"] = []int{1, s.Count}[n(2)], model.Amount(n(3)/2)*model.Unit
+		spec.Stages = append(spec.Stages, s)
+	}
+	if n(5) == 0 {
+		c.unreserve(spec.ID())
+	} else {
+		c.request(spec)
 	}
 }
 
@@ -130,6 +154,11 @@ func TestJobsEndSafelyAfterRandomFaults(t *testing.T) {
 					c.putHastyQueue(name)
 				}
 			}
+			if c.reserving = seed%3 == 0; c.reserving {
+				plan := reservable(40)
+				plan.Reservable.Capacity["gpu"], plan.Reservable.Grace = 6*model.Unit, model.Duration(2*time.Second)
+				c.putQueues(plan)
+			}
 			for number := range 4 {
 				c.joinForJobs(number)
 			}
@@ -157,7 +186,7 @@ func (c *cluster) requireJobsAsReported() {
 		status := c.jobStatuses[id]
 		require.Equal(c.t, stored.spec.Run(stored.created), status.Run)
 		require.Len(c.t, c.runningTasks(id.Name), status.Running, "%v: %+v", id, status)
-		require.True(c.t, status.Waiting == 0 || (status.Cause == model.Infeasible || status.Cause == model.Limit && c.queued) && status.Reason != "", "%v: %+v", id, status)
+		require.True(c.t, status.Waiting == 0 || (status.Cause == model.Infeasible || status.Cause == model.Limit && (c.queued || c.reserving)) && status.Reason != "", "%v: %+v", id, status)
 		require.False(c.t, status.Repairing, "a gang holds a part: %+v", status)
 		if !status.State.Ended() {
 			require.Equal(c.t, stored.spec.Tasks(), status.Later+status.Waiting+status.Running+status.Succeeded, "%v: %+v", id, status)

@@ -77,7 +77,7 @@ func TestBookedGangStartsOnTimeOnAFullCluster(t *testing.T) {
 
 func TestBookingThatNoJobOfItsOwnerUsesStopsNothing(t *testing.T) {
 	c := fullCluster(t, 4)
-	k := c.reserve(c.window("r", 0, time.Minute, stage(4, 1, time.Minute)))[0]
+	k := c.reserve(c.window("r", 0, 2*time.Minute, stage(4, 1, time.Minute)))[0]
 	theirs := drawing("r", job("theirs", group("g", 4, 1)))
 	theirs.User = "cy"
 	c.submit(theirs)
@@ -286,4 +286,18 @@ func TestRecurringJobIsNotKeptFromStartingEarlyButWaitsForItsArrival(t *testing.
 	c.cancel("j")
 	c.pass(23*time.Hour + 59*time.Minute)
 	require.Equal(t, 8, c.started)
+}
+
+func TestNothingIsBookedBeforeBorrowersCanBeOut(t *testing.T) {
+	for deadline, start := range map[time.Duration]time.Duration{time.Hour: 12 * time.Second, 62 * time.Second: time.Second} {
+		c := fullCluster(t, 4)
+		c.slowToStop()
+		spec := c.window("r", 0, deadline, stage(4, 1, time.Minute))
+		spec.Prefer, c.now = model.Early, spec.Arrival
+		k := c.reserve(spec)[0]
+		require.Equal(t, start, k.Start.Sub(spec.Arrival))
+		c.submit(drawing("r", job("j", group("g", 4, 1))))
+		c.passUntil(k.Start.Add(time.Second))
+		c.requireStartedAt(k.Start, "j", 4)
+	}
 }

@@ -53,6 +53,9 @@ func (p *Planner) book() reservation.Outcome {
 		return reservation.Outcome{Pending: true} // the join gate has a timer
 	}
 	p.listWorkers()
+	if p.reservations.Len() > 0 {
+		p.reservations.Warn(p.jobs.Warning())
+	}
 	outcome := p.reservations.Advance(p.now)
 	for _, id := range outcome.Changed {
 		p.jobs.Rebook(id)

@@ -12,8 +12,9 @@ import (
 
 // A reservationStore is what etcd would hold of reservations.
 type reservationStore struct {
-	requests map[model.ReservationID]storedRequest
-	verdicts map[model.ReservationID]model.ReservationStatus
+	requests  map[model.ReservationID]storedRequest
+	verdicts  map[model.ReservationID]model.ReservationStatus
+	reserving bool // random jobs name reservations
 }
 
 type storedRequest struct {
@@ -22,7 +23,7 @@ type storedRequest struct {
 }
 
 func newReservationStore() reservationStore {
-	return reservationStore{map[model.ReservationID]storedRequest{}, map[model.ReservationID]model.ReservationStatus{}}
+	return reservationStore{requests: map[model.ReservationID]storedRequest{}, verdicts: map[model.ReservationID]model.ReservationStatus{}}
 }
 
 const planQueue = "root.plan"

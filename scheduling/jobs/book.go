@@ -30,6 +30,7 @@ type Book struct {
 	checker *check.Tasks
 	jobs    map[model.JobID]*job
 	open    int // jobs that have a spec, and have not ended
+	tasks   int // that are held
 	fleet   Fleet
 	roster
 	line

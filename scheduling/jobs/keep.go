@@ -48,6 +48,20 @@ func (b *Book) lead() time.Duration {
 	return time.Duration(b.longestStop) + leadMargin
 }
 
+// Warning follows Advance, and says how long it would take to clear room. A task that is stopping cannot be hurried.
+func (b *Book) Warning() reservation.Warning {
+	if b.planning || b.tasks == 0 {
+		return reservation.Warning{}
+	}
+	least := leastStop
+	for t := range b.leaving {
+		if t.Why == model.StopPreempted {
+			least = max(least, t.stopsBy().Sub(b.now)-stopMargin)
+		}
+	}
+	return reservation.Warning{Least: least + leastStop, Ample: b.lead()}
+}
+
 // noteStopTimeout takes in a queue's, which may be nil.
 func (b *Book) noteStopTimeout(queue string, timeout *model.Duration) {
 	was := b.stopTimeouts[queue]

@@ -46,6 +46,7 @@ func (b *Book) TakeChangedUse() (names []string) {
 
 // account adds a task to its host, or takes it off.
 func (b *Book) account(h *host, t *task, sign int) {
+	b.tasks += sign
 	if h.held += sign; len(t.Resources) > 0 && !h.useChanged {
 		h.useChanged, b.changedUse = true, append(b.changedUse, h)
 	}
