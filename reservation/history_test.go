@@ -59,7 +59,7 @@ func (d dice) requireSameAfterFailover(w *world) *world {
 	require.Empty(w.t, next.written)
 	require.Equal(w.t, toJSON(w.t, w.book.Verdicts()), toJSON(w.t, next.book.Verdicts()))
 	for name := range w.workers {
-		require.Equal(w.t, w.book.Booked(name), next.book.Booked(name))
+		require.Equal(w.t, w.book.Booked(name, time.Time{}), next.book.Booked(name, time.Time{}))
 	}
 	spec := d.repeating("v", w.now)
 	w.submit(spec)

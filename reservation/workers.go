@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/coordinator/coordinator/model"
 )
@@ -219,16 +220,16 @@ func (w *worker) vacancies(size model.Size, over span, most int) int {
 	return w.roomFor(size, over, 0, most)
 }
 
-// Booked is the most of each resource that is booked or pinned on a worker at any instant from now on.
-// It works by name, even before PutWorker.
-func (b *Book) Booked(worker string) model.Resources {
+// Booked is the most of each resource that is booked or pinned on a worker at any instant from some time on.
+// It works by name, even before PutWorker and Advance.
+func (b *Book) Booked(worker string, from time.Time) model.Resources {
 	w := b.workers[worker]
 	if w == nil {
 		return nil
 	}
 	var most model.Resources
 	for _, c := range w.booked {
-		if peak := c.peak(allTime.from(b.now)); peak.positive() {
+		if peak := c.peak(allTime.from(max(b.now, instantOf(from)))); peak.positive() {
 			if most == nil {
 				most = model.Resources{}
 			}

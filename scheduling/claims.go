@@ -18,6 +18,9 @@ func (p *Planner) claimRoom() {
 		for _, w := range p.filledByTasks(s) {
 			replicas, planned := p.balancer.Holds(w.id)
 			lasting := p.jobs.Lasting(w.Name)
+			for name, amount := range w.booked {
+				lasting[name] = max(lasting[name], amount)
+			}
 			if lasting.Add(planned, 1); lacks(&w.Worker, replicas, lasting, s.size) != "" {
 				continue
 			}

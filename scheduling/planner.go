@@ -151,7 +151,6 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	// 5. Hand back what changed.
 	result := Result{Jobs: tasks, Known: p.flushKnown(), Grants: p.flushGrants(token), Statuses: p.flushStatuses(), Notices: lists.Take(&p.notices)}
 	result.Reservations = Reservations{booked, p.reservations.TakeStatuses()}
-	p.noteRebooked()
 	unfinished := p.balancer.Pending() || p.replan || len(p.dirty) > 0
 	result.Settled = p.unsettled == 0 && !unfinished
 	var routesDue time.Time

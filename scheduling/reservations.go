@@ -63,6 +63,7 @@ func (p *Planner) book() reservation.Outcome {
 	for _, d := range outcome.Decisions {
 		p.jobs.Rebook(d.ID)
 	}
+	p.noteRebooked()
 	return outcome
 }
 

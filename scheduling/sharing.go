@@ -130,8 +130,11 @@ func (w *worker) lessTasks() *model.Worker {
 func (p *Planner) noteRebooked() {
 	for _, name := range p.reservations.TakeRebooked() {
 		if w := p.workers[name]; w != nil {
-			w.booked, p.unoffered[w] = p.reservations.Booked(name), true
-			if w.admitted && p.wasShort(w) {
+			w.booked, p.unoffered[w] = p.reservations.Booked(name, p.now), true
+			if w.claimed != nil {
+				p.sharedAt = -1 // the room may never be the replica's
+			}
+			if w.admitted && !p.balancer.Pending() && p.wasShort(w) {
 				p.withheld, p.nextOffer = true, moment.Earliest(p.nextOffer, p.now)
 			}
 		}

@@ -79,7 +79,7 @@ func (p *Planner) newWorker(name string, incarnation model.Incarnation) *worker 
 		p.byID = append(p.byID, nil)
 	}
 	w.Name, p.workers[name], p.byID[w.id] = name, w, w
-	w.booked = p.reservations.Booked(name)
+	w.booked = p.reservations.Booked(name, p.now)
 	p.countTasks(w)
 	return w
 }

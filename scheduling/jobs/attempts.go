@@ -101,6 +101,9 @@ func (b *Book) unseat(t *task) {
 	if t.group.job.isLongRunning() || t.Why == model.StopDeleted {
 		b.cluster.Revive()
 	}
+	if t.group.placed.IsTogether() {
+		b.doubtEarmarks()
+	}
 	b.offerRoom()
 	b.stir()
 }

@@ -16,7 +16,9 @@ func (b *Book) demand(j *job) {
 		if open && j.status.Repairing {
 			wanted = g.missing()
 		}
-		wanted = max(0, wanted-g.marked)
+		if wanted = max(0, wanted-g.marked); g.marked > 0 && len(g.spec.MinDomains)+len(g.spec.Locality) > 0 {
+			wanted = 0 // the others would count on the earmarks to meet its rules
+		}
 		if j.wanted += wanted; wanted != g.wanted || g.newDemand || wanted > 0 && len(g.suspects) > 0 {
 			b.want(g, wanted)
 		}

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -60,6 +61,9 @@ func (b *Book) unmarkAll(p *pact) {
 	}
 }
 
+// doubtEarmarks follows a change to a together, whose other tasks must not join earmarks that could no longer be granted.
+func (b *Book) doubtEarmarks() { maps.Copy(b.toKeep, b.marking) }
+
 // dropEarmarks comes before a change to a worker or a job that may have some.
 func (b *Book) dropEarmarks() {
 	for p := range b.marking {
@@ -73,8 +77,10 @@ type errand struct {
 	job    *job
 	groups []*group
 	among  []*hold
-	// need is how many tasks a group would like a booking to seat, with those that are earmarked.
-	need func(*group, *hold) int
+	now    time.Time
+	// waiting counts a group's tasks that have no place, with those that are earmarked. It asks only the bookings that suit.
+	waiting func(*group) int
+	suits   func(*group, *hold) bool
 }
 
 // A pass is one way to look for them.
@@ -98,6 +104,31 @@ func isBorrower(g *group, v *preempt.Victim) bool {
 
 func isSpare(g *group, v *preempt.Victim) bool {
 	return isBorrower(g, v) && g.job.placed.Share().Lent(v.Share(), v.Losses())
+}
+
+// need is how many tasks a group would like a booking to seat, with those that are earmarked.
+func (e errand) need(g *group, h *hold) int {
+	if !e.suits(g, h) {
+		return 0
+	}
+	return h.unlessLate(g, e.waiting(g), e.now)
+}
+
+// unlessLate leaves out of some tasks those that a booking which is about to start would give more time than one that is under way.
+func (h *hold) unlessLate(g *group, tasks int, now time.Time) int {
+	if !h.isUnderWay(now) || g.job.isLongRunning() {
+		return tasks
+	}
+	left := tasks
+	for _, next := range g.job.pact.holds {
+		if next.serves(g) && !next.isUnderWay(now) {
+			left -= next.left(home, g.spec.Resources)
+		}
+	}
+	if left > 0 && g.job.spec.Gang {
+		return tasks
+	}
+	return max(0, left)
 }
 
 // lacks is how many more tasks of a group a booking could seat, and is asked to.
@@ -187,7 +218,7 @@ func (b *Book) earmarkGroup(e errand, g *group, p pass, f field, d *debt) bool {
 			r.Spares = func(v *preempt.Victim) bool { return p.spares(g, v) }
 		}
 		room := func(w place.Worker) int { return h.leftOn(b.byID[w].spec.Name, p.reach, m.size) }
-		m.seats = g.placed.Earmark(e.need(g, h)-g.marked, room, func() {
+		m.seats = g.placed.Earmark(e.waiting(g)-g.marked, room, func() {
 			victims, _ := f.Clear(r)
 			d.victims = append(d.victims, victims...)
 		})

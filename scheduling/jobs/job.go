@@ -139,6 +139,9 @@ func (b *Book) respecify(j *job, spec *model.Submission) {
 	if spec != nil {
 		rules = &spec.Job
 	}
+	if len(rules.Together) > 0 {
+		b.doubtEarmarks()
+	}
 	b.countOpen(j, spec != nil || j.next != nil)
 	if spec != nil || j.placed == nil { // a deleted job's rules bind until its tasks have stopped
 		j.placed = b.cluster.PutJob(rules)

@@ -131,9 +131,10 @@ func (b *Book) start(j *job) {
 	if j.wanted == 0 {
 		return
 	}
-	e := errand{job: j, groups: j.groups, among: j.pact.holds, need: func(g *group, h *hold) int {
-		return b.unlessLate(g, h, g.wanted) * one(h.hasStarted(b.now))
-	}}
+	e := errand{
+		job: j, groups: j.groups, among: j.pact.holds, now: b.now,
+		waiting: func(g *group) int { return g.wanted }, suits: func(_ *group, h *hold) bool { return h.hasStarted(b.now) },
+	}
 	marks, _ := b.earmark(e, newField(nil), inFreeRoom)
 	if len(marks) == 0 {
 		return
@@ -152,21 +153,4 @@ func (b *Book) start(j *job) {
 		}
 	}
 	b.demand(j)
-}
-
-// unlessLate leaves out of some tasks those that a booking which is about to start would give more time than one that is under way.
-func (b *Book) unlessLate(g *group, h *hold, tasks int) int {
-	if !h.isUnderWay(b.now) || g.job.isLongRunning() {
-		return tasks
-	}
-	left := tasks
-	for _, next := range g.job.pact.holds {
-		if next.serves(g) && !next.isUnderWay(b.now) {
-			left -= next.left(home, g.spec.Resources)
-		}
-	}
-	if left > 0 && g.job.spec.Gang {
-		return tasks
-	}
-	return max(0, left)
 }

@@ -17,11 +17,8 @@ func (g *group) coming() int {
 
 // errands are what a job needs earmarked. Before the rounds, a booking that has not started waits for those if it can.
 func (b *Book) errands(j *job, beforeRounds bool) (errands []errand) {
-	need := func(g *group, h *hold) int {
-		if started := h.hasStarted(b.now); !started && beforeRounds && j.status.Draw.Held == 0 || !b.isExpected(g, h) {
-			return 0
-		}
-		return b.unlessLate(g, h, g.coming())
+	suits := func(g *group, h *hold) bool {
+		return (h.hasStarted(b.now) || !beforeRounds || j.status.Draw.Held > 0) && b.isExpected(g, h)
 	}
 	due, later := slices.Clone(j.groups), slices.Clone(j.groups)
 	due = slices.DeleteFunc(due, func(g *group) bool { return g.awaits != nil })
@@ -31,10 +28,10 @@ func (b *Book) errands(j *job, beforeRounds bool) (errands []errand) {
 		if j.spec.Gang {
 			among = slices.DeleteFunc(slices.Clone(j.pact.holds[i:]), func(other *hold) bool { return !other.overlaps(h) })
 		}
-		errands = append(errands, errand{j, due, among, need})
+		errands = append(errands, errand{j, due, among, b.now, (*group).coming, suits})
 		for _, g := range later {
 			if h.serves(g) {
-				errands = append(errands, errand{j, []*group{g}, among, need})
+				errands = append(errands, errand{j, []*group{g}, among, b.now, (*group).coming, suits})
 			}
 		}
 	}

@@ -56,7 +56,7 @@ func (t *Trial) MakeWay(restored []Holding) bool {
 	made := !slices.ContainsFunc(moved, func(r run) bool {
 		j.quota = r.count
 		r.group.seat(r.node, r.count)
-		if j.quota > 0 && !slices.ContainsFunc(r.group.pooled, isTogether) {
+		if j.quota > 0 && !r.group.IsTogether() {
 			r.group.fill(afterAllWaits, owned)
 		}
 		return j.quota > 0

@@ -40,7 +40,7 @@ func (r *round) repack() bool {
 
 // packable reports whether the group's tasks can be placed one by one, in any order, and may be in each other's way.
 func (g *Group) packable() bool {
-	return len(*g.size) > 0 && len(g.spec.Locality)+len(g.spec.MinDomains)+len(g.demand.Bar) == 0 && !slices.ContainsFunc(g.pooled, isTogether)
+	return len(*g.size) > 0 && len(g.spec.Locality)+len(g.spec.MinDomains)+len(g.demand.Bar) == 0 && !g.IsTogether()
 }
 
 // movable reports whether nothing that the user asked for is lost if a run goes elsewhere.

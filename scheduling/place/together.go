@@ -76,7 +76,10 @@ func (j *Job) choosePins(rules []*rule, standings []standing, try func() (left i
 	}
 }
 
-func isTogether(r *rule) bool { return r.together }
+// IsTogether reports whether a together names the group.
+func (g *Group) IsTogether() bool {
+	return slices.ContainsFunc(g.pooled, func(r *rule) bool { return r.together })
+}
 
 // adrift lists the togethers over waiting groups that may still choose their value.
 func (j *Job) adrift() (rules []*rule) {
