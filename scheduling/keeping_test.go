@@ -43,10 +43,11 @@ func (c *cluster) slowToStop() {
 	}
 }
 
-func (c *cluster) requireStartedAt(at time.Time, job string, tasks int) {
+// requireStartedAt is for job j.
+func (c *cluster) requireStartedAt(at time.Time, tasks int) {
 	c.t.Helper()
-	require.Len(c.t, c.runningTasks(job), tasks, "%+v", c.job(job))
-	for _, a := range c.runningTasks(job) {
+	require.Len(c.t, c.runningTasks("j"), tasks, "%+v", c.job("j"))
+	for _, a := range c.runningTasks("j") {
 		require.WithinRange(c.t, a.began, at, at.Add(time.Second))
 	}
 }
@@ -65,7 +66,7 @@ func TestBookedGangStartsOnTimeOnAFullCluster(t *testing.T) {
 		c.passUntil(k.Start.Add(failsAt))
 		c.failOver()
 		c.passUntil(k.Start.Add(30 * time.Second))
-		c.requireStartedAt(k.Start, "j", 3)
+		c.requireStartedAt(k.Start, 3)
 		require.Equal(t, 9, c.preempted)
 		require.Contains(t, c.job("filler").Reason, "reservation ana/r had booked its room")
 		require.Equal(t, &model.Draw{Queue: planQueue, Arrival: k.End.Add(-3 * time.Minute), Deadline: k.End, Expires: k.End, Tasks: 3}, c.job("j").Draw)
@@ -103,7 +104,7 @@ func TestTasksNeedNotBeOfTheStagesSize(t *testing.T) {
 		k := c.reserve(c.window("r", time.Minute, 2*time.Minute, stage(4, 2, time.Minute)))[0]
 		c.submit(drawing("r", job("j", group("g", 99, each))))
 		c.passUntil(k.Start)
-		c.requireStartedAt(k.Start, "j", tasks)
+		c.requireStartedAt(k.Start, tasks)
 	}
 }
 
@@ -280,7 +281,7 @@ func TestRecurringJobIsNotKeptFromStartingEarlyButWaitsForItsArrival(t *testing.
 	for day := range 2 {
 		arrival := spec.Arrival.AddDate(0, 0, day)
 		c.passUntil(arrival.Add(time.Minute))
-		c.requireStartedAt(arrival, "j", 4)
+		c.requireStartedAt(arrival, 4)
 		c.succeed("j")
 	}
 	c.cancel("j")
@@ -298,6 +299,23 @@ func TestNothingIsBookedBeforeBorrowersCanBeOut(t *testing.T) {
 		require.Equal(t, start, k.Start.Sub(spec.Arrival))
 		c.submit(drawing("r", job("j", group("g", 4, 1))))
 		c.passUntil(k.Start.Add(time.Second))
-		c.requireStartedAt(k.Start, "j", 4)
+		c.requireStartedAt(k.Start, 4)
 	}
+}
+
+func TestRoomIsTakenBackTheLongestStopTimeoutAhead(t *testing.T) {
+	c := fullCluster(t, 4)
+	c.slowToStop()
+	k := c.reserve(c.window("r", 5*time.Minute, 6*time.Minute, stage(4, 1, time.Minute)))[0]
+	c.submit(drawing("r", job("j", group("g", 4, 1))))
+	c.pass(time.Second)
+	patience := new(model.Duration(2 * time.Minute))
+	c.putQueues(model.Queue{Name: model.DefaultQueue, Preemption: model.Preemption{StopTimeout: patience}})
+	c.passUntil(k.Start.Add(-123 * time.Second))
+	require.Zero(t, c.preempted)
+	c.pass(2 * time.Second)
+	require.Equal(t, *patience, c.taskPages[model.PageID{Worker: "w0"}].Grants[0].StopTimeout)
+	require.Contains(t, c.job("j").Reason, "reservation ana/r holds room for 4 tasks, from "+k.Start.Format(time.RFC3339))
+	c.passUntil(k.Start)
+	c.requireStartedAt(k.Start, 4)
 }
