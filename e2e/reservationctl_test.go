@@ -29,8 +29,8 @@ func TestReservationCommandsSayWhatTheyDid(t *testing.T) {
 	)
 	anas, bos := reservationOf("ana", "r", 3), reservationOf("bo", "r", 2)
 	runSteps(t, f.Cluster, []ctlStep{
-		{anas, "apply -f -", 2, `^coordctl: standard input:2: reservation "ana/r": there is no queue "root.plan"`},
-		{anas, "plan -f -", 2, `^coordctl: standard input:2: reservation "ana/r": there is no queue "root.plan"`},
+		{anas, "apply -f -", 2, `^coordctl: standard input:2: queue: there is no queue "root.plan"`},
+		{anas, "plan -f -", 2, `^coordctl: standard input:2: queue: there is no queue "root.plan"`},
 		{queue + anas + bos, "plan -f -", 0, `\nana/r +root.plan +accepted +1 +-\nbo/r +root.plan +refused +0 .*\n\nBOOKING OF.*\nana/r +0 +3 +2100-`},
 		{queue + anas, "apply -f -", 0, "^queue root.plan created\nreservation ana/r created; accepted: 3 tasks from 2100-.* to 2100-.*\n$"},
 		{anas, "apply -f - -o json", 0, `^\[{"kind":"Reservation","user":"ana","name":"r","result":"unchanged","state":"accepted",.*"accepted":true,"bookings":\[{"stage":0,`},

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -78,6 +79,9 @@ func (qs *Queues) Resolved(name string) Queue {
 
 var defaultPreemption = DefaultPreemption()
 
+// ErrNoQueue is what Find wraps.
+var ErrNoQueue = errors.New("there is no queue")
+
 // Find returns an error, with the near match, for a queue that does not exist.
 func (qs *Queues) Find(name string) error {
 	if qs.Has(name) {
@@ -96,13 +100,13 @@ func (qs *Queues) Find(name string) error {
 		nearest = paths[at]
 	}
 	if nearest != "" {
-		return fmt.Errorf("there is no queue %q; did you mean %q?", name, RootQueue+"."+nearest)
+		return fmt.Errorf("%w %q; did you mean %q?", ErrNoQueue, name, RootQueue+"."+nearest)
 	}
 	const listed = 8
 	if len(names) > listed {
-		return fmt.Errorf("there is no queue %q; see 'coordctl get queues'", name)
+		return fmt.Errorf("%w %q; see 'coordctl get queues'", ErrNoQueue, name)
 	}
-	return fmt.Errorf("there is no queue %q; the queues are %s", name, strings.Join(names, ", "))
+	return fmt.Errorf("%w %q; the queues are %s", ErrNoQueue, name, strings.Join(names, ", "))
 }
 
 // Admit returns a *FieldError if a job may not be in the queue that it names. One that is there already may stay when that closes.

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -85,37 +82,6 @@ type Reservation struct {
 	Until    time.Time `json:"until,omitzero"`
 	OnExpiry Expiry    `json:"onExpiry,omitempty"`
 	Stages   []Stage   `json:"stages"`
-}
-
-// A Stage is Count tasks that are started Gang at a time, each for Duration.
-type Stage struct {
-	Resources Resources `json:"resources,omitempty"`
-	// Count and Gang are 1 if they are zero.
-	Count    int      `json:"count,omitempty"`
-	Gang     int      `json:"gang,omitempty"`
-	Duration Duration `json:"duration"`
-	// Pools are those that it may be booked in. None means the default pool.
-	Pools    []string `json:"pools,omitempty"`
-	Selector Selector `json:"selector,omitempty"`
-}
-
-// Tasks is Count, with the default filled in.
-func (s *Stage) Tasks() int { return cmp.Or(s.Count, 1) }
-
-// GangSize is Gang, with the default filled in.
-func (s *Stage) GangSize() int { return cmp.Or(s.Gang, 1) }
-
-// PoolNames is Pools, with the default filled in. It must not be changed.
-func (s *Stage) PoolNames() []string { return poolsOr(s.Pools) }
-
-// Covers reports whether it books some of each resource that a task needs.
-func (s *Stage) Covers(task Resources) bool {
-	for name, amount := range task {
-		if amount > 0 && s.Resources[name] == 0 {
-			return false
-		}
-	}
-	return true
 }
 
 // ID names the reservation.
@@ -198,33 +164,6 @@ func (r *Reservation) validateStages() error {
 		}
 	}
 	return nil
-}
-
-func (s *Stage) validate() error {
-	gang := validateRange(s.GangSize(), 1, math.MaxInt32)
-	if gang == nil && s.Tasks()%s.GangSize() != 0 {
-		gang = fmt.Errorf("the count of %d is not a whole number of gangs of %d", s.Tasks(), s.Gang)
-	}
-	return cmp.Or(
-		s.Resources.validate("resources"),
-		invalid(validateRange(s.Tasks(), 1, MaxTasksPerJob), "count"),
-		invalid(gang, "gang"),
-		invalid(s.Duration.validatePositive(), "duration"),
-		validateList("pools", s.Pools, MaxLabels, ValidateName),
-		s.Selector.validate(),
-	)
-}
-
-// validateChoice lets the empty one stand for the default.
-func validateChoice[T ~string](chosen T, choices ...T) error {
-	if chosen == "" || slices.Contains(choices, chosen) {
-		return nil
-	}
-	names := make([]string, len(choices)-1)
-	for i := range names {
-		names[i] = string(choices[i])
-	}
-	return fmt.Errorf("must be %s or %s, not %.32q", strings.Join(names, ", "), choices[len(names)], chosen)
 }
 
 // A Request is a reservation as it is stored.

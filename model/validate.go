@@ -98,6 +98,18 @@ func validateNumber(n, least, most float64) error {
 	return fmt.Errorf("must be from %s to %s, not %.15g", strconv.FormatFloat(least, 'f', -1, 64), strconv.FormatFloat(most, 'f', -1, 64), n)
 }
 
+// validateChoice lets the empty one stand for the default.
+func validateChoice[T ~string](chosen T, choices ...T) error {
+	if chosen == "" || slices.Contains(choices, chosen) {
+		return nil
+	}
+	names := make([]string, len(choices)-1)
+	for i := range names {
+		names[i] = string(choices[i])
+	}
+	return fmt.Errorf("must be %s or %s, not %.32q", strings.Join(names, ", "), choices[len(names)], chosen)
+}
+
 func validateOptionalText(text string) error {
 	if text == "" {
 		return nil

@@ -89,7 +89,7 @@ func TestBookingThatNoJobOfItsOwnerUsesStopsNothing(t *testing.T) {
 	require.Zero(t, c.preempted)
 	require.Contains(t, c.job("theirs").Reason, "reservation cy/r does not exist")
 	require.Contains(t, c.job("elsewhere").Reason, "which is in queue root.plan")
-	require.Contains(t, c.job("unbooked").Reason, "group g names stage 1")
+	require.Contains(t, c.job("unbooked").Reason, "group g cannot draw on reservation ana/r: it names stage 1")
 	require.Contains(t, c.job("large").Reason, "too little for the whole gang")
 
 	c.submit(drawing("r", job("late", group("g", 9, 1))))

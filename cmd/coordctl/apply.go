@@ -77,6 +77,8 @@ func store(ctx context.Context, c *cli.Context, cluster *admin.Client, specs adm
 func locate(m *manifest.Manifest, invalid *admin.InvalidError) error {
 	if _, refused := errors.AsType[*model.FieldError](invalid); refused && invalid.Kind == records.JobSpec {
 		return m.Refusal(invalid.Index, invalid)
+	} else if errors.Is(invalid, model.ErrNoQueue) && invalid.Kind == records.ReservationSpec {
+		return &manifest.Error{Position: m.ReservationQueueAt[invalid.Index], Field: "queue", Err: invalid.Err}
 	}
 	return &manifest.Error{Position: documentsOf(m, manifestKinds[invalid.Kind])[invalid.Index].Position, Err: invalid}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
@@ -104,13 +105,8 @@ func describeBookings(bookings []model.SeatedBooking) string {
 
 // spanOf is from the first start to the last end.
 func spanOf(bookings []model.SeatedBooking) (start, end time.Time) {
-	for i, b := range bookings {
-		if i == 0 || b.Start.Before(start) {
-			start = b.Start
-		}
-		if b.End.After(end) {
-			end = b.End
-		}
+	for _, b := range bookings {
+		start, end = moment.Earliest(start, b.Start), moment.Latest(end, b.End)
 	}
 	return start, end
 }

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
-	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -109,25 +107,9 @@ func (rs Requests) Misfits(job *model.Job) (notes []string) {
 		return []string{fmt.Sprintf("job %s is in queue %s, and so cannot draw on reservation %s, which is in %s", job.ID(), job.Queue, r.ID(), r.QueueName())}
 	}
 	for i := range job.Groups {
-		if why := misfit(&job.Groups[i], r); why != "" {
+		if _, why := r.StagesFor(&job.Groups[i]); why != nil {
 			notes = append(notes, fmt.Sprintf("group %s of job %s cannot draw on reservation %s: %s", job.Groups[i].Name, job.ID(), r.ID(), why))
 		}
 	}
 	return notes
-}
-
-func misfit(g *model.Group, r *model.Reservation) string {
-	covers := func(s model.Stage) bool { return s.Covers(g.Resources) }
-	switch {
-	case g.Stage == nil && !slices.ContainsFunc(r.Stages, covers):
-		return "no stage books all of the resources that it needs"
-	case g.Stage == nil:
-		return ""
-	case *g.Stage >= len(r.Stages):
-		return fmt.Sprintf("it names stage %d, and the reservation has %s, numbered from 0", *g.Stage, words.Count(len(r.Stages), "stage"))
-	case !covers(r.Stages[*g.Stage]):
-		return fmt.Sprintf("stage %d does not book all of the resources that it needs", *g.Stage)
-	default:
-		return ""
-	}
 }

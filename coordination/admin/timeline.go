@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -125,9 +126,7 @@ func horizon(entries []Entry, from time.Time) (end time.Time) {
 			if e.request.Every > 0 {
 				repeat = cmp.Or(repeat, b.Start.Add(time.Duration(e.request.Every)))
 			}
-			if b.End.After(end) {
-				end = b.End
-			}
+			end = moment.Latest(end, b.End)
 		}
 	}
 	return cmp.Or(end, from.Add(24*time.Hour))

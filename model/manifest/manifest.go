@@ -93,10 +93,12 @@ type Manifest struct {
 	Jobs         []model.Job
 	Queues       []model.Queue
 	// Opened names the Queues that say closed: false, as against nothing.
-	Opened      []string
-	Users       []model.User
-	Pools       []model.Pool
-	Assignments []model.Assignment
+	Opened []string
+	Users  []model.User
+	Pools  []model.Pool
+	// ReservationQueueAt gives the position of the queue that each of Reservations names.
+	ReservationQueueAt []Position
+	Assignments        []model.Assignment
 	// AssignmentAt gives the position of each of Assignments.
 	AssignmentAt []Position
 

@@ -79,6 +79,6 @@ func (m *Manifest) parseReservation(v value, d *Document, common fields) error {
 	if err := v.check(r.Validate()); err != nil {
 		return err
 	}
-	m.Reservations = append(m.Reservations, r)
+	m.Reservations, m.ReservationQueueAt = append(m.Reservations, r), append(m.ReservationQueueAt, v.at("queue").position())
 	return m.declare(v, Reservation, r.ID().String())
 }

@@ -27,23 +27,12 @@ func (j *job) whyUndrawn() string {
 	}
 	waits := func(g *group) bool { return g.awaits == nil && g.idle() > 0 }
 	if at := slices.IndexFunc(j.groups, func(g *group) bool { return waits(g) && len(g.stages) == 0 }); at >= 0 {
-		return j.groups[at].whyNoStage()
+		_, why := p.inForce.Spec().StagesFor(j.groups[at].spec)
+		return fmt.Sprintf("group %s cannot draw on reservation %v: %v", j.groups[at].name, p.id, why)
 	}
 	return j.whyNoBooking(slices.DeleteFunc(slices.Clone(p.holds), func(h *hold) bool {
 		return !slices.ContainsFunc(j.groups, func(g *group) bool { return (waits(g) || g.marked > 0) && h.serves(g) })
 	}))
-}
-
-func (g *group) whyNoStage() string {
-	p := g.job.pact
-	switch stage := g.spec.Stage; {
-	case stage == nil:
-		return fmt.Sprintf("no stage of reservation %v has the resources and a pool of group %s", p.id, g.name)
-	case *stage >= len(p.inForce.Spec().Stages):
-		return fmt.Sprintf("group %s names stage %d, and those of reservation %v are from 0 to %d", g.name, *stage, p.id, len(p.inForce.Spec().Stages)-1)
-	default:
-		return fmt.Sprintf("stage %d of reservation %v lacks a resource or a pool of group %s", *stage, p.id, g.name)
-	}
 }
 
 // whyNoBooking is given those that are due for the groups that wait.

@@ -48,16 +48,15 @@ func (b *Book) follow(j *job) {
 		j.status.Draw = nil
 		return
 	}
-	var stages []model.Stage
 	j.editDraw(func(d *model.Draw) {
 		if p.inForce != nil {
-			d.Queue, stages = p.inForce.Spec().QueueName(), p.inForce.Spec().Stages
+			d.Queue = p.inForce.Spec().QueueName()
 		}
 		b.bind(j, d)
 	})
 	for _, g := range j.groups {
-		if g.stages = nil; g.spec != nil {
-			g.stages = stagesFor(g.spec, stages)
+		if g.stages = nil; g.spec != nil && p.inForce != nil {
+			g.stages, _ = p.inForce.Spec().StagesFor(g.spec) // its reason says why there are none
 		}
 	}
 	d := j.status.Draw

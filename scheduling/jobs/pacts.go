@@ -173,22 +173,3 @@ func (p *pact) drawers() []*job {
 	}
 	return slices.DeleteFunc(slices.Clone(p.jobs), func(j *job) bool { return !p.mayDraw(j) })
 }
-
-// stagesFor lists those that a group draws on: the one that it names, else those of just its size, else all that have its resources.
-func stagesFor(g *model.Group, stages []model.Stage) (suited []int) {
-	var alike []int
-	for i := range stages {
-		s := &stages[i]
-		if g.Stage != nil && *g.Stage != i || !s.Covers(g.Resources) ||
-			!slices.ContainsFunc(g.PoolNames(), func(pool string) bool { return slices.Contains(s.PoolNames(), pool) }) {
-			continue
-		}
-		if suited = append(suited, i); slices.Equal(s.Resources.Size(), g.Resources.Size()) {
-			alike = append(alike, i)
-		}
-	}
-	if len(alike) > 0 {
-		return alike
-	}
-	return suited
-}
