@@ -73,6 +73,27 @@ func TestTheExampleQueuesKeepShortJobsFromWaiting(t *testing.T) {
 	require.Less(t, 100*with.Users[4].Wait.Mean, without.Users[4].Wait.Mean)
 }
 
+func TestSimulateWithReservations(t *testing.T) {
+	t.Parallel()
+	page := filepath.Join(t.TempDir(), "page.html")
+	result := harness.Coordctl(t, smallLog, "simulate", "-", "-f", exampleCluster, "--reserve", "1", "--slack", "1.2", "--html", page)
+	require.Zero(t, result.Status, result.Stderr)
+	require.Contains(t, result.Stdout, `
+Reservations:  2 asked, 1 accepted, 1 refused (1 infeasible)
+Deadlines:     1 met and 0 missed of those accepted; 0 met of those refused, which ran as ordinary jobs
+Note:          made root.default reservable, with the whole cluster as capacity
+`)
+	html, err := os.ReadFile(page)
+	require.NoError(t, err)
+	require.Contains(t, string(html), "<b>1 of 1</b>")
+	require.Contains(t, string(html), "2 asked, 1 accepted")
+
+	r := simulate(t, "", exampleLog, "-f", exampleCluster, exampleQueues, "--reserve", "0.5", "--prefer", "early").Reservations
+	require.Positive(t, r.Accepted)
+	require.Equal(t, r.Accepted, r.Met)
+	require.Nil(t, simulate(t, smallLog, "-", "-f", exampleCluster).Reservations)
+}
+
 func TestSimulateRefusesWhatItCannotUse(t *testing.T) {
 	t.Parallel()
 	log := file(t, "small.swf", smallLog)
@@ -83,6 +104,10 @@ func TestSimulateRefusesWhatItCannotUse(t *testing.T) {
 		"job.yaml:1: kind: Job cannot be used here":       {log, "-f", file(t, "job.yaml", "{kind: Job, name: j, groups: [{name: g}]}")},
 		"cannot be both the log and a manifest":           {"-", "-f", "-"},
 		"--speed must be from 0.01 to 1000000, not NaN":   {log, "--speed", "NaN"},
+		"--reserve must be a share from 0 to 1":           {log, "--reserve", "25"},
+		"--slack must be from 1 to 1000, not 0.5":         {log, "--reserve", "1", "--slack", "0.5"},
+		`unknown end "erly"; did you mean "early"?`:       {log, "--reserve", "1", "--prefer", "erly"},
+		"have no meaning without --reserve":               {log, "--slack", "2"},
 		`unknown field "users"; did you mean "user"?`:     {log, "--queue-by", "users"},
 		`--send: "u1" is not a pair`:                      {log, "--send", "u1"},
 		`--rename: "u1" is given twice`:                   {log, "--rename", "u1=a,u1=b"},

@@ -14,6 +14,7 @@ import (
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/cmd/internal/replayview"
 	"github.com/coordinator/coordinator/internal/suggest"
+	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 	"github.com/coordinator/coordinator/model/swf"
 	"github.com/coordinator/coordinator/scheduling/replay"
@@ -22,6 +23,7 @@ import (
 const (
 	simulateName       = "simulate"
 	minSpeed, maxSpeed = 0.01, 1_000_000.0
+	maxSlack           = 1000
 )
 
 func simulateCommand() *cli.Command {
@@ -37,6 +39,10 @@ func simulateCommand() *cli.Command {
 			&cli.StringFlag{Name: "queue-by", Usage: "give each value of the log's `FIELD` (user, group or queue) a queue of its own, such as root.u7"},
 			&cli.StringSliceFlag{Name: "send", Usage: "send the jobs of a user, group or queue of the log to a queue: `g7=root.physics`"},
 			&cli.StringSliceFlag{Name: "rename", Usage: "give a user of the log the name that the manifests use: `u7=ana`"},
+			&cli.Float64Flag{Name: "reserve", Usage: "have a `SHARE` of the jobs, from 0 to 1, each ask for a reservation as it arrives", DefaultText: "none"},
+			&cli.Float64Flag{Name: "slack", Value: replay.DefaultSlack, Usage: "with --reserve, put a job's deadline `N` times its booked time after its arrival"},
+			&cli.StringFlag{Name: "prefer", Value: string(model.Late), Usage: "with --reserve, book toward this `END` of the window: late or early"},
+			&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "with --reserve, pick the jobs by this `NUMBER`"},
 		},
 		Action: simulate,
 	}
@@ -115,10 +121,30 @@ func replayOptions(c *cli.Context) (o replay.Options, err error) {
 			return o, fmt.Errorf("--html: %w", err)
 		}
 	}
+	if o.Reserve, err = reserveOptions(c); err != nil {
+		return o, err
+	}
 	if o.Send, err = byTag(c, "send", "g7=root.physics"); err == nil {
 		o.Names, err = byTag(c, "rename", "u7=ana")
 	}
 	return o, err
+}
+
+func reserveOptions(c *cli.Context) (*replay.Reserve, error) {
+	r := &replay.Reserve{Share: replay.Fraction(c.Float64("reserve")), Slack: c.Float64("slack"), Prefer: model.Leaning(c.String("prefer")), Seed: c.Uint64("seed")}
+	switch leanings := []string{string(model.Late), string(model.Early)}; {
+	case !c.IsSet("reserve") && slices.ContainsFunc([]string{"slack", "prefer", "seed"}, c.IsSet):
+		return nil, errors.New("--slack, --prefer and --seed have no meaning without --reserve")
+	case !c.IsSet("reserve"):
+		return nil, nil
+	case !(r.Share >= 0 && r.Share <= 1):
+		return nil, fmt.Errorf("--reserve must be a share from 0 to 1, such as 0.25, not %v", float64(r.Share))
+	case !(r.Slack >= 1 && r.Slack <= maxSlack):
+		return nil, fmt.Errorf("--slack must be from 1 to %d, not %v", maxSlack, r.Slack)
+	case !slices.Contains(leanings, string(r.Prefer)):
+		return nil, fmt.Errorf("--prefer: %w", suggest.Unknown("end", string(r.Prefer), leanings))
+	}
+	return r, nil
 }
 
 func byTag(c *cli.Context, flag, example string) (map[string]string, error) {

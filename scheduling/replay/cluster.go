@@ -22,7 +22,7 @@ const (
 	maxCycles = 100_000
 )
 
-// A cluster is a planner, and workers that do at once what it says.
+// A cluster is a planner, and workers that do what it says.
 type cluster struct {
 	planner   *scheduling.Planner
 	now, wake time.Duration
@@ -31,7 +31,9 @@ type cluster struct {
 	running   int                  // jobs
 	fault     error
 	replicas  map[model.PageID][]model.Holding
+	unjudged  map[model.ReservationID]*Outcome
 	taskWorkers
+	stoppers
 }
 
 // A job is in the planner.
@@ -47,7 +49,7 @@ type job struct {
 func newCluster(ctx context.Context, layout scheduling.Proposal) (*cluster, error) {
 	c := &cluster{
 		planner: scheduling.New(), jobs: map[model.JobID]*job{}, replicas: map[model.PageID][]model.Holding{},
-		taskWorkers: taskWorkers{pages: map[model.PageID]*page{}},
+		unjudged: map[model.ReservationID]*Outcome{}, taskWorkers: taskWorkers{pages: map[model.PageID]*page{}},
 	}
 	c.planner.Suppose(layout)
 	return c, c.settle(ctx)
@@ -80,13 +82,22 @@ func (c *cluster) submit(o *Outcome) *job {
 	j := &job{Outcome: o, status: &model.JobStatus{}, waitingSince: c.now}
 	c.revision++
 	c.jobs[o.id()] = j
-	c.planner.PutJob(&model.Submission{Job: o.spec()}, c.revision)
+	spec := &model.Submission{Job: o.spec()}
+	if o.Accepted {
+		spec.Reservation = o.reservationID().Name
+	}
+	c.planner.PutJob(spec, c.revision)
 	return j
 }
 
-func (c *cluster) remove(id model.JobID) {
+// remove deletes a job with its reservation, and reports whether it had one.
+func (c *cluster) remove(id model.JobID) (unbooked bool) {
+	j := c.jobs[id]
 	delete(c.jobs, id)
-	c.planner.RemoveJob(id)
+	if c.planner.RemoveJob(id); j.Accepted {
+		c.planner.RemoveReservation(j.reservationID())
+	}
+	return j.Accepted
 }
 
 // settle runs cycles until there is nothing more to do at this instant.
@@ -134,8 +145,9 @@ func (c *cluster) cycle(ctx context.Context) (more bool, err error) {
 	}
 	slices.SortFunc(ended, model.JobID.Compare)
 	for _, id := range ended {
-		c.remove(id)
+		more = c.remove(id) || more
 	}
+	c.noteVerdicts(result.Reservations.Statuses)
 	if search := result.Jobs.Search; search != nil {
 		c.planner.Take(search.Run(ctx))
 		more = true

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coordinator/coordinator/model/swf"
+	"github.com/coordinator/coordinator/scheduling"
 	"github.com/coordinator/coordinator/scheduling/replay"
 )
 
@@ -29,30 +30,29 @@ func randomLog(random *rand.Rand) (records []swf.Record) {
 	return records
 }
 
+// randomCluster also returns the most cpu that root.u2 may have.
+func randomCluster(t *testing.T, random *rand.Rand, more ...string) (cluster scheduling.Proposal, most int) {
+	t.Helper()
+	most = 4 + random.IntN(8)
+	return clusterOf(t, append(more,
+		"{kind: Worker, name: w, count: 4, capacity: {cpu: 4, memory: 2Gi}}",
+		fmt.Sprintf("{kind: PartitionSet, name: s, partitions: %d, resources: {cpu: 1}}", 1+random.IntN(4)),
+		fmt.Sprintf("{kind: Queue, name: root.a.u0, min: {cpu: %d}}", random.IntN(8)),
+		fmt.Sprintf("{kind: Queue, name: root.a.u1, weight: %d, order: fifo}", 1+random.IntN(4)),
+		fmt.Sprintf("{kind: Queue, name: root.u2, max: {cpu: %d}}", most),
+		fmt.Sprintf("{kind: User, name: u3, maxRunningJobs: %d}", 1+random.IntN(3)),
+	)...), most
+}
+
 func TestRandomLogs(t *testing.T) {
 	for seed := range uint64(25) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
-			most := 4 + random.IntN(8)
-			cluster := clusterOf(t,
-				"{kind: Worker, name: w, count: 4, capacity: {cpu: 4, memory: 2Gi}}",
-				fmt.Sprintf("{kind: PartitionSet, name: s, partitions: %d, resources: {cpu: 1}}", 1+random.IntN(4)),
-				fmt.Sprintf("{kind: Queue, name: root.a.u0, min: {cpu: %d}}", random.IntN(8)),
-				fmt.Sprintf("{kind: Queue, name: root.a.u1, weight: %d, order: fifo}", 1+random.IntN(4)),
-				fmt.Sprintf("{kind: Queue, name: root.u2, max: {cpu: %d}}", most),
-				fmt.Sprintf("{kind: User, name: u3, maxRunningJobs: %d}", 1+random.IntN(3)),
-			)
+			cluster, most := randomCluster(t, random)
 			records, options := randomLog(random), replay.Options{Speed: float64(1 + random.IntN(3)), Routing: replay.Routing{By: replay.ByUser}}
 			h := run(t, cluster, options, records...)
 
-			accounted := len(h.Outcomes)
-			for _, skip := range h.Skipped {
-				require.NotEqual(t, replay.Stuck, skip.Kind, skip)
-				accounted += skip.Jobs
-			}
-			require.Len(t, records, accounted)
-			requireWorkConserved(t, h)
-			require.LessOrEqual(t, peak(h, ""), int(h.CPU))
+			requireSound(t, h, len(records))
 			require.LessOrEqual(t, peak(h, "root.u2"), most)
 
 			random.Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
@@ -61,6 +61,18 @@ func TestRandomLogs(t *testing.T) {
 			require.Equal(t, report, again)
 		})
 	}
+}
+
+func requireSound(t *testing.T, h *replay.History, records int) {
+	t.Helper()
+	accounted := len(h.Outcomes)
+	for _, skip := range h.Skipped {
+		require.NotEqual(t, replay.Stuck, skip.Kind, skip)
+		accounted += skip.Jobs
+	}
+	require.Equal(t, records, accounted)
+	requireWorkConserved(t, h)
+	require.LessOrEqual(t, peak(h, ""), int(h.CPU))
 }
 
 func requireWorkConserved(t *testing.T, h *replay.History) {

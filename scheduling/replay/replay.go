@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/coordinator/coordinator/model"
@@ -39,6 +40,11 @@ type History struct {
 	// Workers counts those that jobs may use. CPU is what they have for jobs, besides the ReplicaCPU that partition sets take.
 	Workers         int
 	CPU, ReplicaCPU float64
+	// Reserving and MadeReservable are the workload's.
+	Reserving      bool
+	MadeReservable []string
+
+	stuck []Outcome
 }
 
 // An Outcome is what became of one job.
@@ -48,6 +54,9 @@ type Outcome struct {
 	Stints []Stint
 	// Waits are the times in which none of its tasks ran.
 	Waits []Span
+	// If it has an Ask, that was Accepted or has a Refusal.
+	Accepted bool
+	Refusal  *model.Refusal
 }
 
 // A Span is a stretch of virtual time.
@@ -75,7 +84,7 @@ type Progress struct {
 
 // Run replays a workload until nothing more happens. It calls onProgress, unless that is nil, at each instant at which something does.
 func Run(ctx context.Context, w Workload, onProgress func(Progress)) (*History, error) {
-	h := &History{Skipped: slices.Clone(w.Skipped), Queues: queuesOf(w.Cluster).Names()}
+	h := &History{Skipped: slices.Clone(w.Skipped), Queues: queuesOf(w.Cluster).Names(), Reserving: w.Reserving, MadeReservable: w.MadeReservable}
 	c, err := newCluster(ctx, w.Cluster)
 	if err != nil {
 		return nil, err
@@ -86,6 +95,7 @@ func Run(ctx context.Context, w Workload, onProgress func(Progress)) (*History, 
 	if h.Outcomes, err = screen(ctx, w, &h.Skipped); err != nil {
 		return nil, err
 	}
+	c.slow = w.Reserving
 	if err := c.play(ctx, h.Outcomes, onProgress); err != nil {
 		return nil, err
 	}
@@ -93,6 +103,7 @@ func Run(ctx context.Context, w Workload, onProgress func(Progress)) (*History, 
 		stuck := c.jobs[o.id()]
 		if stuck != nil {
 			h.Skipped.add(Stuck, o.Line, stuck.status.Reason)
+			h.stuck = append(h.stuck, o)
 		}
 		return stuck != nil
 	})
@@ -107,11 +118,13 @@ var ErrNoRoom = errors.New("no worker has cpu for jobs; declare some in pool " +
 func (c *cluster) play(ctx context.Context, coming []Outcome, onProgress func(Progress)) error {
 	total := len(coming)
 	for idleWakes := 0; len(coming)+len(c.jobs) > 0 && idleWakes < maxIdleWakes; {
-		next := c.nextEnd()
+		next := min(c.nextEnd(), c.nextRelease())
 		if len(coming) > 0 {
 			next = min(next, coming[0].Arrival)
 		} else if next == never {
 			idleWakes++
+		} else {
+			idleWakes = 0
 		}
 		if c.now = min(next, c.wake); c.now == never {
 			break
@@ -119,15 +132,25 @@ func (c *cluster) play(ctx context.Context, coming []Outcome, onProgress func(Pr
 			return errHorizon
 		}
 		c.endTasks()
-		for ; len(coming) > 0 && coming[0].Arrival <= c.now; coming = coming[1:] {
-			c.submit(&coming[0])
-		}
-		if err := cmp.Or(c.settle(ctx), c.fault); err != nil {
+		due := sort.Search(len(coming), func(i int) bool { return coming[i].Arrival > c.now })
+		if err := c.arrive(ctx, coming[:due]); err != nil {
 			return err
 		}
+		coming = coming[due:]
 		if onProgress != nil {
 			onProgress(Progress{At: c.now, Jobs: total, Ended: total - len(coming) - len(c.jobs), Running: c.running, Waiting: len(c.jobs) - c.running})
 		}
 	}
 	return nil
+}
+
+// arrive submits jobs, and lets the planner act on all that has happened at this instant.
+func (c *cluster) arrive(ctx context.Context, jobs []Outcome) error {
+	if err := c.reserve(ctx, jobs); err != nil {
+		return err
+	}
+	for i := range jobs {
+		c.submit(&jobs[i])
+	}
+	return cmp.Or(c.settle(ctx), c.fault)
 }

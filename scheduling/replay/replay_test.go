@@ -38,6 +38,11 @@ func run(t *testing.T, cluster scheduling.Proposal, options replay.Options, reco
 	t.Helper()
 	w, err := replay.FromLog(numbered(records), cluster, options)
 	require.NoError(t, err)
+	return play(t, w)
+}
+
+func play(t *testing.T, w replay.Workload) *replay.History {
+	t.Helper()
 	h, err := replay.Run(t.Context(), w, nil)
 	require.NoError(t, err)
 	return h

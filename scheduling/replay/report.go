@@ -26,6 +26,8 @@ type Report struct {
 	// CutShort counts the jobs that their time limits stopped.
 	CutShort int   `json:"cutShort"`
 	Skipped  Skips `json:"skipped"`
+	// Reservations is nil if the replay was without them.
+	Reservations *Reservations `json:"reservations,omitempty"`
 	// Queues each count their whole subtree. Users come by their work, the most first. Sizes are ranges of the number of tasks.
 	Queues []Row `json:"queues"`
 	Users  []Row `json:"users"`
@@ -89,7 +91,7 @@ func (h *History) Report() Report {
 	span := h.Span()
 	r := Report{
 		Workers: h.Workers, CPU: h.CPU, ReplicaCPU: h.ReplicaCPU, Span: Seconds((span.To - span.From).Seconds()),
-		Skipped: append(Skips{}, h.Skipped...), Users: []Row{}, Sizes: []Row{},
+		Skipped: append(Skips{}, h.Skipped...), Users: []Row{}, Sizes: []Row{}, Reservations: h.reservations(),
 	}
 	byQueue, byUser, bySize := map[string][]*Outcome{}, map[string][]*Outcome{}, map[int][]*Outcome{}
 	for i := range h.Outcomes {

@@ -55,7 +55,9 @@ func (c *cluster) follow(written model.TaskPage) {
 			kept = append(kept, c.start(g, p))
 		case at < 0:
 		case g.Withdrawn != 0 && rest[at].State == model.Ready:
-			c.stop(rest[at], model.Lost)
+			if c.withdraw(rest[at], g) {
+				kept = append(kept, rest[at])
+			}
 		default:
 			kept = append(kept, rest[at])
 		}
@@ -111,6 +113,7 @@ func (w *taskWorkers) nextEnd() time.Duration {
 
 // endTasks reports those whose time is up. One that is cut short by its time limit succeeds too, so that it is not run again.
 func (c *cluster) endTasks() {
+	c.releaseStopped()
 	for c.nextEnd() <= c.now {
 		for _, t := range c.batches[len(c.batches)-1].tasks {
 			if t.State == model.Ready {

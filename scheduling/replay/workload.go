@@ -29,6 +29,9 @@ type Workload struct {
 	// Jobs are in order of arrival.
 	Jobs    []Job
 	Skipped Skips
+	// Reserving makes tasks slow to stop, and adds Reservations to the report. MadeReservable are the queues that were changed for it.
+	Reserving      bool
+	MadeReservable []string
 }
 
 // A Job is a gang whose tasks each need one cpu.
@@ -43,6 +46,8 @@ type Job struct {
 	Arrival, RunTime time.Duration
 	// TimeLimit is zero if it has none.
 	TimeLimit time.Duration
+	// Ask is nil if it asks for no reservation.
+	Ask *Ask
 }
 
 // Lasts is the job's run time, or its time limit if that cuts it short.
@@ -50,14 +55,18 @@ func (j *Job) Lasts() time.Duration { return min(j.RunTime, cmp.Or(j.TimeLimit, 
 
 func (j *Job) id() model.JobID { return model.JobID{User: j.User, Name: j.Name} }
 
-func (j *Job) spec() model.Job {
+func (j *Job) size() model.Resources {
 	size := model.Resources{cpu: model.Unit}
 	if j.Memory > 0 {
 		size[memory] = j.Memory
 	}
+	return size
+}
+
+func (j *Job) spec() model.Job {
 	return model.Job{
 		Name: j.Name, User: j.User, Queue: j.Queue, Gang: true, Search: model.SearchLimit{Steps: searchSteps},
-		Groups: []model.Group{{Name: "tasks", Count: &j.Tasks, Resources: size, TimeLimit: model.Duration(j.TimeLimit)}},
+		Groups: []model.Group{{Name: "tasks", Count: &j.Tasks, Resources: j.size(), TimeLimit: model.Duration(j.TimeLimit)}},
 	}
 }
 
@@ -66,6 +75,8 @@ type Options struct {
 	// Speed divides the time between arrivals. Zero means 1.
 	Speed float64
 	Routing
+	// Reserve is nil for a replay without reservations.
+	Reserve *Reserve
 }
 
 // FromLog makes a job of each record that says enough, and that its queue would take. The first arrives at time zero.
@@ -90,6 +101,7 @@ func FromLog(records []swf.Record, cluster scheduling.Proposal, options Options)
 		if hasMemory && r.RequestedMemory > 0 {
 			j.Memory = model.Amount(math.Ceil(r.RequestedMemory*1024)) * model.Unit
 		}
+		j.Ask = options.Reserve.of(&j, i)
 		j.User, j.Queue = router.route(r)
 		if err := router.queues.Admit(&model.Job{User: j.User, Queue: j.Queue}, true); err != nil {
 			w.Skipped.add(Refused, r.Line, err.Error())
@@ -99,6 +111,7 @@ func FromLog(records []swf.Record, cluster scheduling.Proposal, options Options)
 	}
 	w.Cluster = cluster
 	w.Cluster.Queues = slices.Concat(cluster.Queues, router.made)
+	w.Reserving, w.MadeReservable = options.Reserve != nil, makeReservable(&w.Cluster, w.Jobs)
 	return w, nil
 }
 

@@ -33,6 +33,7 @@ func Summary(r replay.Report) [][]string {
 		[]string{"Slowdown:", r.Slowdown.String()},
 		[]string{"Preemptions:", fmt.Sprintf("%d, which lost %v cpu-hours", r.Preemptions, r.Lost)},
 	)
+	rows = append(rows, reservationRows(r.Reservations)...)
 	hasAll := func(q replay.Row) bool { return q.Name == model.DefaultQueue && q.Jobs == r.Jobs }
 	if len(r.Queues) > len((&model.Queues{}).Names()) && slices.ContainsFunc(r.Queues, hasAll) {
 		rows = append(rows, []string{"Note:", "every job went to " + model.DefaultQueue + "; list users such as u1 in the queues, or see --send, --rename and --queue-by"})
