@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,16 +36,15 @@ func traceFile(b *testing.B) string {
 	return path
 }
 
-// BenchmarkReplay times the whole of coordctl simulate.
-func BenchmarkReplay(b *testing.B) {
+// eachReplay times the whole of coordctl simulate, for each layout and speed.
+func eachReplay(b *testing.B, flags ...string) {
 	trace := traceFile(b)
 	for _, layout := range [][]string{{"one-queue"}, {"queue-per-user", "--queue-by", "user"}} {
 		for _, speed := range []string{"1", "2", "10"} {
 			b.Run(layout[0]+"/speed="+speed, func(b *testing.B) {
 				var output harness.Result
-				report(b, "replay", timed(func() {
-					output = harness.Coordctl(b, replayCluster, append([]string{"simulate", trace, "-f", "-", "-o", "json", "--speed", speed}, layout[1:]...)...)
-				}))
+				args := slices.Concat([]string{"simulate", trace, "-f", "-", "-o", "json", "--speed", speed}, layout[1:], flags)
+				report(b, "replay", timed(func() { output = harness.Coordctl(b, replayCluster, args...) }))
 				require.Zero(b, output.Status, output.Stderr)
 				var r replay.Report
 				require.NoError(b, json.Unmarshal([]byte(output.Stdout), &r))
@@ -52,7 +52,21 @@ func BenchmarkReplay(b *testing.B) {
 					require.NotEqual(b, replay.Stuck, skip.Kind, skip)
 				}
 				fmt.Fprintf(b.Output(), "%d jobs; %v used; wait %v; %d preemptions lost %v of %v cpu-hours\n", r.Jobs, r.Utilisation, r.Wait, r.Preemptions, r.Lost, r.Work)
+				if k := r.Reservations; k != nil {
+					fmt.Fprintf(b.Output(), "%d asked; %d accepted, of which %d met; refused %v, of which %d met\n", k.Asked, k.Accepted, k.Met, k.Causes, k.MetAnyway)
+					require.Positive(b, k.Accepted)
+					require.Zero(b, k.Missed, "the first is on line %d", k.FirstMissed)
+				}
 			})
 		}
+	}
+}
+
+func BenchmarkReplay(b *testing.B) { eachReplay(b) }
+
+// BenchmarkReservationDeadlines fails if one that was accepted is missed.
+func BenchmarkReservationDeadlines(b *testing.B) {
+	for _, share := range []string{"0.2", "1"} {
+		b.Run("share="+share, func(b *testing.B) { eachReplay(b, "--reserve", share) })
 	}
 }

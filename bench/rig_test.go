@@ -50,7 +50,7 @@ func (j *riggedJob) granted() (tasks int) {
 
 func newRig(tb testing.TB, workers int, capacity model.Resources) *rig {
 	r := &rig{
-		tb: tb, planner: scheduling.New(), now: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC), capacity: capacity, used: map[string]model.Resources{},
+		tb: tb, planner: scheduling.New(), now: origin, capacity: capacity, used: map[string]model.Resources{},
 		pages: map[model.PageID]model.TaskPage{}, unanswered: map[model.PageID]bool{}, jobs: map[model.JobID]*riggedJob{},
 	}
 	for w := range workers {

@@ -121,9 +121,8 @@ func (c *cluster) play(ctx context.Context, coming []Outcome, onProgress func(Pr
 		next := min(c.nextEnd(), c.nextRelease())
 		if len(coming) > 0 {
 			next = min(next, coming[0].Arrival)
-		} else if next == never {
-			idleWakes++
-		} else {
+		}
+		if idleWakes++; next != never {
 			idleWakes = 0
 		}
 		if c.now = min(next, c.wake); c.now == never {
