@@ -105,7 +105,7 @@ func BenchmarkReservationWindow(b *testing.B) {
 		theirs.add(kind, scanned)
 	}
 	for _, kind := range ours.names() {
-		fmt.Fprintf(b.Output(), "%-28s %4d requests; ours %v; greedy %v; %.1f times faster\n", kind, len(ours[kind]), ours[kind], theirs[kind], theirs[kind].over(ours[kind]))
+		fmt.Fprintf(b.Output(), "%-28s %4d requests; ours %v; greedy %v; %.3g times faster\n", kind, len(ours[kind]), ours[kind], theirs[kind], theirs[kind].over(ours[kind]))
 	}
 	report(b, "ours", ours[allRequests].mean())
 	report(b, "greedy", theirs[allRequests].mean())
