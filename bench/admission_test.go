@@ -126,19 +126,41 @@ func kindOfAnswers(r *model.Reservation, oursAccepts bool, greedys []model.Booki
 	return "both accept, further back"
 }
 
-// BenchmarkReservationScale compares routine requests to a plan of 100,000 with those to one of 1,000 that is as dense.
+// repeated lays copies of a plan end to end.
+func repeated(d *desk, span time.Duration, copies int) (statuses []*model.ReservationStatus) {
+	for n := range copies {
+		later := time.Duration(n) * span
+		for _, name := range slices.Sorted(maps.Keys(d.statuses)) {
+			status := *d.statuses[name]
+			r, o := *status.InForce, status.Occurrences[0]
+			r.Name, r.Arrival, r.Deadline = fmt.Sprint(name, "-", n), r.Arrival.Add(later), r.Deadline.Add(later)
+			o.Arrival, o.Deadline, o.Bookings = r.Arrival, r.Deadline, slices.Clone(o.Bookings)
+			for i, k := range o.Bookings {
+				o.Bookings[i].Start, o.Bookings[i].End = k.Start.Add(later), k.End.Add(later)
+			}
+			status.InForce, status.Occurrences = &r, []model.Occurrence{o}
+			statuses = append(statuses, &status)
+		}
+	}
+	return statuses
+}
+
+// BenchmarkReservationScale gives the same requests to a plan of 1,000, and to one of 100 copies of that, each to a copy at random.
 func BenchmarkReservationScale(b *testing.B) {
-	measure := func(side string, reservations int) kinds {
-		v, d, q := contendedPlan(b, reservations)
-		times := kinds{}
-		for range 5000 {
-			accepted, took := d.try(q.routine(v.span))
+	v, original, _ := contendedPlan(b, 1000)
+	measure := func(side string, copies int) kinds {
+		d, q, times := newDesk(b, v, repeated(original, v.span, copies)...), newRequester(2, monthsUsers), kinds{}
+		runtime.GC()
+		for range 500 {
+			r, later := q.routine(v.span), time.Duration(q.Float64()*float64(copies))*v.span
+			r.Arrival, r.Deadline = r.Arrival.Add(later), r.Deadline.Add(later)
+			accepted, took := d.try(r)
 			times.add(verdictOf(accepted), took)
 		}
 		report(b, side, times[allRequests].mean())
 		return times
 	}
-	small, large := measure("small", 1000), measure("large", 100_000)
+	small, large := measure("small", 1), measure("large", 100)
 	for _, kind := range small.names() {
 		require.NotEmpty(b, large[kind], kind)
 		fmt.Fprintf(b.Output(), "%-8s small: %4d, %v; large: %4d, %v; ratio %.1f\n", kind, len(small[kind]), small[kind], len(large[kind]), large[kind], large[kind].over(small[kind]))

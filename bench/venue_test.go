@@ -83,18 +83,28 @@ type desk struct {
 	book     *reservation.Book
 	revision model.Incarnation
 	plan     promises
+	statuses map[string]*model.ReservationStatus // of those in the plan
 	// onChange, unless nil, is told of bookings that enter the plan, and with -1 of those that leave it.
 	onChange func(r *model.Reservation, bookings []model.Booking, times int)
 }
 
-func newDesk(tb testing.TB, v venue) *desk {
-	d := &desk{tb: tb, book: reservation.New(), revision: 1, plan: promises{}}
+// newDesk takes over the reservations that some statuses have in force, as a new leader would.
+func newDesk(tb testing.TB, v venue, stored ...*model.ReservationStatus) *desk {
+	d := &desk{tb: tb, book: reservation.New(), revision: 1, plan: promises{}, statuses: map[string]*model.ReservationStatus{}}
 	d.book.PutQueue(v.queue(), d.revision)
+	for _, status := range stored {
+		d.revision++
+		status.Created, status.Judged = d.revision, d.revision
+		d.book.Put(status.InForce, d.revision, d.revision)
+		require.True(tb, d.book.Restore(status.InForce.ID(), status))
+		d.note(map[model.ReservationID]*model.ReservationStatus{status.InForce.ID(): status})
+	}
 	for w := range v.workers {
 		spec := model.Worker{Name: workerName(w), Capacity: eachWorker.resources()}.WithDefaults()
 		d.book.PutWorker(&spec, spec.Capacity)
 	}
-	d.advance()
+	d.note(d.advance())
+	require.Len(tb, d.plan, len(stored))
 	return d
 }
 
@@ -138,9 +148,10 @@ func (d *desk) try(r *model.Reservation) (accepted bool, took time.Duration) {
 func (d *desk) note(statuses map[model.ReservationID]*model.ReservationStatus) {
 	for id, status := range statuses {
 		d.tell(d.plan[id.Name], -1)
+		delete(d.statuses, id.Name)
 		if delete(d.plan, id.Name); status != nil && status.InForce != nil {
 			spec := &status.InForce.Reservation
-			d.plan[id.Name] = promise{spec, status.Verdict(spec).Bookings}
+			d.plan[id.Name], d.statuses[id.Name] = promise{spec, status.Verdict(spec).Bookings}, status
 			d.tell(d.plan[id.Name], 1)
 		}
 	}

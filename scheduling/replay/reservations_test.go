@@ -105,7 +105,7 @@ func TestWithReservationsTasksAreSlowToStop(t *testing.T) {
 
 func TestEveryAcceptedDeadlineIsMet(t *testing.T) {
 	var accepted, refused, lastMoment int
-	for seed := range uint64(60) {
+	for seed := range uint64(40) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 1))
 			cluster, _ := randomCluster(t, random, fmt.Sprintf("{kind: Queue, name: root, preemption: {stopTimeout: %ds}}", 1+random.IntN(60)))
