@@ -76,6 +76,13 @@ func (a *agenda) nextEnd() instant {
 	return a.root.firstEnd
 }
 
+func (a *agenda) lastEnd() instant {
+	if a.root == nil {
+		return 0
+	}
+	return a.root.lastEnd
+}
+
 // firstToEnd must not be called when it is empty.
 func (a *agenda) firstToEnd() *Booking {
 	k := a.root

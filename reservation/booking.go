@@ -2,6 +2,7 @@ package reservation
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -57,13 +58,18 @@ func seatingOf(seats []seat) seating {
 		} else {
 			s.seats = append(s.seats, next)
 		}
-		if at := slices.IndexFunc(s.shares, func(in share) bool { return in.pool == next.pool }); at >= 0 {
-			s.shares[at].count += next.count
-		} else {
-			s.shares = append(s.shares, share{next.pool, next.count})
-		}
+		s.shares = addShare(s.shares, next.pool, next.count)
 	}
 	return s
+}
+
+func addShare(shares []share, pool string, count int) []share {
+	at := slices.IndexFunc(shares, func(in share) bool { return in.pool == pool })
+	if at < 0 {
+		return append(shares, share{pool, count})
+	}
+	shares[at].count += count
+	return shares
 }
 
 func (s *seating) find(worker string) (at int, found bool) {
@@ -88,6 +94,21 @@ func (s *seating) inPool(pool string) int {
 
 func (s *seating) sameSeats(other seating) bool {
 	return slices.EqualFunc(s.seats, other.seats, func(a, b seat) bool { return a.worker == b.worker && a.pool == b.pool && a.count == b.count })
+}
+
+// without yields its seats that another does not have just the same.
+func (s *seating) without(other seating) iter.Seq[seat] {
+	return func(yield func(seat) bool) {
+		for _, own := range s.seats {
+			for len(other.seats) > 0 && other.seats[0].worker != own.worker && other.seats[0].worker.name < own.worker.name {
+				other.seats = other.seats[1:]
+			}
+			same := len(other.seats) > 0 && other.seats[0].worker == own.worker && other.seats[0].count == own.count
+			if !same && !yield(own) {
+				return
+			}
+		}
+	}
 }
 
 func (b *Book) newBooking(o *Occurrence, stage int, over span, count int) *Booking {

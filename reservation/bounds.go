@@ -89,7 +89,7 @@ func (c *course) overspends() bool {
 func (c *course) disproved() bool {
 	cuts := c.cuts
 	fails := func(wants []want) bool {
-		start, p := c.mark(), pass{course: c, heading: forward, relaxed: true}
+		start, p := c.mark(), pass{course: c, heading: forward, rigour: relaxed}
 		booked := p.run(wants)
 		if c.undo(start); !booked && !c.chained {
 			c.stuck = wants[0].gauge

@@ -7,25 +7,51 @@ const stepsPerCharge = 3
 
 // apply is the one place where a booking enters the plan or leaves it.
 func (b *Book) apply(k *Booking, live bool, seats seating) {
-	if k.live {
-		b.chargeSeating(k, -1)
+	if live && k.live {
+		b.changeSeats(k, seats)
+		return
 	}
-	if live != k.live {
-		at, _ := slices.BinarySearchFunc(k.of.Bookings, k, compareWithin)
-		if live {
-			k.of.Bookings = slices.Insert(k.of.Bookings, at, k)
-			b.agenda.insert(k)
-			k.chargeQueue(+1)
-		} else {
-			k.of.Bookings = slices.Delete(k.of.Bookings, at, at+1)
-			b.agenda.remove(k)
-			k.chargeQueue(-1)
-		}
-		b.steps += stepsPerCharge * (2 + 2*len(k.stage().size))
+	at, _ := slices.BinarySearchFunc(k.of.Bookings, k, compareWithin)
+	if live {
+		k.of.Bookings, k.seating = slices.Insert(k.of.Bookings, at, k), seats
+		b.agenda.insert(k)
+		b.charge(k, +1)
+	} else {
+		k.of.Bookings = slices.Delete(k.of.Bookings, at, at+1)
+		b.agenda.remove(k)
+		b.charge(k, -1)
 	}
-	if k.live, k.seating = live, seats; live {
-		b.chargeSeating(k, +1)
+	k.live, k.seating = live, seats
+}
+
+func (b *Book) charge(k *Booking, sign int) {
+	k.chargeQueue(sign)
+	k.chargePools(sign)
+	for _, s := range k.seats {
+		k.chargeSeat(s, sign)
 	}
+	b.steps += stepsPerCharge * (3 + len(k.shares) + len(k.seats)) * max(1, len(k.stage().size))
+}
+
+// changeSeats touches only the workers whose seats differ.
+func (b *Book) changeSeats(k *Booking, to seating) {
+	from, charges := k.seating, 0
+	if !slices.Equal(from.shares, to.shares) {
+		k.chargePools(-1)
+		k.shares = to.shares
+		k.chargePools(+1)
+		charges += len(from.shares) + len(to.shares)
+	}
+	for s := range from.without(to) {
+		k.chargeSeat(s, -1)
+		charges++
+	}
+	for s := range to.without(from) {
+		k.chargeSeat(s, +1)
+		charges++
+	}
+	k.seating = to
+	b.steps += len(to.seats)/4 + stepsPerCharge*charges*max(1, len(k.stage().size))
 }
 
 func (k *Booking) chargeQueue(sign int) {
@@ -38,14 +64,6 @@ func (k *Booking) chargeQueue(sign int) {
 
 func (k *Booking) chargeAccount(sign int) {
 	k.account().booked.add(k.span, k.stage().size, sign*k.Count)
-}
-
-func (b *Book) chargeSeating(k *Booking, sign int) {
-	k.chargePools(sign)
-	for _, s := range k.seats {
-		k.chargeSeat(s, sign)
-	}
-	b.steps += stepsPerCharge * (len(k.shares) + len(k.seats)) * max(1, len(k.stage().size))
 }
 
 func (k *Booking) chargePools(sign int) {
@@ -77,9 +95,8 @@ func (k *Booking) chargeSeat(s seat, sign int) {
 
 // retire frees what a booking has held, once it has ended. It stays in its occurrence, and in its user's history.
 func (b *Book) retire(k *Booking) {
-	b.chargeSeating(k, -1)
 	b.agenda.remove(k)
-	k.chargeQueue(-1)
+	b.charge(k, -1)
 	k.chargeAccount(+1)
 	if k.short {
 		b.suspects.add(k.entry())

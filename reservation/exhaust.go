@@ -72,6 +72,8 @@ func (x *exhaustion) explore(t instant, place int, reach instant) bool {
 		}
 		if slices.ContainsFunc(ready, func(i int) bool { return i >= place && x.branch(i, t, reach) }) {
 			return true
+		} else if len(x.ends) == 0 && x.then == nil && x.pastAll(x.heading, t) {
+			return false
 		}
 	}
 	return false

@@ -42,11 +42,16 @@ func noOffer(endless *trial, refused *shortfall) string {
 
 // overrun is how far past its deadlines a request runs if it is booked as early as it can be, or never.
 func (b *Book) overrun(r *Reservation) (instant, *trial) {
-	start, t, delay := b.mark(), &trial{endless: true}, never
+	start, t, delay := b.mark(), &trial{endless: true, dry: r.count == 1 && len(b.frontiers) == 0}, never
 	if b.attempt(r, t) {
 		delay = 0
 		for _, o := range r.occurrences {
-			delay = max(delay, o.extent().end-o.window.end)
+			if len(o.Bookings) > 0 {
+				delay = max(delay, o.extent().end-o.window.end)
+			}
+			if t.dry {
+				delay = max(delay, t.reach-o.window.end)
+			}
 		}
 	}
 	b.undoFreely(start)
@@ -78,7 +83,7 @@ func (b *Book) narrow(r *Reservation, refused, enough instant) instant {
 func (b *Book) wouldAccept(r *Reservation, deadline instant, undo func(mark)) bool {
 	start, asked := b.mark(), r.deadline
 	r.deadline = deadline.time()
-	accepted := deadline <= lastInstant && b.attempt(r, &trial{})
+	accepted := deadline <= lastInstant && b.attempt(r, &trial{hasty: true})
 	undo(start)
 	r.deadline = asked
 	return accepted

@@ -3,13 +3,18 @@ package reservation
 import (
 	"cmp"
 	"slices"
+
+	"github.com/coordinator/coordinator/model"
 )
 
 // Shares of a verdict's steps.
 const (
-	// greedySteps is for one greedy pass, and tinkerSteps for the seats that the first may move.
+	// greedySteps is for one greedy pass, and tinkerSteps for the seats that it may move.
 	greedySteps = verdictSteps / 3
-	tinkerSteps = verdictSteps / 16
+	tinkerSteps = verdictSteps / 8
+	// sketchSteps is for seating a sketch, and lastSteps for the last resort.
+	sketchSteps = verdictSteps / 6
+	lastSteps = verdictSteps / 2
 	// glanceSteps is for a first try of the complete search, whose answer suits prefer better than the fallbacks' do.
 	glanceSteps = verdictSteps / 16
 	// mostPermuted is how many stages that may overlap are tried in every order.
@@ -20,6 +25,11 @@ const (
 type trial struct {
 	// early overrides prefer. endless does too, and ignores deadlines, to find out how long it takes.
 	early, endless bool
+	// dry says that only reach is wanted, which is the last end. It is set if all was found by a sketch.
+	dry bool
+	reach instant
+	// hasty does without the last resort.
+	hasty, triedAsListed bool
 	// doubtful says that a search was cut short, and inexact that what was found may not be the best for its heading.
 	doubtful, inexact bool
 	tooLarge          bool
@@ -52,38 +62,54 @@ func (b *Book) place(o *Occurrence, t *trial) bool {
 	return false
 }
 
-// rankChoices puts first the stage that a greedy pass has done with soonest.
+// rankChoices puts first the stage that a sketch has done with soonest.
 func rankChoices(choices []*course) {
 	reaches := map[*course]instant{}
 	for _, c := range choices {
-		start, p := c.mark(), pass{course: c, heading: c.headings()[0], tinkering: tinkerSteps / len(choices)}
+		start, p := c.mark(), pass{course: c, heading: c.headings()[0], rigour: sketched}
 		if reaches[c] = never; c.obstacle() == noObstacle && c.within(greedySteps/len(choices), func() bool { return p.run(c.wants) }) {
 			reaches[c] = p.reach
+		} else if c.hampered {
+			reaches[c] = p.heading.view(c.window).start + c.shortest(c.wants)
 		}
 		c.undo(start)
-		c.trial.inexact = c.trial.inexact || c.hampered || reaches[c] == never
+		c.trial.inexact = c.trial.inexact || c.hampered
 	}
 	slices.SortStableFunc(choices, func(x, y *course) int { return cmp.Compare(reaches[x], reaches[y]) })
 }
 
+// sketch finds times as if workers could be any size, and then seats.
+func (c *course) sketch(h heading, wants []want, steps int) bool {
+	start, p := c.mark(), pass{course: c, heading: h, rigour: sketched}
+	if !c.within(greedySteps, func() bool { return p.run(wants) }) {
+		return false
+	}
+	if c.undoFreely(start); !c.within(steps, p.seatSketch) {
+		c.hampered = true
+		return false
+	}
+	c.trial.reach = p.reach
+	return true
+}
+
+// greedy finds times and seats together.
 func (c *course) greedy(h heading, wants []want, tinkering int) bool {
-	p := pass{course: c, heading: h, tinkering: tinkering}
+	p := pass{course: c, heading: h, rigour: seated, tinkering: tinkering}
 	return c.within(greedySteps, func() bool { return p.run(wants) })
 }
 
-// greedyIsBest reports whether nothing can end sooner than the passes so far could.
-func (c *course) greedyIsBest() bool {
+// sketchIsBest reports whether nothing can end sooner than the first sketch could.
+func (c *course) sketchIsBest() bool {
 	rigid := !slices.ContainsFunc(c.wants, func(w want) bool { return w.tasks > w.GangSize() })
 	return c.chained && !c.hampered && (rigid || !c.joined) && !c.poolsCanShift()
 }
 
 // solve goes from the quick and the preferred to the thorough.
 func (c *course) solve() bool {
-	cuts, headings := c.cuts, c.headings()
-	preferred := headings[0]
-	booked := c.greedy(preferred, c.inOrder(preferred), tinkerSteps)
-	if booked || c.trial.tooLarge || c.greedyIsBest() && c.cuts == cuts {
-		c.trial.inexact = c.trial.inexact || !c.greedyIsBest()
+	cuts, preferred := c.cuts, c.headings()[0]
+	booked := c.sketch(preferred, c.inOrder(preferred), sketchSteps)
+	if booked || c.trial.tooLarge || c.cuts == cuts && c.sketchIsBest() {
+		c.trial.inexact = c.trial.inexact || c.trial.endless && !c.sketchIsBest()
 		return booked
 	}
 	c.trial.inexact = true
@@ -91,11 +117,13 @@ func (c *course) solve() bool {
 	if c.within(greedySteps, thorough.disproved) {
 		c.stuck = thorough.stuck
 		return false
+	} else if c.hampered && c.greedy(preferred, c.inOrder(preferred), tinkerSteps) {
+		return true
 	}
 	cuts = c.cuts
 	if booked := c.within(glanceSteps, func() bool { return thorough.exhaust(preferred, nil) }); booked || c.cuts == cuts {
 		return booked
-	} else if c.within(greedySteps, c.tryOtherPasses) {
+	} else if c.tryOtherPasses() {
 		return true
 	}
 	cuts = c.cuts
@@ -112,15 +140,14 @@ func (c *course) solve() bool {
 
 func (c *course) tryOtherPasses() bool {
 	headings := c.headings()
-	if len(headings) > 1 && c.greedy(headings[1], c.inOrder(headings[1]), tinkerSteps) {
-		return true
-	}
-	for _, h := range headings {
-		if !c.chained && c.tryOtherOrders(h) || c.hampered && c.greedy(h, c.inOrder(h), greedySteps/2) {
+	for _, h := range headings[1:] {
+		if c.sketch(h, c.inOrder(h), sketchSteps) || c.hampered && c.greedy(h, c.inOrder(h), tinkerSteps) {
 			return true
 		}
 	}
-	return false
+	return !c.chained && slices.ContainsFunc(headings, func(h heading) bool {
+		return c.within(greedySteps/2, func() bool { return c.tryOtherOrders(h) })
+	})
 }
 
 func (c *course) tryOtherOrders(h heading) bool {
@@ -136,7 +163,7 @@ func (c *course) tryOtherOrders(h heading) bool {
 
 func (c *course) permute(h heading, wants []want, settled int) bool {
 	if settled == len(wants) {
-		return c.greedy(h, wants, 0)
+		return c.sketch(h, wants, nearSteps) || c.hampered && c.greedy(h, wants, 0)
 	}
 	for i := settled; i < len(wants) && !c.spent(); i++ {
 		wants[settled], wants[i] = wants[i], wants[settled]
@@ -151,13 +178,13 @@ func (c *course) permute(h heading, wants []want, settled int) bool {
 // tryAsListed is the last resort, on steps of its own: the plain greedy planner, backward from the deadline and the last stage.
 // It comes last because it is the only search whose answer depends on how the stages were listed.
 func (c *course) tryAsListed() bool {
-	if len(c.headings()) == 1 {
+	if len(c.headings()) == 1 || c.trial.hasty || c.trial.triedAsListed {
 		return false
 	}
 	outer, wants := c.limit, slices.Clone(c.wants)
 	slices.Reverse(wants)
-	c.allow(tinkerSteps)
-	booked := c.greedy(backward, wants, 0)
-	c.limit = outer
+	c.allow(lastSteps)
+	booked := c.sketch(backward, wants, lastSteps)
+	c.limit, c.trial.triedAsListed = outer, !booked && c.of.of.order() != model.AnyStage
 	return booked
 }

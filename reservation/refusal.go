@@ -37,7 +37,7 @@ func (b *Book) refusal(r *Reservation, t *trial) *model.Refusal {
 
 // blame finds out whether a request would fit but for limits, and if not, what else it lacks.
 func (b *Book) blame(r *Reservation, strict shortfall) (model.Cause, shortfall) {
-	start, t := b.mark(), &trial{}
+	start, t := b.mark(), &trial{hasty: true}
 	b.relax(true)
 	fits := b.within(offerSteps/4, func() bool { return b.attempt(r, t) })
 	b.undoFreely(start)

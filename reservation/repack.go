@@ -6,11 +6,11 @@ import (
 )
 
 const (
-	// mostRepacked is how many bookings are seated afresh to make way for one.
-	mostRepacked = 64
+	// mostRepacked is how many bookings are tried in every way, to make room for one.
+	mostRepacked = 16
 	// mostInspected is how many are looked at in choosing them.
 	mostInspected = 4096
-	// nearSteps is for seating afresh only those that meet the newcomer.
+	// nearSteps is for a search that disturbs few.
 	nearSteps = 8000
 )
 
@@ -19,100 +19,39 @@ func (b *Book) repack(k *Booking, liked seating) bool {
 	if b.spent() {
 		return false
 	}
-	cuts := b.cuts
-	near := b.movableDuring(k.remainder(), mostInspected)
-	if len(near) == 0 {
-		return false
-	}
 	all, whole := b.entangled(k.remainder())
-	if len(near) > mostRepacked {
-		near = b.leastInTheWay(k, near)
-	}
-	slices.SortFunc(near, largestFirst)
-	// The newcomer goes first, which disturbs little and soon shows whether it could be seated at all.
-	nearby := repacking{book: b, bookings: append([]*Booking{k}, near...)}
-	switch {
-	case whole && len(all) == len(near):
-		return nearby.run(k, liked)
-	case b.within(nearSteps, func() bool { return nearby.run(k, liked) }):
+	if whole && len(all) == 0 {
+		return false
+	} else if b.shove(k, liked) {
 		return true
-	case len(all) == 0:
+	} else if !whole {
 		b.cuts++
 		return false
-	case b.cuts == cuts && nearby.furthest == 0:
-		return false
 	}
-	if b.cuts = cuts; !whole {
-		b.cuts++
-	}
-	// In order of start, tasks of one size never have to be taken back.
-	all = append(all, k)
-	slices.SortFunc(all, func(x, y *Booking) int { return cmp.Or(cmp.Compare(x.span.start, y.span.start), largestFirst(x, y)) })
-	return (&repacking{book: b, bookings: all}).run(k, liked)
-}
-
-func largestFirst(a, b *Booking) int {
-	return cmp.Or(compareSizes(b.stage().size, a.stage().size), compareBookings(a, b))
-}
-
-// movableDuring lists those that meet a span and may be seated elsewhere. It stops at one more than some number.
-func (b *Book) movableDuring(over span, most int) (movable []*Booking) {
-	seen := 0
-	for k := range b.agenda.during(over) {
-		if seen++; !k.anchored() && !k.short {
-			if movable = append(movable, k); len(movable) > most {
-				break
-			}
-		}
-	}
-	b.steps += 1 + seen/4
-	return movable
-}
-
-// entangled lists those that meet a span, those that meet them, and so on. It stops short if they are too many.
-func (b *Book) entangled(over span) (found []*Booking, whole bool) {
-	for {
-		more := b.movableDuring(over, mostRepacked)
-		if len(more) > mostRepacked {
-			return found, false
-		} else if len(more) == len(found) {
-			return found, true
-		}
-		found = more
-		for _, k := range found {
-			over = over.hull(k.span)
-		}
-	}
-}
-
-// leastInTheWay picks the bookings on those of a newcomer's workers that are cheapest to clear.
-func (b *Book) leastInTheWay(k *Booking, near []*Booking) (picked []*Booking) {
-	on, g := map[*worker][]*Booking{}, b.gauge(k.of.of, k.Stage)
-	for _, other := range near {
-		for _, s := range other.seats {
-			on[s.worker] = append(on[s.worker], other)
-		}
-		b.steps += len(other.seats)
-	}
-	gains, workers := map[*worker]int{}, []*worker(nil)
-	for w := range on {
-		if w.suits(g.stage) {
-			if gains[w] = w.vacancies(g.size, span{}, k.Count) - w.vacancies(g.size, k.remainder(), k.Count); gains[w] > 0 {
-				workers = append(workers, w)
-			}
-		}
-	}
-	slices.SortFunc(workers, func(x, y *worker) int {
-		return cmp.Or(cmp.Compare(len(on[x])*gains[y], len(on[y])*gains[x]), cmp.Compare(x.name, y.name))
+	// The newcomer and those that meet it go first, which soonest shows if there is no way.
+	apart := func(other *Booking) int { return int(max(0, other.span.start-k.span.end+1, k.span.start-other.span.end+1)) }
+	slices.SortFunc(all, func(x, y *Booking) int {
+		return cmp.Or(cmp.Compare(apart(x), apart(y)), compareSizes(y.stage().size, x.stage().size), compareBookings(x, y))
 	})
-	for _, w := range workers {
-		for _, other := range on[w] {
-			if len(picked) < mostRepacked && !slices.Contains(picked, other) {
-				picked = append(picked, other)
+	return (&repacking{book: b, bookings: append([]*Booking{k}, all...)}).run(k, liked)
+}
+
+// entangled lists the bookings that may be seated elsewhere and meet a span, or meet those, and so on, unless they are too many.
+func (b *Book) entangled(over span) (found []*Booking, whole bool) {
+	for was := (span{}); was != over; {
+		was, found = over, found[:0]
+		seen := 0
+		for k := range b.agenda.during(was) {
+			if seen++; !k.anchored() && !k.short {
+				found, over = append(found, k), over.hull(k.remainder())
+			}
+			if len(found) > mostRepacked || seen > mostInspected {
+				return nil, false
 			}
 		}
+		b.steps += 1 + seen/4
 	}
-	return picked
+	return found, true
 }
 
 // A repacking tries every way to seat some bookings, one after another, beginning with the seats that they had.
@@ -120,8 +59,6 @@ type repacking struct {
 	book     *Book
 	bookings []*Booking
 	liked    []seating
-	// furthest is how many it has had seated together.
-	furthest int
 }
 
 func (r *repacking) run(newcomer *Booking, liked seating) bool {
@@ -141,7 +78,7 @@ func (r *repacking) run(newcomer *Booking, liked seating) bool {
 }
 
 func (r *repacking) seatFrom(i int) bool {
-	if r.furthest = max(r.furthest, i); i == len(r.bookings) {
+	if i == len(r.bookings) {
 		return true
 	}
 	k := r.bookings[i]

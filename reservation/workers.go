@@ -23,6 +23,7 @@ type worker struct {
 	slots    curve
 	bookings set[*Booking]
 	pins     int
+	lane lane
 }
 
 // A pool has only the workers that take tasks.
@@ -63,7 +64,7 @@ func (b *Book) worker(name string) *worker {
 	w := b.workers[name]
 	if w == nil {
 		w = &worker{name: name, bookings: set[*Booking]{}}
-		b.workers[name] = w
+		b.workers[name], w.lane.worker = w, w
 	}
 	return w
 }

@@ -1,0 +1,193 @@
+package reservation
+
+import (
+	"math"
+	"slices"
+)
+
+// A shoving seats a booking by taking the seats of others, which then do the same, until all have found free ones.
+// Tasks that start later are shoved first, which by itself is enough if all are of one size. Each shove makes a booking dearer
+// to shove again, which leads the search out of circles. Tasks stay in their pools.
+type shoving struct {
+	*board
+	bidder           bidder
+	waiting, changed []*party
+	bids             []bid
+	// full are the lanes that have no room even at the start of the party whose turn it is.
+	full  []*lane
+	turns int
+}
+
+const (
+	// turnsPerParty is how long a shoving goes on, for each booking that it has met.
+	turnsPerParty = 6
+	// fullBids is how many of the lanes that are full are asked in each turn, unless no other will do.
+	fullBids = 8
+)
+
+// shove leaves the plan as it was, unless it succeeds.
+func (b *Book) shove(k *Booking, liked seating) bool {
+	g := b.gauge(k.of.of, k.Stage)
+	s := shoving{board: b.newBoard(k.remainder())}
+	defer s.wipe()
+	newcomer := &party{booking: k, span: k.remainder(), size: g.size, fixed: k.anchored(), shoves: 1}
+	s.changed = []*party{newcomer}
+	offers := b.offersFor(g, k.remainder(), liked, k.Count)
+	seats, count := b.gather(offers)
+	for _, free := range seats {
+		if free.count > 0 {
+			s.add(&free.worker.lane, newcomer, free.count)
+		}
+	}
+	for i, in := range g.pools {
+		more := min(k.Count-count, offers.allowed[i], in.emptyRoom(g, k.Count)-seatsIn(seats, in.name))
+		s.stand(newcomer, in.name, more)
+		count += more
+	}
+	if count < k.Count || !s.run() {
+		return false
+	}
+	for _, p := range s.changed {
+		b.put(p.booking, s.takeSeating(p))
+	}
+	return true
+}
+
+func seatsIn(seats []seat, pool string) (count int) {
+	for _, s := range seats {
+		if s.pool == pool {
+			count += s.count
+		}
+	}
+	return count
+}
+
+// emptyRoom is how many tasks the workers of a pool hold in an empty plan, up to some number.
+func (in *poolGauge) emptyRoom(g *gauge, most int) (count int) {
+	for i := 0; i < len(in.workers) && count < most; i++ {
+		count += in.workers[i].vacancies(g.size, span{}, most-count)
+	}
+	return count
+}
+
+func (s *shoving) stand(p *party, pool string, count int) {
+	if count <= 0 {
+		return
+	}
+	if len(p.standing) == 0 {
+		s.waiting = append(s.waiting, p)
+	}
+	p.standing = addShare(p.standing, pool, count)
+}
+
+func (s *shoving) run() bool {
+	for ; len(s.waiting) > 0; s.turns++ {
+		first := 0
+		for i, p := range s.waiting {
+			if p.span.start < s.waiting[first].span.start {
+				first = i
+			}
+		}
+		p := s.waiting[first]
+		s.waiting = slices.Delete(s.waiting, first, first+1)
+		if s.cover(p.span); s.spent() || s.turns > turnsPerParty*(1+s.parties) {
+			return false
+		}
+		standing := p.standing
+		p.standing, s.bidder.party, s.bidder.noise = nil, p, uint64(s.turns)
+		if slices.ContainsFunc(standing, func(in share) bool { return !s.seat(p, in) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *shoving) spent() bool {
+	const visitsPerStep = 16
+	s.book.steps += s.bidder.visits / visitsPerStep
+	s.bidder.visits %= visitsPerStep
+	return s.book.spent()
+}
+
+func (s *shoving) seat(p *party, in share) bool {
+	left := s.takeFree(s.book.gauge(p.booking.of.of, p.booking.Stage).pool(in.pool).workers, in.count)
+	if left > 0 {
+		s.askFull(fullBids)
+	}
+	for left > 0 && !s.spent() {
+		best := s.cheapest()
+		if best == nil && len(s.full) == 0 {
+			return false
+		} else if best == nil {
+			s.askFull(fullBids + left)
+			continue
+		}
+		taken := s.bid(best.lane, left)
+		s.accept(taken)
+		if left -= taken.count; left > 0 {
+			*best = s.bid(best.lane, left)
+		}
+	}
+	return left == 0
+}
+
+// takeFree takes the free seats, and the bids of the lanes that have room at the party's start. It returns how many still stand.
+func (s *shoving) takeFree(workers []*worker, left int) int {
+	s.bids, s.full = s.bids[:0], s.full[:0]
+	for i := 0; i < len(workers) && left > 0 && !s.spent(); i++ {
+		l := &workers[i].lane
+		for left > 0 && !l.worker.splitsDevice(s.bidder.size) {
+			rest := s.bidder.begin(l)
+			if s.bidder.room(1) == 0 {
+				s.full = append(s.full, l)
+				break
+			}
+			next := s.bidder.walk(l, rest, left)
+			if next.cost > 0 {
+				s.bids = append(s.bids, next)
+				break
+			}
+			s.accept(next)
+			left -= next.count
+		}
+	}
+	return left
+}
+
+func (s *shoving) askFull(lanes int) {
+	for ; lanes > 0 && len(s.full) > 0; lanes-- {
+		last := len(s.full) - 1
+		at := priority(uint64(s.turns+last)) % uint64(last+1)
+		s.bids = append(s.bids, s.bid(s.full[at], 1))
+		s.full[at], s.full = s.full[last], s.full[:last]
+	}
+}
+
+func (s *shoving) bid(l *lane, most int) bid { return s.bidder.walk(l, s.bidder.begin(l), most) }
+
+// cheapest returns nil if all are impossible.
+func (s *shoving) cheapest() (best *bid) {
+	cost := math.Inf(1)
+	for i := range s.bids {
+		if s.bids[i].cost < cost {
+			best, cost = &s.bids[i], s.bids[i].cost
+		}
+	}
+	s.bidder.visits += len(s.bids) / 4
+	return best
+}
+
+// accept is for the bid that was made last.
+func (s *shoving) accept(last bid) {
+	for _, on := range s.bidder.shoved {
+		if on.party.shoves == 0 {
+			s.changed = append(s.changed, on.party)
+		}
+		if len(on.party.standing) == 0 {
+			on.party.shoves++
+		}
+		s.add(last.lane, on.party, -on.count)
+		s.stand(on.party, last.lane.worker.pool, on.count)
+	}
+	s.add(last.lane, s.bidder.party, last.count)
+}
