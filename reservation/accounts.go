@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -16,6 +17,9 @@ type account struct {
 	// booked includes the bookings that have ended, for as long as their occurrences are kept.
 	booked       profile
 	reservations set[*Reservation]
+	// rolling are those in force that have no end.
+	rolling   set[*entry]
+	uncounted bool
 }
 
 // A user is kept for as long as they have an account.
@@ -50,9 +54,12 @@ func (b *Book) account(queueName, userName string) *account {
 		u.caps = capsOf(b.mostFor(userName))
 		b.users[userName] = u
 	}
-	a := &account{queue: q, user: u, reservations: set[*Reservation]{}}
+	a := &account{queue: q, user: u, reservations: set[*Reservation]{}, rolling: set[*entry]{}}
 	q.accounts[userName] = a
 	u.accounts.add(a)
+	if len(b.uncountedQueues) > 0 {
+		b.uncount(slices.Values([]*account{a}))
+	}
 	return a
 }
 
@@ -117,25 +124,37 @@ func (b *Book) setCaps(c *caps, most map[asset]model.Amount, bound iter.Seq[*acc
 	if maps.EqualFunc(*c, most, func(limit *capped, amount model.Amount) bool { return limit.most == amount }) {
 		return
 	}
-	b.recount(bound, func() { *c = capsOf(most) })
+	b.uncount(bound)
+	*c = capsOf(most)
 	for a := range bound {
 		b.suspect(a)
 	}
 }
 
-// recount takes some accounts' bookings out of their pools' counts while the rules of counting are changed.
-func (b *Book) recount(accounts iter.Seq[*account], change func()) {
-	count := func(sign int) {
-		for a := range accounts {
-			for r := range a.reservations {
-				for k := range r.liveBookings {
-					k.chargePools(sign)
-				}
-			}
+// uncount takes some accounts' bookings out of their pools' counts, so that the rules of counting can be changed. They stay
+// out until the next Advance, since a new leader changes many rules in a row.
+func (b *Book) uncount(accounts iter.Seq[*account]) {
+	for a := range accounts {
+		if !a.uncounted {
+			a.chargePools(-1)
+			a.uncounted, b.uncounted = true, append(b.uncounted, a)
 		}
 	}
-	count(-1)
-	change()
-	count(+1)
 	b.freed = true
+}
+
+func (b *Book) recount() {
+	for _, a := range lists.Take(&b.uncounted) {
+		a.uncounted = false
+		a.chargePools(+1)
+	}
+	b.uncountedQueues = b.uncountedQueues.emptied()
+}
+
+func (a *account) chargePools(sign int) {
+	for r := range a.reservations {
+		for k := range r.liveBookings {
+			k.chargePools(sign)
+		}
+	}
 }

@@ -61,6 +61,7 @@ func (b *Book) abandon(r *Reservation) {
 	for _, o := range r.occurrences {
 		o.chargeHistory(-1)
 	}
+	delete(r.account.rolling, r.entry)
 	b.leave(r)
 }
 

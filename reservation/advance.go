@@ -35,7 +35,9 @@ type Decision struct {
 func (b *Book) Advance(now time.Time) Outcome {
 	b.now = max(b.now, instantOf(now), 1)
 	b.advances, b.busyAt = b.advances+1, b.steps+advanceSteps
+	b.recount()
 	b.passTime()
+	b.settleAll()
 	done := b.work()
 	b.settleAll()
 

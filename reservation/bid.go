@@ -27,7 +27,7 @@ type bidder struct {
 }
 
 // earlierPrice multiplies the price of a task that starts no later than the one that shoves it.
-const earlierPrice = 3
+const earlierPrice = 8
 
 // begin walks to the party's start, and returns the pieces that start later.
 func (d *bidder) begin(l *lane) []piece {
@@ -118,7 +118,8 @@ func (d *bidder) shoveOne() float64 {
 			continue
 		}
 		relief, tasks := d.relief(on)
-		if each := d.price(on.party) * float64(tasks); relief/each > worth {
+		// The conversion forbids fusing the product with a sum, which would round differently on some machines.
+		if each := float64(d.price(on.party) * float64(tasks)); relief/each > worth {
 			best, count, price, worth = on, tasks, each, relief/each
 		}
 	}
@@ -152,11 +153,10 @@ func (d *bidder) price(of *party) float64 {
 			bulk = share
 		}
 	}
-	price := bulk * math.Sqrt(float64(of.span.length())) * float64(1+of.shoves)
+	price := bulk * float64(of.span.length()) * float64(1+of.shoves)
 	if of.span.start <= d.span.start {
 		price *= earlierPrice
 	}
 	const scale, spread = 1024, 300
-	// The conversion forbids fusing this with a sum, which would round differently on some machines.
-	return float64(price * float64(scale+priority(uint64(of.span.end)+d.noise)%spread))
+	return price * float64(scale+priority(uint64(of.span.end)+d.noise)%spread)
 }

@@ -11,7 +11,6 @@ import (
 type board struct {
 	book    *Book
 	covered span
-	parties int
 	used    []*lane
 }
 
@@ -80,7 +79,6 @@ func (d *board) enter(over, known span) {
 		for _, s := range k.seats {
 			d.insert(&s.worker.lane, piece{p.span, p, s.count})
 		}
-		d.parties++
 		if d.book.steps += 2 + len(k.seats)/2; d.book.spent() {
 			return
 		}

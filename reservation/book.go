@@ -51,8 +51,12 @@ type search struct {
 type backlog struct {
 	// freed says that there may be more room than there was, and strained that guarantees may have less.
 	freed, strained bool
+	// uncountedQueues are known to have only uncounted accounts beneath them.
+	uncounted       []*account
+	uncountedQueues set[*queue]
 	suspects        set[*entry]
 	review          review
+	postponed       set[*entry]
 	retryDue        bool
 	retries         []*Occurrence
 	extending       set[*entry]
@@ -104,9 +108,11 @@ func New() *Book {
 	b := &Book{
 		queues: map[string]*queue{}, userSpecs: map[string]*model.User{}, users: map[string]*user{}, workers: map[string]*worker{},
 		pools: map[string]*pool{}, entries: map[model.ReservationID]*entry{}, atRisk: set[*entry]{}, dropped: set[*entry]{},
-		search:  search{budget: budget{scale: 1}, gauges: map[*stage]*gauge{}},
-		backlog: backlog{suspects: set[*entry]{}, extending: set[*entry]{}, unsettled: set[*entry]{}},
-		news:    news{changed: set[model.ReservationID]{}, removed: set[model.ReservationID]{}, unsaved: set[*entry]{}, rebooked: set[string]{}},
+		search: search{budget: budget{scale: 1}, gauges: map[*stage]*gauge{}},
+		backlog: backlog{
+			postponed: set[*entry]{}, uncountedQueues: set[*queue]{}, suspects: set[*entry]{}, extending: set[*entry]{}, unsettled: set[*entry]{},
+		},
+		news: news{changed: set[model.ReservationID]{}, removed: set[model.ReservationID]{}, unsaved: set[*entry]{}, rebooked: set[string]{}},
 	}
 	b.root = b.queue(model.RootQueue)
 	return b
@@ -141,7 +147,7 @@ func (b *Book) Remove(id model.ReservationID) {
 	b.vacate(e)
 	e.pending = false
 	delete(b.entries, id)
-	for _, s := range []set[*entry]{b.atRisk, b.dropped, b.suspects, b.extending, b.unsettled, b.unsaved} {
+	for _, s := range []set[*entry]{b.atRisk, b.dropped, b.suspects, b.postponed, b.extending, b.unsettled, b.unsaved} {
 		delete(s, e)
 	}
 	b.timers.set(&e.timer, never)

@@ -3,11 +3,11 @@ package reservation
 // Budgets are in steps. A step is about one look at a curve, which takes about a tenth of a microsecond.
 const (
 	// verdictSteps is for one request, or one occurrence that has to be booked again.
-	verdictSteps = 240_000
+	verdictSteps = 192_000
 	// offerSteps is for finding a deadline to offer with a refusal.
-	offerSteps = 160_000
+	offerSteps = 128_000
 	// advanceSteps is how much Advance does before it leaves the rest for the next call.
-	advanceSteps = 300_000
+	advanceSteps = 150_000
 	// foresight multiplies the budgets of a plan, which holds up no cluster.
 	foresight = 10
 )
@@ -34,6 +34,19 @@ func (b *budget) spent() bool {
 
 // allow begins a search.
 func (b *budget) allow(steps int) { b.limit = b.used() + steps*b.scale }
+
+// workFreely counts steps toward the length of a call, but not against a search.
+func (b *budget) workFreely(steps int) { b.steps, b.earned = b.steps+steps, b.earned+steps }
+
+// freeIfDone charges nothing for a part of a search that succeeds.
+func (b *budget) freeIfDone(part func() bool) bool {
+	used := b.used()
+	done := part()
+	if done {
+		b.earned += max(0, b.used()-used)
+	}
+	return done
+}
 
 // within runs a part of a search on no more than some of what is left.
 func (b *budget) within(steps int, part func() bool) bool {

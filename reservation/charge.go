@@ -3,7 +3,7 @@ package reservation
 import "slices"
 
 // stepsPerCharge is what it costs to add to a curve.
-const stepsPerCharge = 3
+const stepsPerCharge = 4
 
 // apply is the one place where a booking enters the plan or leaves it.
 func (b *Book) apply(k *Booking, live bool, seats seating) {
@@ -68,6 +68,9 @@ func (k *Booking) chargeAccount(sign int) {
 
 func (k *Booking) chargePools(sign int) {
 	a := k.account()
+	if a.uncounted {
+		return
+	}
 	for _, in := range k.shares {
 		for _, need := range k.stage().size {
 			of, amount := asset{in.pool, need.Name}, amountOf(need, sign*in.count)

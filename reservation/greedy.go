@@ -131,7 +131,8 @@ func (p *pass) seatSketch() bool {
 				liked = p.liked(g)
 			}
 			k.seating = seating{}
-			if !(dry && p.hasSeats(g, k, liked)) && (!p.seat(k, liked) || p.crowded()) {
+			quickly := func() bool { return dry && p.hasSeats(g, k, liked) || p.seatQuickly(k, liked) }
+			if !p.freeIfDone(quickly) && !p.repack(k, liked) || p.crowded() {
 				return false
 			}
 			liked = k.seating

@@ -42,16 +42,17 @@ func (b *Book) setGuarantees(q *queue, least map[asset]model.Amount) {
 			highest = above
 		}
 	}
-	b.recount(highest.accountsBeneath, func() {
-		for of := range q.least {
-			q.guarantee(of, 0)
-		}
-		for of, amount := range least {
-			q.guarantee(of, amount)
-		}
-		q.least = least
-	})
-	b.strained = true
+	if _, done := b.uncountedQueues[highest]; !done {
+		b.uncount(highest.accountsBeneath)
+		b.uncountedQueues.add(highest)
+	}
+	for of := range q.least {
+		q.guarantee(of, 0)
+	}
+	for of, amount := range least {
+		q.guarantee(of, amount)
+	}
+	q.least, b.strained = least, true
 }
 
 func (q *queue) guarantee(of asset, least model.Amount) {

@@ -57,6 +57,10 @@ func (b *Book) settleAll() {
 func (b *Book) settle(e *entry) {
 	state, wake, frontier := model.Refused, never, never
 	if r := e.inForce; r != nil {
+		for r.holds(r.next) {
+			r.next++
+		}
+		r.account.rolling.include(e, r.rolling)
 		if state = b.stateOf(r); r.due(r.next) <= b.now && state != model.Over {
 			b.extending.add(e)
 		}

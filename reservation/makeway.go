@@ -2,7 +2,6 @@ package reservation
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 )
 
@@ -33,7 +32,7 @@ func (b *Book) movableNeighbours(of *Occurrence, over span) []*Occurrence {
 
 // onBehalfOf begins the repair of an occurrence that gives way to another.
 func onBehalfOf(r *repair, o *Occurrence) *repair {
-	return &repair{of: o, why: fmt.Sprintf("capacity was lost, and %v needed the room", r.of.of.entry.id), since: r.since}
+	return &repair{of: o, why: r.why, needy: r.of.of.entry, since: r.since}
 }
 
 func (r *repair) reach() span { return r.of.reachInto(r.of.of, r.of.window) }
@@ -74,7 +73,7 @@ func (b *Book) shuffle(r *repair) bool {
 		b.resumeStarted(r)
 		group = append(group, r.of)
 		slices.SortStableFunc(group, func(x, y *Occurrence) int { return cmp.Compare(x.window.end, y.window.end) })
-		return b.placeAll(group, &trial{})
+		return b.placeAll(group, &trial{hasty: true})
 	}) {
 		return false
 	}
@@ -92,7 +91,7 @@ func (p *replanning) evict(r *repair, fix func() bool) bool {
 	var victims []*repair
 	for fixed := false; !fixed; {
 		if len(victims) == len(newer) {
-			if p.allow(greedySteps); len(newer) > 0 && (p.nudge(r, fix) || p.shuffle(r)) {
+			if p.allow(p.effort()); len(newer) > 0 && (p.nudge(r, fix) || p.shuffle(r)) {
 				break
 			}
 			p.undo(start)
@@ -102,7 +101,7 @@ func (p *replanning) evict(r *repair, fix func() bool) bool {
 			victim := onBehalfOf(r, o)
 			victim.lifted, victims = p.liftAll(o), append(victims, victim)
 		}
-		p.allow(greedySteps)
+		p.allow(p.effort())
 		fixed = fix()
 	}
 	for _, victim := range slices.Backward(victims) {

@@ -15,6 +15,8 @@ type review struct {
 	entries []*entry
 	// flawed have not yet been tried on other workers.
 	flawed []*Booking
+	// patience is the steps that are left for moving others about in a pool that seems full.
+	patience int
 }
 
 func (b *Book) suspect(a *account) {
@@ -27,10 +29,14 @@ func (b *Book) suspect(a *account) {
 // mend seats bookings elsewhere if they have lost their workers, puts the rest at risk, and replans those whose grace is over.
 // It reports whether it got through.
 func (b *Book) mend() bool {
-	if len(b.review.entries) == 0 && !b.openReview() {
+	if len(b.postponed) > 0 {
+		postponed := slices.SortedFunc(maps.Keys(b.postponed), compareAges)
+		b.postponed = set[*entry]{}
+		return b.replan(postponed)
+	} else if len(b.review.entries) == 0 && !b.openReview() {
 		return true
 	}
-	for b.allow(verdictSteps); len(b.review.flawed) > 0; b.review.flawed = b.review.flawed[1:] {
+	for ; len(b.review.flawed) > 0; b.review.flawed = b.review.flawed[1:] {
 		if b.busy() {
 			b.commit()
 			return false
@@ -42,7 +48,7 @@ func (b *Book) mend() bool {
 	b.assignBlame(entries)
 	var overdue []*entry
 	for _, e := range entries {
-		if b.assess(e); e.shortSince != 0 && (b.foreseeing || b.now >= e.graceEnd()) {
+		if b.assess(e); b.overdue(e) {
 			overdue = append(overdue, e)
 		} else if e.shortSince != 0 {
 			b.hurry(e)
@@ -63,11 +69,12 @@ func (b *Book) openReview() bool {
 	// Those that are at risk still count against capacity, so nobody else can be judged without them.
 	maps.Copy(b.suspects, b.atRisk)
 	b.review.entries = slices.DeleteFunc(slices.Collect(maps.Keys(b.suspects)), func(e *entry) bool { return e.inForce == nil })
-	b.suspects = set[*entry]{}
+	b.suspects, b.review.patience = set[*entry]{}, verdictSteps
 	slices.SortFunc(b.review.entries, compareAges)
 	for _, e := range b.review.entries {
 		for k := range e.inForce.liveBookings {
-			if k.short = b.flaw(k) != nil; k.short {
+			// One that is overdue is about to be tried in every way.
+			if k.short = b.flaw(k) != nil; k.short && !b.overdue(e) {
 				b.review.flawed = append(b.review.flawed, k)
 			}
 		}
@@ -86,12 +93,22 @@ func (k *Booking) reluctance() int {
 }
 
 func (b *Book) mendSeats(k *Booking) {
-	k.short = k.live && b.flaw(k) != nil && !b.within(greedySteps/2, func() bool {
-		return b.try(func() bool {
-			b.lift(k)
-			return b.putBack(k)
-		})
+	k.short = k.live && b.flaw(k) != nil && !b.try(func() bool {
+		b.lift(k)
+		return b.queueAdmits(k) && b.seatPatiently(k)
 	})
+}
+
+// seatPatiently also tries a pool that seems full, since others' seats on missing workers are in its total. But that seldom works.
+func (b *Book) seatPatiently(k *Booking) bool {
+	if b.allow(sketchSteps); !b.poolIsFull(k) {
+		return b.seat(k, k.seating)
+	}
+	b.allow(min(sketchSteps, b.review.patience))
+	before := b.steps
+	seated := b.seat(k, k.seating)
+	b.review.patience -= b.steps - before
+	return seated
 }
 
 // assignBlame leaves short only the newest of the bookings that share too little capacity.
@@ -123,6 +140,10 @@ func (b *Book) assignBlame(entries []*entry) {
 
 func (e *entry) graceEnd() instant {
 	return e.shortSince + instant(e.inForce.account.queue.terms.Grace)
+}
+
+func (b *Book) overdue(e *entry) bool {
+	return e.shortSince != 0 && (b.foreseeing || b.now >= e.graceEnd())
 }
 
 func (r *Reservation) firstShort() *Booking {

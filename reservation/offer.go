@@ -13,12 +13,12 @@ func (b *Book) offer(r *Reservation, refused *trial, refusal *model.Refusal) str
 		return "No deadline would do"
 	}
 	asked := instantOf(r.request.Deadline)
-	delay, t := b.overrun(r)
-	if delay == never {
+	t := b.rehearse(r)
+	if t.overrun == never {
 		return noOffer(t, s)
 	}
-	enough := max((asked + delay).up(step), (asked + 1).up(step))
-	if exact := r.count == 1 && !t.inexact && delay > 0; !exact {
+	enough := max((asked + t.overrun).up(step), (asked + 1).up(step))
+	if exact := r.count == 1 && !t.inexact && t.overrun > 0; !exact {
 		enough = b.narrow(r, asked.down(step), enough)
 	}
 	if enough > lastInstant {
@@ -40,22 +40,14 @@ func noOffer(endless *trial, refused *shortfall) string {
 	return "No deadline would do"
 }
 
-// overrun is how far past its deadlines a request runs if it is booked as early as it can be, or never.
-func (b *Book) overrun(r *Reservation) (instant, *trial) {
-	start, t, delay := b.mark(), &trial{endless: true, dry: r.count == 1 && len(b.frontiers) == 0}, never
-	if b.attempt(r, t) {
-		delay = 0
-		for _, o := range r.occurrences {
-			if len(o.Bookings) > 0 {
-				delay = max(delay, o.extent().end-o.window.end)
-			}
-			if t.dry {
-				delay = max(delay, t.reach-o.window.end)
-			}
-		}
+// rehearse books a request as early as it can be, whatever its deadline. The overrun is never if even that fails.
+func (b *Book) rehearse(r *Reservation) *trial {
+	start, t := b.mark(), &trial{endless: true, dry: r.count == 1 && len(b.frontiers) == 0}
+	if !b.attempt(r, t) {
+		t.overrun = never
 	}
 	b.undoFreely(start)
-	return delay, t
+	return t
 }
 
 // narrow finds the least deadline that is accepted, given one that is not and one that should be. It returns only what it has

@@ -14,7 +14,7 @@ const (
 	tinkerSteps = verdictSteps / 8
 	// sketchSteps is for seating a sketch, and lastSteps for the last resort.
 	sketchSteps = verdictSteps / 6
-	lastSteps = verdictSteps / 2
+	lastSteps   = verdictSteps / 2
 	// glanceSteps is for a first try of the complete search, whose answer suits prefer better than the fallbacks' do.
 	glanceSteps = verdictSteps / 16
 	// mostPermuted is how many stages that may overlap are tried in every order.
@@ -25,9 +25,9 @@ const (
 type trial struct {
 	// early overrides prefer. endless does too, and ignores deadlines, to find out how long it takes.
 	early, endless bool
-	// dry says that only reach is wanted, which is the last end. It is set if all was found by a sketch.
-	dry bool
-	reach instant
+	// overrun is how far past a deadline it has booked. dry says that nothing else is wanted.
+	overrun instant
+	dry     bool
 	// hasty does without the last resort.
 	hasty, triedAsListed bool
 	// doubtful says that a search was cut short, and inexact that what was found may not be the best for its heading.
@@ -52,6 +52,9 @@ func (b *Book) place(o *Occurrence, t *trial) bool {
 		t.tooLarge = false
 		obstacle := c.obstacle()
 		if len(c.wants) == 0 || obstacle == noObstacle && c.solve() {
+			if t.endless && len(o.Bookings) > 0 {
+				t.overrun = max(t.overrun, o.extent().end-o.window.end)
+			}
 			return true
 		}
 		if s := c.shortfall(obstacle); i == 0 || s.nearness() > best.nearness() {
@@ -88,7 +91,9 @@ func (c *course) sketch(h heading, wants []want, steps int) bool {
 		c.hampered = true
 		return false
 	}
-	c.trial.reach = p.reach
+	if c.trial.dry {
+		c.trial.overrun = max(c.trial.overrun, p.reach-c.of.window.end)
+	}
 	return true
 }
 
@@ -112,15 +117,21 @@ func (c *course) solve() bool {
 		c.trial.inexact = c.trial.inexact || c.trial.endless && !c.sketchIsBest()
 		return booked
 	}
-	c.trial.inexact = true
+	if c.trial.inexact = true; c.trial.hasty && c.spent() {
+		c.trial.doubtful = true
+		return false
+	}
 	thorough := c.thorough()
 	if c.within(greedySteps, thorough.disproved) {
 		c.stuck = thorough.stuck
 		return false
-	} else if c.hampered && c.greedy(preferred, c.inOrder(preferred), tinkerSteps) {
-		return true
 	}
-	cuts = c.cuts
+	return c.hampered && c.greedy(preferred, c.inOrder(preferred), tinkerSteps) || c.search(thorough, preferred)
+}
+
+// search is for a course that the preferred passes could neither book nor rule out.
+func (c *course) search(thorough *course, preferred heading) bool {
+	cuts := c.cuts
 	if booked := c.within(glanceSteps, func() bool { return thorough.exhaust(preferred, nil) }); booked || c.cuts == cuts {
 		return booked
 	} else if c.tryOtherPasses() {

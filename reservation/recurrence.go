@@ -80,7 +80,7 @@ func (r *recurrence) due(n int) instant {
 	case !r.rolling || n < least:
 		return 0
 	}
-	near := r.window(n).start - instant(Horizon) + 1
+	near := r.window(n).start - instant(Horizon-time.Second)
 	if n >= model.MaxOccurrences {
 		near = max(near, r.window(n-model.MaxOccurrences).end)
 	}

@@ -20,16 +20,19 @@ func (b *Book) repack(k *Booking, liked seating) bool {
 		return false
 	}
 	all, whole := b.entangled(k.remainder())
-	if whole && len(all) == 0 {
+	switch {
+	case whole && len(all) == 0:
 		return false
-	} else if b.shove(k, liked) {
+	case b.shove(k, liked):
 		return true
-	} else if !whole {
+	case !whole:
 		b.cuts++
 		return false
 	}
 	// The newcomer and those that meet it go first, which soonest shows if there is no way.
-	apart := func(other *Booking) int { return int(max(0, other.span.start-k.span.end+1, k.span.start-other.span.end+1)) }
+	apart := func(other *Booking) int {
+		return int(max(0, other.span.start-k.span.end+1, k.span.start-other.span.end+1))
+	}
 	slices.SortFunc(all, func(x, y *Booking) int {
 		return cmp.Or(cmp.Compare(apart(x), apart(y)), compareSizes(y.stage().size, x.stage().size), compareBookings(x, y))
 	})

@@ -9,7 +9,7 @@ const (
 	// mostNudged is how many other occurrences are tried, one at a time, to make way for one. mostShuffled is how many at once.
 	mostNudged, mostShuffled = 24, 10
 	// stepsPerRepair lets a long list of repairs take more of a call, since each call has to lift them all.
-	stepsPerRepair = 1000
+	stepsPerRepair = 300
 )
 
 // A repair is an occurrence that has had bookings lifted, and has to be booked again.
@@ -19,6 +19,15 @@ type repair struct {
 	// why says what capacity was lost, and since when.
 	why   string
 	since instant
+	// needy is the reservation that it gives way to, if any.
+	needy *entry
+}
+
+func (r *repair) cause() string {
+	if r.needy == nil || r.needy == r.of.of.entry {
+		return r.why
+	}
+	return fmt.Sprintf("%s; %v needed the room", r.why, r.needy.id)
 }
 
 // A replanning goes through repairs, oldest first.
@@ -73,7 +82,7 @@ func (p *replanning) postpone(r *repair) {
 		e.shortSince = r.since
 		p.revise(e)
 	}
-	p.suspects.add(e)
+	p.postponed.add(e)
 }
 
 func (p *replanning) repair(r *repair) {
@@ -90,7 +99,7 @@ func (p *replanning) repair(r *repair) {
 	}
 	hopeless := !r.of.of.account.queue.reservable
 	for _, step := range steps {
-		if p.allow(greedySteps); !hopeless && step() {
+		if p.allow(p.effort()); !hopeless && step() {
 			p.finish(r)
 			return
 		}
@@ -98,6 +107,9 @@ func (p *replanning) repair(r *repair) {
 	}
 	p.drop(r)
 }
+
+// effort is the steps for each way of making a repair, which are fewer while many wait.
+func (p *replanning) effort() int { return max(nearSteps/2, greedySteps/(1+len(p.waiting)/8)) }
 
 // hopeless reports whether it would not fit in an empty plan.
 func (b *Book) hopeless(r *repair) bool {
@@ -125,7 +137,7 @@ func (b *Book) resumeStarted(r *repair) {
 func (b *Book) rebook(r *repair) bool {
 	return r.of.of.account.queue.reservable && b.try(func() bool {
 		b.resumeStarted(r)
-		return b.placeAll([]*Occurrence{r.of}, &trial{})
+		return b.placeAll([]*Occurrence{r.of}, &trial{hasty: true})
 	})
 }
 
@@ -145,7 +157,7 @@ func (b *Book) finish(r *repair) {
 		b.recover(o)
 	} else if moved {
 		extent := o.extent()
-		b.decide(e, "moved", fmt.Sprintf("%s, so %s was moved, and is now booked from %v to %v", r.why, o.name(), extent.start, extent.end))
+		b.decide(e, "moved", fmt.Sprintf("%s, so %s was moved, and is now booked from %v to %v", r.cause(), o.name(), extent.start, extent.end))
 	}
 	b.clearRisk(e)
 }
@@ -166,7 +178,7 @@ func (b *Book) drop(r *repair) {
 		k.short = false
 	}
 	o := r.of
-	o.Lost = fmt.Sprintf("%s, and there is no other room in its window, so %s was dropped. It is booked again if capacity returns", r.why, o.name())
+	o.Lost = fmt.Sprintf("%s, and there is no other room in its window, so %s was dropped. It is booked again if capacity returns", r.cause(), o.name())
 	b.decide(o.of.entry, "dropped", o.Lost)
 	b.touch(o.of.entry)
 	b.clearRisk(o.of.entry)
@@ -194,7 +206,7 @@ func (b *Book) retryLost() bool {
 			return false
 		}
 		o := b.retries[0]
-		if b.allow(verdictSteps); o.of == o.of.entry.inForce && o.Lost != "" && o.window.end > b.now && b.rebook(&repair{of: o}) {
+		if b.allow(max(nearSteps, verdictSteps/len(b.retries))); o.of == o.of.entry.inForce && o.Lost != "" && o.window.end > b.now && b.rebook(&repair{of: o}) {
 			b.recover(o)
 		}
 		b.commit()

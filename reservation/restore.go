@@ -52,11 +52,8 @@ func (b *Book) restoreOccurrences(r *Reservation, status *model.ReservationStatu
 			o.Lost, intact = "its stored bookings made no sense", false
 		}
 	}
-	if len(r.occurrences) > 0 {
+	if intact && len(r.occurrences) > 0 {
 		r.next = r.occurrences[0].number
-	}
-	for r.holds(r.next) {
-		r.next++
 	}
 	return intact
 }

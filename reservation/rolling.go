@@ -99,18 +99,15 @@ func (b *Book) bookAhead(owed []*Occurrence, t *trial) {
 // owed lists the occurrences of older reservations that are not booked and whose windows meet some spans. It stops soon after
 // it has more than some number.
 func (b *Book) owed(all []*Occurrence, spanOf func(*Occurrence) span, most int) (owed []*Occurrence) {
+	// next skips what an earlier span has met.
 	next, counts := map[*Reservation]int{}, map[*Reservation]int{}
 	for _, o := range all {
-		over := spanOf(o).from(b.now)
-		for e := range b.frontiers.before(over.end + o.of.account.queue.memory()) {
-			elder := e.inForce
-			if !o.of.defersTo(elder) {
-				continue
-			}
+		over := spanOf(o)
+		for _, elder := range b.elders(o.of, over.end) {
 			reach := o.reachInto(elder, over).from(b.now)
 			n := max(elder.next, next[elder], elder.firstEndingAfter(reach.start))
 			for ; n < elder.count && elder.window(n).start < reach.end && counts[elder] <= model.MaxOccurrences; n++ {
-				if !elder.holds(n) {
+				if b.workFreely(1); !elder.holds(n) {
 					owed, counts[elder] = append(owed, elder.newOccurrence(n)), counts[elder]+1
 				}
 			}
@@ -120,6 +117,27 @@ func (b *Book) owed(all []*Occurrence, spanOf func(*Occurrence) span, most int) 
 		}
 	}
 	return owed
+}
+
+// elders lists, oldest first, the rolling reservations that come before another and have unbooked windows that could bear
+// on it until some time.
+func (b *Book) elders(r *Reservation, until instant) (elders []*Reservation) {
+	seen := 0
+	for e := range b.frontiers.before(until) {
+		if seen++; r.defersTo(e.inForce) {
+			elders = append(elders, e.inForce)
+		}
+	}
+	if memory := r.account.queue.memory(); memory > 0 {
+		for e := range r.account.rolling {
+			if seen++; e.frontier.at >= until && e.frontier.at < until+memory && r.defersTo(e.inForce) {
+				elders = append(elders, e.inForce)
+			}
+		}
+	}
+	b.workFreely(seen/4 + 4*len(elders))
+	slices.SortFunc(elders, func(x, y *Reservation) int { return compareAges(x.entry, y.entry) })
+	return elders
 }
 
 // defersTo reports whether another's occurrences come first. A request that is being judged is newer than all that is in force.

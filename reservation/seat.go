@@ -1,6 +1,9 @@
 package reservation
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // offers lists the room for a booking, worker by worker, as far as it is asked to. Seats that it would like come first, and
 // then the workers by name, which packs them and leaves the last ones whole.
@@ -49,13 +52,20 @@ func (b *Book) offerAt(o *offers, i int) *offer {
 		o.lookAtLiked()
 	}
 	for len(o.list) <= i && !o.complete() {
-		b.steps++
+		b.steps += o.stepsPerWorker()
 		o.lookAtNext()
 	}
 	if i < len(o.list) {
 		return &o.list[i]
 	}
 	return nil
+}
+
+func (o *offers) stepsPerWorker() int {
+	if o.over.empty() {
+		return 1
+	}
+	return 3
 }
 
 func (o *offers) lookAtLiked() {
@@ -118,7 +128,11 @@ func firstSeats(seats []seat, excess int) []seat {
 
 // seatQuickly puts a booking in the plan if there are seats for it as things stand.
 func (b *Book) seatQuickly(k *Booking, liked seating) bool {
-	seats, count := b.gather(b.offersFor(b.gauge(k.of.of, k.Stage), k.remainder(), liked, k.Count))
+	return b.seatOn(k, b.offersFor(b.gauge(k.of.of, k.Stage), k.remainder(), liked, k.Count))
+}
+
+func (b *Book) seatOn(k *Booking, o *offers) bool {
+	seats, count := b.gather(o)
 	if count == k.Count {
 		b.put(k, seatingOf(seats))
 	}
@@ -130,35 +144,48 @@ func (b *Book) seat(k *Booking, liked seating) bool {
 	return b.seatQuickly(k, liked) || b.repack(k, liked)
 }
 
-// skipUnseated moves a probe on to the first start at which a worker or a pool has room for more than it has now.
+// A gain is the most seats that a worker or a pool can add, and the first start at which it can add any.
+type gain struct {
+	at    instant
+	seats int
+}
+
+// skipUnseated moves a probe on to the first start at which enough workers and pools have more room than now to make up a gang.
 func (b *Book) skipUnseated(g *gauge, p *probe) {
-	here, best := p.stretch(), never
+	here, gang := p.stretch(), g.GangSize()
 	p.at += p.step
-	consider := func(fit func(*probe)) {
-		trial := *p
-		trial.last = min(p.last, best)
-		if fit(&trial); !trial.failed() {
-			best = trial.at
+	var gains []gain
+	consider := func(seats int, fit func(*probe)) {
+		if trial := *p; seats > 0 {
+			if fit(&trial); !trial.failed() {
+				gains = append(gains, gain{trial.at, seats})
+			}
 		}
 	}
+	lacking := gang
 	for _, in := range g.pools {
-		allowed := b.roomUnder(in.limits, here, g.GangSize())
-		if allowed < g.GangSize() {
-			consider(func(trial *probe) { b.fitUnder(in.limits, trial, allowed+1) })
-		}
-		for i := 0; allowed > 0 && i < len(in.workers) && best > p.at; i++ {
+		allowed, seats := b.roomUnder(in.limits, here, gang), 0
+		consider(gang-allowed, func(trial *probe) { b.fitUnder(in.limits, trial, allowed+1) })
+		for i := 0; allowed > 0 && i < len(in.workers) && !b.spent(); i++ {
 			w := in.workers[i]
-			consider(func(trial *probe) { b.fitOn(w, g.stage, trial, w.vacancies(g.size, here, g.GangSize())+1) })
+			free := w.vacancies(g.size, here, gang)
+			consider(w.vacancies(g.size, span{}, gang)-free, func(trial *probe) { b.fitOn(w, g.stage, trial, free+1) })
+			seats += free
+			b.steps += 1 + len(g.size)
 		}
+		lacking -= min(seats, allowed)
 	}
-	p.at = best
+	slices.SortFunc(gains, func(x, y gain) int { return cmp.Compare(x.at, y.at) })
+	for ; lacking > 0 && len(gains) > 0; gains = gains[1:] {
+		p.at, lacking = gains[0].at, lacking-gains[0].seats
+	}
+	if lacking > 0 {
+		p.at = never
+	}
 }
 
 // fitOn moves a probe on, but not past where a worker has room for some tasks.
 func (b *Book) fitOn(w *worker, s *stage, p *probe, tasks int) {
-	if b.steps++; w.splitsDevice(s.size) {
-		p.at = never
-	}
 	for _, need := range s.size {
 		b.steps += w.booked.find(need.Name).fit(p, widen(w.room.Of(need.Name)).minus(amountOf(need, tasks)))
 	}

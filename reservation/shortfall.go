@@ -1,8 +1,8 @@
 package reservation
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/coordinator/coordinator/internal/words"
@@ -143,6 +143,8 @@ func (s *shortfall) describe(limited bool) string {
 		return tooLarge
 	case s.obstacle == gangTooWide:
 		return fmt.Sprintf("%s, but %s", s.asked(), s.hindrance(limited, s.gauge.GangSize()))
+	case s.of.window.end <= s.of.of.book.now:
+		return fmt.Sprintf("its deadline, %v, has passed", s.of.window.end)
 	case s.window.empty():
 		return fmt.Sprintf("its window has no whole step of %v left before %v", s.gauge.step.duration(), s.of.window.end)
 	case s.obstacle == windowTooShort:
@@ -204,19 +206,37 @@ func (s *shortfall) hindrance(limited bool, tasks int) string {
 		return p.String()
 	case g.suited() == 0:
 		return "no worker of " + pools + " takes tasks" + map[bool]string{true: " and matches its selector"}[len(g.Selector) > 0]
+	case s.seatable == 0 && g.splitDevice() != "":
+		return "its workers hand out " + g.splitDevice() + " only as whole devices"
 	case s.seatable < tasks:
 		return fmt.Sprintf("the workers' sizes can't hold the tasks: each needs one worker, and the %s of %s that it could use can hold %d at once",
 			words.Count(g.suited(), "worker"), pools, s.seatable)
 	case p.ceiling == nil:
 		return "the workers have no slots free for it"
 	}
-	return cmp.Or(s.crowding(), "the workers' sizes can't hold the tasks beside what is booked on them") + ", although " + p.String()
+	return s.crowding() + ", although " + p.String()
 }
 
-// crowding is for a stage that may have room by itself.
+// crowding is for a stage that has room in total.
 func (s *shortfall) crowding() string {
 	if len(s.of.of.stages) > 1 && s.of.of.order() != model.AnyStage {
-		return "there is no way to fit it on the workers with the other stages"
+		return "there is no way to fit it on the workers together with the other stages"
+	} else if s.gauge.anyWorker(func(w *worker) bool { return w.spec.Slots != nil }) {
+		return "the workers' sizes and slots can't hold the tasks beside what is booked on them"
+	}
+	return "the workers' sizes can't hold the tasks beside what is booked on them"
+}
+
+func (g *gauge) anyWorker(is func(*worker) bool) bool {
+	return slices.ContainsFunc(g.pools, func(in poolGauge) bool { return slices.ContainsFunc(in.workers, is) })
+}
+
+// splitDevice names a resource of which it needs a part of a device, if there is one.
+func (g *gauge) splitDevice() string {
+	for i, need := range g.size {
+		if g.anyWorker(func(w *worker) bool { return w.splitsDevice(g.size[i : i+1]) }) {
+			return need.Name.Value()
+		}
 	}
 	return ""
 }

@@ -19,8 +19,8 @@ type shoving struct {
 }
 
 const (
-	// turnsPerParty is how long a shoving goes on, for each booking that it has met.
-	turnsPerParty = 6
+	// mostShoves is how often one booking may give way before the search is taken to be going round in circles.
+	mostShoves = 20
 	// fullBids is how many of the lanes that are full are asked in each turn, unless no other will do.
 	fullBids = 8
 )
@@ -30,7 +30,7 @@ func (b *Book) shove(k *Booking, liked seating) bool {
 	g := b.gauge(k.of.of, k.Stage)
 	s := shoving{board: b.newBoard(k.remainder())}
 	defer s.wipe()
-	newcomer := &party{booking: k, span: k.remainder(), size: g.size, fixed: k.anchored(), shoves: 1}
+	newcomer := &party{booking: k, span: k.remainder(), size: g.size, fixed: k.anchored()}
 	s.changed = []*party{newcomer}
 	offers := b.offersFor(g, k.remainder(), liked, k.Count)
 	seats, count := b.gather(offers)
@@ -90,10 +90,11 @@ func (s *shoving) run() bool {
 		}
 		p := s.waiting[first]
 		s.waiting = slices.Delete(s.waiting, first, first+1)
-		if s.cover(p.span); s.spent() || s.turns > turnsPerParty*(1+s.parties) {
+		if s.cover(p.span); s.spent() || p.shoves > mostShoves {
 			return false
 		}
 		standing := p.standing
+		p.shoves++
 		p.standing, s.bidder.party, s.bidder.noise = nil, p, uint64(s.turns)
 		if slices.ContainsFunc(standing, func(in share) bool { return !s.seat(p, in) }) {
 			return false
@@ -180,11 +181,8 @@ func (s *shoving) cheapest() (best *bid) {
 // accept is for the bid that was made last.
 func (s *shoving) accept(last bid) {
 	for _, on := range s.bidder.shoved {
-		if on.party.shoves == 0 {
+		if on.party.shoves == 0 && len(on.party.standing) == 0 {
 			s.changed = append(s.changed, on.party)
-		}
-		if len(on.party.standing) == 0 {
-			on.party.shoves++
 		}
 		s.add(last.lane, on.party, -on.count)
 		s.stand(on.party, last.lane.worker.pool, on.count)

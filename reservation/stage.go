@@ -35,10 +35,12 @@ func (s *stage) roves() bool { return len(s.Pools) > 1 }
 
 // compareStages orders by what they ask for, and not by where they are listed.
 func compareStages(a, b *stage) int {
-	return cmp.Or(
-		cmp.Compare(a.Duration, b.Duration), cmp.Compare(a.GangSize(), b.GangSize()), compareSizes(a.size, b.size),
-		cmp.Compare(a.Tasks(), b.Tasks()), slices.Compare(a.PoolNames(), b.PoolNames()), cmp.Compare(a.selectorKey, b.selectorKey),
-	)
+	return cmp.Or(cmp.Compare(a.Duration, b.Duration), cmp.Compare(a.GangSize(), b.GangSize()), compareTasks(a, b), cmp.Compare(a.Tasks(), b.Tasks()))
+}
+
+// compareTasks orders by what one task needs of a worker.
+func compareTasks(a, b *stage) int {
+	return cmp.Or(compareSizes(a.size, b.size), slices.Compare(a.PoolNames(), b.PoolNames()), cmp.Compare(a.selectorKey, b.selectorKey))
 }
 
 func compareSizes(a, b model.Size) int {

@@ -23,7 +23,7 @@ type worker struct {
 	slots    curve
 	bookings set[*Booking]
 	pins     int
-	lane lane
+	lane     lane
 }
 
 // A pool has only the workers that take tasks.
