@@ -59,7 +59,7 @@ func TestJ13ARefusedUpdateLeavesTheOldBooking(t *testing.T) {
 	require.Empty(t, w.outcome.Changed)
 
 	w.accept(ask("x", 0, 10, tasks(3, 3, 10))) // which fits only without the old one
-	require.Equal(t, cpus(4), w.book.Booked("a"))
+	require.Equal(t, cpus(4), w.book.Booked("a", origin))
 }
 
 func TestARefusalSaysWhatIsShortAndWhatWouldDo(t *testing.T) {
@@ -265,4 +265,12 @@ func TestAdvanceLeavesWorkForTheNextCall(t *testing.T) {
 		w.book.Advance(origin.Add(time.Millisecond))
 		w.book.TakeStatuses()
 	}))
+}
+
+func TestBorrowersGetAmpleWarningIfTheRequestAllows(t *testing.T) {
+	w := cluster(t, 2)
+	w.book.Warn(reservation.Warning{Least: 2 * time.Second, Ample: 30 * time.Second})
+	w.accept(early(ask("roomy", 0, 100, task(1, 10))), early(ask("tight", 0, 20, task(1, 10))))
+	require.Equal(t, []int{30}, w.starts("roomy"))
+	require.Equal(t, []int{2}, w.starts("tight"))
 }

@@ -66,7 +66,7 @@ func TestReservationsEndAndThenExpire(t *testing.T) {
 	w.advance(5)
 	require.Empty(t, w.written)
 	require.Equal(t, []string{"a"}, w.book.TakeRebooked())
-	require.Empty(t, w.book.Booked("a"))
+	require.Empty(t, w.book.Booked("a", origin))
 
 	w.advance(12)
 	require.Equal(t, model.Over, w.state("x"))
