@@ -172,6 +172,8 @@ func TestMaxCountsAllThatIsBeneath(t *testing.T) {
 	w.refuse(in("root.team.y", bos(ask("y", 0, 10, task(2, 10)))), model.Limit, "the max of queue root.team in pool default has 1 of its 4 cpu free")
 	w.putUser(model.User{Name: model.AnyUser, Cap: model.Cap{Max: cpus(5)}})
 	w.refuse(ask("z", 0, 10, task(3, 10)), model.Limit, "the max of user ana in pool default has 2 of its 5 cpu free")
+	w.removeUser(model.AnyUser)
+	w.accept(ask("z", 0, 10, task(3, 10)))
 }
 
 func TestAQueueBooksInsideItsOwnMinAndOutsideOthers(t *testing.T) {
@@ -228,6 +230,26 @@ func TestAStatusStaysSmallEnoughToStore(t *testing.T) {
 	w.unchecked = true
 	w.accept(ask("x", 0, 30*days, tasks(1_000_000, 1, 1)))
 	require.Len(t, w.starts("x"), 1)
+}
+
+func TestSeatsThatAreTooVariousToStoreAreFoundAgain(t *testing.T) {
+	w := newWorld(t)
+	w.unchecked = true
+	name := func(i int) string { return fmt.Sprintf("%060d", i) }
+	for i := range 300 {
+		w.putWorker(model.Worker{Name: name(i), Capacity: cpus(1)})
+	}
+	w.reservable(model.Reservable{Capacity: cpus(300)})
+	w.accept(every(10, 1201, ask("x", 10, 20, tasks(150, 150, 10))))
+	for i, o := range w.occurrences("x") {
+		require.True(t, o.Bookings[0].Reseat(map[string]int{name(150 + i): 1}))
+	}
+	w.advance(0)
+	require.Less(t, len(toJSON(t, w.statuses["x"])), reservation.MaxStatusBytes*101/100)
+	require.Contains(t, w.statuses["x"].Seatings, model.Seating{})
+	w = w.successor()
+	w.advance(0)
+	require.Equal(t, model.Accepted, w.state("x"))
 }
 
 func TestAHardSearchStopsAndSaysSo(t *testing.T) {

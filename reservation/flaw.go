@@ -100,31 +100,3 @@ func (b *Book) overdraft(k *Booking, g *gauge) (found flaw) {
 	}
 	return found
 }
-
-// queueAdmits reports whether a lifted booking could have its own time again, if it had seats.
-func (b *Book) queueAdmits(k *Booking) bool {
-	g := b.gauge(k.of.of, k.Stage)
-	return k.account().queue.reservable && b.roomUnder(g.inQueue, k.remainder(), k.Count) == k.Count &&
-		(k.started() || b.roomOnAverage(g.averages, k.span, k.Count) == k.Count)
-}
-
-// poolIsFull reports whether a lifted booking's pool lacks room for it in total, counting the seats on missing workers.
-func (b *Book) poolIsFull(k *Booking) bool {
-	g := b.gauge(k.of.of, k.Stage)
-	return b.roving == 0 && len(g.pools) == 1 && b.roomUnder(g.pools[0].totals, k.remainder(), k.Count) < k.Count
-}
-
-// putBack returns a lifted booking to the plan at its own time, on the same workers as far as that is possible.
-func (b *Book) putBack(k *Booking) bool {
-	if !b.queueAdmits(k) {
-		return false
-	}
-	return b.keepSeats(k) || !b.poolIsFull(k) && b.seat(k, k.seating)
-}
-
-// keepSeats returns a lifted booking to the plan if all its seats are free.
-func (b *Book) keepSeats(k *Booking) bool {
-	o := b.offersFor(b.gauge(k.of.of, k.Stage), k.remainder(), k.seating, k.Count)
-	o.pool = len(o.gauge.pools)
-	return b.seatOn(k, o)
-}

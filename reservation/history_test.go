@@ -90,6 +90,12 @@ func TestRandomHistoriesKeepEveryPromise(t *testing.T) {
 			}
 			w.requireTruthfulStatuses()
 		}
+		w.book.Foresee()
+		d.capacityChange(w)
+		w.advance(w.now)
+		for name, s := range w.statuses {
+			require.Zero(t, s.ShortSince, "%s waits in a plan", name)
+		}
 		for _, name := range slices.Sorted(maps.Keys(w.requests)) {
 			w.remove(name)
 		}

@@ -111,6 +111,8 @@ func TestOlderRollingReservationsComeFirstBeyondTheHorizon(t *testing.T) {
 	refusal := w.refuse(ask("x", 50*days, 50*days+hour, task(1, hour)), model.Infeasible, "has 0 of its 2 cpu free")
 	require.Equal(t, at(50*days+2*hour), refusal.EarliestDeadline)
 	require.NotContains(t, w.written, "nightly")
+	w.putQueue(model.Queue{Name: "root.other", Reservable: &model.Reservable{Capacity: cpus(2)}})
+	w.refuse(in("root.other", ask("y", 50*days, 50*days+hour, task(1, hour))), model.Infeasible, "pool default has 0 of its 2 cpu free")
 
 	w.accept(early(ask("x", 50*days, 51*days, task(1, hour))))
 	require.Equal(t, []int{50*days + hour}, w.starts("x"))

@@ -1,6 +1,7 @@
 package reservation
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -82,6 +83,7 @@ func (p *replanning) postpone(r *repair) {
 		e.shortSince = r.since
 		p.revise(e)
 	}
+	e.reason = cmp.Or(e.reason, r.cause())
 	p.postponed.add(e)
 }
 
@@ -182,34 +184,4 @@ func (b *Book) drop(r *repair) {
 	b.decide(o.of.entry, "dropped", o.Lost)
 	b.touch(o.of.entry)
 	b.clearRisk(o.of.entry)
-}
-
-// recover is for an occurrence that was lost, and has been booked.
-func (b *Book) recover(o *Occurrence) {
-	o.Lost = ""
-	extent := o.extent()
-	b.decide(o.of.entry, "rebooked", fmt.Sprintf("capacity has returned, so %s is booked again, from %v to %v", o.name(), extent.start, extent.end))
-	b.touch(o.of.entry)
-}
-
-// retryLost books lost occurrences again, oldest first, and reports whether it got through them.
-func (b *Book) retryLost() bool {
-	if len(b.retries) == 0 && b.retryDue {
-		b.retryDue = false
-		for e := range b.dropped {
-			b.retries = append(b.retries, slices.DeleteFunc(slices.Clone(e.inForce.upcoming()), func(o *Occurrence) bool { return o.Lost == "" })...)
-		}
-		slices.SortFunc(b.retries, compareOccurrences)
-	}
-	for ; len(b.retries) > 0; b.retries = b.retries[1:] {
-		if b.busy() {
-			return false
-		}
-		o := b.retries[0]
-		if b.allow(max(nearSteps, verdictSteps/len(b.retries))); o.of == o.of.entry.inForce && o.Lost != "" && o.window.end > b.now && b.rebook(&repair{of: o}) {
-			b.recover(o)
-		}
-		b.commit()
-	}
-	return true
 }

@@ -109,6 +109,11 @@ func (w *world) putUser(u model.User) {
 	w.book.PutUser(u)
 }
 
+func (w *world) removeUser(name string) {
+	delete(w.users, name)
+	w.book.RemoveUser(name)
+}
+
 func (w *world) putWorker(spec model.Worker) {
 	w.workers[spec.Name] = &spec
 	w.book.PutWorker(&spec, spec.Capacity)
