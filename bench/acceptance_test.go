@@ -51,7 +51,7 @@ func BenchmarkReservationAcceptance(b *testing.B) {
 		{"odd-sizes-user-limits", limited, oddSizes},
 	} {
 		b.Run(row.name, func(b *testing.B) {
-			c := &contest{auditor: newAuditor(row.venue, row.menu), tb: b, byOrder: map[model.StageOrder]int{}}
+			c := &contest{auditor: newAuditor(row.venue, row.menu), tb: b, byOrder: map[model.StageOrder]int{}, byCause: map[model.Cause]int{}}
 			for seed := range uint64(streams) {
 				q, stream := newRequester(seed, users), make([]*model.Reservation, requests)
 				for i := range stream {
@@ -61,7 +61,7 @@ func BenchmarkReservationAcceptance(b *testing.B) {
 				c.onItsOwnPlan(stream)
 			}
 			fmt.Fprintf(b.Output(), "ours              %4d of %d accepted, which book %.1f%%; %v\n", c.ours.accepted, streams*requests, 100*c.ours.booked/streams, c.times)
-			fmt.Fprintf(b.Output(), "greedy, same plan %4d; invalid besides: %v; only ours: %v; only greedy: %d\n", c.same.accepted, c.same.invalid, c.byOrder, len(c.lost))
+			fmt.Fprintf(b.Output(), "greedy, same plan %4d; invalid besides: %v; only ours: %v; only greedy: %v\n", c.same.accepted, c.same.invalid, c.byOrder, c.byCause)
 			fmt.Fprintf(b.Output(), "greedy, own plan  %4d, which book %.1f%%; invalid besides: %v\n", c.own.accepted, 100*c.own.booked/streams, c.own.invalid)
 			report(b, "ours", c.times.mean())
 			b.ReportMetric(100*(float64(c.ours.accepted)/float64(c.same.accepted)-1), "%-more-same-plan")
@@ -87,7 +87,8 @@ type contest struct {
 	ours, same, own score
 	times           timings
 	byOrder         map[model.StageOrder]int // those that only we accept
-	lost            []string                 // those that only the baseline does
+	byCause         map[model.Cause]int      // those that only the baseline does
+	lost            []string                 // the same, each as its request, booking and refusal
 }
 
 // judge scores an answer, and reports whether it is a valid booking.
@@ -125,6 +126,7 @@ func (c *contest) onOurPlan(stream []*model.Reservation) {
 		case valid:
 			text, err := json.Marshal([]any{r, theirs.bookings, refusal})
 			require.NoError(c.tb, err)
+			c.byCause[refusal.Cause]++
 			c.lost = append(c.lost, string(text))
 		}
 	}
