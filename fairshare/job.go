@@ -30,8 +30,8 @@ type Job struct {
 	// It is discounted while what it asks for does not count toward its queue's share.
 	unfit, discounted bool
 	accounts          []*account
-	tasks             int
-	// A job runs while it holds tasks, or its place is kept. It is counted at the priority runsAt.
+	tasks, booked     int
+	// A job runs while it holds tasks that are not booked, or its place is kept. It is counted at the priority runsAt.
 	kept, running bool
 	runsAt        int
 
@@ -170,11 +170,24 @@ func (j *Job) revise() {
 // Keep says whether the job has its place among those that run even while it holds no task. It reports whether that frees a place.
 func (j *Job) Keep(kept bool) (freed bool) {
 	if j.kept != kept {
-		j.kept, freed = kept, !kept && j.tasks == 0
+		j.kept, freed = kept, !kept && j.tasks <= j.booked
 		j.touch()
 	}
 	return freed
 }
+
+// Book says that so many more of the job's tasks, or fewer, have their room by a reservation. They give it no place among those that run.
+func (j *Job) Book(tasks int) {
+	if j.booked += tasks; j.booked > 0 {
+		j.tree.booked[j] = true
+	} else {
+		delete(j.tree.booked, j)
+	}
+	j.touch()
+}
+
+// HasPlace reports whether it is among those that run.
+func (j *Job) HasPlace() bool { return j.tasks > j.booked || j.kept }
 
 func (j *Job) touch() {
 	if !j.dirty {

@@ -14,10 +14,11 @@ import (
 func (t *Tree) Queues() []model.QueueStatus {
 	t.Divide()
 	names := slices.SortedFunc(maps.Keys(t.queues), model.CompareQueues)
-	statuses := make([]model.QueueStatus, len(names))
+	statuses, guests := make([]model.QueueStatus, len(names)), t.guests()
 	for i, name := range names {
 		q := t.queues[name]
-		s := model.QueueStatus{Name: name, RunningJobs: q.running, WaitingJobs: q.members - q.running, Shortfalls: q.shortfalls()}
+		s := model.QueueStatus{Name: name, Shortfalls: q.shortfalls()}
+		s.RunningJobs, s.WaitingJobs = q.headcount(guests)
 		s.Share = q.branch(t.pool(model.DefaultPool)).status()
 		for _, b := range q.branches {
 			if b.pool.name != model.DefaultPool && len(b.demand) > 0 {
@@ -27,6 +28,24 @@ func (t *Tree) Queues() []model.QueueStatus {
 		statuses[i] = s
 	}
 	return statuses
+}
+
+// guests counts, under each limit, the jobs that run only on bookings.
+func (t *Tree) guests() map[*limit]int {
+	guests := map[*limit]int{}
+	for j := range t.booked {
+		for l := range j.limits() {
+			if !j.running {
+				guests[l]++
+			}
+		}
+	}
+	return guests
+}
+
+func (l *limit) headcount(guests map[*limit]int) (running, waiting int) {
+	running = l.running + guests[l]
+	return running, l.members - running
 }
 
 func with[V model.Share | model.Totals](byPool map[string]V, pool string, value V) map[string]V {
@@ -55,11 +74,11 @@ func (t *Tree) Users() []model.UserStatus {
 	t.sync()
 	names := slices.AppendSeq(slices.Collect(maps.Keys(t.users)), maps.Keys(t.userSpecs))
 	slices.Sort(names)
-	statuses := []model.UserStatus{}
+	statuses, guests := []model.UserStatus{}, t.guests()
 	for _, name := range slices.Compact(names) {
 		s := model.UserStatus{Name: name}
 		if u := t.users[name]; u != nil {
-			s.RunningJobs, s.WaitingJobs = u.running, u.members-u.running
+			s.RunningJobs, s.WaitingJobs = u.headcount(guests)
 			for _, w := range u.wallets {
 				if !w.used.isZero() {
 					s.Used = with(s.Used, w.pool.name, w.used.totals())

@@ -26,6 +26,7 @@ type Tree struct {
 	catalog
 	short      map[*branch]bool // those that have a shortfall
 	shortfalls map[string]bool  // the queues whose shortfalls have changed
+	booked     map[*Job]bool    // those that have such tasks
 	heights    rand.PCG
 	waiting    int // jobs
 
@@ -41,6 +42,7 @@ func New() *Tree {
 	t := &Tree{
 		queues: map[string]*queue{}, userSpecs: map[string]*model.User{}, users: map[string]*user{},
 		urgent: line{before: byAge}, scouts: line{before: byAge}, catalog: newCatalog(), short: map[*branch]bool{}, shortfalls: map[string]bool{},
+		booked: map[*Job]bool{},
 	}
 	t.queue(model.DefaultQueue)
 	return t

@@ -83,7 +83,7 @@ func (j *Job) sync() {
 	if j.queue == nil {
 		return
 	}
-	if j.setRunning(j.tasks > 0 || j.kept); j.home == nil {
+	if j.setRunning(j.HasPlace()); j.home == nil {
 		return
 	}
 	atWallet := j.parked != nil && j.parked.gate == &j.home.wallet.gate

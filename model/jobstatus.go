@@ -116,8 +116,11 @@ type Draw struct {
 	Tasks int `json:"tasks,omitempty"`
 	// Held counts those for which room is held until their booking starts, or until others have stopped.
 	Held int `json:"held,omitempty"`
-	// NextRun is set once a run has ended, if the job is to run again for another occurrence.
-	NextRun time.Time `json:"nextRun,omitzero"`
+	// NextRun is set once a run has ended, if the job is to run again for another occurrence. Its retention counts from when that was Dismissed.
+	NextRun   time.Time `json:"nextRun,omitzero"`
+	Dismissed time.Time `json:"dismissed,omitzero"`
+	// After is a time after which the occurrence of a run that has yet to begin must arrive, and that of the next run once one has ended.
+	After time.Time `json:"after,omitzero"`
 }
 
 // Limits that keep a status small.

@@ -19,7 +19,7 @@ type QueueStatus struct {
 	// Share is of the default pool, and Pools has the others in which it asks for something.
 	Share
 	Pools map[string]Share `json:"pools,omitempty"`
-	// RunningJobs count toward maxRunningJobs. WaitingJobs are the others that have not ended.
+	// RunningJobs count toward maxRunningJobs, unless they run only on bookings. WaitingJobs are the others that have not ended.
 	RunningJobs int `json:"runningJobs"`
 	WaitingJobs int `json:"waitingJobs"`
 	// Shortfalls are what it will preempt for, if they last.

@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -56,30 +55,53 @@ func (s *Stage) validate() error {
 	)
 }
 
-// StagesFor lists those that a group draws on: the one that it names, else those of just its size, else all that book its resources
-// in one of its pools. If there is none, the error says why.
-func (r *Reservation) StagesFor(g *Group) (suited []int, _ error) {
-	var alike []int
+// StagesFor lists, for each of a job's groups, those that it draws on: the one that it names, else those of just its size, else all that book
+// its resources in one of its pools. If as many groups would share some stages of their size as there are of those, they take one each, in order.
+func (r *Reservation) StagesFor(job *Job) [][]int {
+	stages, sharers := make([][]int, len(job.Groups)), map[int][]int{}
+	for i := range job.Groups {
+		var alike bool
+		if stages[i], alike = r.suited(&job.Groups[i]); alike && len(stages[i]) > 1 && r.Order != AnyStage {
+			sharers[stages[i][0]] = append(sharers[stages[i][0]], i)
+		}
+	}
+	for _, groups := range sharers {
+		shared := stages[groups[0]]
+		if len(groups) == len(shared) && !slices.ContainsFunc(groups, func(g int) bool { return !slices.Equal(stages[g], shared) }) {
+			for k, g := range groups {
+				stages[g] = shared[k : k+1]
+			}
+		}
+	}
+	return stages
+}
+
+func (r *Reservation) suited(g *Group) (stages []int, alike bool) {
+	var ofItsSize []int
 	for i := range r.Stages {
 		s := &r.Stages[i]
 		inPool := func(pool string) bool { return slices.Contains(s.PoolNames(), pool) }
 		if valueOr(g.Stage, i) != i || !s.Covers(g.Resources) || !slices.ContainsFunc(g.PoolNames(), inPool) {
 			continue
 		}
-		if suited = append(suited, i); slices.Equal(s.Resources.Size(), g.Resources.Size()) {
-			alike = append(alike, i)
+		if stages = append(stages, i); slices.Equal(s.Resources.Size(), g.Resources.Size()) {
+			ofItsSize = append(ofItsSize, i)
 		}
 	}
+	if len(ofItsSize) > 0 {
+		return ofItsSize, true
+	}
+	return stages, false
+}
+
+// WhyNoStage is for a group for which StagesFor has none.
+func (r *Reservation) WhyNoStage(g *Group) string {
 	switch {
-	case len(alike) > 0:
-		return alike, nil
-	case len(suited) > 0:
-		return suited, nil
 	case g.Stage == nil:
-		return nil, errors.New("no stage books all of the resources that it needs, in one of its pools")
+		return "no stage books all of the resources that it needs, in one of its pools"
 	case *g.Stage >= len(r.Stages):
-		return nil, fmt.Errorf("it names stage %d, and the reservation has %s, numbered from 0", *g.Stage, words.Count(len(r.Stages), "stage"))
+		return fmt.Sprintf("it names stage %d, and the reservation has %s, numbered from 0", *g.Stage, words.Count(len(r.Stages), "stage"))
 	default:
-		return nil, fmt.Errorf("stage %d does not book all of the resources that it needs, in one of its pools", *g.Stage)
+		return fmt.Sprintf("stage %d does not book all of the resources that it needs, in one of its pools", *g.Stage)
 	}
 }

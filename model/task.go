@@ -46,6 +46,8 @@ type TaskTerms struct {
 	Slot    int `json:"slot"`
 	// Lent is the Since, in microseconds, of the Claim that the task has its room on loan from.
 	Lent int64 `json:"lent,omitempty"`
+	// Booked marks a task that was started on a reservation's booking, and so took no place under a maxRunningJobs.
+	Booked bool `json:"booked,omitempty"`
 	// Withdrawn is the token of the page that first told the worker to stop the task.
 	Withdrawn Token      `json:"withdrawn,omitempty"`
 	Why       StopReason `json:"why,omitempty"`

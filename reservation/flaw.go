@@ -1,6 +1,9 @@
 package reservation
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A flaw says what a booking is missing. It is a function because most are never read.
 // It names no time, so that a status need not be written again as time passes.
@@ -31,11 +34,22 @@ func (b *Book) flaw(k *Booking) flaw {
 		return f
 	}
 	for _, in := range k.shares {
-		if f := b.breach(g.pool(in.pool).limits, over); f != nil {
+		if f := b.breach(b.besideReplicas(g.pool(in.pool).limits), over); f != nil {
 			return f
 		}
 	}
 	return b.overdraft(k, g)
+}
+
+// besideReplicas weighs guarantees against whole workers. Replicas that came after a booking take from those, and not from it.
+func (b *Book) besideReplicas(limits []ceiling) []ceiling {
+	limits = slices.Clone(limits)
+	for i, c := range limits {
+		if p := b.pools[c.pool]; c.rule == othersMin && p != nil {
+			limits[i].most = p.capacity[c.need.Name].beyond(b.root.floors[asset{c.pool, c.need.Name}].beneath)
+		}
+	}
+	return limits
 }
 
 func (s seat) flaw(of *stage, over span) flaw {

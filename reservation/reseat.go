@@ -1,9 +1,32 @@
 package reservation
 
-import "slices"
+import (
+	"iter"
+	"maps"
+	"slices"
+)
 
 // Seats counts those that it has on a worker.
 func (k *Booking) Seats(worker string) int { return k.seatOn(worker).count }
+
+// Workers yields those on which it has seats, by name.
+func (k *Booking) Workers() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, s := range k.seats {
+			if !yield(s.worker.name) {
+				return
+			}
+		}
+	}
+}
+
+// On yields the bookings that have seats on a worker, in no order.
+func (b *Book) On(worker string) iter.Seq[*Booking] {
+	if w := b.workers[worker]; w != nil {
+		return maps.Keys(w.bookings)
+	}
+	return func(func(*Booking) bool) {}
+}
 
 // Room is the most seats that it could have on a worker from max(now, Start) until End, those that it has there included,
 // with every other booking and pin staying where it is. It is 0 if the worker does not suit the stage, or is in a pool where

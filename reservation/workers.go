@@ -23,16 +23,20 @@ type worker struct {
 	slots    curve
 	bookings set[*Booking]
 	pins     int
+	tenants  map[model.JobID]*tenant
 	lane     lane
 }
 
 // A pool has only the workers that take tasks.
 type pool struct {
 	workers []*worker // by name
-	room    map[resource]wide
+	// room is what replicas leave of capacity.
+	room, capacity supply
 	// selected remembers which workers match the selectors that were last asked about.
 	selected map[string][]*worker
 }
+
+type supply map[resource]wide
 
 const rememberedSelectors = 256
 
@@ -90,8 +94,8 @@ func (b *Book) PutWorker(spec *model.Worker, room model.Resources) {
 	}
 	was, size := w.room, room.Size()
 	if alike {
-		b.pools[w.pool].count(was, -1)
-		b.pools[w.pool].count(size, +1)
+		b.pools[w.pool].room.count(was, -1)
+		b.pools[w.pool].room.count(size, +1)
 		w.spec, w.room = spec, size
 	} else {
 		b.withdraw(w)
@@ -114,16 +118,16 @@ func (b *Book) RemoveWorker(name string) {
 
 func seatsAlike(a, b *model.Worker) bool {
 	return a == b || a.PoolName() == b.PoolName() && maps.Equal(a.Labels, b.Labels) && reflect.DeepEqual(a.Slots, b.Slots) &&
-		maps.EqualFunc(a.Devices, b.Devices, slices.Equal)
+		maps.Equal(a.Capacity, b.Capacity) && maps.EqualFunc(a.Devices, b.Devices, slices.Equal)
 }
 
 func exceeds(size, other model.Size) bool {
 	return slices.ContainsFunc(size, func(need model.Need) bool { return need.Amount > other.Of(need.Name) })
 }
 
-func (p *pool) count(room model.Size, sign int) {
-	for _, has := range room {
-		p.room[has.Name] = p.room[has.Name].plus(amountOf(has, sign))
+func (s supply) count(size model.Size, sign int) {
+	for _, has := range size {
+		s[has.Name] = s[has.Name].plus(amountOf(has, sign))
 	}
 }
 
@@ -136,11 +140,15 @@ func (b *Book) enrol(w *worker, spec *model.Worker, room model.Size) {
 	w.spec, w.pool, w.room = spec, spec.PoolName(), room
 	p := b.pools[w.pool]
 	if p == nil {
-		p = &pool{room: map[resource]wide{}}
+		p = &pool{room: supply{}, capacity: supply{}}
 		b.pools[w.pool] = p
 	}
 	p.workers, p.selected = slices.Insert(p.workers, p.placeOf(w), w), nil
-	p.count(room, +1)
+	p.room.count(room, +1)
+	p.capacity.count(spec.Capacity.Size(), +1)
+	for _, t := range w.tenants {
+		w.takeSlot(t.span, +1)
+	}
 	for k := range w.bookings {
 		w.takeSlot(k.span, +1)
 	}
@@ -153,7 +161,8 @@ func (b *Book) withdraw(w *worker) {
 	p := b.pools[w.pool]
 	at := p.placeOf(w)
 	p.workers, p.selected = slices.Delete(p.workers, at, at+1), nil
-	if p.count(w.room, -1); len(p.workers) == 0 {
+	p.capacity.count(w.spec.Capacity.Size(), -1)
+	if p.room.count(w.room, -1); len(p.workers) == 0 {
 		delete(b.pools, w.pool)
 	}
 	w.spec, w.room, w.slots, b.strained = nil, nil, curve{}, true

@@ -1,7 +1,6 @@
 package scheduling_test
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -217,78 +216,6 @@ func TestGroupGetsItsStageEvenFromItsOwnJobsTasks(t *testing.T) {
 	require.Equal(t, 2, c.job("j").Groups[1].Running)
 }
 
-func TestOnExpiryMovesOrStopsWhatStillRuns(t *testing.T) {
-	for expiry, state := range map[model.Expiry]model.JobState{"": model.JobRunning, model.StopOnExpiry: model.JobFailed} {
-		c := fullCluster(t, 4)
-		spec := c.window("r", time.Minute, time.Hour, stage(2, 1, time.Minute))
-		spec.OnExpiry, spec.Prefer = expiry, model.Early
-		k := c.reserve(spec)[0]
-		c.submit(drawing("r", job("j", group("g", 2, 1))))
-		c.passUntil(k.End.Add(-time.Second))
-		require.Equal(t, 2, c.job("j").Running)
-		c.now = k.End.Add(time.Second) // with no leader
-		c.failOver()
-		c.pass(time.Second)
-		require.Equal(t, state, c.job("j").State)
-		require.Zero(t, c.job("j").Draw.Tasks)
-		if state == model.JobFailed {
-			require.Contains(t, c.job("j").Reason, "ended at "+k.End.Format(time.RFC3339))
-		}
-	}
-}
-
-func TestPipelineRunsOnceForEachOccurrence(t *testing.T) {
-	for _, slack := range []time.Duration{0, time.Minute} {
-		t.Run(fmt.Sprint("slack ", slack), func(t *testing.T) {
-			c := fullCluster(t, 4, 4)
-			c.runFor(map[byte]time.Duration{'p': 18 * time.Second})
-			c.slowToStop()
-			spec := c.window("r", time.Minute, 100*time.Second+slack, stage(2, 4, 20*time.Second), stage(6, 1, 20*time.Second))
-			spec.Order, spec.Every, spec.Until = model.Sequence, model.Duration(3*time.Minute), spec.Arrival.Add(9*time.Minute)
-			c.reserve(spec)
-			pipeline := drawing("r", job("pipeline", staged(0, group("a", 2, 4)), staged(1, group("b", 6, 1), "a")))
-			pipeline.PerOccurrence, pipeline.Retention = true, model.Duration(time.Minute)
-			c.submit(pipeline)
-			c.pass(time.Second)
-			require.Equal(t, model.JobWaiting, c.job("pipeline").State)
-			require.Contains(t, c.job("pipeline").Reason, "that arrives at "+spec.Arrival.Format(time.RFC3339))
-
-			for k := range 3 {
-				shift := time.Duration(k) * 3 * time.Minute
-				c.passUntil(spec.Arrival.Add(shift - time.Second))
-				require.Len(t, c.succeeded, 8*k)
-				c.failOver()
-				c.passUntil(spec.Deadline.Add(shift))
-				require.Equal(t, model.JobSucceeded, c.job("pipeline").State, "occurrence %d: %+v", k, c.job("pipeline"))
-				require.Len(t, c.succeeded, 8*(k+1))
-				require.Equal(t, k == 2, c.job("pipeline").Draw.NextRun.IsZero())
-			}
-			c.pass(2 * time.Minute)
-			require.NotContains(t, c.jobs, c.jobID("pipeline"))
-		})
-	}
-}
-
-func TestRecurringJobIsNotKeptFromStartingEarlyButWaitsForItsArrival(t *testing.T) {
-	c := clusterOf(t, 4)
-	c.putQueues(reservable(4))
-	spec := c.window("r", time.Hour, 3*time.Hour, stage(4, 1, time.Hour))
-	spec.Every = model.Duration(24 * time.Hour)
-	c.reserve(spec)
-	nightly := drawing("r", job("j", group("g", 4, 1)))
-	nightly.PerOccurrence = true
-	c.submit(nightly)
-	for day := range 2 {
-		arrival := spec.Arrival.AddDate(0, 0, day)
-		c.passUntil(arrival.Add(time.Minute))
-		c.requireStartedAt(arrival, 4)
-		c.succeed("j")
-	}
-	c.cancel("j")
-	c.pass(23*time.Hour + 59*time.Minute)
-	require.Equal(t, 8, c.started)
-}
-
 func TestNothingIsBookedBeforeBorrowersCanBeOut(t *testing.T) {
 	for deadline, start := range map[time.Duration]time.Duration{time.Hour: 12 * time.Second, 62 * time.Second: time.Second} {
 		c := fullCluster(t, 4)
@@ -318,4 +245,66 @@ func TestRoomIsTakenBackTheLongestStopTimeoutAhead(t *testing.T) {
 	require.Contains(t, c.job("j").Reason, "reservation ana/r holds room for 4 tasks, from "+k.Start.Format(time.RFC3339))
 	c.passUntil(k.Start)
 	c.requireStartedAt(k.Start, 4)
+}
+
+func TestGangThatLosesAWorkerIsMendedInItsBooking(t *testing.T) {
+	c := fullCluster(t, 4, 4, 4)
+	c.slowToStop()
+	k := c.reserve(c.window("r", time.Minute, 5*time.Minute, stage(2, 4, 4*time.Minute)))[0]
+	c.submit(drawing("r", gang("j", group("g", 2, 4))))
+	c.passUntil(k.Start.Add(10 * time.Second))
+	c.kill(c.workersOfJob("j")[0])
+	c.pass(time.Minute)
+	require.Len(t, c.runningTasks("j"), 2)
+	require.Equal(t, 3, c.job("j").Attempts)
+	c.conclude(c.runningTasks("j")[0], model.Failed)
+	c.pass(time.Minute)
+	require.Len(t, c.runningTasks("j"), 2)
+	require.Equal(t, 4, c.job("j").Attempts)
+	require.Equal(t, 12, c.preempted)
+}
+
+func TestLeadTimeFollowsAShorterStopTimeout(t *testing.T) {
+	c := clusterOf(t, 4)
+	c.putQueues(reservable(4), model.Queue{Name: "root", Preemption: model.Preemption{StopTimeout: new(model.Duration(time.Second)), BelowShare: new(model.Never)}})
+	c.fill(of("bo", job("filler", group("g", 9, 1))))
+	k := c.reserve(c.window("r", time.Minute, 2*time.Minute, stage(4, 1, time.Minute)))[0]
+	c.submit(drawing("r", job("j", group("g", 4, 1))))
+	c.passUntil(k.Start.Add(-5 * time.Second))
+	require.Zero(t, c.preempted)
+}
+
+func TestVictimKeepsItsStopTimeoutIfNoBookingNeedsItsRoom(t *testing.T) {
+	c := clusterOf(t, 100)
+	c.putQueues(reservable(1), guaranteed("root.a", 50))
+	k := c.reserve(c.window("r", 0, time.Hour, stage(1, 1, 58*time.Minute)))[0]
+	c.submit(drawing("r", job("j", group("g", 1, 1))))
+	c.pass(time.Second)
+	c.submit(of("bo", job("filler", group("g", 99, 1))))
+	c.slowToStop()
+	c.passUntil(k.Start.Add(-11 * time.Second))
+	c.submit(of("cy", in("root.a", job("owed", group("g", 50, 1)))))
+	c.passUntil(k.Start.Add(-900 * time.Millisecond))
+	require.Positive(t, c.preempted)
+	for _, page := range c.taskPages {
+		for _, g := range page.Grants {
+			if g.Withdrawn != 0 {
+				require.Equal(t, model.Duration(10*time.Second), g.StopTimeout)
+			}
+		}
+	}
+}
+
+func TestGroupsThatNameNoStageMeetTheDeadline(t *testing.T) {
+	c := fullCluster(t, 4, 4)
+	c.outcome = func(a *attempt) model.State {
+		takes, ends := map[string]time.Duration{"short": 50 * time.Second, "long": 170 * time.Second}[a.Group]
+		return map[bool]model.State{true: model.Succeeded}[ends && c.now.Sub(a.began) >= takes]
+	}
+	spec := c.window("r", time.Minute, 4*time.Minute, stage(4, 1, time.Minute), stage(4, 1, 3*time.Minute))
+	spec.Prefer = model.Late
+	c.reserve(spec)
+	c.submit(drawing("r", job("j", group("short", 4, 1), group("long", 4, 1))))
+	c.passUntil(spec.Deadline)
+	require.Equal(t, model.JobSucceeded, c.job("j").State)
 }

@@ -71,8 +71,7 @@ func (p *Planner) settleReplicas() {
 	for p.retarget(); p.balancer.Resume(); {
 		p.retarget()
 	}
-	p.holding = false
-	p.book()
+	p.book(false)
 	p.setAside(false)
 }
 

@@ -141,7 +141,7 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	p.freeIDs = append(p.freeIDs, lists.Take(&p.goneIDs)...)
 
 	// 4. Book reservations, and place tasks, in the room that replicas leave.
-	booked := p.book()
+	booked := p.book(true)
 	p.setAside(true)
 	tasks := p.jobs.Cycle(token)
 	if tasks.Paged {

@@ -28,6 +28,7 @@ type Reservations struct {
 // PutReservation adds or changes one, given the revisions that created it and last wrote it. The request must not be changed afterwards.
 func (p *Planner) PutReservation(request *model.Request, created, written model.Incarnation) {
 	p.reservations.Put(request, created, written)
+	p.jobs.Rebook(request.ID())
 }
 
 // RemoveReservation frees its capacity. Jobs that name it go on, on their ordinary share.
@@ -38,6 +39,7 @@ func (p *Planner) RemoveReservation(id model.ReservationID) {
 
 // Reservation takes in the status of one. It reports false if that is to be deleted.
 func (t *Takeover) Reservation(id model.ReservationID, status *model.ReservationStatus) bool {
+	defer t.planner.jobs.Rebook(id)
 	return t.planner.reservations.Restore(id, status)
 }
 
@@ -48,11 +50,11 @@ func (p *Planner) supposeReservations(specs []model.Reservation, written model.I
 }
 
 // book judges requests and mends the plan, once replicas have had their pick of every worker.
-func (p *Planner) book() reservation.Outcome {
-	if p.holding && len(p.sizes) > 0 && p.reservations.Len() > 0 {
+func (p *Planner) book(live bool) reservation.Outcome {
+	if live && p.holding && len(p.sizes) > 0 && p.reservations.Len() > 0 {
 		return reservation.Outcome{Pending: true} // the join gate has a timer
 	}
-	p.listWorkers()
+	p.listWorkers(live)
 	if p.reservations.Len() > 0 {
 		p.reservations.Warn(p.jobs.Warning())
 	}
@@ -67,7 +69,7 @@ func (p *Planner) book() reservation.Outcome {
 	return outcome
 }
 
-func (p *Planner) listWorkers() {
+func (p *Planner) listWorkers(live bool) {
 	if p.listedAt != p.solves && p.reservations.Len() > 0 {
 		for name := range p.workers {
 			p.unlisted[name] = true
@@ -84,18 +86,17 @@ func (p *Planner) listWorkers() {
 		case p.reservations.Len() == 0:
 			p.listedAt = -1
 		default:
-			p.reservations.PutWorker(new(w.Worker), p.lessReplicas(w))
+			p.reservations.PutWorker(new(w.Worker), p.lessReplicas(w, live))
 		}
 	}
 	p.unlisted = map[string]bool{}
 }
 
-func (p *Planner) lessReplicas(w *worker) model.Resources {
+func (p *Planner) lessReplicas(w *worker, live bool) model.Resources {
 	if !w.admitted || len(p.sizes) == 0 || len(w.Capacity) == 0 {
 		return w.Capacity
 	}
-	_, planned := p.balancer.Holds(w.id)
 	room := maps.Clone(w.Capacity)
-	room.Add(planned, -1)
+	room.Add(p.replicasOn(w, nil, live), -1)
 	return room
 }

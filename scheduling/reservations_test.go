@@ -119,3 +119,35 @@ func TestPlanGivesABookingThatHasStartedItsRoom(t *testing.T) {
 	require.True(t, plan.Reservations[0].Accepted)
 	require.Equal(t, "4 6 root.plan", fmt.Sprint(plan.Jobs[0].Placed, plan.Jobs[1].Placed, " ", plan.Jobs[1].Queue))
 }
+
+func TestNothingIsBookedInRoomThatReplicasHaveYetToLeave(t *testing.T) {
+	c := clusterOf(t, 8)
+	c.putQueues(reservable(16))
+	sized := set("s", 2, 1)
+	sized.Resources = memory(4)
+	c.apply(sized)
+	c.settle()
+	c.pause(true)
+	c.joinWith("w1", 8)
+	c.pass(time.Minute)
+	spec := c.window("r", time.Minute, 2*time.Minute, stage(1, 4, time.Minute))
+	k := c.reserve(spec)[0]
+	more := c.window("more", k.Start.Sub(c.now)-time.Second, k.End.Sub(c.now), stage(1, 4, time.Minute))
+	c.request(more)
+	c.submit(drawing("r", job("j", group("g", 1, 4))))
+	c.passUntil(k.Start.Add(time.Second))
+	require.Len(t, c.runningTasks("j"), 1)
+	require.False(t, c.verdict(more).Accepted, "one worker is full, and the other is to have a replica")
+}
+
+func TestNewReplicasLeaveBookingsRoomBesideOtherQueuesMin(t *testing.T) {
+	c := clusterOf(t, 10)
+	c.putQueues(reservable(10), guaranteed("root.a", 4))
+	spec := c.window("r", time.Hour, 2*time.Hour, stage(6, 1, time.Hour))
+	c.reserve(spec)
+	sized := set("s", 1, 1)
+	sized.Resources = memory(1)
+	c.apply(sized)
+	c.pass(10 * time.Minute)
+	require.Equal(t, model.Accepted, c.verdict(spec).State, c.verdict(spec).Reason)
+}

@@ -165,6 +165,7 @@ func (p *Planner) reshare(w *worker) {
 	if !w.reshared {
 		w.reshared = true
 		p.reshared = append(p.reshared, w)
+		p.unlisted[w.Name] = true
 	}
 }
 
@@ -196,11 +197,16 @@ func (p *Planner) asideOn(w *worker, live bool) model.Resources {
 	} else if w.waiting && len(p.sizes) > 0 {
 		return w.Capacity // until the balancer has had its pick
 	}
+	return p.replicasOn(w, w.claimed, live)
+}
+
+// replicasOn is what they should have of a worker, with some more, or if live what they have, where that is greater.
+func (p *Planner) replicasOn(w *worker, more model.Resources, live bool) model.Resources {
 	aside := model.Resources{}
 	if w.admitted {
 		_, planned := p.balancer.Holds(w.id)
 		aside.Add(planned, 1)
-		aside.Add(w.claimed, 1)
+		aside.Add(more, 1)
 	}
 	if live {
 		for name, used := range (fleet{p}).Replicas(w.Name) {

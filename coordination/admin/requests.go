@@ -106,9 +106,9 @@ func (rs Requests) Misfits(job *model.Job) (notes []string) {
 	case job.Queue != "" && job.Queue != r.QueueName():
 		return []string{fmt.Sprintf("job %s is in queue %s, and so cannot draw on reservation %s, which is in %s", job.ID(), job.Queue, r.ID(), r.QueueName())}
 	}
-	for i := range job.Groups {
-		if _, why := r.StagesFor(&job.Groups[i]); why != nil {
-			notes = append(notes, fmt.Sprintf("group %s of job %s cannot draw on reservation %s: %s", job.Groups[i].Name, job.ID(), r.ID(), why))
+	for i, stages := range r.StagesFor(job) {
+		if g := &job.Groups[i]; len(stages) == 0 {
+			notes = append(notes, fmt.Sprintf("group %s of job %s cannot draw on reservation %s: %s", g.Name, job.ID(), r.ID(), r.WhyNoStage(g)))
 		}
 	}
 	return notes

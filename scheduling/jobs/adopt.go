@@ -15,23 +15,56 @@ import (
 // startSlack is how late a task may start, and still count as on time.
 const startSlack = 2 * time.Second
 
-// adopt covers the running tasks that a pact's bookings have room for.
-func (b *Book) adopt(p *pact) {
-	jobs := p.drawers()
+// adopt covers the running tasks that a pact's bookings have room for, and reports whether it has covered any.
+func (b *Book) adopt(p *pact) (adopted bool) {
 	for _, h := range p.holds {
-		exposed := b.exposed(h, jobs)
-		for _, r := range []reach{home, anywhere} {
-			exposed = b.seatRunning(h, r, exposed)
+		before := len(h.draws)
+		b.adoptInto(p, h)
+		h.fresh, adopted = false, adopted || len(h.draws) > before
+	}
+	b.restartDoomed(p)
+	return adopted
+}
+
+// adoptInto leaves to each job's waiting tasks the room that they need, ahead of lower priorities.
+func (b *Book) adoptInto(p *pact, h *hold) {
+	var peers, ahead []*job
+	for j := range p.drawers(h) {
+		if len(peers) > 0 && peers[0].spec.Priority > j.spec.Priority {
+			h.countComing(&h.total, peers, +1)
+			peers, ahead = nil, append(ahead, peers...)
 		}
-		for _, t := range exposed {
-			if end := b.expectedEnd(t, h); end.After(b.now) && h.left(home, t.Resources) > 0 {
-				if unpin, ok := b.pin(t, h, end); ok {
-					h.cover(t, &draw{until: end, unpin: unpin})
-				}
+		// Once it is under way, a seat that is freed is better used by a task that waits.
+		if peers = append(peers, j); h.fresh || h.wasShort || j.wanted == 0 || !h.isUnderWay(b.now) {
+			b.adoptFrom(j, h)
+		}
+	}
+	h.countComing(&h.total, ahead, -1)
+}
+
+// countComing adds to a use what some jobs' tasks that are due would draw, or takes that off.
+func (h *hold) countComing(u *use, jobs []*job, sign int) {
+	for _, j := range jobs {
+		for _, g := range j.groups {
+			if h.serves(g) && g.awaits == nil {
+				u.add(g.spec.Resources, sign*min(g.coming(), h.fit(nil, h.Count, g.spec.Resources)))
 			}
 		}
 	}
-	b.restartDoomed(p, jobs)
+}
+
+func (b *Book) adoptFrom(j *job, h *hold) {
+	exposed := b.exposed(j, h)
+	for _, r := range []reach{home, anywhere} {
+		exposed = b.seatRunning(h, r, exposed)
+	}
+	for _, t := range exposed {
+		if end := b.expectedEnd(t, h); end.After(b.now) && h.left(home, t.Resources) > 0 {
+			if unpin, ok := b.pin(t, h, end); ok {
+				h.cover(t, &draw{until: end, unpin: unpin})
+			}
+		}
+	}
 }
 
 // expectedEnd is when a task has had the duration of a booking, or else when that ends.
@@ -42,16 +75,14 @@ func (b *Book) expectedEnd(t *task, h *hold) time.Time {
 	return h.End
 }
 
-// exposed lists the tasks that a booking would make safer, the oldest first.
-func (b *Book) exposed(h *hold, jobs []*job) (tasks []*task) {
-	for _, j := range jobs {
-		if j.covered == j.held && (j.held == 0 || len(j.pact.holds) == 1) {
-			continue
-		}
-		for _, g := range j.groups {
-			if h.serves(g) && h.left(home, g.spec.Resources) > 0 {
-				tasks = b.appendExposed(tasks, h, g)
-			}
+// exposed lists a job's tasks that a booking would make safer, the oldest first.
+func (b *Book) exposed(j *job, h *hold) (tasks []*task) {
+	if j.covered == j.held && (j.held == 0 || len(j.pact.holds) == 1) {
+		return nil
+	}
+	for _, g := range j.groups {
+		if h.serves(g) && h.left(home, g.spec.Resources) > 0 {
+			tasks = b.appendExposed(tasks, h, g)
 		}
 	}
 	slices.SortFunc(tasks, func(x, y *task) int { return younger(y, x) })
@@ -72,7 +103,7 @@ func (b *Book) appendExposed(tasks []*task, h *hold, g *group) []*task {
 // seatRunning gives tasks the booking's seats where they are, and returns those that it could not.
 func (b *Book) seatRunning(h *hold, r reach, tasks []*task) []*task {
 	for _, t := range tasks {
-		if h.left(r, t.Resources) > 0 && h.leftOn(t.page.host.spec.Name, r, t.Resources) > 0 {
+		if h.left(r, t.Resources) > 0 && h.leftOn(t.page.host, t.group.job, r, t.Resources) > 0 {
 			if unpin, ok := b.pin(t, h, h.Start); ok {
 				h.cover(t, &draw{until: h.End, seated: true, unpin: unpin})
 			}
@@ -93,44 +124,49 @@ func (b *Book) pin(t *task, h *hold, until time.Time) (unpin func(), ok bool) {
 	if !from.Before(until) {
 		return nil, true
 	}
-	return h.Pin(t.page.host.spec.Name, t.Resources, from, until)
+	return h.Pin(t.page.host.spec.Name, t.JobID, t.Resources, from, until)
 }
 
-// restartDoomed stops the tasks that another booking would cut short, if one of their own is about to start, and has room to spare.
-func (b *Book) restartDoomed(p *pact, jobs []*job) {
+// restartDoomed stops the tasks that another booking would cut short, if one of their own is about to start and has room to spare,
+// or has found that it cannot start others beside them.
+func (b *Book) restartDoomed(p *pact) {
+	var (
+		victims []*job
+		first   *hold
+	)
 	doomed, taken := map[*job][]*task{}, map[*task]bool{}
-	var first *hold
 	for _, h := range p.holds {
 		if h.isUnderWay(b.now) {
 			continue
 		}
 		first = cmp.Or(first, h)
-		spoken := h.spokenFor(jobs)
-		for _, t := range b.exposed(h, jobs) {
+		for _, t := range b.doomedBeside(p, h, taken) {
 			j := t.group.job
-			threatened := !j.isLongRunning() && t.page.host.spec.TakesTasks() && b.expectedEnd(t, h).After(b.now)
-			if threatened && !taken[t] && !h.restarted[t.ID()] && h.fit(&spoken, h.Count, t.Resources) > 0 {
-				spoken.add(t.Resources, +1)
-				doomed[j], taken[t], h.restarted[t.ID()] = append(doomed[j], t), true, true
+			if doomed[j] = append(doomed[j], t); len(doomed[j]) == 1 {
+				victims = append(victims, j)
 			}
 		}
 	}
-	for _, j := range jobs {
+	for _, j := range victims {
 		b.restart(j, doomed[j], first)
 	}
 }
 
-// spokenFor is what has been drawn, and what the tasks that have yet to start would draw.
-func (h *hold) spokenFor(jobs []*job) use {
-	spoken := use{maps.Clone(h.total.resources), h.total.sizeless}
+func (b *Book) doomedBeside(p *pact, h *hold, taken map[*task]bool) (doomed []*task) {
+	jobs, spoken := slices.Collect(p.drawers(h)), use{maps.Clone(h.total.resources), h.total.sizeless}
+	if !h.wasShort {
+		h.countComing(&spoken, jobs, +1)
+	}
 	for _, j := range jobs {
-		for _, g := range j.groups {
-			if h.serves(g) && g.awaits == nil {
-				spoken.add(g.spec.Resources, g.coming())
+		for _, t := range b.exposed(j, h) {
+			threatened := !j.isLongRunning() && t.page.host.spec.TakesTasks() && b.expectedEnd(t, h).After(b.now)
+			if threatened && !taken[t] && !h.restarted[t.ID()] && h.fit(&spoken, h.Count, t.Resources) > 0 {
+				spoken.add(t.Resources, +1)
+				doomed, taken[t], h.restarted[t.ID()] = append(doomed, t), true, true
 			}
 		}
 	}
-	return spoken
+	return doomed
 }
 
 func (b *Book) restart(j *job, tasks []*task, first *hold) {
@@ -138,7 +174,7 @@ func (b *Book) restart(j *job, tasks []*task, first *hold) {
 	for _, t := range tasks {
 		safe += one(t.draw == nil)
 	}
-	if len(tasks) == 0 || j.spec.Gang && safe < j.held {
+	if j.spec.Gang && safe < j.held {
 		return
 	} else if j.spec.Gang {
 		tasks = slices.DeleteFunc(b.staying(), func(t *task) bool { return t.group.job != j })

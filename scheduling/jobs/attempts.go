@@ -41,6 +41,14 @@ func (b *Book) install(t *task, pg *page) {
 	pg.add(t)
 	b.update(t.group, t.Index, func(e *entry) { e.task = t })
 	t.group.job.held++
+	t.countBooked(+1)
+}
+
+func (t *task) countBooked(sign int) {
+	if j := t.group.job; t.Booked {
+		j.booked += sign
+		j.placed.Share().Book(sign)
+	}
 }
 
 func (b *Book) withdraw(t *task, why model.StopReason) {
@@ -74,6 +82,7 @@ func (b *Book) end(t *task) {
 		b.unseat(t)
 	}
 
+	t.countBooked(-1)
 	block := g.block(t.Index)
 	b.touchBlock(block)
 	g.job.held, g.tally.attempts, block.attempts = g.job.held-1, g.tally.attempts+1, block.attempts+1
@@ -104,6 +113,6 @@ func (b *Book) unseat(t *task) {
 	if t.group.placed.IsTogether() {
 		b.doubtEarmarks()
 	}
-	b.offerRoom()
+	b.retryBookings()
 	b.stir()
 }

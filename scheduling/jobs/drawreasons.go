@@ -27,8 +27,7 @@ func (j *job) whyUndrawn() string {
 	}
 	waits := func(g *group) bool { return g.awaits == nil && g.idle() > 0 }
 	if at := slices.IndexFunc(j.groups, func(g *group) bool { return waits(g) && len(g.stages) == 0 }); at >= 0 {
-		_, why := p.inForce.Spec().StagesFor(j.groups[at].spec)
-		return fmt.Sprintf("group %s cannot draw on reservation %v: %v", j.groups[at].name, p.id, why)
+		return fmt.Sprintf("group %s cannot draw on reservation %v: %s", j.groups[at].name, p.id, p.inForce.Spec().WhyNoStage(j.groups[at].spec))
 	}
 	return j.whyNoBooking(slices.DeleteFunc(slices.Clone(p.holds), func(h *hold) bool {
 		return !slices.ContainsFunc(j.groups, func(g *group) bool { return (waits(g) || g.marked > 0) && h.serves(g) })

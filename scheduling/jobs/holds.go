@@ -20,7 +20,7 @@ type hold struct {
 	marks  []*mark
 	// total counts all of those, and seated the ones that are in its seats, which fill so many.
 	total  use
-	seated map[string]*use
+	seated map[string]*berth
 	filled int
 	// strayed are the workers where more is seated than the plan knows of. Once it is fixed, the plan moves no seat for another booking.
 	strayed map[string]bool
@@ -29,9 +29,13 @@ type hold struct {
 	// restarted are the tasks that it has stopped in order to run them again, which it does only once.
 	restarted map[model.TaskID]bool
 
-	// short says that some tasks which it has room for got no seat. Victims are not looked for again until retryAt.
-	short   bool
+	// fresh says that it has yet to look at the tasks that run.
+	fresh bool
+	// short says that some tasks which it has room for got no seat, and wasShort that this was so the time before.
+	short, wasShort bool
+	// Victims are not looked for again until retryAt, and then only after a change, unless the look is owed.
 	retryAt time.Time
+	owed    bool
 }
 
 // A draw covers a task, which then cannot be preempted.
@@ -46,23 +50,8 @@ type draw struct {
 	other *draw
 }
 
-// A use is some tasks' of a booking. One that needs no resources takes a seat.
-type use struct {
-	resources model.Resources
-	sizeless  int
-}
-
-func (u *use) add(size model.Resources, tasks int) {
-	if u.resources == nil {
-		u.resources = model.Resources{}
-	}
-	if u.resources.Add(size, tasks); size.IsNone() {
-		u.sizeless += tasks
-	}
-}
-
 func newHold(k *reservation.Booking, stage *model.Stage) *hold {
-	return &hold{Booking: k, stage: stage, draws: map[*task]*draw{}, seated: map[string]*use{}, strayed: map[string]bool{}, restarted: map[model.TaskID]bool{}}
+	return &hold{Booking: k, stage: stage, draws: map[*task]*draw{}, seated: map[string]*berth{}, fresh: true, strayed: map[string]bool{}, restarted: map[model.TaskID]bool{}}
 }
 
 func (h *hold) hasStarted(now time.Time) bool { return !now.Before(h.Start) }
@@ -76,108 +65,12 @@ func (h *hold) overlaps(other *hold) bool {
 
 func (h *hold) serves(g *group) bool { return slices.Contains(g.stages, h.Stage) }
 
-// seatsFor is how many a use fills.
-func (h *hold) seatsFor(u *use) (seats int) {
-	if u == nil {
-		return 0
-	}
-	for name, amount := range u.resources {
-		if amount > 0 {
-			seats = max(seats, int((amount-1)/h.stage.Resources[name])+1)
-		}
-	}
-	return seats + u.sizeless
-}
-
-// fit is how many more tasks of a size some seats have room for, beside a use that may be nil.
-func (h *hold) fit(u *use, seats int, size model.Resources) int {
-	if size.IsNone() {
-		return max(0, seats-h.seatsFor(u))
-	} else if u == nil {
-		u = &use{}
-	}
-	tasks := model.Amount(model.MaxTasksPerJob)
-	for name, amount := range size {
-		if amount > 0 {
-			tasks = min(tasks, (h.stage.Resources[name]*model.Amount(seats-u.sizeless)-u.resources[name])/amount)
-		}
-	}
-	return int(max(0, tasks))
-}
-
-// A reach says which workers tasks may be seated on.
-type reach int
-
-const (
-	// home is those where the booking has its seats.
-	home reach = iota
-	// anywhere is all that no other booking needs, to which its seats are then moved.
-	anywhere
-)
-
-// left is how many more tasks of a size it can seat in all.
-func (h *hold) left(r reach, size model.Resources) int {
-	tasks := h.fit(&h.total, h.Count, size)
-	if r == home || tasks == 0 {
-		return tasks
-	} else if len(h.stage.PoolNames()) > 1 {
-		return 0 // each pool's part was admitted under that pool's limits
-	}
-	var alone use
-	alone.add(size, 1)
-	return min(tasks, (h.Count-h.filled)/h.seatsFor(&alone))
-}
-
-// leftOn is the same for one worker.
-func (h *hold) leftOn(worker string, r reach, size model.Resources) int {
-	if r == home {
-		return h.fit(h.seated[worker], h.Seats(worker), size)
-	}
-	return h.fit(h.seated[worker], min(h.Count, h.Room(worker)), size)
-}
-
-// seat counts tasks in its seats on a worker, or takes them off.
-func (h *hold) seat(worker string, size model.Resources, tasks int) {
-	u := h.seated[worker]
-	if u == nil {
-		u = &use{}
-		h.seated[worker] = u
-	}
-	before := h.seatsFor(u)
-	u.add(size, tasks)
-	h.total.add(size, tasks)
-	after := h.seatsFor(u)
-	if h.filled += after - before; after == 0 {
-		delete(h.seated, worker)
-	}
-	if delete(h.strayed, worker); after > h.Seats(worker) {
-		h.strayed[worker] = true
-	}
-}
-
-// moveSeats has the plan follow what is seated, and reports whether it could.
-func (h *hold) moveSeats() bool {
-	if len(h.strayed) == 0 && (h.fixed || len(h.seated) == 0) {
-		return true
-	}
-	least := make(map[string]int, len(h.seated))
-	for worker, u := range h.seated {
-		least[worker] = h.seatsFor(u)
-	}
-	moved := h.Reseat(least)
-	if moved {
-		h.fixed = true
-		clear(h.strayed)
-	}
-	return moved
-}
-
 // cover adds a draw.
 func (h *hold) cover(t *task, d *draw) {
-	t.group.job.covered += one(t.draw == nil)
+	t.group.job.countCovered(one(t.draw == nil))
 	d.hold, d.other, t.draw, h.draws[t] = h, t.draw, d, d
 	if d.seated {
-		h.seat(t.page.host.spec.Name, t.Resources, +1)
+		h.seat(t.page.host, t.group.job, t.Resources, +1)
 	} else {
 		h.total.add(t.Resources, +1)
 		h.pinned = append(h.pinned, t)
@@ -190,15 +83,20 @@ func (h *hold) uncover(t *task) {
 		link = &(*link).other
 	}
 	*link = d.other
-	t.group.job.covered -= one(t.draw == nil)
+	t.group.job.countCovered(-one(t.draw == nil))
 	if delete(h.draws, t); d.unpin != nil {
 		d.unpin()
 	}
 	if d.seated {
-		h.seat(t.page.host.spec.Name, t.Resources, -1)
+		h.seat(t.page.host, t.group.job, t.Resources, -1)
 	} else {
 		h.total.add(t.Resources, -1)
 	}
+}
+
+func (j *job) countCovered(tasks int) {
+	j.covered += tasks
+	j.redraw()
 }
 
 func (t *task) uncover() {

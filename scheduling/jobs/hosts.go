@@ -96,7 +96,7 @@ func (b *Book) Refresh(name string) {
 	spec.OnDisk, spec.Leaving = nil, spec.Leaving || h.gone
 	if b.touchHost(h); !reflect.DeepEqual(h.spec, &spec) {
 		b.dropEarmarks()
-		b.offerRoom()
+		b.retryBookings()
 		h.spec = &spec
 		b.cluster.PutWorker(h.id, h.spec)
 		b.checker.PutWorker(h.spec)

@@ -1,10 +1,12 @@
 package jobs
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/reservation"
 	"github.com/coordinator/coordinator/scheduling/place"
@@ -15,9 +17,9 @@ import (
 type keeper struct {
 	reservations *reservation.Book
 	pacts        map[model.ReservationID]*pact
+	holds        map[*reservation.Booking]*hold
 	// toKeep have had a change. Those that are marking have earmarks, and those that are wanting could use any room that is freed.
-	// Those that are holding have bookings due.
-	toKeep, marking, wanting, holding pactSet
+	toKeep, marking, wanting pactSet
 
 	stopTimeouts map[string]model.Duration // of the queues that set one
 	longestStop  model.Duration            // zero if it has to be worked out
@@ -25,8 +27,8 @@ type keeper struct {
 
 func newKeeper(reservations *reservation.Book) keeper {
 	return keeper{
-		reservations: reservations, pacts: map[model.ReservationID]*pact{}, toKeep: pactSet{}, marking: pactSet{}, wanting: pactSet{}, holding: pactSet{},
-		stopTimeouts: map[string]model.Duration{},
+		reservations: reservations, pacts: map[model.ReservationID]*pact{}, toKeep: pactSet{}, marking: pactSet{}, wanting: pactSet{},
+		holds: map[*reservation.Booking]*hold{}, stopTimeouts: map[string]model.Duration{},
 	}
 }
 
@@ -43,7 +45,8 @@ func (b *Book) lead() time.Duration {
 	if b.planning {
 		return 0
 	} else if b.longestStop == 0 {
-		b.longestStop = slices.Max(slices.AppendSeq([]model.Duration{defaultStopTimeout}, maps.Values(b.stopTimeouts)))
+		inherited := cmp.Or(b.stopTimeouts[model.RootQueue], defaultStopTimeout)
+		b.longestStop = slices.Max(slices.AppendSeq([]model.Duration{inherited}, maps.Values(b.stopTimeouts)))
 	}
 	return time.Duration(b.longestStop) + leadMargin
 }
@@ -71,13 +74,13 @@ func (b *Book) noteStopTimeout(queue string, timeout *model.Duration) {
 	if b.stopTimeouts[queue] != was && b.longestStop != 0 {
 		b.longestStop = 0
 		for _, p := range b.pacts {
-			p.stale, b.toKeep[p] = true, true
+			b.outdate(p)
 		}
 	}
 }
 
-// offerRoom follows a change after which a booking may get what it lacks.
-func (b *Book) offerRoom() {
+// retryBookings follows a change after which a booking may get what it lacks.
+func (b *Book) retryBookings() {
 	if len(b.wanting) > 0 {
 		maps.Copy(b.toKeep, b.wanting)
 	}
@@ -86,27 +89,58 @@ func (b *Book) offerRoom() {
 // keep starts the tasks whose bookings have, and earmarks room for those whose bookings are about to. Before the rounds,
 // it leaves a job that has no earmarks yet to try for its ordinary share first, and is then to be called again.
 func (b *Book) keep(beforeRounds bool) {
-	if len(b.toKeep) == 0 {
+	if len(b.toKeep) == 0 || len(b.marking) > 0 && b.keepAlone(beforeRounds) {
 		return
 	}
 	maps.Copy(b.toKeep, b.marking) // one's earmarks may be on top of another's
-	pacts := slices.SortedFunc(maps.Keys(b.toKeep), func(x, y *pact) int { return x.id.Compare(y.id) })
+	pacts := b.toKeep.sorted()
 	for _, p := range pacts {
 		b.unmarkAll(p)
+	}
+	b.draw(pacts)
+	errands, postponed := b.errands(pacts, beforeRounds)
+	b.makeRoom(errands)
+	b.conclude(pacts, postponed)
+}
+
+// keepAlone spares the earmarks of other pacts being made again, if those that have changed need only room that is free now.
+func (b *Book) keepAlone(beforeRounds bool) (done bool) {
+	pacts := b.toKeep.sorted()
+	if slices.ContainsFunc(pacts, func(p *pact) bool { return b.marking[p] }) || b.draw(pacts) {
+		return false
+	}
+	errands, postponed := b.errands(pacts, beforeRounds)
+	if len(errands) == 0 {
+		b.conclude(pacts, postponed)
+	}
+	return len(errands) == 0
+}
+
+func (s pactSet) sorted() []*pact {
+	return slices.SortedFunc(maps.Keys(s), func(x, y *pact) int { return x.id.Compare(y.id) })
+}
+
+// draw gives out what needs no earmarks. It reports whether any task that was running is now covered for longer.
+func (b *Book) draw(pacts []*pact) (adopted bool) {
+	for _, p := range pacts {
 		b.revise(p)
 	}
-	var jobs []*job
 	for _, p := range pacts {
-		b.adopt(p)
-		jobs = append(jobs, p.drawers()...)
+		adopted = b.adopt(p) || adopted
 	}
-	for _, j := range jobs {
-		b.start(j)
+	for _, p := range pacts {
+		started := slices.DeleteFunc(slices.Clone(p.holds), func(h *hold) bool { return !h.hasStarted(b.now) })
+		for j := range p.drawers(started...) {
+			b.start(j, started)
+		}
 	}
-	postponed := b.makeRoom(jobs, beforeRounds)
+	return adopted
+}
+
+func (b *Book) conclude(pacts []*pact, postponed pactSet) {
 	for _, p := range pacts {
 		b.schedule(p)
-		for _, j := range p.jobs {
+		for _, j := range lists.Take(&p.redrawn) {
 			b.noteDrawn(j)
 		}
 	}
@@ -115,26 +149,22 @@ func (b *Book) keep(beforeRounds bool) {
 
 // noteDrawn has a job's ordinary demand, and its status, follow what it has of its bookings.
 func (b *Book) noteDrawn(j *job) {
-	if d := j.status.Draw; j.placed != nil && d != nil && (j.remarked || d.Tasks != j.covered || d.Held != j.marked) {
+	if j.redrawn = false; j.placed != nil && j.status.Draw != nil {
 		j.editDraw(func(d *model.Draw) { d.Tasks, d.Held = j.covered, j.marked })
-		j.remarked = false
 		b.demand(j)
 		b.touch(j)
 	}
 }
 
 // start grants those of a job's waiting tasks that have booked room free now.
-func (b *Book) start(j *job) {
-	if j.remarked {
+func (b *Book) start(j *job, started []*hold) {
+	if j.redrawn {
 		b.demand(j)
 	}
 	if j.wanted == 0 {
 		return
 	}
-	e := errand{
-		job: j, groups: j.groups, among: j.pact.holds, now: b.now,
-		waiting: func(g *group) int { return g.wanted }, suits: func(_ *group, h *hold) bool { return h.hasStarted(b.now) },
-	}
+	e := errand{job: j, groups: j.groups, among: started, now: b.now, waiting: func(g *group) int { return g.wanted }}
 	marks, _ := b.earmark(e, newField(nil), inFreeRoom)
 	if len(marks) == 0 {
 		return
@@ -145,7 +175,7 @@ func (b *Book) start(j *job) {
 		b.erase(m, m.group.placed.Confirm)
 		m.group.newDemand = true
 	}
-	tasks := b.seat(j, placements)
+	tasks := b.seat(j, placements, true)
 	for _, m := range marks {
 		for i := 0; i < len(m.seats) && len(tasks) > 0; i++ {
 			m.hold.cover(tasks[0], &draw{until: m.hold.End, seated: true})

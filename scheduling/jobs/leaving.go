@@ -47,31 +47,14 @@ func (b *Book) lingering() (tasks []*task) {
 func (b *Book) asIfStopped(trial func()) { without(b.surelyLeaving(), trial) }
 
 func without(tasks []*task, trial func()) {
-	seats := make([]place.Holding, len(tasks))
-	for i, t := range tasks {
-		seats[i] = t.holding()
-	}
-	withoutSeats(seats, trial)
+	shift(tasks, (*place.Group).Lift)
+	trial()
+	shift(tasks, (*place.Group).Restore)
 }
 
-// with is for tasks that are lifted.
-func with(tasks []*task, trial func()) {
+func shift(tasks []*task, move func(*place.Group, place.Seat)) {
 	for _, t := range tasks {
-		t.group.placed.Restore(t.seat)
-	}
-	trial()
-	for _, t := range tasks {
-		t.group.placed.Lift(t.seat)
-	}
-}
-
-func withoutSeats(seats []place.Holding, trial func()) {
-	for _, s := range seats {
-		s.Group.Lift(s.Seat)
-	}
-	trial()
-	for _, s := range seats {
-		s.Group.Restore(s.Seat)
+		move(t.group.placed, t.seat)
 	}
 }
 

@@ -46,9 +46,10 @@ func (j *job) rank() {
 	}
 }
 
-// isBusy reports whether a job has tasks, or only waits to try some again.
+// isBusy reports whether a job has tasks that were not booked, or has its place and only waits to try some again.
 func (j *job) isBusy() bool {
-	return j.held > 0 || j.status.Outcome == "" && slices.ContainsFunc(j.groups, func(g *group) bool { return g.tally.resting > 0 })
+	return j.held > j.booked || j.status.Outcome == "" && (j.pact == nil || j.placed.Share().HasPlace()) &&
+		slices.ContainsFunc(j.groups, func(g *group) bool { return g.tally.resting > 0 })
 }
 
 // Take hands over the answer to a Search. The next cycle checks it against the cluster as it then is.
@@ -93,7 +94,7 @@ func (b *Book) round() (again bool) {
 		for n < len(placed) && placed[n].Job == placed[0].Job {
 			n++
 		}
-		b.seat(b.jobs[placed[0].Job.ID()], placed[:n])
+		b.seat(b.jobs[placed[0].Job.ID()], placed[:n], false)
 		placed = placed[n:]
 	}
 	for _, blocked := range round.Blocked {

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -17,9 +16,10 @@ type drawing struct {
 	alarm    *timer
 	// A run is dormant until its occurrence arrives, or its reservation has been judged. It has expired if that stops it.
 	dormant, expired bool
-	// Of its tasks, so many are covered, and so many have earmarks. Remarked says that placement has yet to hear of those.
-	covered, marked int
-	remarked        bool
+	// Of its tasks, so many are covered, so many have earmarks, and so many were started on a booking.
+	covered, marked, booked int
+	// redrawn says that its demand and its status have yet to follow those.
+	redrawn bool
 	// previous is that of the run before.
 	previous *model.Draw
 }
@@ -54,18 +54,18 @@ func (b *Book) follow(j *job) {
 		}
 		b.bind(j, d)
 	})
-	for _, g := range j.groups {
-		if g.stages = nil; g.spec != nil && p.inForce != nil {
-			g.stages, _ = p.inForce.Spec().StagesFor(g.spec) // its reason says why there are none
-		}
-	}
+	j.findStages()
+	j.redraw() // its status may be an earlier leader's
 	d := j.status.Draw
 	if j.spec.Queue == "" && d.Queue != "" {
 		j.placed.MoveTo(d.Queue)
 	}
-	waits := p.inForce == nil && p.pending || j.spec.PerOccurrence && (d.Expires.IsZero() || b.now.Before(d.Arrival))
+	if j.covered > 0 && (p.inForce == nil || !p.mayDraw(j)) {
+		p.rebooked = true
+	}
+	waits := p.pending && d.Expires.IsZero() || j.spec.PerOccurrence && (d.Expires.IsZero() || b.now.Before(d.Arrival))
 	j.dormant = waits && j.held == 0 && !j.hasTried()
-	j.expired = p.stops() && !b.now.Before(d.Expires)
+	j.expired = p.stops() && !p.pending && !b.now.Before(d.Expires)
 	for _, at := range []time.Time{d.Arrival, d.Expires} {
 		if at.After(b.now) && j.alarm == nil {
 			j.alarm = b.timers.set(at, func() {
@@ -80,17 +80,29 @@ func (p *pact) stops() bool {
 	return p.inForce != nil && p.inForce.Spec().OnExpiry == model.StopOnExpiry
 }
 
-// bind chooses the occurrence that a run is for, unless that is over, and is the only one that it may have.
+func (j *job) findStages() {
+	for _, g := range j.groups {
+		g.stages = nil
+	}
+	if r := j.pact.inForce; r != nil {
+		for i, stages := range r.Spec().StagesFor(&j.spec.Job) {
+			j.groups[i].stages = stages
+		}
+	}
+}
+
+// bind chooses the occurrence that a run is for. It stays with one that is over, or gone, if that is the only one that it may have.
 func (b *Book) bind(j *job, d *model.Draw) {
-	if !d.Expires.IsZero() && !b.now.Before(d.Expires) && (j.spec.PerOccurrence || j.pact.stops()) {
-		return
-	}
-	var after time.Time
 	if last := j.previous; last != nil && !last.NextRun.IsZero() && !b.now.Add(b.lead()).Before(last.NextRun) {
-		after = last.Arrival // it was not run again by hand
+		d.After = last.After // it was not run again by hand
 	}
-	d.Arrival, d.Deadline, d.Expires = time.Time{}, time.Time{}, time.Time{}
-	if o := b.occurrence(j.pact, after); o != nil {
+	o, begun := b.occurrence(j.pact, d.After), j.spec.PerOccurrence && (j.held > 0 || j.hasTried())
+	switch j.previous = nil; {
+	case !d.Expires.IsZero() && !b.now.Before(d.Expires) && (j.spec.PerOccurrence || j.pact.stops()):
+	case begun && !d.Expires.IsZero() && (o == nil || o.Arrival.After(b.now)):
+	case o == nil:
+		d.Arrival, d.Deadline, d.Expires = time.Time{}, time.Time{}, time.Time{}
+	default:
 		d.Arrival, d.Deadline, d.Expires = o.Arrival, o.Deadline, expiry(o)
 	}
 }
@@ -136,13 +148,22 @@ func (b *Book) recur(j *job) bool {
 	if b.enrol(j); d == nil {
 		return false
 	}
-	var next time.Time
-	if j.pact != nil && !j.spec.Cancelled {
-		if o := b.occurrence(j.pact, cmp.Or(d.Arrival, j.status.Ended)); o != nil {
+	var next, after time.Time
+	if p := j.pact; p != nil && p.inForce != nil && !j.spec.Cancelled {
+		// A window that an update has moved by less than half the period is still the one that has been run for.
+		if after = j.status.Ended; !d.Arrival.IsZero() && p.inForce.Spec().Every > 0 {
+			after = d.Arrival.Add(time.Duration(p.inForce.Spec().Every) / 2)
+		}
+		if o := b.occurrence(p, after); o != nil {
 			next = o.Arrival
 		}
 	}
-	j.editDraw(func(d *model.Draw) { d.Tasks, d.Held, d.NextRun = 0, 0, next })
+	j.editDraw(func(d *model.Draw) {
+		if next.IsZero() && !d.NextRun.IsZero() {
+			d.Dismissed = b.now.UTC()
+		}
+		d.Tasks, d.Held, d.NextRun, d.After = 0, 0, next, after
+	})
 	var ask func()
 	ask = func() {
 		b.result.Recurring = append(b.result.Recurring, j.id)
@@ -152,4 +173,12 @@ func (b *Book) recur(j *job) bool {
 		j.expiry = b.timers.set(next.Add(-b.lead()), ask)
 	}
 	return !next.IsZero()
+}
+
+// keptSince is when the retention of a job that has ended began.
+func (j *job) keptSince() time.Time {
+	if d := j.status.Draw; d != nil {
+		return moment.Latest(j.status.Ended, d.Dismissed)
+	}
+	return j.status.Ended
 }

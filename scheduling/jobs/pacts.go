@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -16,8 +17,8 @@ type pact struct {
 	// inForce is nil if there is no such reservation, or if it was refused or has yet to be judged.
 	inForce *reservation.Reservation
 	pending bool
-	jobs    []*job // if sorted, in the order in which they draw
-	sorted  bool
+	jobs    []*job // in the order in which they draw
+	redrawn []*job
 	// holds are its bookings that have started or are about to, by start, and next is when the one after those does.
 	holds []*hold
 	next  time.Time
@@ -30,18 +31,15 @@ type pact struct {
 func (b *Book) Rebook(id model.ReservationID) {
 	if p := b.pacts[id]; p != nil {
 		p.inForce, p.pending = b.reservations.Find(id)
-		p.rebooked = true
-		b.outdate(p)
+		p.rebooked, b.toKeep[p] = true, true
+		for _, j := range p.jobs {
+			j.followed = false
+			b.touch(j)
+		}
 	}
 }
 
-func (b *Book) outdate(p *pact) {
-	p.stale, b.toKeep[p] = true, true
-	for _, j := range p.jobs {
-		j.followed = false
-		b.touch(j)
-	}
-}
+func (b *Book) outdate(p *pact) { p.stale, b.toKeep[p] = true, true }
 
 // enrol puts a job in the pact that it names, for as long as it may run.
 func (b *Book) enrol(j *job) {
@@ -49,9 +47,10 @@ func (b *Book) enrol(j *job) {
 	if s := j.spec; s != nil && s.Reservation != "" && (s.PerOccurrence || !j.status.State.Ended()) {
 		id = s.ReservationID()
 	}
-	if p := j.pact; p != nil && p.id != id {
-		p.jobs, j.pact = slices.DeleteFunc(p.jobs, func(other *job) bool { return other == j }), nil
-		p.rebooked, b.toKeep[p] = p.rebooked || j.covered > 0, true
+	if p := j.pact; p != nil {
+		at := slices.Index(p.jobs, j)
+		p.jobs, j.pact = slices.Delete(p.jobs, at, at+1), nil
+		p.rebooked, b.toKeep[p] = p.rebooked || j.covered > 0 && p.id != id, true
 	}
 	if id == (model.ReservationID{}) {
 		return
@@ -62,17 +61,19 @@ func (b *Book) enrol(j *job) {
 		p.inForce, p.pending = b.reservations.Find(id)
 		b.pacts[id] = p
 	}
-	if p.sorted = false; j.pact == nil {
-		j.pact, p.jobs = p, append(p.jobs, j)
+	at, _ := slices.BinarySearchFunc(p.jobs, j, func(x, y *job) int { return cmp.Or(cmp.Compare(y.spec.Priority, x.spec.Priority), older(x, y)) })
+	j.pact, p.jobs = p, slices.Insert(p.jobs, at, j)
+}
+
+// redraw notes a change to what a job has covered or earmarked.
+func (j *job) redraw() {
+	if !j.redrawn && j.pact != nil {
+		j.redrawn, j.pact.redrawn = true, append(j.pact.redrawn, j)
 	}
 }
 
 // revise finds the bookings that are due, and lets go of those that are not. Nothing may be earmarked.
 func (b *Book) revise(p *pact) {
-	if !p.sorted {
-		slices.SortFunc(p.jobs, func(x, y *job) int { return cmp.Or(cmp.Compare(y.spec.Priority, x.spec.Priority), older(x, y)) })
-		p.sorted = true
-	}
 	if !p.stale && !p.rebooked && len(p.jobs) > 0 {
 		return
 	}
@@ -80,25 +81,33 @@ func (b *Book) revise(p *pact) {
 	for _, h := range p.holds {
 		former[h.Booking] = h
 	}
+	next, changed := p.next, false
 	p.holds = nil
 	for _, k := range b.findDue(p) {
 		h := former[k]
 		if h == nil || p.rebooked {
-			h = newHold(k, &p.inForce.Spec().Stages[k.Stage])
+			h, changed = newHold(k, &p.inForce.Spec().Stages[k.Stage]), true
 		} else {
 			delete(former, k)
 			h.dropLapsed(b.now)
 		}
 		p.holds = append(p.holds, h)
 	}
-	for _, h := range former {
+	for k, h := range former {
 		h.dropLapsed(h.End)
+		delete(b.holds, k)
+	}
+	for _, h := range p.holds {
+		b.holds[h.Booking] = h
 	}
 	if len(p.holds)+len(former) > 0 {
 		b.stir() // tasks that are no longer covered may be preempted
 	}
-	p.stale, p.rebooked = false, false
-	b.holding.put(p, len(p.holds) > 0)
+	if p.stale, p.rebooked = false, false; changed || len(former) > 0 || !next.Equal(p.next) {
+		for _, j := range p.jobs {
+			b.touch(j) // for its reason
+		}
+	}
 }
 
 func (b *Book) findDue(p *pact) (due []*reservation.Booking) {
@@ -138,7 +147,7 @@ func (b *Book) schedule(p *pact) {
 		if len(h.marks) > 0 && h.hasStarted(b.now) {
 			soon(b.now.Add(lookAgain)) // a victim may never stop
 		}
-		if h.short {
+		if h.short && h.owed {
 			soon(h.retryAt)
 		}
 		marked, wanting = marked || len(h.marks) > 0, wanting || h.short || len(h.marks) > 0 && h.hasStarted(b.now)
@@ -166,10 +175,21 @@ func (p *pact) mayDraw(j *job) bool {
 		j.queueName() == p.inForce.Spec().QueueName()
 }
 
-// drawers are its jobs that have bookings to draw on.
-func (p *pact) drawers() []*job {
-	if len(p.holds) == 0 {
-		return nil
+// drawers yields its jobs that may draw, for as long as some bookings have anything left.
+func (p *pact) drawers(holds ...*hold) iter.Seq[*job] {
+	return func(yield func(*job) bool) {
+		spent := func() bool { return !slices.ContainsFunc(holds, func(h *hold) bool { return !h.isSpent() }) }
+		if spent() {
+			return
+		}
+		for _, j := range p.jobs {
+			if j.hasMoreToDraw() && p.mayDraw(j) && (!yield(j) || spent()) {
+				return
+			}
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(p.jobs), func(j *job) bool { return !p.mayDraw(j) })
+}
+
+func (j *job) hasMoreToDraw() bool {
+	return j.covered < j.held || j.held > 0 && len(j.pact.holds) > 1 || slices.ContainsFunc(j.groups, func(g *group) bool { return g.coming() > 0 })
 }

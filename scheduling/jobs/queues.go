@@ -35,7 +35,7 @@ func (b *Book) reconsider() {
 	b.events.newQueues = true
 	b.cluster.Revive()
 	b.doubtClaims()
-	b.offerRoom()
+	b.retryBookings()
 	b.stir()
 }
 

@@ -56,7 +56,7 @@ func (b *Book) observe(t *task, holding *model.TaskHolding) {
 		return
 	}
 	if holding.Stuck {
-		b.offerRoom() // or rather, other victims are needed
+		b.retryBookings() // they need other victims
 	}
 	b.change(t, func() { t.reported, t.stuck, t.Adrift, t.From = holding.State, holding.Stuck, 0, 0 })
 }

@@ -98,5 +98,5 @@ func (b *Book) withdrawAll(j *job, why model.StopReason) {
 func (b *Book) retain(j *job) {
 	b.timers.cancel(&j.expiry)
 	retention := time.Duration(cmp.Or(j.spec.Retention, model.DefaultRetention))
-	j.expiry = b.timers.set(j.status.Ended.Add(retention), func() { b.result.Expired = append(b.result.Expired, j.id) })
+	j.expiry = b.timers.set(j.keptSince().Add(retention), func() { b.result.Expired = append(b.result.Expired, j.id) })
 }

@@ -17,7 +17,7 @@ const (
 )
 
 // seat has one job's placements checked, and grants them. It returns their tasks in order, or none.
-func (b *Book) seat(j *job, placements []place.Placement) []*task {
+func (b *Book) seat(j *job, placements []place.Placement, booked bool) []*task {
 	tasks := b.propose(j, placements)
 	due := func(group string) check.Due {
 		return check.Due{Waiting: j.byName[group].wanted, Done: j.byName[group].draws}
@@ -31,6 +31,7 @@ func (b *Book) seat(j *job, placements []place.Placement) []*task {
 		return nil
 	}
 	for _, t := range tasks {
+		t.Booked = booked
 		b.grant(t)
 		if c := b.claimOn(t.seat.Pool()); c != nil && t.Lent == 0 && b.outlasts(t, c.job.status.Claim.Until) {
 			c.stale = true
@@ -43,7 +44,9 @@ func (b *Book) seat(j *job, placements []place.Placement) []*task {
 		}
 	}
 	j.rank()
-	j.placed.Share().Keep(true)
+	if !booked {
+		j.placed.Share().Keep(true)
+	}
 	if j.placed.Promised() == 0 {
 		b.timers.cancel(&j.lapse)
 	}

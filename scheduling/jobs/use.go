@@ -12,7 +12,7 @@ func (b *Book) SetAside(name string, resources model.Resources) {
 	if h := b.hosts[name]; h != nil && !maps.Equal(h.aside, resources) {
 		h.aside = resources
 		b.cluster.SetAside(h.id, resources)
-		b.offerRoom()
+		b.retryBookings()
 		b.stir()
 	}
 }

@@ -31,16 +31,23 @@ func (b *Book) staying() (tasks []*task) {
 	return tasks
 }
 
-// newField leaves out the tasks that bookings cover, and a gang of which that leaves only a part.
-func newField(tasks []*task) field { return fieldOf(tasks, false) }
+// isShielded reports whether a booking covers a task and, if it is a gang's, all the others.
+func (t *task) isShielded() bool {
+	j := t.group.job
+	return t.draw != nil && (j.covered == j.held || j.spec == nil || !j.spec.Gang)
+}
 
-// fieldOf takes such parts too, if it is to break gangs.
+// newField leaves out the tasks that are shielded, and a gang of which not every task is given.
+func newField(tasks []*task) field {
+	return fieldOf(slices.DeleteFunc(tasks, (*task).isShielded), false)
+}
+
+// fieldOf takes parts of gangs too, if it is to break those.
 func fieldOf(tasks []*task, breaksGangs bool) field {
 	type unit struct {
 		tasks []*task
 		tier  int
 	}
-	tasks = slices.DeleteFunc(tasks, (*task).isCovered)
 	slices.SortFunc(tasks, younger)
 	var units []unit
 	gangs, tiers := map[*job]int{}, map[*job]int{}

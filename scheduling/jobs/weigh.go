@@ -29,7 +29,7 @@ func (b *Book) weigh(c *claim) {
 	var borrowers []*task
 	tasks, others := b.staying(), b.lingering()
 	for _, t := range tasks {
-		if t.Lent == c.mark() && t.seat.Pool() == c.Pool() && !t.isCovered() {
+		if t.Lent == c.mark() && t.seat.Pool() == c.Pool() && !t.isShielded() {
 			borrowers = append(borrowers, t)
 		} else if !t.group.job.isLongRunning() && t.group.job != j {
 			others = append(others, t)

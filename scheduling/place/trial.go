@@ -96,6 +96,18 @@ func (t *Trial) FillWith(g *Group, most int) {
 	}
 }
 
+// FillOn is Fill for some workers, in their order.
+func (t *Trial) FillOn(workers []Worker, most int) {
+	most += t.tasks
+	for _, g := range t.groups {
+		for i := 0; i < len(workers) && t.tasks < most; i++ {
+			if t.Suits(g, workers[i]) {
+				t.Seat(g, workers[i], most-t.tasks)
+			}
+		}
+	}
+}
+
 // Suits reports whether a worker would take one of a group's tasks if it had no others.
 func (t *Trial) Suits(g *Group, w Worker) bool {
 	n := t.job.cluster.nodes[w]

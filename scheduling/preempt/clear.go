@@ -21,6 +21,9 @@ type Request struct {
 
 	// OwnToo lets Spares choose among the job's own tasks as well.
 	OwnToo bool
+	// On, unless nil, has the only workers that can take the job. Quick looks at no more of the others than it must, and so may miss some room.
+	On    []place.Worker
+	Quick bool
 	// Must are stopped whether or not their room is needed.
 	Must []*Victim
 
@@ -46,10 +49,7 @@ type clearing struct {
 // Clear promises a job as many seats as it can, and returns the victims that have to stop for them. There may be none.
 func (f *Field) Clear(r Request) (victims []*Victim, promised int) {
 	if r.markets == nil {
-		r.markets = map[place.Likeness]*market{}
-		if r.Spares != nil {
-			r.among = f.victims
-		}
+		r.among, r.markets = f.candidates(r), map[place.Likeness]*market{}
 	}
 	c := clearing{Field: f, Request: r, isPlain: r.Job.IsPlain(), trial: r.Job.Try(r.Ceiling)}
 	if !c.withinCeiling() {
@@ -83,6 +83,22 @@ func (f *Field) Clear(r Request) (victims []*Victim, promised int) {
 	return append(c.picked, r.Must...), promised
 }
 
+func (f *Field) candidates(r Request) (victims []*Victim) {
+	switch {
+	case r.Spares == nil:
+		return nil
+	case r.On == nil || !r.Quick:
+		return f.victims
+	}
+	for _, w := range r.On {
+		for _, p := range f.parts[w] {
+			victims = append(victims, p.victim)
+		}
+	}
+	slices.SortFunc(victims, func(a, b *Victim) int { return a.position - b.position })
+	return slices.Compact(victims)
+}
+
 func (c *clearing) openMarkets() (markets []*market) {
 	for _, g := range c.trial.Groups() {
 		key := g.Likeness()
@@ -110,7 +126,11 @@ func (c *clearing) succeeded() bool { return c.trial.Tasks() > 0 && (!c.Gang || 
 
 func (c *clearing) fill() {
 	before := c.trial.Tasks()
-	c.trial.Fill(c.Most - before)
+	if c.On == nil || len(c.On) > window {
+		c.trial.Fill(c.Most - before)
+	} else {
+		c.trial.FillOn(c.On, c.Most-before)
+	}
 	c.Work += 1 + c.trial.Tasks() - before
 }
 
@@ -170,7 +190,7 @@ func (c *clearing) byWorkers(m *market, g *place.Group) {
 
 // sweep is for rules and limits that reach beyond one worker. It lifts every victim, and places the job afresh.
 func (c *clearing) sweep() {
-	if c.isPlain {
+	if c.isPlain || c.Quick {
 		return
 	}
 	c.giveUp()

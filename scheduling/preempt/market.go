@@ -29,6 +29,9 @@ func (m *market) spend(o *offer) {
 func (m *market) gather(want int) {
 	for ; m.next < len(m.among) && len(m.offers) < window+m.spent; m.next++ {
 		v := m.among[m.next]
+		if m.Quick && m.On == nil && len(m.stalls)-len(m.offers) > window+m.spent {
+			return
+		}
 		if want == 1 && len(m.offers) > 0 && m.offers[0].stops == 1 && m.offers[0].last < v.position {
 			return
 		}
