@@ -96,6 +96,33 @@ func (a *agenda) firstToEnd() *Booking {
 	return k
 }
 
+// endAfter is the first end that is later than some time, both in the time of a heading, or never.
+func (a *agenda) endAfter(h heading, t instant) instant {
+	if h == forward {
+		return endUnder(a.root, t, never)
+	}
+	next := never
+	for k := a.root; k != nil; {
+		if -k.span.start > t {
+			next, k = -k.span.start, k.child[later]
+		} else {
+			k = k.child[earlier]
+		}
+	}
+	return next
+}
+
+func endUnder(k *Booking, t, best instant) instant {
+	for ; k != nil && k.lastEnd > t && k.firstEnd < best; k = k.child[later] {
+		if k.firstEnd > t {
+			return k.firstEnd
+		} else if best = endUnder(k.child[earlier], t, best); k.span.end > t {
+			best = min(best, k.span.end)
+		}
+	}
+	return best
+}
+
 // during yields those that meet a span, by start. The agenda must not be changed meanwhile.
 func (a *agenda) during(over span) iter.Seq[*Booking] {
 	return func(yield func(*Booking) bool) { duringUnder(a.root, over, yield) }

@@ -10,9 +10,9 @@ type exhaustion struct {
 	*course
 	heading heading
 	left    []want
-	// events are the ends of others' bookings, in order, and ends are those of its own.
-	events, ends []instant
-	everyStep    bool
+	// booked counts the bookings that it has made so far.
+	booked    int
+	everyStep bool
 	// then books whatever else has to fit.
 	then func() bool
 }
@@ -21,41 +21,25 @@ type exhaustion struct {
 func (c *course) exhaust(h heading, then func() bool) bool {
 	x := exhaustion{course: c, heading: h, left: slices.Clone(c.inOrder(h)), then: then}
 	x.everyStep = then != nil || c.joined || slices.ContainsFunc(c.wants, func(w want) bool { return len(w.averages) > 0 })
-	if !x.everyStep {
-		x.findEvents()
-	}
 	return x.explore(h.view(c.window).start, 0, c.reach)
 }
 
-func (x *exhaustion) findEvents() {
-	note := func(s span) { x.events = append(x.events, x.heading.view(s).end.up(x.left[0].step)) }
-	for k := range x.agenda.during(x.window) {
-		if x.steps++; x.spent() {
-			break
-		}
-		note(k.span)
-	}
-	for _, d := range x.pins {
-		note(d.of.span)
-	}
-	slices.Sort(x.events)
-}
-
+// after is the next start that is worth trying. Its own bookings are in the agenda too.
 func (x *exhaustion) after(t instant) instant {
+	step := x.left[0].step
 	if x.everyStep {
-		return t + x.left[0].step
+		return t + step
 	}
-	next := never
-	if at, _ := slices.BinarySearch(x.events, t+1); at < len(x.events) {
-		next = x.events[at]
-	}
-	for _, end := range x.ends {
-		if end > t {
+	next := x.agenda.endAfter(x.heading, t)
+	for _, d := range x.pins {
+		if end := x.heading.view(d.of.span).end; end > t {
 			next = min(next, end)
 		}
 	}
-	x.steps += len(x.ends) / 32
-	return next
+	if x.steps += 1 + len(x.pins)/32; next == never {
+		return never
+	}
+	return next.up(step)
 }
 
 // explore books the rest, with nothing starting before some time, nor at it for the stages before some place.
@@ -72,7 +56,7 @@ func (x *exhaustion) explore(t instant, place int, reach instant) bool {
 		}
 		if slices.ContainsFunc(ready, func(i int) bool { return i >= place && x.branch(i, t, reach) }) {
 			return true
-		} else if len(x.ends) == 0 && x.then == nil && x.pastAll(x.heading, t) {
+		} else if x.booked == 0 && x.then == nil && x.pastAll(x.heading, t) {
 			return false
 		}
 	}
@@ -109,7 +93,8 @@ func (x *exhaustion) branch(i int, t, reach instant) bool {
 	w := &x.left[i]
 	over := x.heading.view(span{t, t + w.length})
 	most := x.roomOnAverage(w.averages, over, x.roomUnder(w.overall, over, min(w.tasks, x.atOnce(w.gauge))))
-	reach, x.ends = max(reach, t+w.length), append(x.ends, t+w.length)
+	reach = max(reach, t+w.length)
+	x.booked++
 	rest := func() bool {
 		if x.chained && w.tasks == 0 {
 			return x.explore(reach, 0, reach)
@@ -123,7 +108,7 @@ func (x *exhaustion) branch(i int, t, reach instant) bool {
 		}
 		w.tasks += n
 	}
-	x.ends = x.ends[:len(x.ends)-1]
+	x.booked--
 	return false
 }
 

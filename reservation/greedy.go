@@ -52,6 +52,7 @@ func (p *pass) bookFrom(start instant, wants []want) bool {
 }
 
 func (p *pass) fill(w want, at probe, last bool) bool {
+	ahead, skipped := at.length, noReach
 	for liked := p.liked(w.gauge); p.findStart(w.gauge, &at); p.giveUpIfSpent(&at) {
 		wanted, count := p.room(w, at.stretch()), 0
 		if p.rigour == seated {
@@ -66,7 +67,11 @@ func (p *pass) fill(w want, at probe, last bool) bool {
 			}
 		}
 		if count < wanted {
-			p.skipUnseated(w.gauge, &at)
+			if ahead = ahead.repeated(2); at.at != skipped {
+				ahead = at.length
+			}
+			p.skipUnseated(w.gauge, &at, ahead)
+			skipped = at.at
 		} else {
 			at.at += at.step
 		}

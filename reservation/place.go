@@ -11,8 +11,8 @@ const (
 	greedySteps = verdictSteps / 3
 	tinkerSteps = verdictSteps / 8
 	// sketchSteps is for seating a sketch, and lastSteps for the last resort.
-	sketchSteps = verdictSteps / 6
-	lastSteps   = verdictSteps / 2
+	sketchSteps = verdictSteps / 2
+	lastSteps   = verdictSteps * 2
 	// glanceSteps is for a first try of the complete search, whose answer suits prefer better than the fallbacks' do.
 	glanceSteps = verdictSteps / 16
 	// mostPermuted is how many stages that may overlap are tried in every order.

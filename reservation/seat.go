@@ -151,15 +151,17 @@ type gain struct {
 }
 
 // skipUnseated moves a probe on to the first start at which enough workers and pools have more room than now to make up a gang.
-func (b *Book) skipUnseated(g *gauge, p *probe) {
+// It looks no further than some way ahead, since the queue's one curve rules out far times more cheaply than all the workers' do.
+func (b *Book) skipUnseated(g *gauge, p *probe, ahead instant) {
 	here, gang := p.stretch(), g.GangSize()
 	p.at += p.step
+	near := *p
+	near.last = p.at + min(ahead, p.last-p.at)
 	var gains []gain
 	consider := func(seats int, fit func(*probe)) {
-		if trial := *p; seats > 0 {
-			if fit(&trial); !trial.failed() {
-				gains = append(gains, gain{trial.at, seats})
-			}
+		if trial := near; seats > 0 {
+			fit(&trial)
+			gains = append(gains, gain{min(trial.at, (near.last + 1).up(p.step)), seats})
 		}
 	}
 	lacking := gang
