@@ -17,7 +17,9 @@ type bid struct {
 type bidder struct {
 	*party
 	// noise breaks ties between prices, which would otherwise fall the same way each time round.
-	noise  uint64
+	noise uint64
+	// wild makes far more of the noise, and nothing of who starts first.
+	wild   bool
 	worker *worker
 	// free is of each resource that the party needs, and present are the pieces, at the instant that the walk has got to.
 	free    []model.Amount
@@ -154,9 +156,12 @@ func (d *bidder) price(of *party) float64 {
 		}
 	}
 	price := bulk * float64(of.span.length()) * float64(1+of.shoves)
-	if of.span.start <= d.span.start {
+	const scale, tame, wild = 1024, 300, 3000
+	spread := uint64(tame)
+	if d.noise++; d.wild {
+		spread = wild
+	} else if of.span.start <= d.span.start {
 		price *= earlierPrice
 	}
-	const scale, spread = 1024, 300
-	return price * float64(scale+priority(uint64(of.span.end)+d.noise)%spread)
+	return price * float64(scale+priority(d.noise)%spread)
 }

@@ -17,6 +17,8 @@ type budget struct {
 	steps, earned int
 	limit         int
 	scale         int
+	// stubborn says that nothing else will be tried, so a search for seats may as well use all its steps.
+	stubborn bool
 	// cuts counts the times that a search was cut short. A failure during which it stays the same is a proof.
 	cuts int
 }

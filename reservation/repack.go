@@ -23,8 +23,10 @@ func (b *Book) repack(k *Booking, liked seating) bool {
 	switch {
 	case whole && len(all) == 0:
 		return false
-	case b.shove(k, liked):
+	case b.shove(k, liked, 0):
 		return true
+	case !whole && b.stubborn:
+		return b.shoveAgain(k, liked)
 	case !whole:
 		b.cuts++
 		return false

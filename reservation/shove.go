@@ -20,15 +20,25 @@ type shoving struct {
 
 const (
 	// mostShoves is how often one booking may give way before the search is taken to be going round in circles.
-	mostShoves = 20
+	mostShoves, mostWildShoves = 20, 120
 	// fullBids is how many of the lanes that are full are asked in each turn, unless no other will do.
 	fullBids = 8
 )
 
+// shoveAgain starts afresh until the steps run out, with prices that are more a matter of chance.
+func (b *Book) shoveAgain(k *Booking, liked seating) bool {
+	for round := uint64(1); !b.spent(); round++ {
+		if b.shove(k, liked, round) {
+			return true
+		}
+	}
+	return false
+}
+
 // shove leaves the plan as it was, unless it succeeds.
-func (b *Book) shove(k *Booking, liked seating) bool {
+func (b *Book) shove(k *Booking, liked seating, round uint64) bool {
 	g := b.gauge(k.of.of, k.Stage)
-	s := shoving{board: b.newBoard(k.remainder())}
+	s := shoving{board: b.newBoard(k.remainder()), bidder: bidder{wild: round > 0, noise: round << 32}}
 	defer s.wipe()
 	newcomer := &party{booking: k, span: k.remainder(), size: g.size, fixed: k.anchored()}
 	s.changed = []*party{newcomer}
@@ -90,17 +100,24 @@ func (s *shoving) run() bool {
 		}
 		p := s.waiting[first]
 		s.waiting = slices.Delete(s.waiting, first, first+1)
-		if s.cover(p.span); s.spent() || p.shoves > mostShoves {
+		if s.cover(p.span); s.spent() || p.shoves > s.patience() {
 			return false
 		}
 		standing := p.standing
 		p.shoves++
-		p.standing, s.bidder.party, s.bidder.noise = nil, p, uint64(s.turns)
+		p.standing, s.bidder.party = nil, p
 		if slices.ContainsFunc(standing, func(in share) bool { return !s.seat(p, in) }) {
 			return false
 		}
 	}
 	return true
+}
+
+func (s *shoving) patience() int {
+	if s.bidder.wild {
+		return mostWildShoves
+	}
+	return mostShoves
 }
 
 func (s *shoving) spent() bool {

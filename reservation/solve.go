@@ -121,7 +121,8 @@ func (c *course) tryAsListed() bool {
 	outer, wants := c.limit, slices.Clone(c.wants)
 	slices.Reverse(wants)
 	c.allow(lastSteps)
+	c.stubborn = true
 	booked := c.sketch(backward, wants, lastSteps)
-	c.limit, c.trial.triedAsListed = outer, !booked && c.of.of.order() != model.AnyStage
+	c.limit, c.stubborn, c.trial.triedAsListed = outer, false, !booked && c.of.of.order() != model.AnyStage
 	return booked
 }
