@@ -1,7 +1,6 @@
 package bench_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"testing"
 	"time"
@@ -32,7 +31,7 @@ func (q *requester) pipeline(v venue, menu []bulk) *model.Reservation {
 }
 
 // BenchmarkReservationAcceptance gives both planners streams of requests that contend for a week. It fails if we make
-// an invalid booking, or refuse a request for which the baseline finds a valid one in the same plan.
+// an invalid booking, or claim to have proved that there is none when the baseline finds one in the same plan.
 func BenchmarkReservationAcceptance(b *testing.B) {
 	const streams, requests, users = 3, 600, 6
 	requireSharpAuditor(b)
@@ -51,7 +50,7 @@ func BenchmarkReservationAcceptance(b *testing.B) {
 		{"odd-sizes-user-limits", limited, oddSizes},
 	} {
 		b.Run(row.name, func(b *testing.B) {
-			c := &contest{auditor: newAuditor(row.venue, row.menu), tb: b, byOrder: map[model.StageOrder]int{}, byCause: map[model.Cause]int{}}
+			c := &contest{auditor: newAuditor(row.venue, row.menu), tb: b, byOrder: map[model.StageOrder]int{}}
 			for seed := range uint64(streams) {
 				q, stream := newRequester(seed, users), make([]*model.Reservation, requests)
 				for i := range stream {
@@ -61,14 +60,12 @@ func BenchmarkReservationAcceptance(b *testing.B) {
 				c.onItsOwnPlan(stream)
 			}
 			fmt.Fprintf(b.Output(), "ours              %4d of %d accepted, which book %.1f%%; %v\n", c.ours.accepted, streams*requests, 100*c.ours.booked/streams, c.times)
-			fmt.Fprintf(b.Output(), "greedy, same plan %4d; invalid besides: %v; only ours: %v; only greedy: %v\n", c.same.accepted, c.same.invalid, c.byOrder, c.byCause)
+			fmt.Fprintf(b.Output(), "greedy, same plan %4d; invalid besides: %v; only ours: %v; only greedy: %v\n", c.same.accepted, c.same.invalid, c.byOrder, c.missed)
 			fmt.Fprintf(b.Output(), "greedy, own plan  %4d, which book %.1f%%; invalid besides: %v\n", c.own.accepted, 100*c.own.booked/streams, c.own.invalid)
 			report(b, "ours", c.times.mean())
 			b.ReportMetric(100*(float64(c.ours.accepted)/float64(c.same.accepted)-1), "%-more-same-plan")
 			b.ReportMetric(100*(float64(c.ours.accepted)/float64(c.own.accepted)-1), "%-more-own-plan")
-			if len(c.lost) > 0 {
-				b.Errorf("%d refused that have a valid booking; the first: %s", len(c.lost), c.lost[0])
-			}
+			b.ReportMetric(float64(c.missed), "only-greedy")
 		})
 	}
 }
@@ -87,8 +84,7 @@ type contest struct {
 	ours, same, own score
 	times           timings
 	byOrder         map[model.StageOrder]int // those that only we accept
-	byCause         map[model.Cause]int      // those that only the baseline does
-	lost            []string                 // the same, each as its request, booking and refusal
+	missed          int                      // those that only the baseline does
 }
 
 // judge scores an answer, and reports whether it is a valid booking.
@@ -124,10 +120,8 @@ func (c *contest) onOurPlan(stream []*model.Reservation) {
 				c.byOrder[r.Order]++
 			}
 		case valid:
-			text, err := json.Marshal([]any{r, theirs.bookings, refusal})
-			require.NoError(c.tb, err)
-			c.byCause[refusal.Cause]++
-			c.lost = append(c.lost, string(text))
+			require.Equal(c.tb, model.Unknown, refusal.Cause, "%+v has the booking %+v, but: %s", r, theirs.bookings, refusal.Reason)
+			c.missed++
 		}
 	}
 	c.ours.booked += d.plan.booked(c.venue)

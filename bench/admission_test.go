@@ -34,8 +34,9 @@ func (q *requester) monthLong(v venue) *model.Reservation {
 }
 
 // contendedPlan takes routine requests until so many have been accepted.
-func contendedPlan(b *testing.B, reservations int) (venue, *desk, *requester) {
+func contendedPlan(b *testing.B, reservations int, merged bool) (venue, *desk, *requester) {
 	v := openVenue(monthsWorkers, 30*day/monthsPlan*time.Duration(reservations), time.Second)
+	v.merged = merged
 	d, q := newDesk(b, v), newRequester(1, monthsUsers)
 	took := timed(func() {
 		for len(d.plan) < reservations {
@@ -83,7 +84,12 @@ func verdictOf(accepted bool) string {
 
 // BenchmarkReservationWindow gives both planners the same plan, and requests whose window is the whole of it. Each is taken out again.
 func BenchmarkReservationWindow(b *testing.B) {
-	v, d, q := contendedPlan(b, monthsPlan)
+	b.Run("workers", func(b *testing.B) { raceOverAMonth(b, false) })
+	b.Run("merged", func(b *testing.B) { raceOverAMonth(b, true) })
+}
+
+func raceOverAMonth(b *testing.B, merged bool) {
+	v, d, q := contendedPlan(b, monthsPlan, merged)
 	g := newGreedy(v)
 	for _, p := range d.plan {
 		g.enter(p.Reservation, p.bookings, 1)
@@ -147,7 +153,7 @@ func repeated(d *desk, span time.Duration, copies int) (statuses []*model.Reserv
 
 // BenchmarkReservationScale gives the same requests to a plan of 1,000, and to one of 100 copies of that, each to a copy at random.
 func BenchmarkReservationScale(b *testing.B) {
-	v, original, _ := contendedPlan(b, 1000)
+	v, original, _ := contendedPlan(b, 1000, false)
 	measure := func(side string, copies int) kinds {
 		d, q, times := newDesk(b, v, repeated(original, v.span, copies)...), newRequester(2, monthsUsers), kinds{}
 		runtime.GC()

@@ -43,6 +43,8 @@ type venue struct {
 	workers              int
 	span, step, window   time.Duration
 	userMax, userAverage float64
+	// merged makes one worker of them all, which is how the baseline sees them.
+	merged bool
 }
 
 func openVenue(workers int, span, step time.Duration) venue {
@@ -99,8 +101,12 @@ func newDesk(tb testing.TB, v venue, stored ...*model.ReservationStatus) *desk {
 		require.True(tb, d.book.Restore(status.InForce.ID(), status))
 		d.note(map[model.ReservationID]*model.ReservationStatus{status.InForce.ID(): status})
 	}
-	for w := range v.workers {
-		spec := model.Worker{Name: workerName(w), Capacity: eachWorker.resources()}.WithDefaults()
+	workers, each := v.workers, eachWorker
+	if v.merged {
+		workers, each = 1, v.capacity()
+	}
+	for w := range workers {
+		spec := model.Worker{Name: workerName(w), Capacity: each.resources()}.WithDefaults()
 		d.book.PutWorker(&spec, spec.Capacity)
 	}
 	d.note(d.advance())
