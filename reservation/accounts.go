@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -143,18 +142,20 @@ func (b *Book) uncount(accounts iter.Seq[*account]) {
 	b.freed = true
 }
 
-func (b *Book) recount() {
-	for _, a := range lists.Take(&b.uncounted) {
+// recount reports whether it got through.
+func (b *Book) recount() bool {
+	b.uncountedQueues = b.uncountedQueues.emptied()
+	return drain(b, &b.uncounted, func(a *account) {
 		a.uncounted = false
 		a.chargePools(+1)
-	}
-	b.uncountedQueues = b.uncountedQueues.emptied()
+	})
 }
 
 func (a *account) chargePools(sign int) {
 	for r := range a.reservations {
 		for k := range r.liveBookings {
 			k.chargePools(sign)
+			r.book.steps += 3 * stepsPerCharge * len(k.stage().size)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 // judge accepts an entry's request, or refuses it and leaves all as it was.
 func (b *Book) judge(e *entry) {
 	e.pending, e.judged, e.refusal, e.expired = false, e.written, nil, false
+	b.steps += stepsPerRequest
 	b.revise(e)
 	if why := b.barred(e); why != "" {
 		b.refuse(e, &model.Refusal{Cause: model.Limit, Reason: why})

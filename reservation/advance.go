@@ -35,10 +35,7 @@ type Decision struct {
 func (b *Book) Advance(now time.Time) Outcome {
 	b.now = max(b.now, instantOf(now), 1)
 	b.advances, b.busyAt = b.advances+1, b.steps+advanceSteps
-	b.recount()
-	b.passTime()
-	b.settleAll()
-	done := b.work()
+	done := b.passTime() && b.recount() && b.work()
 	b.settleAll()
 
 	outcome := b.outcome
@@ -48,7 +45,7 @@ func (b *Book) Advance(now time.Time) Outcome {
 		b.changed = b.changed.emptied()
 	}
 	slices.SortFunc(outcome.Expired, model.ReservationID.Compare)
-	if wake := min(b.timers.next(), b.agenda.nextEnd(), b.pins.next()); !done {
+	if wake := min(b.timers.next(), b.agenda.nextEnd(), b.pins.next(), b.restEnd()); !done {
 		outcome.Pending, outcome.Wake = true, now
 	} else if wake != never {
 		outcome.Wake = max(wake, b.now).time()
@@ -63,42 +60,48 @@ func (b *Book) Foresee() {
 	maps.Copy(b.suspects, b.atRisk)
 }
 
-func (b *Book) busy() bool { return !b.foreseeing && b.steps >= b.busyAt }
-
-func (b *Book) passTime() {
+// passTime reports whether it got through.
+func (b *Book) passTime() bool {
 	for b.agenda.nextEnd() <= b.now {
 		b.retire(b.agenda.firstToEnd())
 	}
 	for b.pins.next() <= b.now {
 		b.chargePin(b.pins.take(), -1)
 	}
-	for b.timers.next() <= b.now {
+	for b.timers.next() <= b.now && !b.busy() {
 		b.tick(b.timers.take())
 	}
+	done := b.timers.next() > b.now
+	b.settleAll()
+	return done
 }
 
 // work keeps promises that have been made before it makes new ones. It reports whether it got through.
 func (b *Book) work() bool {
 	for {
-		if b.freed {
-			b.freed, b.retryDue = false, true
-			maps.Copy(b.suspects, b.atRisk)
-		}
-		if !b.mend() {
+		b.reconsider()
+		if !b.toiling(b.mend) {
+			return false
+		} else if !b.briefly(b.replan) {
+			b.overtake(false)
 			return false
 		}
-		if b.settleAll(); b.freed && !b.busy() {
+		if b.settleAll(); !b.busy() && b.mayReconsider() {
 			continue
+		} else if !b.toiling(b.retryLost) {
+			b.overtake(b.inVain > mostInVain)
+			return false
 		}
-		if !b.retryLost() || !b.extendAll() {
+		if b.toil = 0; !b.extendAll() {
 			return false
 		}
 		// One request is judged in each call that gets here, so that steady changes to capacity can't keep all of them waiting.
-		if e := b.nextRequest(); e != nil {
+		if e := b.nextRequest(); e != nil && (!b.freed || e.written <= b.reconsidered || !b.competes(e)) {
 			b.judge(e)
 			b.settleAll()
 		}
-		if more := b.freed || b.retryDue || len(b.suspects)+len(b.extending)+len(b.requests) > 0; !more || b.busy() {
+		more := b.retryDue || len(b.suspects)+len(b.extending) > 0 || b.nextRequest() != nil || b.mayReconsider()
+		if !more || b.busy() {
 			return !more
 		}
 	}
@@ -119,6 +122,7 @@ func (b *Book) extendAll() bool {
 	return true
 }
 
+// nextRequest returns the same until that has been judged.
 func (b *Book) nextRequest() *entry {
 	if b.unsorted {
 		b.unsorted = false
@@ -128,11 +132,10 @@ func (b *Book) nextRequest() *entry {
 	}
 	for len(b.requests) > 0 {
 		e := b.requests[0]
-		b.requests[0], b.requests = nil, b.requests[1:]
-		if e.queued = false; e.pending {
-			b.steps += stepsPerRequest
+		if e.pending {
 			return e
 		}
+		e.queued, b.requests[0], b.requests = false, nil, b.requests[1:]
 	}
 	return nil
 }

@@ -51,21 +51,34 @@ type search struct {
 type backlog struct {
 	// freed says that there may be more room than there was, and strained that guarantees may have less.
 	freed, strained bool
+	// joined says that a worker has come since the last review.
+	joined bool
 	// uncountedQueues are known to have only uncounted accounts beneath them.
 	uncounted       []*account
 	uncountedQueues set[*queue]
 	suspects        set[*entry]
 	review          review
-	postponed       set[*entry]
-	retryDue        bool
-	retries         []*Occurrence
-	extending       set[*entry]
-	requests        []*entry
-	unsorted        bool
-	unsettled       set[*entry]
+	repairs
+	// hurried are at risk, and may have a booking that is about to start.
+	hurried  []*entry
+	retryDue bool
+	retries  []*Occurrence
+	// inVain is the steps of the retries that have failed in a row.
+	inVain    int
+	extending set[*entry]
+	requests  []*entry
+	unsorted  bool
+	unsettled set[*entry]
 	// advances counts the calls, and this one stops at the step busyAt.
 	advances, busyAt int
 	foreseeing       bool
+	// toil is the steps that mending has taken since it last got through, and restUntil when it may look into freed room again.
+	toil      int
+	restUntil instant
+	// reconsidered is the latest revision when it last did.
+	reconsidered model.Incarnation
+	// gone is workersGone as of the call goneIn.
+	gone, goneIn int
 }
 
 // news is what callers have yet to be told.
@@ -110,7 +123,7 @@ func New() *Book {
 		pools: map[string]*pool{}, entries: map[model.ReservationID]*entry{}, atRisk: set[*entry]{}, dropped: set[*entry]{},
 		search: search{budget: budget{scale: 1}, gauges: map[*stage]*gauge{}},
 		backlog: backlog{
-			postponed: set[*entry]{}, uncountedQueues: set[*queue]{}, suspects: set[*entry]{}, extending: set[*entry]{}, unsettled: set[*entry]{},
+			uncountedQueues: set[*queue]{}, suspects: set[*entry]{}, extending: set[*entry]{}, unsettled: set[*entry]{},
 		},
 		news: news{changed: set[model.ReservationID]{}, removed: set[model.ReservationID]{}, unsaved: set[*entry]{}, rebooked: set[string]{}},
 	}
@@ -147,7 +160,7 @@ func (b *Book) Remove(id model.ReservationID) {
 	b.vacate(e)
 	e.pending = false
 	delete(b.entries, id)
-	for _, s := range []set[*entry]{b.atRisk, b.dropped, b.suspects, b.postponed, b.extending, b.unsettled, b.unsaved} {
+	for _, s := range []set[*entry]{b.atRisk, b.dropped, b.suspects, b.extending, b.unsettled, b.unsaved} {
 		delete(s, e)
 	}
 	b.timers.set(&e.timer, never)

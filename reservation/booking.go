@@ -21,6 +21,9 @@ type Booking struct {
 	live bool
 	// reseated says that a caller has chosen its seats, and short that some of its capacity is missing.
 	reseated, short bool
+	// aside says that it is left out of the totals for now, and former is its seats from before it was parked.
+	aside  bool
+	former seating
 	// committed tells a commit that it has seen this one.
 	committed uint64
 }

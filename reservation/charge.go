@@ -58,8 +58,14 @@ func (k *Booking) chargeQueue(sign int) {
 	if k.entry().bookings += sign; k.stage().roves() {
 		k.book().roving += sign
 	}
-	k.account().queue.booked.add(k.span, k.stage().size, sign*k.Count)
-	k.chargeAccount(sign)
+	k.chargeTotals(sign)
+}
+
+func (k *Booking) chargeTotals(sign int) {
+	if !k.aside {
+		k.account().queue.booked.add(k.span, k.stage().size, sign*k.Count)
+		k.chargeAccount(sign)
+	}
 }
 
 func (k *Booking) chargeAccount(sign int) {
@@ -68,7 +74,7 @@ func (k *Booking) chargeAccount(sign int) {
 
 func (k *Booking) chargePools(sign int) {
 	a := k.account()
-	if a.uncounted {
+	if a.uncounted || k.aside {
 		return
 	}
 	for _, in := range k.shares {
@@ -102,7 +108,7 @@ func (b *Book) retire(k *Booking) {
 	b.charge(k, -1)
 	k.chargeAccount(+1)
 	if k.short {
-		b.suspects.add(k.entry())
+		b.timers.set(&k.entry().timer, 0)
 	}
 	k.live, k.short = false, false
 	for _, s := range k.seats {
@@ -132,6 +138,4 @@ func (b *Book) liftWhere(o *Occurrence, chosen func(*Booking) bool) (lifted []*B
 	return lifted
 }
 
-func (b *Book) liftAll(o *Occurrence) []*Booking {
-	return b.liftWhere(o, func(*Booking) bool { return true })
-}
+func (b *Book) liftAll(o *Occurrence) { b.liftWhere(o, func(*Booking) bool { return true }) }

@@ -31,3 +31,9 @@ func (b *Book) Emptiness() error {
 	}
 	return nil
 }
+
+// AdvanceSteps is what a call is meant to take.
+const AdvanceSteps = advanceSteps
+
+// Steps counts all the work so far.
+func (b *Book) Steps() int { return b.steps }

@@ -55,6 +55,8 @@ func (b *Book) besideReplicas(limits []ceiling) []ceiling {
 func (s seat) flaw(of *stage, over span) flaw {
 	w := s.worker
 	switch {
+	case w.sure:
+		return nil
 	case w.spec == nil:
 		return func() string { return fmt.Sprintf("worker %s is gone, or takes no tasks", w.name) }
 	case w.pool != s.pool || !w.suits(of):

@@ -9,6 +9,7 @@ import (
 // tick does what has come due for an entry.
 func (b *Book) tick(e *entry) {
 	b.unsettled.add(e)
+	b.steps += 3 * stepsPerChore
 	r := e.inForce
 	if r == nil {
 		return
@@ -18,8 +19,10 @@ func (b *Book) tick(e *entry) {
 	}
 	e.ticked = b.now
 	b.forgetPast(r)
-	if e.shortSince != 0 {
+	if b.overdue(e) {
 		b.suspects.add(e)
+	} else if e.shortSince != 0 {
+		b.freed, b.hurried = true, append(b.hurried, e) // what it lacked may be in the past
 	}
 }
 

@@ -2,20 +2,27 @@ package reservation
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 )
 
-// notice is how long before its start a booking that is short is moved, if it can be, without waiting out the grace.
-const notice = instant(time.Second)
+const (
+	// notice is how long before its start a booking that is short is moved, if it can be, without waiting out the grace.
+	notice = instant(time.Second)
+	// patienceSteps is how much a review or a replanning spends on a costly way that fails, before it does without.
+	patienceSteps = 2 * verdictSteps
+)
 
-// A review is of the reservations that may have lost capacity. It can go on over several calls of Advance.
+// A review is of the reservations that may have lost capacity. It passes them along its lists, over as many calls as it takes.
 type review struct {
-	entries []*entry
-	// flawed have not yet been tried on other workers.
-	flawed []*Booking
-	// patience is the steps that are left for moving others about in a pool that seems full.
+	// opened is zero if there is none. All that it puts at risk are so from then, and so are replanned together.
+	opened                  instant
+	uninspected, unassessed []*entry
+	// loose and anchored have not yet been tried on other workers.
+	loose, anchored []*Booking
+	blame
 	patience int
 }
 
@@ -26,116 +33,78 @@ func (b *Book) suspect(a *account) {
 	}
 }
 
-// mend seats bookings elsewhere if they have lost their workers, puts the rest at risk, and replans those whose grace is over.
-// It reports whether it got through.
+// mend seats bookings elsewhere if they have lost their workers, puts the rest at risk, and hands those whose grace is over to
+// replan. It reports whether it got through.
 func (b *Book) mend() bool {
-	if len(b.postponed) > 0 {
-		postponed := slices.SortedFunc(maps.Keys(b.postponed), compareAges)
-		b.postponed = set[*entry]{}
-		return b.replan(postponed)
-	} else if len(b.review.entries) == 0 && !b.openReview() {
+	r := &b.review
+	if r.opened == 0 && b.replanning() {
 		return true
+	} else if r.opened == 0 {
+		b.openReview()
 	}
-	for ; len(b.review.flawed) > 0; b.review.flawed = b.review.flawed[1:] {
-		if b.busy() {
-			b.commit()
-			return false
-		}
-		b.mendSeats(b.review.flawed[0])
+	// Where a worker has shrunk, those that have not begun there are the ones to go.
+	if !drain(b, &r.uninspected, b.inspect) || !drain(b, &r.loose, b.mendSeats) || !drain(b, &r.anchored, b.mendSeats) ||
+		!b.assignBlame(&r.blame) || !drain(b, &r.unassessed, b.assess) {
+		return false
 	}
-	entries := slices.DeleteFunc(b.review.entries, func(e *entry) bool { return e.inForce == nil })
-	b.review = review{}
-	b.assignBlame(entries)
-	var overdue []*entry
-	for _, e := range entries {
-		if b.assess(e); b.overdue(e) {
-			overdue = append(overdue, e)
-		} else if e.shortSince != 0 {
-			b.hurry(e)
-		}
-	}
-	b.commit()
-	return b.replan(overdue)
+	*r = review{}
+	slices.SortFunc(b.hurried, compareAges)
+	return drain(b, &b.hurried, b.hurry)
 }
 
-func (b *Book) openReview() bool {
+func (b *Book) openReview() {
 	if b.strained {
 		b.strained = false
 		b.suspectStrain()
 	}
-	if len(b.suspects) == 0 {
-		return false
+	if len(b.suspects) == 0 && (!b.joined || len(b.atRisk) == 0) {
+		b.joined = false
+		return
 	}
 	// Those that are at risk still count against capacity, so nobody else can be judged without them.
 	maps.Copy(b.suspects, b.atRisk)
-	b.review.entries = slices.DeleteFunc(slices.Collect(maps.Keys(b.suspects)), func(e *entry) bool { return e.inForce == nil })
-	b.suspects, b.review.patience = set[*entry]{}, verdictSteps
-	slices.SortFunc(b.review.entries, compareAges)
-	for _, e := range b.review.entries {
-		for k := range e.inForce.liveBookings {
-			// One that is overdue is about to be tried in every way.
-			if k.short = b.flaw(k) != nil; k.short && !b.overdue(e) {
-				b.review.flawed = append(b.review.flawed, k)
-			}
-		}
-		b.forgetGauges()
-	}
-	// Where a worker has shrunk, those that have not begun there are the ones to go.
-	slices.SortStableFunc(b.review.flawed, func(x, y *Booking) int { return cmp.Compare(x.reluctance(), y.reluctance()) })
-	return true
+	entries := b.byAge(b.suspects)
+	b.suspects, b.joined = set[*entry]{}, false
+	// Among thousands of workers, one look at them all that fails tells enough.
+	b.review = review{opened: b.now, uninspected: entries, unassessed: entries, patience: patienceSteps / (1 + len(b.workers)/1000)}
 }
 
-func (k *Booking) reluctance() int {
-	if k.anchored() {
-		return 1
+func (b *Book) inspect(e *entry) {
+	if e.involved = false; e.inForce == nil {
+		return
 	}
-	return 0
+	r := &b.review
+	for k := range e.inForce.liveBookings {
+		if k.short = b.flaw(k) != nil; !k.short {
+			continue
+		}
+		switch r.accuse(k); {
+		case b.overdue(e): // and is about to be tried in every way
+		case k.anchored():
+			r.anchored = append(r.anchored, k)
+		default:
+			r.loose = append(r.loose, k)
+		}
+	}
 }
 
 func (b *Book) mendSeats(k *Booking) {
-	k.short = k.live && b.flaw(k) != nil && !b.try(func() bool {
-		b.lift(k)
-		return b.queueAdmits(k) && b.seatPatiently(k)
-	})
-}
-
-// seatPatiently also tries a pool that seems full, since others' seats on missing workers are in its total. But that seldom works.
-func (b *Book) seatPatiently(k *Booking) bool {
-	if b.allow(sketchSteps); !b.poolIsFull(k) {
-		return b.seat(k, k.seating)
+	if k.short = k.live && b.flaw(k) != nil; !k.short {
+		return
 	}
-	b.allow(min(sketchSteps, b.review.patience))
 	before := b.steps
-	seated := b.seat(k, k.seating)
-	b.review.patience -= b.steps - before
-	return seated
-}
-
-// assignBlame leaves short only the newest of the bookings that share too little capacity.
-func (b *Book) assignBlame(entries []*entry) {
-	var short, lifted []*Booking
-	for _, e := range entries {
-		e.involved = false
-		for k := range e.inForce.liveBookings {
-			if k.short {
-				short, e.involved = append(short, k), true
-			}
-		}
-	}
-	start := b.mark()
-	for _, k := range slices.Backward(short) {
-		if k.short = b.flaw(k) != nil; k.short {
-			b.lift(k)
-			lifted = append(lifted, k)
-		}
-	}
-	for _, k := range slices.Backward(lifted) {
+	if k.amongMany() && b.replaceLostSeats(k, b.review.patience > 0) {
+		k.short = false
+	} else if left := b.review.patience - (b.steps - before); left > 0 {
+		b.allow(min(sketchSteps, left))
 		k.short = !b.try(func() bool {
-			b.put(k, k.seating)
-			return b.flaw(k) == nil
+			b.lift(k)
+			return b.queueAdmits(k) && b.seat(k, k.seating)
 		})
 	}
-	b.undo(start)
+	if k.short {
+		b.review.patience -= b.steps - before
+	}
 }
 
 func (e *entry) graceEnd() instant {
@@ -157,29 +126,40 @@ func (r *Reservation) firstShort() *Booking {
 
 // assess puts a reservation at risk, or ends that.
 func (b *Book) assess(e *entry) {
+	if e.inForce == nil {
+		return
+	}
 	b.unsettled.add(e)
 	since, reason := e.shortSince, e.reason
 	if short := e.inForce.firstShort(); short != nil {
-		e.shortSince = cmp.Or(since, b.now)
-		e.reason = b.missing(short) + ". Unless that is mended within the queue's grace, bookings will be moved or dropped"
+		e.shortSince = cmp.Or(since, b.review.opened)
+		e.reason = fmt.Sprintf("%s. Unless that is mended %s, bookings will be moved or dropped", b.missing(short), e.respite())
 	} else if since != 0 {
 		e.shortSince, e.reason = 0, e.inForce.lossReason()
 	}
 	if e.shortSince != since || e.reason != reason {
 		b.revise(e)
 	}
+	if b.overdue(e) {
+		b.callForRepairs(e)
+	} else if e.shortSince != 0 {
+		b.hurried = append(b.hurried, e)
+	}
 }
 
-// missing says what a booking that is short lacks.
-func (b *Book) missing(k *Booking) string {
-	if f := b.flaw(k); f != nil {
-		return f()
+// respite names no time for a queue that has gone, since a new leader would not know its grace.
+func (e *entry) respite() string {
+	if !e.inForce.account.queue.reservable {
+		return "within the queue's grace"
 	}
-	return "capacity was lost"
+	return "by " + e.graceEnd().down(instant(time.Second)).String()
 }
 
 // hurry moves the bookings that are short and about to start, if there is free room for them.
 func (b *Book) hurry(e *entry) {
+	if e.inForce == nil {
+		return
+	}
 	for _, o := range e.inForce.upcoming() {
 		if o.window.start > b.now+notice {
 			break

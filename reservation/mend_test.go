@@ -164,3 +164,25 @@ func TestWhatIsDroppedHadNoWay(t *testing.T) {
 		}
 	})
 }
+
+func TestAReasonCountsTheWorkersThatAreGoneAndGivesWholeSeconds(t *testing.T) {
+	w := cluster(t, 1, 1, 1)
+	w.accept(ask("x", 50, 60, task(1, 10)), ask("y", 50, 60, tasks(2, 2, 10)))
+	for _, name := range []string{"a", "b", "c"} {
+		w.removeWorker(name)
+	}
+	w.book.Advance(at(1).Add(123456789))
+	require.Equal(t, "3 workers with bookings are gone, or take no tasks, among them a. "+
+		"Unless that is mended by 2030-01-01T00:00:11Z, bookings will be moved or dropped", w.book.TakeStatuses()[w.id("x")].Reason)
+}
+
+func TestAGraceDoesNotKeepRoomFromAnOlderOneWhoseGraceIsOver(t *testing.T) {
+	w := cluster(t, 2, 2, 2)
+	w.accept(ask("older", 50, 60, task(2, 10)), ask("newer", 50, 60, tasks(4, 4, 10)))
+	w.removeWorker("a")
+	w.advance(1)
+	w.removeWorker("b")
+	w.advance(5)
+	w.advance(11)
+	w.requireStates(map[string]model.ReservationState{"older": model.Accepted, "newer": model.Dropped})
+}

@@ -15,15 +15,15 @@ func (b *Book) poolIsFull(k *Booking) bool {
 
 // putBack returns a lifted booking to the plan at its own time, on the same workers as far as that is possible.
 func (b *Book) putBack(k *Booking) bool {
-	if !b.queueAdmits(k) {
-		return false
+	if b.overhaul.pencilling {
+		return b.pencilIn(k)
 	}
-	return b.keepSeats(k) || !b.poolIsFull(k) && b.seat(k, k.seating)
+	return b.queueAdmits(k) && (b.keepSeats(k) || !b.poolIsFull(k) && b.seat(k, k.lastSeating()))
 }
 
 // keepSeats returns a lifted booking to the plan if all its seats are free.
 func (b *Book) keepSeats(k *Booking) bool {
-	o := b.offersFor(b.gauge(k.of.of, k.Stage), k.remainder(), k.seating, k.Count)
+	o := b.offersFor(b.gauge(k.of.of, k.Stage), k.remainder(), k.lastSeating(), k.Count)
 	o.pool = len(o.gauge.pools)
 	return b.seatOn(k, o)
 }

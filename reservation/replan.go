@@ -1,66 +1,97 @@
 package reservation
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/coordinator/coordinator/internal/lists"
 )
 
-const (
-	// mostNudged is how many other occurrences are tried, one at a time, to make way for one. mostShuffled is how many at once.
-	mostNudged, mostShuffled = 24, 10
-	// stepsPerRepair lets a long list of repairs take more of a call, since each call has to lift them all.
-	stepsPerRepair = 300
-)
+// mostNudged is how many other occurrences are tried, one at a time, to make way for one. mostShuffled is how many at once.
+const mostNudged, mostShuffled = 24, 10
 
 // A repair is an occurrence that has had bookings lifted, and has to be booked again.
 type repair struct {
 	of     *Occurrence
 	lifted []*Booking
-	// why says what capacity was lost, and since when.
-	why   string
-	since instant
-	// needy is the reservation that it gives way to, if any.
-	needy *entry
+	// why says what capacity was lost.
+	why string
+	// needy is the reservation that it gives way to, if any. bystander says that it gives way to older ones at large.
+	needy     *entry
+	bystander bool
+	// outranked says that a sweep found no newer booking whose seats it could have.
+	outranked bool
 }
 
 func (r *repair) cause() string {
-	if r.needy == nil || r.needy == r.of.of.entry {
+	if r.bystander {
+		return r.why + "; older reservations needed the room"
+	} else if r.needy == nil || r.needy == r.of.of.entry {
 		return r.why
 	}
 	return fmt.Sprintf("%s; %v needed the room", r.why, r.needy.id)
 }
 
-// A replanning goes through repairs, oldest first.
-type replanning struct {
-	*Book
-	waiting []*repair
+// stands reports whether its reservation is still in force.
+func (r *repair) stands() bool { return r.of.of == r.of.of.entry.inForce }
+
+func compareRepairs(x, y *repair) int { return compareOccurrences(x.of, y.of) }
+
+// repairs are made oldest first, over as many calls as it takes. All that wait are parked before any is made.
+type repairs struct {
+	unparked, waiting []*repair
+	overhaul          overhaul
+	// labour is the steps that they have taken, and patience what is left for moving others about in vain.
+	labour, patience int
+}
+
+func (b *Book) replanning() bool { return len(b.waiting) > 0 || b.overhaul.why != "" }
+
+func (o *Occurrence) firstShort() *Booking {
+	if at := slices.IndexFunc(o.Bookings, func(k *Booking) bool { return k.short }); at >= 0 {
+		return o.Bookings[at]
+	}
+	return nil
+}
+
+func (b *Book) callForRepairs(e *entry) {
+	for _, o := range e.inForce.upcoming() {
+		if k := o.firstShort(); k != nil {
+			r := &repair{of: o, why: b.missing(k)}
+			b.unparked, b.waiting, b.patience = append(b.unparked, r), append(b.waiting, r), patienceSteps
+		}
+	}
 }
 
 // replan moves the bookings that are short, or drops them. It reports whether it got through.
-func (b *Book) replan(overdue []*entry) bool {
-	p := replanning{Book: b}
-	for _, e := range overdue {
-		for _, o := range e.inForce.upcoming() {
-			if at := slices.IndexFunc(o.Bookings, func(k *Booking) bool { return k.short }); at >= 0 {
-				p.waiting = append(p.waiting, &repair{of: o, why: b.missing(o.Bookings[at]), since: e.shortSince})
-			}
+func (b *Book) replan() bool {
+	for b.goOnOverhauling() && drain(b, &b.unparked, b.parkWaiting) {
+		switch {
+		case len(b.waiting) == 0:
+			b.repairs = repairs{}
+			return true
+		case b.busy():
+			return false
+		case b.overhaul.why == "" && b.labour > overhaulSteps && len(b.waiting) >= manyRepairs:
+			b.beginOverhaul()
+		default:
+			r, before := b.waiting[0], b.steps
+			b.waiting = b.waiting[1:]
+			b.repair(r)
+			b.commit()
+			b.labour, b.freed = b.labour+b.steps-before, true
 		}
 	}
-	for _, r := range p.waiting {
-		b.loosen(r).lift(func(k *Booking) bool { return k.short })
+	return false
+}
+
+// parkWaiting leaves only the bookings that are under way and whole.
+func (b *Book) parkWaiting(r *repair) {
+	for _, k := range r.of.Bookings {
+		if k.live && !k.aside && (k.short || !k.started()) {
+			b.park(k, false)
+		}
 	}
-	for until := b.steps + advanceSteps + stepsPerRepair*len(p.waiting); len(p.waiting) > 0 && (b.foreseeing || b.steps < until); {
-		r := p.waiting[0]
-		p.waiting = p.waiting[1:]
-		p.repair(r)
-		b.freed = true
-	}
-	for _, r := range p.waiting {
-		p.postpone(r)
-	}
-	b.commit()
-	return len(p.waiting) == 0
 }
 
 // loosen lifts the bookings that have not started.
@@ -73,45 +104,46 @@ func (r *repair) lift(chosen func(*Booking) bool) {
 	r.lifted = append(r.lifted, r.of.of.book.liftWhere(r.of, chosen)...)
 }
 
-func (p *replanning) postpone(r *repair) {
-	for _, k := range r.lifted {
-		p.put(k, k.seating)
-		k.short = true
+// parkLifted makes a repair wait for its turn.
+func (b *Book) parkLifted(r *repair) {
+	for _, k := range lists.Take(&r.lifted) {
+		k.former = k.lastSeating()
+		b.put(k, seating{})
+		b.park(k, false)
 	}
-	e := r.of.of.entry
-	if e.shortSince == 0 || r.since < e.shortSince {
-		e.shortSince = r.since
-		p.revise(e)
-	}
-	e.reason = cmp.Or(e.reason, r.cause())
-	p.postponed.add(e)
 }
 
-func (p *replanning) repair(r *repair) {
-	inPlace := func() bool { return p.restore(r) }
-	anywhere := func() bool { return p.restore(r) || p.rebook(r) }
+func (b *Book) repair(r *repair) {
+	if b.steps += stepsPerChore; !r.stands() {
+		return
+	}
+	b.unpark(r)
+	inPlace := func() bool { return b.restore(r) }
+	anywhere := func() bool { return b.restore(r) || b.rebook(r) }
 	steps := []func() bool{
 		inPlace,
 		// Work that has begun is lost if it has to be booked again, so others give way first.
-		func() bool { return slices.ContainsFunc(r.lifted, (*Booking).started) && p.nudge(r, inPlace) },
-		func() bool { return p.rebook(r) },
-		func() bool { return p.nudge(r, anywhere) },
-		func() bool { return p.shuffle(r) },
-		func() bool { return p.evict(r, anywhere) },
+		func() bool { return slices.ContainsFunc(r.lifted, (*Booking).started) && b.nudge(r, inPlace) },
+		func() bool { return b.rebook(r) },
+		func() bool { return b.rearrange(r, anywhere) },
+		func() bool { return b.evict(r, anywhere) },
+	}
+	if r.outranked {
+		steps = []func() bool{anywhere}
 	}
 	hopeless := !r.of.of.account.queue.reservable
 	for _, step := range steps {
-		if p.allow(p.effort()); !hopeless && step() {
-			p.finish(r)
+		if b.allow(b.effort()); !hopeless && step() {
+			b.finish(r)
 			return
 		}
-		hopeless = hopeless || p.hopeless(r)
+		hopeless = hopeless || b.hopeless(r)
 	}
-	p.drop(r)
+	b.drop(r)
 }
 
 // effort is the steps for each way of making a repair, which are fewer while many wait.
-func (p *replanning) effort() int { return max(nearSteps/2, greedySteps/(1+len(p.waiting)/8)) }
+func (b *Book) effort() int { return max(nearSteps/2, greedySteps/(1+len(b.waiting)/8)) }
 
 // hopeless reports whether it would not fit in an empty plan.
 func (b *Book) hopeless(r *repair) bool {
@@ -138,7 +170,9 @@ func (b *Book) resumeStarted(r *repair) {
 // rebook books the rest of it anywhere in its window.
 func (b *Book) rebook(r *repair) bool {
 	return r.of.of.account.queue.reservable && b.try(func() bool {
-		b.resumeStarted(r)
+		if b.resumeStarted(r); b.overhaul.pencilling {
+			return b.pencilAfresh(r.of)
+		}
 		return b.placeAll([]*Occurrence{r.of}, &trial{hasty: true})
 	})
 }
@@ -176,9 +210,6 @@ func (b *Book) clearRisk(e *entry) {
 
 func (b *Book) drop(r *repair) {
 	b.resumeStarted(r)
-	for _, k := range r.lifted {
-		k.short = false
-	}
 	o := r.of
 	o.Lost = fmt.Sprintf("%s, and there is no other room in its window, so %s was dropped. It is booked again if capacity returns", r.cause(), o.name())
 	b.decide(o.of.entry, "dropped", o.Lost)

@@ -32,7 +32,7 @@ func (b *Book) On(worker string) iter.Seq[*Booking] {
 // with every other booking and pin staying where it is. It is 0 if the worker does not suit the stage, or is in a pool where
 // it has no seats.
 func (k *Booking) Room(worker string) int {
-	if !k.live {
+	if !k.live || len(k.seats) == 0 {
 		return 0
 	}
 	w, own := k.book().workers[worker], k.seatOn(worker)

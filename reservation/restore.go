@@ -25,11 +25,12 @@ func (b *Book) Restore(id model.ReservationID, status *model.ReservationStatus) 
 	intact := true
 	if inForce != nil {
 		e.inForce, e.shortSince = b.newReservation(e, inForce), instantOf(status.ShortSince)
+		b.uncount(slices.Values([]*account{e.inForce.account})) // since its limits may be yet to come
 		intact = b.restoreOccurrences(e.inForce, status)
 		b.commit()
 		b.changed.add(id)
 		b.suspects.add(e)
-		b.freed = true
+		delete(b.unsettled, e) // until its timer goes off
 	}
 	b.unsaved.include(e, !intact)
 	b.timers.set(&e.timer, 0)
@@ -99,7 +100,9 @@ func (b *Book) restoreSeating(stored model.Seating) seating {
 	var seats []seat
 	for pool, workers := range stored {
 		for name, count := range workers {
-			seats = append(seats, seat{worker: b.worker(name), pool: pool, count: count})
+			w := b.worker(name)
+			w.sure = false
+			seats = append(seats, seat{worker: w, pool: pool, count: count})
 		}
 	}
 	return seatingOf(seats)

@@ -145,9 +145,11 @@ func (r *Reservation) defersTo(other *Reservation) bool {
 	if r.entry == other.entry || r == r.entry.inForce && compareAges(r.entry, other.entry) < 0 {
 		return false
 	}
-	return r.account.queue == other.account.queue || slices.ContainsFunc(r.stages, func(s stage) bool {
-		return slices.ContainsFunc(other.stages, s.sharesPool)
-	})
+	return r.account.queue == other.account.queue || sharePool(r.stages, other.stages)
+}
+
+func sharePool(some, others []stage) bool {
+	return slices.ContainsFunc(some, func(s stage) bool { return slices.ContainsFunc(others, s.sharesPool) })
 }
 
 func (s stage) sharesPool(other stage) bool {

@@ -74,7 +74,7 @@ func (r *Reservation) store(s *model.ReservationStatus) {
 		for i, o := range r.occurrences {
 			for j, k := range o.Bookings {
 				if k.live == live {
-					s.Occurrences[i].Bookings[j].Seating = table.enterWithin(k.seating, room)
+					s.Occurrences[i].Bookings[j].Seating = table.enterWithin(k.lastSeating(), room)
 				}
 			}
 		}

@@ -25,6 +25,8 @@ type worker struct {
 	pins     int
 	tenants  map[model.JobID]*tenant
 	lane     lane
+	// sure says that it was sound when it last changed, and so still is.
+	sure bool
 }
 
 // A pool has only the workers that take tasks.
@@ -34,6 +36,8 @@ type pool struct {
 	room, capacity supply
 	// selected remembers which workers match the selectors that were last asked about.
 	selected map[string][]*worker
+	// lastFit names the worker at which nextFit begins.
+	lastFit string
 }
 
 type supply map[resource]wide
@@ -149,6 +153,7 @@ func (b *Book) enrol(w *worker, spec *model.Worker, room model.Size) {
 	for _, t := range w.tenants {
 		w.takeSlot(t.span, +1)
 	}
+	p.lastFit, b.joined = w.name, true
 	for k := range w.bookings {
 		w.takeSlot(k.span, +1)
 	}
@@ -170,11 +175,12 @@ func (b *Book) withdraw(w *worker) {
 
 func (b *Book) suspectWorker(w *worker) {
 	b.strained = true
-	if w.spec != nil && w.sound() {
+	if w.sure = w.spec != nil && w.sound(); w.sure {
 		return
 	}
 	for k := range w.bookings {
 		b.suspects.add(k.entry())
+		k.short = k.short || w.spec != nil && w.pool != k.seatOn(w.name).pool // so that no search moves it before its review
 	}
 }
 
@@ -251,7 +257,7 @@ func (b *Book) Booked(worker string, from time.Time) model.Resources {
 
 // TakeRebooked names the workers whose Booked may have changed since it was last called.
 func (b *Book) TakeRebooked() []string {
-	if len(b.rebooked) == 0 {
+	if len(b.rebooked) == 0 || b.replanning() { // the seats of what is parked are not free
 		return nil
 	}
 	names := slices.Sorted(maps.Keys(b.rebooked))

@@ -1,0 +1,61 @@
+package reservation
+
+import (
+	"slices"
+	"sort"
+)
+
+const (
+	// manyWorkers are too many to look through from the first for every booking.
+	manyWorkers = 64
+	// looksPerSeat is how many more are looked at in haste.
+	looksPerSeat = 4
+)
+
+func (k *Booking) amongMany() bool {
+	return slices.ContainsFunc(k.shares, func(in share) bool {
+		p := k.book().pools[in.pool]
+		return p != nil && len(p.workers) > manyWorkers
+	})
+}
+
+// replaceLostSeats moves only the seats that have a flaw, within their pools.
+func (b *Book) replaceLostSeats(k *Booking, patient bool) bool {
+	kept := slices.DeleteFunc(slices.Clone(k.seats), func(s seat) bool { return s.flaw(k.stage(), k.remainder()) != nil })
+	b.steps += len(k.seats)
+	looks := manyWorkers + looksPerSeat*(len(k.seats)-len(kept))
+	if patient {
+		looks = len(b.workers)
+	}
+	return len(kept) < len(k.seats) && b.try(func() bool { return b.nextFit(k, kept, looks) && b.flaw(k) == nil })
+}
+
+// nextFit gives a live booking some seats, which must be charged already, and enough others to make up its share of each pool.
+// It looks on from where it last found room, or from the newest worker, which is where room is likeliest.
+func (b *Book) nextFit(k *Booking, seats []seat, looks int) bool {
+	g := b.gauge(k.of.of, k.Stage)
+	for _, in := range k.shares {
+		p, lacking := b.pools[in.pool], in.count
+		if p == nil || g.pool(in.pool) == nil {
+			return false
+		}
+		for _, s := range seats {
+			if s.pool == in.pool {
+				lacking -= s.count
+			}
+		}
+		workers := g.pool(in.pool).workers
+		first := sort.Search(len(workers), func(i int) bool { return workers[i].name >= p.lastFit })
+		for i := 0; lacking > 0; i++ {
+			if b.steps += 1 + len(g.size); i == min(looks, len(workers)) {
+				return false
+			}
+			w := workers[(first+i)%len(workers)]
+			if count := w.vacancies(g.size, k.remainder(), lacking); count > 0 {
+				seats, lacking, p.lastFit = append(seats, seat{worker: w, pool: in.pool, count: count}), lacking-count, w.name
+			}
+		}
+	}
+	b.put(k, seatingOf(seats))
+	return true
+}
