@@ -94,7 +94,8 @@ func (r *race) addQueues() {
 	r.putQueues(plan, guaranteed("root.a", model.Amount(n(4))), model.Queue{Name: "root.b"})
 	if r.twist == withUserMax {
 		r.putUser(model.User{Name: "*", Cap: model.Cap{Max: memory(9)}})
-	} else if r.twist == withLending {
+	}
+	if r.twist == withLending {
 		r.direct("lend", func(p *scheduling.Planner) {
 			p.PutPool(model.Pool{Name: "p", Lend: true})
 			p.PutPool(model.Pool{Name: "default", Lend: true})
