@@ -100,7 +100,7 @@ func (b *Book) enlist(e *entry) {
 		h.enlisted, h.unpencilled = append(h.enlisted, o), append(h.unpencilled, r)
 		for _, k := range o.Bookings {
 			if k.live && !k.aside {
-				b.park(k, k.anchored() || k.span.start < b.now+instant(b.warning.Ample)+imminent)
+				b.park(k, !k.short && (k.anchored() || k.span.start < b.now+instant(b.warning.Ample)+imminent))
 			}
 		}
 	}

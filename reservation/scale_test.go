@@ -184,3 +184,16 @@ func TestChurnDoesNotHaveAllThatAreDroppedTriedEachTime(t *testing.T) {
 	w.refuse(ask("rival", 102, 104, task(1, 1)), model.Infeasible, "0 of its")
 	require.Equal(t, model.Accepted, w.state("r3001"))
 }
+
+func TestAnOverhaulDoesNotKeepSeatsOnAWorkerThatIsGone(t *testing.T) {
+	w := packed(t, 1000, 4, 0)
+	for i := range 500 {
+		w.removeWorker(numbered("w", 1+i))
+	}
+	w.work(80)
+	w.removeWorker("w0000")
+	w.work(85)
+	w.work(90)
+	w.requireStates(map[string]model.ReservationState{"r0000": model.Accepted, "r1995": model.Accepted, "r1996": model.Dropped})
+	w.requireSeated()
+}
