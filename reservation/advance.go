@@ -146,7 +146,7 @@ const stepsPerRequest = 50
 func (b *Book) decide(e *entry, what, reason string) {
 	b.outcome.Decisions = append(b.outcome.Decisions, Decision{e.id, what, reason})
 	if what != "accepted" && what != "refused" {
-		e.reason, e.decidedIn = reason, b.advances
+		e.reason, e.decided = reason, true
 		b.revise(e)
 	}
 }

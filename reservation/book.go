@@ -110,10 +110,9 @@ type entry struct {
 	// bookings and seats count those that are live.
 	bookings, seats int
 	timer, frontier date[*entry]
-	// ticked is when its timer last went off, and decidedIn the Advance that last gave it a reason.
-	ticked    instant
-	decidedIn int
-	expired   bool
+	// ticked is when its timer last went off, and decided says that its reason tells what was done rather than what is missing.
+	ticked           instant
+	decided, expired bool
 }
 
 // New returns an empty one.

@@ -107,7 +107,7 @@ func (b *Book) retire(k *Booking) {
 	b.agenda.remove(k)
 	b.charge(k, -1)
 	k.chargeAccount(+1)
-	if k.short {
+	if k.short || len(k.seats) == 0 {
 		b.timers.set(&k.entry().timer, 0)
 	}
 	k.live, k.short = false, false

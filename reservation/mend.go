@@ -132,7 +132,7 @@ func (b *Book) assess(e *entry) {
 	b.unsettled.add(e)
 	since, reason := e.shortSince, e.reason
 	if short := e.inForce.firstShort(); short != nil {
-		e.shortSince = cmp.Or(since, b.review.opened)
+		e.shortSince, e.decided = cmp.Or(since, b.review.opened), false
 		e.reason = fmt.Sprintf("%s. Unless that is mended %s, bookings will be moved or dropped", b.missing(short), e.respite())
 	} else if since != 0 {
 		e.shortSince, e.reason = 0, e.inForce.lossReason()

@@ -65,7 +65,7 @@ func (b *Book) goOnOverhauling() bool {
 			}
 		}
 	}
-	if !drain(b, &h.unseated, b.seatInTurn) {
+	if !drain(b, &h.unseated, func(k *Booking) { b.seatInTurn(k); b.clearRisk(k.entry()) }) {
 		return false
 	}
 	if len(h.leftOver) > 0 {

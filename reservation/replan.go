@@ -200,12 +200,22 @@ func (b *Book) finish(r *repair) {
 
 // clearRisk keeps the reason, which says what was done. Any other booking that is still short is found by the next review.
 func (b *Book) clearRisk(e *entry) {
-	if e.shortSince != 0 && e.inForce.firstShort() == nil {
-		if e.shortSince = 0; e.decidedIn != b.advances {
+	if e.shortSince != 0 && e.inForce != nil && e.inForce.seated() {
+		if e.shortSince = 0; !e.decided {
 			e.reason = e.inForce.lossReason()
 		}
 		b.revise(e)
 	}
+}
+
+// seated reports whether none of its bookings is short, or only pencilled in.
+func (r *Reservation) seated() bool {
+	for k := range r.liveBookings {
+		if k.short || len(k.seats) == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (b *Book) drop(r *repair) {

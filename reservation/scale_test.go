@@ -197,3 +197,25 @@ func TestAnOverhaulDoesNotKeepSeatsOnAWorkerThatIsGone(t *testing.T) {
 	w.requireStates(map[string]model.ReservationState{"r0000": model.Accepted, "r1995": model.Accepted, "r1996": model.Dropped})
 	w.requireSeated()
 }
+
+func TestAReservationIsAtRiskUntilAnOverhaulHasSeatedIt(t *testing.T) {
+	for _, slack := range []int{0, 20} {
+		w := packed(t, 1000, 4, slack)
+		w.removeWorkers(500)
+		w.work(1)
+		for pending := true; pending; {
+			pending = w.book.Advance(at(11)).Pending
+			for id, s := range w.book.TakeStatuses() {
+				if w.statuses[id.Name] = s; id.Name < "r2000" && s.State == model.Accepted {
+					require.NoError(t, w.checkSeats(holdsOf(s, s.Occurrences[0])[0]), id.Name)
+				}
+			}
+		}
+		require.Zero(t, w.count(model.AtRisk))
+		for name, s := range w.statuses {
+			if starts := w.starts(name); len(starts) > 0 && starts[0] != secondOf(s.InForce.Deadline)-2 {
+				require.Contains(t, s.Reason, "was moved", name)
+			}
+		}
+	}
+}
