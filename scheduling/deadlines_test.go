@@ -66,6 +66,14 @@ type race struct {
 	others   []string
 }
 
+func newRace(t *testing.T, seed uint64, twists []twist) *race {
+	r := &race{cluster: newCluster(t, seed), twist: twists[seed%uint64(len(twists))], accepted: map[string]model.Reservation{}}
+	r.addWorkers()
+	r.addQueues()
+	r.endTasks()
+	return r
+}
+
 func (r *race) hasPools() bool {
 	return r.twist == withPools || r.twist == withLending || r.twist == withEitherOr
 }
@@ -182,14 +190,15 @@ func (r *race) waitUntil(end time.Time) {
 }
 
 func (r *race) run() {
-	r.addWorkers()
-	r.addQueues()
-	r.endTasks()
 	acts := []func(string){r.meddle, r.submitOther, r.submitOther, r.submitOther, r.submitBooked, r.submitBooked, r.submitBooked, r.submitBooked}
 	for i := range 25 {
 		acts[r.random.IntN(len(acts))](fmt.Sprint("j", i))
 		r.waitUntil(r.now.Add(time.Duration(r.random.IntN(8000)) * time.Millisecond))
 	}
+	r.waitForDeadlines()
+}
+
+func (r *race) waitForDeadlines() {
 	var last time.Time
 	for _, spec := range r.accepted {
 		last = moment.Latest(last, spec.Deadline)
@@ -205,16 +214,55 @@ func TestEveryAcceptedDeadlineIsMet(t *testing.T) {
 	var kept atomic.Int64
 	t.Cleanup(func() { require.Positive(t, kept.Load()) })
 	for seed := range seeds(7 * uint64(len(twists))) {
-		twist := twists[seed%uint64(len(twists))]
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			r := &race{cluster: newCluster(t, seed), twist: twist, accepted: map[string]model.Reservation{}}
+			r := newRace(t, seed, twists)
 			r.run()
 			kept.Add(int64(len(r.accepted)))
 			for name, spec := range r.accepted {
 				status := r.job(name)
-				require.Equal(t, model.JobSucceeded, status.State, "%s; %s: %+v\n%+v", twist, name, status, r.verdict(spec))
-				require.False(t, status.Ended.After(spec.Deadline), "%s; %s ended at %v: %+v", twist, name, status.Ended, r.verdict(spec))
+				require.Equal(t, model.JobSucceeded, status.State, "%s; %s: %+v\n%+v", r.twist, name, status, r.verdict(spec))
+				require.False(t, status.Ended.After(spec.Deadline), "%s; %s ended at %v: %+v", r.twist, name, status.Ended, r.verdict(spec))
+			}
+		})
+	}
+}
+
+// The harness fails a cluster that breaks a rule, or never comes to rest.
+func TestBookingsOnWorkersThatComeAndGoLetTheClusterRest(t *testing.T) {
+	// In these, a gang wins ordinary room while its booking is on a worker that has gone.
+	histories := []uint64{54, 546}
+	for seed := range seeds(20) {
+		histories = append(histories, seed)
+	}
+	twists := []twist{plainly, withSlots, withSelectors, withEitherOr, withPools}
+	for _, seed := range histories {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			r, plan := newRace(t, seed, twists), reservable(100)
+			plan.Reservable.Grace = model.Duration(5 * time.Second)
+			r.putQueues(plan)
+			var gone []model.Worker
+			for i := range 25 {
+				switch act, name := r.random.IntN(10), fmt.Sprint("j", i); {
+				case act < 2 && len(r.workers) > 1 && i > 4:
+					w := r.workerNames()[r.random.IntN(len(r.workers))]
+					gone = append(gone, r.workers[w].spec)
+					r.kill(w)
+					r.cycle(always)
+				case act < 3 && len(gone) > 0:
+					r.joinAs(gone[0])
+					gone = gone[1:]
+				case act < 5:
+					r.submitOther(name)
+				default:
+					r.submitBooked(name)
+				}
+				r.pass(time.Duration(r.random.IntN(5000)) * time.Millisecond)
+			}
+			r.waitForDeadlines()
+			for name, spec := range r.accepted {
+				require.Contains(t, []model.ReservationState{model.Over, model.Dropped}, r.verdict(spec).State, name)
 			}
 		})
 	}

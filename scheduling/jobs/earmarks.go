@@ -99,7 +99,7 @@ type debt struct {
 // earmark runs an errand. The victims stay lifted.
 func (b *Book) earmark(e errand, f field, passes []pass) (marks []*mark, debts []debt) {
 	holds := e.holds()
-	if len(holds) == 0 {
+	if len(holds) == 0 || e.job.hasBetterHope(holds) {
 		return nil, nil
 	}
 	sound := true
@@ -116,6 +116,9 @@ func (b *Book) earmark(e errand, f field, passes []pass) (marks []*mark, debts [
 	})
 	b.stir()
 	if sound && (!e.job.spec.Gang || e.isMet(nil)) {
+		if e.isDone() {
+			e.job.placed.TakeForgone() // it has traded a promise for this, which is no forfeit
+		}
 		return marks, debts
 	}
 	for _, m := range marks {
@@ -125,6 +128,11 @@ func (b *Book) earmark(e errand, f field, passes []pass) (marks []*mark, debts [
 		f.Spare(d.victims)
 	}
 	return nil, nil
+}
+
+// hasBetterHope keeps a job from giving up room that it has been promised, only to find again that its bookings have none.
+func (j *job) hasBetterHope(holds []*hold) bool {
+	return j.placed.Promised() > 0 && j.status.Draw.Held == 0 && !slices.ContainsFunc(holds, func(h *hold) bool { return !h.wasShort || h.owed })
 }
 
 // earmarkGroup makes one pass for as long as it finds seats. It reports false if the plan would not follow them.

@@ -17,7 +17,7 @@ func (j *Job) OutOfTurn(trials func()) {
 		g.setCount(0)
 	}
 	j.cluster.shiftPromises(-1)
-	j.forgone, j.booked = false, true
+	j.booked = true
 	trials()
 	j.booked = false
 	j.cluster.shiftPromises(+1)
