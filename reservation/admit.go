@@ -74,7 +74,7 @@ func (r *Reservation) summary() string {
 	extent := upcoming[0].extent()
 	summary := "booked from " + extent.start.String() + " to " + extent.end.String()
 	if len(upcoming) > 1 {
-		summary += fmt.Sprintf(", and %s more", words.Count(len(upcoming)-1, "time"))
+		summary += fmt.Sprintf(", and %s", words.Count(len(upcoming)-1, "later occurrence"))
 	}
 	return summary
 }
