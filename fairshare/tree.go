@@ -18,7 +18,7 @@ import (
 type Tree struct {
 	specs     model.Queues
 	queues    map[string]*queue
-	userSpecs map[string]*model.User
+	userSpecs model.Users
 	users     map[string]*user
 	pools     []*pool // by name
 	// scouts are those under a max, which may hide them from their turn while they have others' chance.
@@ -40,7 +40,7 @@ type Tree struct {
 // New returns a tree that has only the root and the default queue, and no capacity.
 func New() *Tree {
 	t := &Tree{
-		queues: map[string]*queue{}, userSpecs: map[string]*model.User{}, users: map[string]*user{},
+		queues: map[string]*queue{}, userSpecs: model.Users{}, users: map[string]*user{},
 		urgent: line{before: byAge}, scouts: line{before: byAge}, catalog: newCatalog(), short: map[*branch]bool{}, shortfalls: map[string]bool{},
 		booked: map[*Job]bool{},
 	}

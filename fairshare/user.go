@@ -1,8 +1,6 @@
 package fairshare
 
 import (
-	"cmp"
-
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -60,13 +58,8 @@ func (t *Tree) user(name string) *user {
 	return u
 }
 
-var noLimits model.User
-
 func (u *user) revise() {
-	specs := u.tree.userSpecs
-	if u.spec = *cmp.Or(specs[u.name], &noLimits); specs[model.AnyUser] != nil {
-		u.spec = u.spec.Or(specs[model.AnyUser])
-	}
+	u.spec = u.tree.userSpecs.Resolved(u.name)
 	toggled := u.setMost(u.spec.MaxRunningJobs)
 	for _, w := range u.wallets {
 		free := len(w.max) == 0

@@ -98,6 +98,9 @@ type Verdict struct {
 	EarliestDeadline time.Time `json:"earliestDeadline,omitzero"`
 }
 
+// ID names the reservation.
+func (v *Verdict) ID() ReservationID { return ReservationID{v.User, v.Name} }
+
 // Verdict is that of the status on the request that it has judged.
 func (s *ReservationStatus) Verdict(judged *Reservation) Verdict {
 	v := Verdict{

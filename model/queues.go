@@ -118,11 +118,19 @@ func (qs *Queues) Admit(j *Job, isNew bool) error {
 	return resolved.Admit(j, isNew)
 }
 
+// AdmitUser is for a queue that has been resolved.
+func (q *Queue) AdmitUser(name string) error {
+	if len(q.Users) > 0 && !slices.Contains(q.Users, name) && !slices.Contains(q.Users, AnyUser) {
+		return fmt.Errorf("%s is not among the users of queue %s", name, q.Name)
+	}
+	return nil
+}
+
 // Admit is Queues.Admit for a queue that has been resolved.
 func (q *Queue) Admit(j *Job, isNew bool) error {
-	switch {
-	case len(q.Users) > 0 && !slices.Contains(q.Users, j.User) && !slices.Contains(q.Users, AnyUser):
-		return invalid(fmt.Errorf("%s is not among the users of queue %s", j.User, q.Name), "queue")
+	switch err := q.AdmitUser(j.User); {
+	case err != nil:
+		return invalid(err, "queue")
 	case q.MaxPriority != nil && j.Priority > *q.MaxPriority:
 		return invalid(fmt.Errorf("%d is above the maxPriority of queue %s, which is %d", j.Priority, q.Name, *q.MaxPriority), "priority")
 	case q.Closed && isNew:

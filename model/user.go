@@ -58,3 +58,15 @@ func (u *User) Or(other *User) User {
 	delete(merged.Pools, DefaultPool)
 	return merged
 }
+
+// Users are those that are declared, by name.
+type Users map[string]*User
+
+// Resolved gives one's limits, with those of AnyUser for what it leaves out.
+func (us Users) Resolved(name string) User {
+	own := cmp.Or(us[name], &User{})
+	if common := us[AnyUser]; common != nil {
+		return own.Or(common)
+	}
+	return *own
+}

@@ -1,7 +1,6 @@
 package reservation
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -100,11 +99,7 @@ func (b *Book) configureUser(name string) {
 }
 
 func (b *Book) mostFor(name string) map[asset]model.Amount {
-	own, common := b.userSpecs[name], b.userSpecs[model.AnyUser]
-	if own == nil && common == nil {
-		return nil
-	}
-	spec := cmp.Or(own, common).Or(cmp.Or(common, own))
+	spec := b.userSpecs.Resolved(name)
 	return byAsset(slices.AppendSeq([]string{model.DefaultPool}, maps.Keys(spec.Pools)), spec.In)
 }
 

@@ -2,7 +2,6 @@ package reservation
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"sort"
@@ -35,7 +34,7 @@ func (b *Book) refuse(e *entry, refusal *model.Refusal) {
 	if e.refusal = refusal; e.inForce == nil || e.state == model.Over {
 		e.ended = b.now
 	}
-	b.decide(e, "refused", refusal.Reason)
+	b.log(e, "refused", refusal.Reason)
 }
 
 func (b *Book) accept(r *Reservation, t *trial) {
@@ -54,7 +53,7 @@ func (b *Book) accept(r *Reservation, t *trial) {
 		b.suspects.add(e)
 	}
 	b.touch(e)
-	b.decide(e, "accepted", r.summary())
+	b.log(e, "accepted", r.summary())
 }
 
 // abandon forgets a reservation whose bookings have been lifted.
@@ -74,7 +73,7 @@ func (r *Reservation) summary() string {
 	extent := upcoming[0].extent()
 	summary := "booked from " + extent.start.String() + " to " + extent.end.String()
 	if len(upcoming) > 1 {
-		summary += fmt.Sprintf(", and %s", words.Count(len(upcoming)-1, "later occurrence"))
+		summary += ", and " + words.Count(len(upcoming)-1, "later occurrence")
 	}
 	return summary
 }

@@ -143,20 +143,13 @@ func (b *Book) nextRequest() *entry {
 // stepsPerRequest is what it costs to take a request up, however soon it is refused.
 const stepsPerRequest = 50
 
-func (b *Book) decide(e *entry, what, reason string) {
+func (b *Book) log(e *entry, what, reason string) {
 	b.outcome.Decisions = append(b.outcome.Decisions, Decision{e.id, what, reason})
-	if what != "accepted" && what != "refused" {
-		e.reason, e.decided = reason, true
-		b.revise(e)
-	}
 }
 
-// emptied lets go of a large set, since going through one takes as long as it was once large.
-func (s set[T]) emptied() set[T] {
-	const small = 8
-	if len(s) > small {
-		return set[T]{}
-	}
-	clear(s)
-	return s
+// decide is for what befalls one that is in force, and so goes into its status too.
+func (b *Book) decide(e *entry, what, reason string) {
+	b.log(e, what, reason)
+	e.reason, e.decided = reason, true
+	b.revise(e)
 }

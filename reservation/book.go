@@ -14,7 +14,7 @@ type Book struct {
 	declared  model.Queues
 	queues    map[string]*queue
 	root      *queue
-	userSpecs map[string]*model.User
+	userSpecs model.Users
 	users     map[string]*user
 	workers   map[string]*worker
 	pools     map[string]*pool
@@ -118,7 +118,7 @@ type entry struct {
 // New returns an empty one.
 func New() *Book {
 	b := &Book{
-		queues: map[string]*queue{}, userSpecs: map[string]*model.User{}, users: map[string]*user{}, workers: map[string]*worker{},
+		queues: map[string]*queue{}, userSpecs: model.Users{}, users: map[string]*user{}, workers: map[string]*worker{},
 		pools: map[string]*pool{}, entries: map[model.ReservationID]*entry{}, atRisk: set[*entry]{}, dropped: set[*entry]{},
 		search: search{budget: budget{scale: 1}, gauges: map[*stage]*gauge{}},
 		backlog: backlog{

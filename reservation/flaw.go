@@ -29,7 +29,7 @@ func (b *Book) flaw(k *Booking) flaw {
 	if seated < k.Count {
 		return func() string { return "no workers are set aside for it" }
 	}
-	g := b.gauge(k.of.of, k.Stage)
+	g := k.gauge()
 	if f := b.breach(g.inQueue, over); f != nil {
 		return f
 	}

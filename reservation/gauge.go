@@ -56,6 +56,8 @@ func (b *Book) gauge(r *Reservation, index int) *gauge {
 	return g
 }
 
+func (k *Booking) gauge() *gauge { return k.book().gauge(k.of.of, k.Stage) }
+
 func (g *gauge) addShares(a *account) {
 	terms := &a.queue.terms
 	for _, need := range g.size {

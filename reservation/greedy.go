@@ -131,7 +131,7 @@ func (p *pass) seatSketch() bool {
 	return p.try(func() bool {
 		var liked seating
 		for i, k := range p.sketch {
-			g := p.gauge(k.of.of, k.Stage)
+			g := k.gauge()
 			if i == 0 || p.sketch[i-1].Stage != k.Stage {
 				liked = p.liked(g)
 			}

@@ -48,7 +48,7 @@ func (b *Book) stillFree(k *Booking) seating {
 
 // newerAtStart lists, newest first, the bookings whose seats one could take.
 func (b *Book) newerAtStart(k *Booking) (newer []*Booking) {
-	if b.atOnce(b.gauge(k.of.of, k.Stage)) < k.Count {
+	if b.atOnce(k.gauge()) < k.Count {
 		return nil
 	}
 	start, useful := k.remainder().start, func(s seat) bool { return s.worker.suits(k.stage()) }

@@ -85,14 +85,6 @@ func (b *Book) settle(e *entry) {
 	b.frontiers.set(&e.frontier, frontier)
 }
 
-func (s set[T]) include(member T, in bool) {
-	if in {
-		s.add(member)
-	} else {
-		delete(s, member)
-	}
-}
-
 func (r *Reservation) lastDeadline() instant { return r.window(r.count - 1).end }
 
 func (b *Book) stateOf(r *Reservation) model.ReservationState {

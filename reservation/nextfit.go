@@ -33,16 +33,11 @@ func (b *Book) replaceLostSeats(k *Booking, patient bool) bool {
 // nextFit gives a live booking some seats, which must be charged already, and enough others to make up its share of each pool.
 // It looks on from where it last found room, or from the newest worker, which is where room is likeliest.
 func (b *Book) nextFit(k *Booking, seats []seat, looks int) bool {
-	g := b.gauge(k.of.of, k.Stage)
+	g := k.gauge()
 	for _, in := range k.shares {
-		p, lacking := b.pools[in.pool], in.count
+		p, lacking := b.pools[in.pool], in.count-seatsIn(seats, in.pool)
 		if p == nil || g.pool(in.pool) == nil {
 			return false
-		}
-		for _, s := range seats {
-			if s.pool == in.pool {
-				lacking -= s.count
-			}
 		}
 		workers := g.pool(in.pool).workers
 		first := sort.Search(len(workers), func(i int) bool { return workers[i].name >= p.lastFit })

@@ -32,7 +32,7 @@ func (b *Book) ruledOut(r *repair) bool {
 
 // pencilIn puts a lifted booking in the plan at its own time if the totals allow, with such seats as it has kept.
 func (b *Book) pencilIn(k *Booking) bool {
-	g, shares := b.gauge(k.of.of, k.Stage), k.lastSeating().shares
+	g, shares := k.gauge(), k.lastSeating().shares
 	if len(g.pools) == 1 {
 		shares = []share{{g.pools[0].name, k.Count}}
 	}

@@ -89,7 +89,7 @@ func (w *worker) lodge(p *pin, sign int) {
 		delete(w.tenants, p.job)
 		return
 	}
-	t.span = span{min(t.span.start, p.span.start), max(t.span.end, p.span.end)}
+	t.span = t.span.hull(p.span)
 	w.takeSlot(t.span, +1)
 }
 

@@ -2,14 +2,14 @@ package reservation
 
 // queueAdmits reports whether a lifted booking could have its own time again, if it had seats.
 func (b *Book) queueAdmits(k *Booking) bool {
-	g := b.gauge(k.of.of, k.Stage)
+	g := k.gauge()
 	return k.account().queue.reservable && b.roomUnder(g.inQueue, k.remainder(), k.Count) == k.Count &&
 		(k.started() || b.roomOnAverage(g.averages, k.span, k.Count) == k.Count)
 }
 
 // poolIsFull reports whether a lifted booking's pool lacks room for it in total, counting the seats on missing workers.
 func (b *Book) poolIsFull(k *Booking) bool {
-	g := b.gauge(k.of.of, k.Stage)
+	g := k.gauge()
 	return b.roving == 0 && len(g.pools) == 1 && b.roomUnder(g.pools[0].totals, k.remainder(), k.Count) < k.Count
 }
 
@@ -23,7 +23,7 @@ func (b *Book) putBack(k *Booking) bool {
 
 // keepSeats returns a lifted booking to the plan if all its seats are free.
 func (b *Book) keepSeats(k *Booking) bool {
-	o := b.offersFor(b.gauge(k.of.of, k.Stage), k.remainder(), k.lastSeating(), k.Count)
+	o := b.offersFor(k.gauge(), k.remainder(), k.lastSeating(), k.Count)
 	o.pool = len(o.gauge.pools)
 	return b.seatOn(k, o)
 }

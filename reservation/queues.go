@@ -11,10 +11,6 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-type set[T comparable] map[T]struct{}
-
-func (s set[T]) add(member T) { s[member] = struct{}{} }
-
 // An asset is one resource of one pool.
 type asset struct {
 	pool     string
@@ -163,8 +159,8 @@ func (b *Book) barred(e *entry) string {
 		return why
 	}
 	resolved := b.declared.Resolved(name)
-	if err := resolved.Admit(&model.Job{User: e.id.User, Priority: lowestPriority}, false); err != nil {
-		return fmt.Sprintf("%s is not among the users of queue %s", e.id.User, name)
+	if err := resolved.AdmitUser(e.id.User); err != nil {
+		return err.Error()
 	}
 	entered := e.created
 	if e.inForce != nil && e.inForce.account.queue.name != name {
@@ -177,6 +173,3 @@ func (b *Book) barred(e *entry) string {
 	}
 	return ""
 }
-
-// lowestPriority is within every queue's maxPriority, which does not bear on reservations.
-const lowestPriority = -1 << 31

@@ -87,7 +87,7 @@ func (r *repacking) seatFrom(i int) bool {
 		return true
 	}
 	k := r.bookings[i]
-	return r.spread(i, r.book.offersFor(r.book.gauge(k.of.of, k.Stage), k.remainder(), r.liked[i], k.Count), nil, k.Count)
+	return r.spread(i, r.book.offersFor(k.gauge(), k.remainder(), r.liked[i], k.Count), nil, k.Count)
 }
 
 // spread tries each number of tasks on the next offer, given what has been taken of the earlier ones.

@@ -148,7 +148,7 @@ func (b *Book) effort() int { return max(nearSteps/2, greedySteps/(1+len(b.waiti
 // hopeless reports whether it would not fit in an empty plan.
 func (b *Book) hopeless(r *repair) bool {
 	if slices.ContainsFunc(r.lifted, (*Booking).started) {
-		return slices.ContainsFunc(r.lifted, func(k *Booking) bool { return b.atOnce(b.gauge(k.of.of, k.Stage)) == 0 })
+		return slices.ContainsFunc(r.lifted, func(k *Booking) bool { return b.atOnce(k.gauge()) == 0 })
 	}
 	return !slices.ContainsFunc(b.courses(r.of, &trial{}), func(c *course) bool { return c.obstacle() == noObstacle })
 }

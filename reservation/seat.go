@@ -128,7 +128,7 @@ func firstSeats(seats []seat, excess int) []seat {
 
 // seatQuickly puts a booking in the plan if there are seats for it as things stand.
 func (b *Book) seatQuickly(k *Booking, liked seating) bool {
-	return b.seatOn(k, b.offersFor(b.gauge(k.of.of, k.Stage), k.remainder(), liked, k.Count))
+	return b.seatOn(k, b.offersFor(k.gauge(), k.remainder(), liked, k.Count))
 }
 
 func (b *Book) seatOn(k *Booking, o *offers) bool {

@@ -1,5 +1,7 @@
 package reservation
 
+import "github.com/coordinator/coordinator/model"
+
 // A shortfall is why a course could not be booked, as the plan stood just then. It is put into words only if it is needed.
 type shortfall struct {
 	of       *Occurrence
@@ -28,7 +30,12 @@ func (p pinch) tighterThan(other pinch) bool {
 	if p.ceiling == nil || other.ceiling == nil {
 		return p.ceiling != nil
 	}
-	return p.free.total().Times(widen(other.need.Amount).total()).Compare(other.free.total().Times(widen(p.need.Amount).total())) < 0
+	return holdsFewer(p.free, p.need, other.free, other.need)
+}
+
+// holdsFewer reports whether some room is less than another, each in proportion to what a task needs of it.
+func holdsFewer(room wide, need model.Need, otherRoom wide, otherNeed model.Need) bool {
+	return room.total().Times(widen(otherNeed.Amount).total()).Compare(otherRoom.total().Times(widen(need.Amount).total())) < 0
 }
 
 func (p pinch) lacks(tasks int) bool { return p.ceiling != nil && p.free.less(amountOf(p.need, tasks)) }
@@ -92,7 +99,7 @@ func (b *Book) pinches(s *shortfall, ceilings []ceiling, over span) {
 func (c *course) tightestAverage(g *gauge) (tightest *average) {
 	for i := range g.averages {
 		a := &g.averages[i]
-		if tightest == nil || a.area.total().Times(widen(tightest.need.Amount).total()).Compare(tightest.area.total().Times(widen(a.need.Amount).total())) < 0 {
+		if tightest == nil || holdsFewer(a.area, a.need, tightest.area, tightest.need) {
 			tightest = a
 		}
 	}

@@ -37,7 +37,7 @@ func (b *Book) shoveAgain(k *Booking, liked seating) bool {
 
 // shove leaves the plan as it was, unless it succeeds.
 func (b *Book) shove(k *Booking, liked seating, round uint64) bool {
-	g := b.gauge(k.of.of, k.Stage)
+	g := k.gauge()
 	s := shoving{board: b.newBoard(k.remainder()), bidder: bidder{wild: round > 0, noise: round << 32}}
 	defer s.wipe()
 	newcomer := &party{booking: k, span: k.remainder(), size: g.size, fixed: k.anchored()}
@@ -128,7 +128,7 @@ func (s *shoving) spent() bool {
 }
 
 func (s *shoving) seat(p *party, in share) bool {
-	left := s.takeFree(s.book.gauge(p.booking.of.of, p.booking.Stage).pool(in.pool).workers, in.count)
+	left := s.takeFree(p.booking.gauge().pool(in.pool).workers, in.count)
 	if left > 0 {
 		s.askFull(fullBids)
 	}

@@ -142,7 +142,7 @@ func noteRefusals(verdicts []model.Verdict) {
 	var notes []string
 	for _, v := range verdicts {
 		if !v.Accepted {
-			notes = append(notes, fmt.Sprintf("reservation %s/%s: %s", v.User, v.Name, describeVerdict(v, keepsEarlier(v))))
+			notes = append(notes, fmt.Sprintf("reservation %s: %s", v.ID(), describeVerdict(v, keepsEarlier(v))))
 		}
 	}
 	printNotes(notes)

@@ -181,7 +181,7 @@ func waitForReservation(c *cli.Context, name string) error {
 var plannedReservations = table[model.Verdict]{
 	header: []string{"RESERVATION", "QUEUE", "VERDICT", "BOOKINGS", "REASON"},
 	row: func(v model.Verdict) []string {
-		return []string{v.User + "/" + v.Name, v.Queue, verdictName(v, keepsEarlier(v)), itoa(len(v.Bookings)), withCause(v.Cause, v.Reason)}
+		return []string{v.ID().String(), v.Queue, verdictName(v, keepsEarlier(v)), itoa(len(v.Bookings)), withCause(v.Cause, v.Reason)}
 	},
 }
 
@@ -191,10 +191,10 @@ var plannedBookings = table[model.Verdict]{
 	header: []string{"BOOKING OF", "STAGE", "TASKS", "START", "END"},
 	several: func(v model.Verdict) (rows [][]string) {
 		for _, b := range v.Bookings[:min(len(v.Bookings), maxBookingsShown)] {
-			rows = append(rows, append([]string{v.User + "/" + v.Name}, bookingCells(b)...))
+			rows = append(rows, append([]string{v.ID().String()}, bookingCells(b)...))
 		}
 		if more := len(v.Bookings) - maxBookingsShown; more > 0 {
-			rows = append(rows, []string{v.User + "/" + v.Name, "", "", fmt.Sprintf("and %d more", more), ""})
+			rows = append(rows, []string{v.ID().String(), "", "", fmt.Sprintf("and %d more", more), ""})
 		}
 		return rows
 	},

@@ -31,11 +31,6 @@ type Reservation struct {
 	position int
 }
 
-// ID names the reservation.
-func (r *Reservation) ID() model.ReservationID {
-	return model.ReservationID{User: r.User, Name: r.Name}
-}
-
 // InForce is the request that the bookings are for, or nil.
 func (r *Reservation) InForce() *model.Reservation {
 	if r.Status.InForce == nil {

@@ -58,10 +58,9 @@ func PlannedCalendar(queues *model.Queues, verdicts []model.Verdict, requests []
 	maps.Copy(latest, new(Specs{Reservations: requests}).RequestsOver(nil))
 	calendar := Calendar{Queues: queues}
 	for _, v := range verdicts {
-		id := model.ReservationID{User: v.User, Name: v.Name}
-		request := inForce[id]
+		request := inForce[v.ID()]
 		if v.Accepted {
-			request = latest[id]
+			request = latest[v.ID()]
 		}
 		if request != nil {
 			calendar.add(v, request)

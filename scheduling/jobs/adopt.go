@@ -75,9 +75,12 @@ func (b *Book) expectedEnd(t *task, h *hold) time.Time {
 	return h.End
 }
 
+// mayBeExposed reports whether it has a task that is not covered, or that another booking could cover for longer.
+func (j *job) mayBeExposed() bool { return j.covered < j.held || j.held > 0 && len(j.pact.holds) > 1 }
+
 // exposed lists a job's tasks that a booking would make safer, the oldest first.
 func (b *Book) exposed(j *job, h *hold) (tasks []*task) {
-	if j.covered == j.held && (j.held == 0 || len(j.pact.holds) == 1) {
+	if !j.mayBeExposed() {
 		return nil
 	}
 	for _, g := range j.groups {

@@ -191,5 +191,5 @@ func (p *pact) drawers(holds ...*hold) iter.Seq[*job] {
 }
 
 func (j *job) hasMoreToDraw() bool {
-	return j.covered < j.held || j.held > 0 && len(j.pact.holds) > 1 || slices.ContainsFunc(j.groups, func(g *group) bool { return g.coming() > 0 })
+	return j.mayBeExposed() || slices.ContainsFunc(j.groups, func(g *group) bool { return g.coming() > 0 })
 }
