@@ -68,7 +68,7 @@ func (s *shortfall) pinch(limited bool) pinch {
 // hindrance says what keeps some of the stage's tasks from running together.
 func (s *shortfall) hindrance(limited bool, tasks int) string {
 	g, p := s.gauge, s.pinch(limited)
-	pools := words.Agree(len(g.pools), "pool", "pools")[2:] + " " + strings.Join(g.PoolNames(), ", ")
+	pools := map[bool]string{false: "pool ", true: "pools "}[len(g.pools) > 1] + strings.Join(g.PoolNames(), ", ")
 	switch {
 	case limited && s.blamesAverage():
 		a, account := s.overdrawn, s.of.of.account
