@@ -2,6 +2,7 @@ package reservation_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -38,18 +39,23 @@ func take(free []int, h *hold) {
 	}
 }
 
+func (d dice) crowding(i int) model.Reservation {
+	arrival := d.IntN(1500)
+	spec := ask(fmt.Sprint("r", i), arrival, arrival+d.between(200, 500))
+	spec.Order, spec.Prefer = pick(d, model.AllStages, model.Sequence, model.NoGap), pick(d, model.Late, model.Early)
+	for range d.between(2, 4) {
+		gang := d.between(1, 8)
+		spec.Stages = append(spec.Stages, tasks(gang*d.between(1, 3), gang, d.between(10, 90)))
+	}
+	return spec
+}
+
 // These plans are too large for the complete search.
 func TestAcceptsWhateverAPlainGreedyPlannerDoes(t *testing.T) {
 	eachSeed(t, 2, func(t *testing.T, d dice) {
 		w, free, refused := longCluster(t, 8, 8, 8, 8), slices.Repeat([]int{32}, 2000), 0
 		for i := range 70 {
-			arrival := d.IntN(1500)
-			spec := ask(fmt.Sprint("r", i), arrival, arrival+d.between(200, 500))
-			spec.Order, spec.Prefer = pick(d, model.AllStages, model.Sequence, model.NoGap), pick(d, model.Late, model.Early)
-			for range d.between(2, 4) {
-				gang := d.between(1, 8)
-				spec.Stages = append(spec.Stages, tasks(gang*d.between(1, 3), gang, d.between(10, 90)))
-			}
+			spec := d.crowding(i)
 			if s := w.submit(spec); s.Refusal != nil {
 				refused++
 				require.False(t, plainGreedy(free, &spec), s.Refusal.Reason)
@@ -62,4 +68,30 @@ func TestAcceptsWhateverAPlainGreedyPlannerDoes(t *testing.T) {
 		require.Positive(t, refused)
 		require.NoError(t, w.check())
 	})
+}
+
+func TestAllGivesOneVerdictInAnyOrderOfStagesBeyondTheCompleteSearch(t *testing.T) {
+	run := func(t *testing.T, d dice) {
+		w, refused := longCluster(t, 8, 8, 8, 8), 0
+		for i := range 70 {
+			spec := d.crowding(i)
+			spec.Order = model.AllStages
+			for i := range spec.Stages {
+				gang := d.between(1, 3)
+				spec.Stages[i].Resources = cpus(pick(d, 1, 2, 3, 5))
+				spec.Stages[i].Count, spec.Stages[i].Gang = gang*d.between(1, 3), gang
+			}
+			shuffled := w.successor()
+			refusal := w.submit(spec).Refusal
+			spec.Stages = slices.Clone(spec.Stages)
+			d.Shuffle(len(spec.Stages), func(i, j int) { spec.Stages[i], spec.Stages[j] = spec.Stages[j], spec.Stages[i] })
+			require.Equal(t, refusal == nil, shuffled.submit(spec).Refusal == nil, spec.Name)
+			if refusal != nil {
+				refused++
+			}
+		}
+		require.Positive(t, refused)
+	}
+	eachSeed(t, 1, run)
+	t.Run("where the last resort decides", func(t *testing.T) { run(t, dice{rand.New(rand.NewPCG(32, 0))}) })
 }

@@ -27,7 +27,7 @@ type trial struct {
 	overrun instant
 	dry     bool
 	// hasty does without the last resort.
-	hasty, triedAsListed bool
+	hasty, triedLastResort bool
 	// doubtful says that a search was cut short, and inexact that what was found may not be the best for its heading.
 	doubtful, inexact bool
 	tooLarge          bool

@@ -68,7 +68,7 @@ func (c *course) search(thorough *course, preferred heading) bool {
 		return true
 	}
 	doubtful := c.cuts != cuts
-	if doubtful && c.tryAsListed() {
+	if doubtful && c.tryLastResort() {
 		return true
 	}
 	c.trial.doubtful = c.trial.doubtful || doubtful
@@ -90,7 +90,7 @@ func (c *course) tryOtherPasses() bool {
 func (c *course) tryOtherOrders(h heading) bool {
 	wants := c.inOrder(h)
 	if len(wants) <= mostPermuted {
-		return c.permute(h, wants, 0)
+		return c.permute(wants, 0, func() bool { return c.sketch(h, wants, nearSteps) || c.hampered && c.greedy(h, wants, 0) })
 	}
 	slices.SortStableFunc(wants, func(x, y want) int {
 		return cmp.Compare(c.atOnce(x.gauge)/x.GangSize(), c.atOnce(y.gauge)/y.GangSize())
@@ -98,13 +98,14 @@ func (c *course) tryOtherOrders(h heading) bool {
 	return c.greedy(h, wants, 0)
 }
 
-func (c *course) permute(h heading, wants []want, settled int) bool {
+// permute puts some stages in each order until a try succeeds, or else back as they were.
+func (c *course) permute(wants []want, settled int, try func() bool) bool {
 	if settled == len(wants) {
-		return c.sketch(h, wants, nearSteps) || c.hampered && c.greedy(h, wants, 0)
+		return try()
 	}
 	for i := settled; i < len(wants) && !c.spent(); i++ {
 		wants[settled], wants[i] = wants[i], wants[settled]
-		if c.permute(h, wants, settled+1) {
+		if c.permute(wants, settled+1, try) {
 			return true
 		}
 		wants[settled], wants[i] = wants[i], wants[settled]
@@ -112,17 +113,20 @@ func (c *course) permute(h heading, wants []want, settled int) bool {
 	return false
 }
 
-// tryAsListed is the last resort, on steps of its own: the plain greedy planner, backward from the deadline and the last stage.
-// It comes last because it is the only search whose answer depends on how the stages were listed.
-func (c *course) tryAsListed() bool {
-	if len(c.headings()) == 1 || c.trial.hasty || c.trial.triedAsListed {
+// tryLastResort has steps of its own. It goes backward from the deadline as a plain greedy planner would, but through the
+// orders of stages that may overlap, since the answer must not depend on how those were listed.
+func (c *course) tryLastResort() (booked bool) {
+	if len(c.headings()) == 1 || c.trial.hasty || c.trial.triedLastResort {
 		return false
 	}
-	outer, wants := c.limit, slices.Clone(c.wants)
-	slices.Reverse(wants)
+	outer, wants := c.limit, c.inOrder(backward)
+	sketch := func() bool { return c.sketch(backward, wants, lastSteps) }
 	c.allow(lastSteps)
+	if !c.chained && len(wants) <= mostPermuted {
+		booked = c.permute(wants, 0, sketch)
+	}
 	c.stubborn = true
-	booked := c.sketch(backward, wants, lastSteps)
-	c.limit, c.stubborn, c.trial.triedAsListed = outer, false, !booked && c.of.of.order() != model.AnyStage
+	booked = booked || sketch()
+	c.limit, c.stubborn, c.trial.triedLastResort = outer, false, !booked && c.of.of.order() != model.AnyStage
 	return booked
 }
