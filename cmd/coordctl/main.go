@@ -24,6 +24,7 @@ func main() {
 			[]*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), explainCommand(), waitCommand(), planCommand()},
 			[]*cli.Command{timelineCommand(), simulateCommand(), workerCommand()},
 			jobCommands(), queueCommands(), fleetCommands(), partitionCommands(),
+			memberCommands(), roleCommands(), backupCommands(),
 		),
 		Flags: globalFlags(),
 	}
