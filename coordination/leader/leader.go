@@ -1,7 +1,8 @@
-// Package leader runs one coordinator: it campaigns, and while it leads it plans and writes the results.
+// Package leader runs one coordinator: it campaigns, and while it leads it runs one epoch after another.
 package leader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -9,11 +10,13 @@ import (
 	"github.com/hashicorp/go-hclog"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/coordinator/coordinator/coordination/epoch"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/election"
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/internal/retry"
+	"github.com/coordinator/coordinator/scheduling/place"
 )
 
 // DefaultMaxSearch is the default of Config.MaxSearch.
@@ -79,7 +82,9 @@ func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp) error {
 	pauses := retry.Pauses()
 	for {
 		began := time.Now()
-		err := c.runEpoch(ctx, fence)
+		world := &live{Fence: fence, Feed: c.mirror.Follow(), mirror: c.mirror, maxSearch: cmp.Or(c.MaxSearch, DefaultMaxSearch), answers: make(chan place.Answer, 1)}
+		err := epoch.Run(ctx, world, c.keys, c.Logger)
+		world.Close()
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}

@@ -29,6 +29,10 @@ type WorkerRecord struct {
 type TokenRecord struct {
 	Header
 	Last model.Token `json:"last"`
+	// Epoch is the revision at which the batch's writer began to plan afresh, and Seen the one that it had read up to.
+	// Only those who audit etcd's history read them.
+	Epoch int64 `json:"epoch,omitempty"`
+	Seen  int64 `json:"seen,omitempty"`
 }
 
 // Validate leaves room for tokens to go on rising.

@@ -1,4 +1,4 @@
-package leader
+package epoch
 
 import (
 	"bytes"
@@ -8,7 +8,6 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"
 )
@@ -16,7 +15,9 @@ import (
 // results writes the leader's keys, and only those that change.
 type results struct {
 	keys  records.Keys
-	fence *batch.Fence
+	world World
+	// stamp goes with every batch.
+	stamp records.TokenRecord
 	// stored is what etcd holds. A key that is not in it, here and in staged, has a nil value.
 	stored     map[string][]byte
 	staged     []write
@@ -30,8 +31,8 @@ type write struct {
 	value []byte
 }
 
-func newResults(keys records.Keys, fence *batch.Fence, all []mirror.Record) *results {
-	r := &results{keys: keys, fence: fence, stored: map[string][]byte{}, latest: map[string]int{}}
+func newResults(keys records.Keys, world World, all []mirror.Record) *results {
+	r := &results{keys: keys, world: world, stored: map[string][]byte{}, latest: map[string]int{}}
 	r.backlog.encoders = map[string]func() []byte{}
 	for _, record := range all {
 		if r.tracks(record.Key) {
@@ -116,8 +117,8 @@ func (r *results) commit(ctx context.Context, last model.Token) (revision int64,
 	if !slices.ContainsFunc(stages[:], func(ops []clientv3.Op) bool { return len(ops) > 0 }) {
 		return 0, nil
 	}
-	token := records.Encode(&records.TokenRecord{Last: last})
-	return r.fence.Commit(ctx, stages[:], clientv3.OpPut(r.keys.Of(records.LastToken), string(token)))
+	r.stamp.Last = last
+	return r.world.Commit(ctx, stages[:], clientv3.OpPut(r.keys.Of(records.LastToken), string(records.Encode(&r.stamp))))
 }
 
 // Any prefix of the stages is safe, with any part of the next.

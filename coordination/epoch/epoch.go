@@ -1,43 +1,37 @@
-package leader
+// Package epoch is the leader's work: cycles that plan from one reading of etcd, and write the results.
+// It reaches etcd and the clock only through a World, so the simulation runs it as it is.
+package epoch
 
 import (
 	"context"
 	"fmt"
 	"iter"
-	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/coordination/state"
-	"github.com/coordinator/coordinator/internal/batch"
-	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling"
-	"github.com/coordinator/coordinator/scheduling/place"
 )
 
-// An epoch is a run of cycles from one reading of etcd.
 type epoch struct {
-	*coordinator
-	feed    *mirror.Feed
+	world   World
+	keys    records.Keys
+	logger  hclog.Logger
 	state   *state.State
 	results *results
-	// revision is the one that the state has reached.
-	revision int64
-	// At most one search runs at a time.
-	answers    chan place.Answer
+
 	stopSearch context.CancelFunc
 }
 
-// runEpoch returns only with an error.
-func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence) error {
+// Run returns only with an error. Whatever that is, another epoch can start from what etcd holds.
+func Run(ctx context.Context, world World, keys records.Keys, logger hclog.Logger) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	e := epoch{coordinator: c, feed: c.mirror.Follow(), answers: make(chan place.Answer, 1)}
-	defer e.feed.Close()
-	if err := e.begin(ctx, fence); err != nil {
+	e := epoch{world: world, keys: keys, logger: logger}
+	if err := e.begin(ctx); err != nil {
 		return err
 	}
 	for {
@@ -48,11 +42,12 @@ func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence) error {
 }
 
 // begin shuts out every earlier write, and waits until the mirror shows all those that landed.
-func (e *epoch) begin(ctx context.Context, fence *batch.Fence) error {
-	if err := fence.Raise(ctx); err != nil {
+func (e *epoch) begin(ctx context.Context) error {
+	raised, err := e.world.Raise(ctx)
+	if err != nil {
 		return fmt.Errorf("begin an epoch: %w", err)
 	}
-	all, revision, err := e.feed.Reach(ctx, fence.Revision)
+	all, revision, err := e.world.Reach(ctx, raised)
 	if err != nil {
 		return err
 	}
@@ -60,8 +55,9 @@ func (e *epoch) begin(ctx context.Context, fence *batch.Fence) error {
 	if e.state, stale, err = state.Load(e.keys, all, revision); err != nil {
 		return err
 	}
-	e.state.Logger, e.revision = e.Logger, revision
-	e.results = newResults(e.keys, fence, all)
+	e.state.Logger = e.logger
+	e.results = newResults(e.keys, e.world, all)
+	e.results.stamp = records.TokenRecord{Epoch: raised, Seen: revision}
 	for _, key := range stale {
 		e.results.remove(key)
 	}
@@ -70,7 +66,7 @@ func (e *epoch) begin(ctx context.Context, fence *batch.Fence) error {
 
 func (e *epoch) cycle(ctx context.Context) error {
 	// 1. Replace dead primaries, before anything that could take a while.
-	promotions, urgent, err := e.state.Planner.Failover(time.Now())
+	promotions, urgent, err := e.state.Planner.Failover(e.world.Now())
 	if err != nil {
 		return fmt.Errorf("refusing to write an unsafe promotion: %w", err)
 	}
@@ -83,7 +79,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 	}
 
 	// 2. Decide the rest, check it, and commit it.
-	began := time.Now()
+	began := e.world.Now()
 	result, err := e.state.Planner.Cycle(began)
 	if err != nil {
 		return fmt.Errorf("refusing to write an unsafe plan: %w", err)
@@ -93,7 +89,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 	}
 	e.search(ctx, result.Jobs)
 	pages := e.stage(result)
-	caughtUp := e.results.catchUp(time.Now(), pages)
+	caughtUp := e.results.catchUp(e.world.Now(), pages)
 	last, err := e.results.commit(ctx, result.Token)
 	if err != nil {
 		return err
@@ -103,30 +99,30 @@ func (e *epoch) cycle(ctx context.Context) error {
 		return err
 	}
 	if written = max(written, last, rerun); pages > 0 {
-		e.Logger.Debug("wrote grants", "pages", pages, "revision", written, "took", time.Since(began))
+		e.logger.Debug("wrote grants", "pages", pages, "revision", written, "took", e.world.Now().Sub(began))
 	}
 
 	// 3. Wait for something to change, and fold it in. That includes what was just written.
 	if written == 0 {
-		e.await(ctx, moment.Earliest(result.Wake, caughtUp))
+		e.world.Await(ctx, moment.Earliest(result.Wake, caughtUp))
 	}
-	if len(e.answers) > 0 {
-		e.take(<-e.answers)
+	if answer, ready := e.world.Answer(); ready {
+		e.take(answer)
 	}
-	changes, revision, err := e.feed.Reach(ctx, written)
+	changes, revision, err := e.world.Reach(ctx, written)
 	if err != nil {
 		return err
 	}
 	for _, key := range e.results.repair(changes) {
-		e.Logger.Warn("someone else wrote a result; putting it right", "key", key)
+		e.logger.Warn("someone else wrote a result; putting it right", "key", key)
 	}
 	e.state.Apply(changes, revision)
-	e.revision = revision
+	e.results.stamp.Seen = revision
 	return context.Cause(ctx)
 }
 
 func (e *epoch) log(n scheduling.Notice) {
-	log := e.Logger
+	log := e.logger
 	if n.Set != "" {
 		log = log.With("set", n.Set)
 	}
@@ -170,18 +166,4 @@ func (e *epoch) stagePages(pages iter.Seq[model.Page]) (n int) {
 		n++
 	}
 	return n
-}
-
-func (e *epoch) await(ctx context.Context, wake time.Time) {
-	var due <-chan time.Time
-	if !wake.IsZero() {
-		due = time.After(time.Until(wake))
-	}
-	select {
-	case <-e.feed.Ready():
-	case answer := <-e.answers:
-		e.take(answer)
-	case <-due:
-	case <-ctx.Done():
-	}
 }

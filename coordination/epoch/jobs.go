@@ -1,4 +1,4 @@
-package leader
+package epoch
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/coordination/searcher"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/jobs"
 	"github.com/coordinator/coordinator/scheduling/place"
@@ -16,7 +15,7 @@ import (
 
 func (e *epoch) stageJobs(result jobs.Result) (pages int) {
 	for _, err := range result.Refused {
-		e.Logger.Error("refusing to write an unsafe placement", "error", err)
+		e.logger.Error("refusing to write an unsafe placement", "error", err)
 	}
 	for key, spec := range e.state.TakeAcceptedLimits() {
 		e.results.set(key, len(spec) > 0, func() []byte { return spec })
@@ -47,7 +46,7 @@ func (e *epoch) stageJobs(result jobs.Result) (pages int) {
 		})
 	}
 	for _, p := range result.Preempted {
-		e.Logger.Info("preempting", "job", p.Victim, "tasks", p.Tasks, "for", p.For, "reason", hclog.Quote(p.Why))
+		e.logger.Info("preempting", "job", p.Victim, "tasks", p.Tasks, "for", p.For, "reason", hclog.Quote(p.Why))
 	}
 	for page := range result.Pages {
 		e.results.set(e.keys.Page(records.TaskPage, page.PageID), len(page.Grants) > 0, func() []byte { return records.EncodeTaskPage(page) })
@@ -71,14 +70,12 @@ func (e *epoch) search(ctx context.Context, result jobs.Result) {
 	} else if search := result.Search; search != nil {
 		ctx, stop := context.WithCancel(ctx)
 		e.stopSearch, search.Limit.Time = stop, cmp.Or(search.Limit.Time, model.DefaultSearchTime)
-		go func() {
-			defer stop()
-			e.answers <- searcher.Run(ctx, search, cmp.Or(e.MaxSearch, DefaultMaxSearch))
-		}()
+		e.world.Search(ctx, search)
 	}
 }
 
 func (e *epoch) take(answer place.Answer) {
-	e.Logger.Debug("searched for a placement", "steps", answer.Stats.Steps, "took", time.Duration(answer.Stats.Time))
+	e.stopSearch()
+	e.logger.Debug("searched for a placement", "steps", answer.Stats.Steps, "took", time.Duration(answer.Stats.Time))
 	e.state.Planner.Take(answer)
 }

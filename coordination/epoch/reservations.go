@@ -1,4 +1,4 @@
-package leader
+package epoch
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 
 func (e *epoch) stageReservations(result scheduling.Reservations) {
 	for _, d := range result.Decisions {
-		e.Logger.Info("reservation "+d.What, "reservation", d.ID, "reason", hclog.Quote(d.Reason))
+		e.logger.Info("reservation "+d.What, "reservation", d.ID, "reason", hclog.Quote(d.Reason))
 	}
 	for id, status := range result.Statuses {
 		e.results.set(e.keys.Reservation(records.ReservationStatus, id), status != nil, func() []byte {
@@ -33,13 +33,13 @@ func (e *epoch) recur(ctx context.Context, ids []model.JobID, last model.Token) 
 	var reruns []write
 	for _, id := range ids {
 		key := e.keys.Job(records.JobSpec, id)
-		stored := e.mirror.Get(key)
+		stored := e.world.Get(key)
 		job, damage := records.DecodeJob(e.keys.Parse(key), stored.Value)
 		if damage != nil || job.Cancelled || stored.Modified != e.state.Modified(key) {
 			continue // its user has had a say since
 		}
-		e.Logger.Info("running a job again", "job", id, "reservation", job.Reservation)
-		job.Rerun = max(model.Incarnation(e.revision), job.Run(model.Incarnation(stored.Created))+1)
+		e.logger.Info("running a job again", "job", id, "reservation", job.Reservation)
+		job.Rerun = max(model.Incarnation(e.results.stamp.Seen), job.Run(model.Incarnation(stored.Created))+1)
 		reruns = append(reruns, write{key, records.Encode(job)})
 	}
 	for some := range batch.Split(reruns, func(w write) int { return len(w.key) + len(w.value) }) {
