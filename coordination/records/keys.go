@@ -59,6 +59,8 @@ const (
 	RoutePage
 	SetStatus
 	ClusterStatus
+	// Restore exists from the first write of a restore until the leader may plan again.
+	Restore
 )
 
 // A folder ends in a slash; any other path is a single key.
@@ -95,6 +97,7 @@ var paths = [...]string{
 	GrantPage:     "results/grants/",
 	SetStatus:     "results/status/sets/",
 	ClusterStatus: "results/status/cluster",
+	Restore:       "results/restore",
 
 	ReservationSpec:   "specs/reservations/",
 	ReservationStatus: "results/status/reservations/",
@@ -106,11 +109,25 @@ const (
 	tasksFolder = "tasks/"
 )
 
+// Kinds lists all but Unknown.
+func Kinds() (kinds []Kind) {
+	for kind := Candidate; int(kind) < len(paths); kind++ {
+		kinds = append(kinds, kind)
+	}
+	return kinds
+}
+
+// IsSpec reports whether users write this kind.
+func (k Kind) IsSpec() bool { return strings.HasPrefix(paths[k], "specs/") }
+
 // IsResult reports whether only the leader writes this kind.
 func (k Kind) IsResult() bool { return strings.HasPrefix(paths[k], "results/") }
 
 // Inputs are the folders that say what the cluster should be. ClusterRecord says how far it has read them.
-func (k Keys) Inputs() [2]string { return [...]string{k.prefix + "specs/", k.Of(Registration)} }
+func (k Keys) Inputs() [2]string { return [...]string{k.Specs(), k.Of(Registration)} }
+
+// Specs is the folder of all that users write.
+func (k Keys) Specs() string { return k.prefix + "specs/" }
 
 // IsInput reports whether a key is in one of the Inputs.
 func (k Keys) IsInput(key string) bool {
