@@ -4,19 +4,17 @@ package main
 import (
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
-	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/embedded"
 	"github.com/coordinator/coordinator/coordination/leader"
 	"github.com/coordinator/coordinator/coordination/replica"
 	"github.com/coordinator/coordinator/election"
 	"github.com/coordinator/coordinator/model"
 )
-
-const embeddedCategory = "Embedded etcd:"
 
 func main() {
 	command.Main(&cli.App{
@@ -27,24 +25,14 @@ func main() {
 		HideHelpCommand: true,
 		Action:          run,
 		// COORD_ENDPOINTS is left to coordctl: a shell that has it set still starts an embedded etcd.
-		Flags: append(command.Flags("`URLS` of an etcd that you already run"),
+		Flags: slices.Concat(command.Flags("`URLS` of an etcd that you already run"), embeddedFlags(), []cli.Flag{
 			&cli.StringFlag{Name: "name", Usage: "this replica's `NAME`", DefaultText: "default, or with --endpoints the host's name"},
 			&cli.DurationFlag{Name: "ttl", Value: election.DefaultTTL, Usage: "`TIME` after which a dead leader is replaced", Action: command.Positive("ttl")},
 			&cli.DurationFlag{
 				Name: "max-search", Value: leader.DefaultMaxSearch, Usage: "the most `TIME` that a job may ask for one search of its placement", Action: command.Positive("max-search"),
 			},
 			&cli.StringFlag{Name: "http", Usage: "serve /livez and /readyz at `ADDRESS`"},
-			&cli.StringFlag{Name: "data-dir", Value: "coordinator-data", Usage: "`FOLDER` for etcd's data", Category: embeddedCategory},
-			&cli.StringSliceFlag{
-				Name: "listen-client-urls", Value: cli.NewStringSlice(connect.DefaultEndpoint),
-				Usage: "`URLS` for workers and coordctl", Category: embeddedCategory,
-			},
-			&cli.StringSliceFlag{
-				Name: "listen-peer-urls", Value: cli.NewStringSlice("http://127.0.0.1:2380"),
-				Usage: "`URLS` for other members", Category: embeddedCategory,
-			},
-			&cli.StringFlag{Name: "initial-cluster", Usage: "every member, as `NAME=PEER-URL,…`", Category: embeddedCategory},
-		),
+		}),
 	}, os.Args)
 }
 
@@ -59,15 +47,15 @@ func run(c *cli.Context) error {
 	config := replica.Config{
 		Name: "default", Prefix: c.String("prefix"), TTL: c.Duration("ttl"), MaxSearch: c.Duration("max-search"), HTTP: c.String("http"),
 		Etcd: etcd, Logger: command.Logger(c),
-		Embedded: embedded.Config{
-			DataDir: c.String("data-dir"), InitialCluster: c.String("initial-cluster"),
-			ListenClientURLs: command.List(c, "listen-client-urls"), ListenPeerURLs: command.List(c, "listen-peer-urls"),
-		},
 	}
-	if len(etcd.Endpoints) > 0 {
-		for _, flag := range []string{"data-dir", "listen-client-urls", "listen-peer-urls", "initial-cluster"} {
-			if c.IsSet(flag) {
-				return command.Usagef("--%s is for the embedded etcd, which --endpoints replaces", flag)
+	if len(etcd.Endpoints) == 0 {
+		if config.Embedded, err = embeddedConfig(c); err != nil {
+			return err
+		}
+	} else {
+		for _, flag := range embeddedFlags() {
+			if name := flag.Names()[0]; c.IsSet(name) {
+				return command.Usagef("--%s is for the embedded etcd, which --endpoints replaces", name)
 			}
 		}
 		if host, err := os.Hostname(); err == nil {

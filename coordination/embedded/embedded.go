@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
 	"go.etcd.io/etcd/client/pkg/v3/types"
 	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/storage"
 	"go.uber.org/zap"
 
 	"github.com/coordinator/coordinator/coordination/connect"
@@ -31,12 +33,22 @@ type Config struct {
 	ListenClientURLs, ListenPeerURLs []string
 	// InitialCluster is name=peer-url for every member, separated by commas. Empty means alone.
 	InitialCluster string
-	// History is how long old revisions are kept before compaction. The default is a minute.
+	// History is how long old revisions are kept before compaction. The default is DefaultHistory.
 	History time.Duration
+	// Quota is the most bytes that the database may take. The default is DefaultQuota.
+	Quota int64
+	// AuthTokenTTL is how long an unused login lasts, in whole seconds. The default is etcd's.
+	AuthTokenTTL time.Duration
 	// NoSync makes writes quick and not durable, for tests.
 	NoSync bool
 	Logger hclog.Logger
 }
+
+// The defaults of a Config.
+const (
+	DefaultHistory = time.Minute
+	DefaultQuota   = storage.DefaultQuotaBytes
+)
 
 // ErrConfig marks a Config that cannot be right.
 var ErrConfig = errors.New("invalid etcd settings")
@@ -47,11 +59,17 @@ type Member struct {
 	lock *fileutil.LockedFile
 	// heeded is when etcd's warnings begin to count, or nil while it starts and stops.
 	heeded atomic.Pointer[time.Time]
+
+	stopChores context.CancelFunc
+	chores     sync.WaitGroup
 }
 
 // Start returns once the member serves, which needs a majority of its cluster.
 func Start(ctx context.Context, config Config) (*Member, error) {
 	m := &Member{}
+	if config.Logger == nil {
+		config.Logger = hclog.NewNullLogger()
+	}
 	etcd, err := config.forEtcd()
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
@@ -63,8 +81,11 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 	if err := m.start(etcd); err != nil {
 		return nil, errors.Join(fmt.Errorf("start etcd: %w", err), m.lock.Close())
 	}
+	var lifetime context.Context
+	lifetime, m.stopChores = context.WithCancel(context.WithoutCancel(ctx))
 	select {
 	case <-m.etcd.Server.ReadyNotify():
+		m.chores.Go(func() { (&upkeep{server: m.etcd.Server, log: config.Logger}).run(lifetime) })
 		m.heeded.Store(new(time.Now().Add(time.Second)))
 		return m, nil
 	case <-m.Stopped():
@@ -118,7 +139,12 @@ func (c Config) forEtcd() (*embed.Config, error) {
 	etcd.Name, etcd.Dir, etcd.InitialCluster = c.Name, c.DataDir, members.String()
 	etcd.ListenClientUrls, etcd.AdvertiseClientUrls = clients, clients
 	etcd.ListenPeerUrls, etcd.AdvertisePeerUrls = peers, members[c.Name]
-	etcd.AutoCompactionMode, etcd.AutoCompactionRetention = embed.CompactorModePeriodic, cmp.Or(c.History, time.Minute).String()
+	etcd.AutoCompactionMode, etcd.AutoCompactionRetention = embed.CompactorModePeriodic, cmp.Or(c.History, DefaultHistory).String()
+	etcd.QuotaBackendBytes = cmp.Or(c.Quota, DefaultQuota)
+	// etcd bounds its log by counting entries, and ours can be half a megabyte each. Its defaults would keep
+	// 5,000 of them in memory and 10,000 on disk. A member that falls further behind is sent the database instead.
+	etcd.SnapshotCatchUpEntries, etcd.SnapshotCount, etcd.MaxWalFiles, etcd.MaxSnapFiles = 500, 500, 2, 2
+	etcd.AuthTokenTTL = cmp.Or(uint(c.AuthTokenTTL.Seconds()), etcd.AuthTokenTTL)
 	etcd.UnsafeNoFsync = c.NoSync
 	etcd.EnableGRPCGateway = false
 	return etcd, nil
@@ -139,9 +165,6 @@ func lock(dir string) (*fileutil.LockedFile, error) {
 // logger passes on etcd's warnings only while the member serves. Starting and stopping always
 // bring some, such as of closed listeners, and a failure to start is returned as an error.
 func (m *Member) logger(log hclog.Logger) *zap.Logger {
-	if log == nil {
-		return zap.NewNop()
-	}
 	return connect.Zap(log.Named("etcd"), func() bool {
 		from := m.heeded.Load()
 		return from != nil && time.Now().After(*from)
@@ -176,6 +199,8 @@ func (m *Member) StepDown() {
 // Close hands etcd's leadership to another member, if there is one, and stops.
 func (m *Member) Close() {
 	m.heeded.Store(nil)
+	m.stopChores()
+	m.chores.Wait()
 	// Stopping the server first ends the clients' streams, which Close would wait seconds for.
 	m.etcd.Server.Stop()
 	m.etcd.Close()

@@ -1,0 +1,134 @@
+package embedded_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/stretchr/testify/require"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/coordinator/coordinator/coordination/connect"
+	"github.com/coordinator/coordinator/coordination/embedded"
+	"github.com/coordinator/coordinator/e2e/harness"
+	"github.com/coordinator/coordinator/internal/retry"
+	"github.com/coordinator/coordinator/internal/testproxy"
+)
+
+const patience = time.Minute
+
+func eventually(t *testing.T, what string, condition func() bool) {
+	t.Helper()
+	require.Eventually(t, condition, patience, 20*time.Millisecond, "gave up waiting until %s", what)
+}
+
+// A journal is what all the members of a test have logged.
+type journal struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (j *journal) Write(line []byte) (int, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.text.Write(line)
+}
+
+func (j *journal) String() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.text.String()
+}
+
+// A fleet is members in this process, and a client of them all.
+type fleet struct {
+	t       *testing.T
+	configs []embedded.Config
+	members []*embedded.Member
+	// links carry what is sent to each member by the others.
+	links  []*testproxy.Proxy
+	client *clientv3.Client
+	log    journal
+}
+
+func startFleet(t *testing.T, size int, quota int64) *fleet {
+	t.Helper()
+	f := &fleet{t: t, members: make([]*embedded.Member, size)}
+	var cluster, endpoints []string
+	for i := range size {
+		name, peer, client := fmt.Sprint("m", i), "http://"+harness.FreeAddress(), "http://"+harness.FreeAddress()
+		f.links, endpoints = append(f.links, testproxy.Start(t, peer)), append(endpoints, client)
+		cluster = append(cluster, name+"="+f.links[i].URL)
+		f.configs = append(f.configs, embedded.Config{
+			Name: name, DataDir: t.TempDir(), ListenClientURLs: []string{client}, ListenPeerURLs: []string{peer}, Quota: quota, NoSync: true,
+			Logger: hclog.New(&hclog.LoggerOptions{Name: name, Output: &f.log}),
+		})
+	}
+	t.Cleanup(func() {
+		for i := range f.members {
+			f.stop(i)
+		}
+		if t.Failed() {
+			log := f.log.String()
+			t.Log(log[max(0, len(log)-6000):])
+		}
+	})
+	var starting errgroup.Group
+	for i := range size {
+		f.configs[i].InitialCluster = strings.Join(cluster, ",")
+		starting.Go(func() error { return f.start(i) })
+	}
+	require.NoError(t, starting.Wait())
+	f.client = dial(t, connect.Config{Endpoints: endpoints})
+	return f
+}
+
+func dial(t *testing.T, config connect.Config) *clientv3.Client {
+	t.Helper()
+	client, err := connect.Dial(config, hclog.NewNullLogger())
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = client.Close() })
+	return client
+}
+
+func (f *fleet) start(i int) (err error) {
+	f.members[i], err = embedded.Start(f.t.Context(), f.configs[i])
+	return err
+}
+
+func (f *fleet) stop(i int) {
+	if f.members[i] != nil {
+		f.members[i].Close()
+		f.members[i] = nil
+	}
+}
+
+// do calls etcd until it agrees.
+func (f *fleet) do(call func(context.Context) error) {
+	f.t.Helper()
+	ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+	defer cancel()
+	require.NoError(f.t, retry.Do(ctx, nil, "", call))
+}
+
+func (f *fleet) must(op clientv3.Op) {
+	f.t.Helper()
+	f.do(func(ctx context.Context) error {
+		_, err := f.client.Do(ctx, op)
+		return err
+	})
+}
+
+func (f *fleet) status(i int) (status *clientv3.StatusResponse) {
+	f.t.Helper()
+	f.do(func(ctx context.Context) (err error) {
+		status, err = f.client.Status(ctx, f.configs[i].ListenClientURLs[0])
+		return err
+	})
+	return status
+}

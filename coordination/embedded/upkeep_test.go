@@ -1,0 +1,188 @@
+package embedded_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/stretchr/testify/require"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/internal/lease"
+)
+
+const smallQuota = 4 << 20
+
+var bulk = strings.Repeat("x", 128<<10)
+
+// fill writes new keys until etcd refuses for lack of space.
+func (f *fleet) fill() {
+	f.t.Helper()
+	f.fillWith(func(i int) string { return fmt.Sprint("bulk/", i) })
+}
+
+func (f *fleet) fillWith(key func(int) string) {
+	f.t.Helper()
+	for i, full := 0, false; !full; i++ {
+		f.do(func(ctx context.Context) error {
+			_, err := f.client.Put(ctx, key(i), bulk)
+			if full = errors.Is(err, rpctypes.ErrNoSpace); full {
+				return nil
+			}
+			return err
+		})
+	}
+}
+
+func (f *fleet) awaitLog(text string, times int) {
+	f.t.Helper()
+	eventually(f.t, "the log has "+text, func() bool { return strings.Count(f.log.String(), text) >= times })
+}
+
+func (f *fleet) awaitSmall(members ...int) {
+	f.t.Helper()
+	for _, i := range members {
+		eventually(f.t, "the file has shrunk and no alarm is up", func() bool {
+			status := f.status(i)
+			return status.DbSize < smallQuota/4 && len(status.Errors) == 0
+		})
+	}
+	f.must(clientv3.OpPut("after", "1"))
+}
+
+var defragmented = regexp.MustCompile(`defragmented etcd`)
+
+func TestRecoversFromAFullQuota(t *testing.T) {
+	for _, size := range []int{1, 3} {
+		t.Run(fmt.Sprint(size, " members"), func(t *testing.T) {
+			t.Parallel()
+			f := startFleet(t, size, smallQuota)
+			held, err := lease.Grant(t.Context(), lease.Config{Client: f.client, TTL: lease.DefaultTTL, Logger: hclog.NewNullLogger()})
+			require.NoError(t, err)
+			defer held.Abandon()
+			first := held.Hold()
+
+			f.fill()
+			f.awaitLog("etcd is full of live data; delete what is not needed", size)
+			_, err = f.client.Put(t.Context(), "k", "v")
+			require.ErrorIs(t, err, rpctypes.ErrNoSpace, "the alarm stays up while nothing can be freed")
+			require.Len(t, defragmented.FindAllString(f.log.String(), -1), size, "each tries once")
+
+			f.must(clientv3.OpDelete("bulk/", clientv3.WithPrefix()))
+			f.awaitSmall([]int{0, 1, 2}[:size]...)
+			require.Same(t, first, held.Hold(), "the lease was never in doubt")
+		})
+	}
+}
+
+func TestRecoversWhenStartedWithTheAlarmUp(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 1, smallQuota)
+	f.fill()
+	f.awaitLog("full of live data", 1)
+	f.stop(0)
+	require.NoError(t, f.start(0))
+	f.awaitLog("full of live data", 2)
+
+	f.stop(0)
+	f.configs[0].Quota = 1 << 30
+	require.NoError(t, f.start(0))
+	f.must(clientv3.OpPut("after", "1"))
+}
+
+func TestAlarmOfADeadMemberIsLifted(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 3, smallQuota)
+	f.fill()
+	f.awaitLog("full of live data", 3)
+	f.stop(2)
+	f.must(clientv3.OpDelete("bulk/", clientv3.WithPrefix()))
+	f.awaitSmall(0, 1)
+
+	require.NoError(t, f.start(2))
+	f.awaitSmall(0, 1, 2)
+}
+
+func TestHistoryNeverKeepsTheQuotaFull(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 1, smallQuota)
+	f.fillWith(func(int) string { return "one" })
+	f.must(clientv3.OpPut("after", bulk))
+	require.NotContains(t, f.log.String(), "full of live data")
+}
+
+func TestCompactsEarlyRatherThanFill(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 1, smallQuota)
+	f.stop(0)
+	f.configs[0].History = time.Hour
+	require.NoError(t, f.start(0))
+	for range 5 * smallQuota / 8 / len(bulk) {
+		f.must(clientv3.OpPut("one", bulk))
+	}
+	eventually(t, "the first write is compacted", func() bool {
+		_, err := f.client.Get(t.Context(), "one", clientv3.WithRev(2))
+		return errors.Is(err, rpctypes.ErrCompacted)
+	})
+	require.NotContains(t, f.log.String(), "reached its quota")
+}
+
+func TestDefragmentsOnlyOnceItPays(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 3, 4*smallQuota)
+	for i := range 3 * smallQuota / 2 / len(bulk) {
+		f.must(clientv3.OpPut(fmt.Sprint("bulk/", i), bulk))
+	}
+	forget := func(prefix string) {
+		f.must(clientv3.OpDelete(prefix, clientv3.WithPrefix()))
+		f.do(func(ctx context.Context) error {
+			now, err := f.client.Get(ctx, "any")
+			if err == nil {
+				_, err = f.client.Compact(ctx, now.Header.Revision)
+			}
+			return err
+		})
+	}
+	forget("bulk/1")
+	eventually(t, "the freed pages are counted", func() bool {
+		status := f.status(0)
+		return status.DbSize-status.DbSizeInUse > 10*int64(len(bulk))
+	})
+	require.NotRegexp(t, defragmented, f.log.String())
+
+	forget("bulk/")
+	f.awaitSmall(0, 1, 2)
+	f.awaitLog("defragmented etcd", 3)
+	require.Len(t, defragmented.FindAllString(f.log.String(), -1), 3)
+}
+
+func TestMembersTakeTurns(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 3, smallQuota)
+	// whileOneHas reports whether another member got a turn too.
+	whileOneHas := func(firstFull, secondFull bool) (both bool) {
+		for had := false; !had; {
+			f.do(func(ctx context.Context) error {
+				return f.members[0].InTurn(ctx, firstFull, func() error {
+					had = true
+					return f.members[1].InTurn(ctx, secondFull, func() error {
+						both = true
+						return nil
+					})
+				})
+			})
+		}
+		return both
+	}
+	require.False(t, whileOneHas(false, false))
+	require.False(t, whileOneHas(false, true), "the quota filled during a routine turn")
+	f.fill()
+	f.awaitLog("full of live data", 3)
+	require.False(t, whileOneHas(true, true))
+}
