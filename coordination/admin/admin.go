@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -46,9 +45,9 @@ func (e *InvalidError) Unwrap() error { return e.Err }
 type Client struct {
 	etcd    *clientv3.Client
 	keys    records.Keys
-	specs   sync.Map     // the *parsedSet last read, by name
-	lookups sync.Map     // the last lookup of each queue
-	fence   atomic.Int64 // the revision that the fence last had
+	specs   sync.Map // the *parsedSet last read, by name
+	lookups sync.Map // the last lookup of each queue
+	fences  sync.Map // the mirror.Record that each fence last had, by key
 }
 
 // New returns a client of the cluster under a prefix. An empty one means records.DefaultPrefix.

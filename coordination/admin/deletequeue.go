@@ -54,7 +54,7 @@ func (c *Client) deleteQueue(ctx context.Context, name string) error {
 				guards = append(guards, clientv3.Compare(clientv3.ModRevision(c.keys.Of(kind)).WithPrefix(), "<", newest.Modified+1))
 			}
 		}
-		if err := c.write(ctx, guards, []clientv3.Op{clientv3.OpDelete(key), c.fenceRaising()}); !errors.Is(err, errOutdated) {
+		if err := c.write(ctx, fence, guards, []clientv3.Op{clientv3.OpDelete(key), c.fenceRaising()}); !errors.Is(err, errOutdated) {
 			return err
 		} else if attempt >= maxDeleteAttempts && !top.closed {
 			return fmt.Errorf("jobs keep being submitted, and one might be to it; first run 'coordctl close queue %s'", top.name)

@@ -28,15 +28,36 @@ func update[T any](ctx context.Context, c *Client, reads []clientv3.Op, decide d
 type decision[T any] func(snapshot) (T, []clientv3.Op, error)
 
 // nothingStored is the guess that none of the keys to be read exists.
-func (c *Client) nothingStored() snapshot {
-	return snapshot{c.keys.Of(records.Fence): {Modified: c.fence.Load()}}
+func (c *Client) nothingStored() snapshot { return snapshot{} }
+
+// fencesOf lists the fences that guard a change to some keys. The last is the one to raise: a user's own, if all the keys are theirs.
+func (c *Client) fencesOf(reads []clientv3.Op) []string {
+	fences, owner := []string{c.keys.Of(records.Fence)}, ""
+	for i, read := range reads {
+		if user := c.keys.Parse(string(read.KeyBytes())).User; i == 0 {
+			owner = user
+		} else if user != owner {
+			return fences
+		}
+	}
+	if owner == "" {
+		return fences
+	}
+	return append(fences, c.keys.Named(records.UserFence, owner))
 }
 
 // updateFrom is update, with a guess in place of the first read unless that is nil. Only a write puts a guess
 // to the test, so it must lead to one, and an error counts only once the keys have been read.
 func updateFrom[T any](ctx context.Context, c *Client, found snapshot, reads []clientv3.Op, decide decision[T]) (none T, _ error) {
-	fence := c.keys.Of(records.Fence)
-	for reads = append(slices.Clip(reads), head(fence)); ; found = nil {
+	fences := c.fencesOf(reads)
+	reads = slices.Clip(reads)
+	for _, fence := range fences {
+		reads = append(reads, head(fence))
+		if last, known := c.fences.Load(fence); known && found != nil {
+			found[fence], _ = last.(mirror.Record)
+		}
+	}
+	for ; ; found = nil {
 		guessed := found != nil
 		if !guessed {
 			stored, err := c.read(ctx, reads...)
@@ -44,7 +65,9 @@ func updateFrom[T any](ctx context.Context, c *Client, found snapshot, reads []c
 				return none, err
 			}
 			found = index(stored)
-			c.fence.Store(found[fence].Modified)
+			for _, fence := range fences {
+				c.fences.Store(fence, found[fence])
+			}
 		}
 		result, writes, err := decide(found)
 		if err != nil && guessed {
@@ -54,7 +77,7 @@ func updateFrom[T any](ctx context.Context, c *Client, found snapshot, reads []c
 			for i, read := range reads {
 				guards[i] = found.guard(string(read.KeyBytes()))
 			}
-			err = c.write(ctx, guards, writes)
+			err = c.write(ctx, fences[len(fences)-1], guards, writes)
 		}
 		if err == nil {
 			return result, nil
@@ -65,7 +88,8 @@ func updateFrom[T any](ctx context.Context, c *Client, found snapshot, reads []c
 }
 
 // write returns errOutdated if the guards fail, unless that is the work of an attempt whose answer was lost.
-func (c *Client) write(ctx context.Context, guards []clientv3.Cmp, writes []clientv3.Op) error {
+// The fence must be among the guards.
+func (c *Client) write(ctx context.Context, fence string, guards []clientv3.Cmp, writes []clientv3.Op) error {
 	ctx, cancel := oneCall(ctx)
 	defer cancel()
 	var (
@@ -82,7 +106,7 @@ func (c *Client) write(ctx context.Context, guards []clientv3.Cmp, writes []clie
 		return err
 	})
 	if readBack != nil {
-		if fenceErr := c.raiseFence(ctx); err == nil {
+		if fenceErr := c.raiseFence(ctx, fence); err == nil {
 			err = fenceErr
 		}
 	}
@@ -106,13 +130,13 @@ func inEffect(writes []clientv3.Op, found snapshot) bool {
 const lastFenceTimeout = time.Second
 
 // raiseFence shuts out every write that is on its way. A key's own guard cannot: it passes again once the key is deleted.
-func (c *Client) raiseFence(ctx context.Context) error {
+func (c *Client) raiseFence(ctx context.Context, fence string) error {
 	if ctx.Err() != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastFenceTimeout)
 		defer cancel()
 	}
-	_, err := c.commit(ctx, nil, c.fenceRaising())
+	_, err := c.commit(ctx, nil, clientv3.OpPut(fence, bareRecord))
 	return err
 }
 

@@ -39,6 +39,8 @@ const (
 	JobSpec
 	// Fence is put again by a writer of specs that is unsure of a write, which then cannot land. Its value is a bare Header.
 	Fence
+	// UserFence is the Fence for writes of one user's jobs and reservations, so that no user can hold up another's.
+	UserFence
 	AcceptedSet
 	AcceptedQueue
 	AcceptedUser
@@ -87,6 +89,7 @@ var paths = [...]string{
 	TaskPage:      "results/grants/",
 	TaskReport:    "reports/",
 	Fence:         "specs/fence",
+	UserFence:     "specs/fences/",
 	Registration:  "workers/",
 	KnownWorker:   "results/workers/",
 	RoutePage:     "results/routes/",
@@ -122,6 +125,9 @@ func (k Kind) IsSpec() bool { return strings.HasPrefix(paths[k], "specs/") }
 
 // IsResult reports whether only the leader writes this kind.
 func (k Kind) IsResult() bool { return strings.HasPrefix(paths[k], "results/") }
+
+// Results is the folder of all that only the leader writes.
+func (k Keys) Results() string { return k.prefix + "results/" }
 
 // Inputs are the folders that say what the cluster should be. ClusterRecord says how far it has read them.
 func (k Keys) Inputs() [2]string { return [...]string{k.Specs(), k.Of(Registration)} }
