@@ -24,7 +24,7 @@ const DefaultTTL = 5 * time.Second
 
 // Config says how to keep a lease.
 type Config struct {
-	Client clientv3.Lease
+	Client *clientv3.Client
 	// TTL is rounded up to whole seconds, and etcd may raise it further.
 	TTL    time.Duration
 	Logger hclog.Logger
@@ -130,7 +130,7 @@ func (l *Lease) keep(ctx context.Context, last time.Time) {
 	defer close(l.stopped)
 	defer func() { l.finish(last) }()
 	defer l.stop()
-	answers := make(chan answer)
+	answers, r := make(chan answer), &renewer{client: l.config.Client, id: l.ID, idle: make(chan *stream, 1)}
 	due := time.NewTimer(time.Until(last.Add(l.TTL / 5)))
 	defer due.Stop()
 	for {
@@ -139,7 +139,7 @@ func (l *Lease) keep(ctx context.Context, last time.Time) {
 			return
 		case <-due.C:
 			due.Reset(l.TTL / 15)
-			go l.renew(ctx, answers)
+			go l.renew(ctx, r, answers)
 		case a := <-answers:
 			if errors.Is(a.err, rpctypes.ErrLeaseNotFound) {
 				return
@@ -153,11 +153,9 @@ func (l *Lease) keep(ctx context.Context, last time.Time) {
 	}
 }
 
-func (l *Lease) renew(ctx context.Context, answers chan<- answer) {
-	attempt, cancel := context.WithTimeout(ctx, l.TTL*2/5)
-	defer cancel()
+func (l *Lease) renew(ctx context.Context, r *renewer, answers chan<- answer) {
 	a := answer{sent: time.Now()}
-	_, a.err = l.config.Client.KeepAliveOnce(attempt, l.ID)
+	a.err = r.renew(ctx, l.TTL*2/5)
 	select {
 	case answers <- a:
 	case <-ctx.Done():
