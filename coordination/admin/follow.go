@@ -13,7 +13,7 @@ import (
 // A follower mirrors a few single keys, where their folder could hold thousands. Each is at a revision of its own.
 type follower struct {
 	ctx     context.Context //nolint:containedctx // it is the life of the mirrors that are added later
-	stop    context.CancelFunc
+	stop    context.CancelCauseFunc
 	etcd    *clientv3.Client
 	log     hclog.Logger
 	mirrors map[string]*mirror.Mirror
@@ -23,7 +23,7 @@ type follower struct {
 
 func (c *Client) follow(ctx context.Context) *follower {
 	f := &follower{etcd: c.etcd, log: hclog.NewNullLogger(), mirrors: map[string]*mirror.Mirror{}, changed: make(chan struct{}, 1)}
-	f.ctx, f.stop = context.WithCancel(ctx)
+	f.ctx, f.stop = context.WithCancelCause(ctx)
 	return f
 }
 
@@ -39,6 +39,7 @@ func (f *follower) add(keys ...string) {
 			defer m.Close()
 			for feed := m.Follow(); ; {
 				if _, _, err := feed.Next(f.ctx); err != nil {
+					f.stop(err)
 					return
 				}
 				select {
@@ -69,6 +70,6 @@ func (f *follower) get(key string) mirror.Record {
 }
 
 func (f *follower) close() {
-	f.stop()
+	f.stop(nil)
 	f.running.Wait()
 }

@@ -11,15 +11,17 @@ import (
 )
 
 // follow applies the changes to some keys until the context ends.
-func (r *Router) follow(ctx context.Context, keys mirror.Config, apply func([]mirror.Record)) (loaded <-chan struct{}) {
-	first := make(chan struct{})
-	noteLoaded := sync.OnceFunc(func() { close(first) })
+func (r *Router) follow(ctx context.Context, keys mirror.Config, apply func([]mirror.Record)) (loaded <-chan error) {
+	first := make(chan error, 1)
+	var once sync.Once
+	conclude := func(err error) { once.Do(func() { first <- err }) }
 	r.following.Go(func() {
 		m := mirror.Start(ctx, keys)
 		defer m.Close()
-		for feed := m.Follow(); ; noteLoaded() {
+		for feed := m.Follow(); ; conclude(nil) {
 			changes, _, err := feed.Next(ctx)
 			if err != nil {
+				conclude(err)
 				return
 			}
 			if len(changes) > 0 {

@@ -22,7 +22,6 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
-	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -73,29 +72,21 @@ func open(ctx context.Context, config Config) (*Router, error) {
 	r.changed.Store(new(make(chan struct{})))
 	setKey, routesFolder := r.keys.Named(records.AcceptedSet, config.Set), r.keys.Pages(records.RoutePage, config.Set)
 
-	// A mirror tries for ever, so it would not tell the caller of a missing permission.
-	err := retry.Do(ctx, r.log, "read the routes", func(ctx context.Context) error {
-		_, err := config.Client.Txn(ctx).Then(
-			clientv3.OpGet(setKey, clientv3.WithCountOnly()),
-			clientv3.OpGet(routesFolder, clientv3.WithCountOnly(), clientv3.WithPrefix()),
-		).Commit()
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	r.stop, r.closed = stop, life.Done()
-	for _, loaded := range []<-chan struct{}{
+	for _, loaded := range []<-chan error{
 		r.follow(life, mirror.Config{Client: config.Client, Key: setKey, Exact: true, Logger: r.log}, r.applySet),
 		r.follow(life, mirror.Config{Client: config.Client, Key: routesFolder, Logger: r.log}, r.applyPages),
 	} {
+		var err error
 		select {
-		case <-loaded:
+		case err = <-loaded:
 		case <-ctx.Done():
+			err = context.Cause(ctx)
+		}
+		if err != nil {
 			r.Close()
-			return nil, context.Cause(ctx)
+			return nil, err
 		}
 	}
 	return r, nil

@@ -60,12 +60,14 @@ func (f *Feed) Take() (changes []Record, revision int64) {
 	return slices.SortedFunc(maps.Values(pending), func(x, y Record) int { return strings.Compare(x.Key, y.Key) }), revision
 }
 
-// Next waits until there may be changes, and takes them.
+// Next waits until there may be changes, and takes them. It fails if the keys could never be read for want of permission.
 func (f *Feed) Next(ctx context.Context) (changes []Record, revision int64, err error) {
 	select {
 	case <-f.ready:
 		changes, revision = f.Take()
 		return changes, revision, nil
+	case <-f.mirror.refused:
+		return nil, 0, f.mirror.refusal
 	case <-ctx.Done():
 		return nil, 0, context.Cause(ctx)
 	}

@@ -39,11 +39,15 @@ type Mirror struct {
 	records  map[string]Record
 	revision int64 // 0 until loaded
 	feeds    map[*Feed]struct{}
+
+	// refused is closed, and refusal set, if etcd denies access before the first load.
+	refused chan struct{}
+	refusal error
 }
 
 // Start mirrors keys until the mirror is closed or the context ends.
 func Start(ctx context.Context, config Config) *Mirror {
-	m := &Mirror{config: config, done: make(chan struct{}), records: map[string]Record{}, feeds: map[*Feed]struct{}{}}
+	m := &Mirror{config: config, done: make(chan struct{}), refused: make(chan struct{}), records: map[string]Record{}, feeds: map[*Feed]struct{}{}}
 	ctx, m.stop = context.WithCancel(ctx)
 	go m.run(ctx)
 	return m
@@ -60,6 +64,17 @@ func (m *Mirror) Get(key string) Record {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.records[key]
+}
+
+// refuse passes a denial on to the feeds, unless the mirror has loaded or they have had one.
+func (m *Mirror) refuse(denial error) (passed bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if passed = m.revision == 0 && m.refusal == nil; passed {
+		m.refusal = denial
+		close(m.refused)
+	}
+	return passed
 }
 
 // update applies what happened up to a revision, all at once.

@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -29,7 +30,9 @@ func (m *Mirror) run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		m.config.Logger.Warn("lost the watch; loading again", "key", m.config.Key, "error", err)
+		if !retry.Denied(err) || !m.refuse(err) {
+			m.config.Logger.Warn("lost the watch; loading again", "key", m.config.Key, "error", err)
+		}
 		if time.Since(began) > probeAfter {
 			pauses.Reset()
 		}
@@ -54,7 +57,7 @@ func (m *Mirror) follow(ctx context.Context) error {
 
 	watch := m.config.Client.Watch(ctx, m.config.Key, append(m.config.options(), clientv3.WithCreatedNotify())...)
 	if created, open := <-watch; !open || created.Err() != nil {
-		return broken(ctx, created)
+		return cmp.Or(m.denial(ctx), broken(ctx, created))
 	}
 	silence.Stop()
 	loaded, revision, err := Load(ctx, m.config)
@@ -81,6 +84,14 @@ func (m *Mirror) follow(ctx context.Context) error {
 			}
 		}
 	}
+}
+
+// denial asks whether the keys may be read, since a watch that is refused says why only in words.
+func (m *Mirror) denial(ctx context.Context) error {
+	if _, err := m.config.Client.Get(ctx, m.config.Key, append(m.config.options(), clientv3.WithCountOnly())...); retry.Denied(err) {
+		return fmt.Errorf("watch %s: %w", m.config.Key, err)
+	}
+	return nil
 }
 
 // applyEvents skips those that the mirror has seen, and returns the revision that it is at.
