@@ -17,6 +17,7 @@ import (
 // flagsFirst puts a command line in the one order that urfave/cli reads: the command, all flags, the arguments.
 func flagsFirst(app *cli.App, line []string) []string {
 	var flags, arguments, verbatim []string
+	var unknown string // a flag that came before any argument
 	for i := 1; i < len(line); i++ {
 		switch word := line[i]; {
 		case word == "--":
@@ -30,7 +31,9 @@ func flagsFirst(app *cli.App, line []string) []string {
 		case word == "-ojson":
 			flags = append(flags, "-o=json")
 		case !takesValue(app, word):
-			flags = append(flags, word)
+			if flags = append(flags, word); len(arguments) == 0 && findFlag(app, word) == nil && !strings.Contains(word, "=") {
+				unknown = word
+			}
 		case i+1 == len(line):
 			return slices.Concat(line[:1], arguments[:min(1, len(arguments))], flags, line[i:]) // reported as lacking its value
 		default:
@@ -42,6 +45,9 @@ func flagsFirst(app *cli.App, line []string) []string {
 		}
 	}
 	if len(arguments) == 0 || app.Command(arguments[0]) == nil {
+		if unknown != "" {
+			return []string{line[0], unknown} // what seems to be the command may be its value, and a password
+		}
 		return slices.Concat(line[:1], arguments, flags)
 	}
 	return slices.Concat(line[:1], arguments[:1], flags, []string{"--"}, arguments[1:], verbatim)
@@ -54,15 +60,20 @@ func isFileFlag(word string) bool {
 func isFileName(word string) bool { return word == "-" || !strings.HasPrefix(word, "-") }
 
 func takesValue(app *cli.App, word string) bool {
+	flag := findFlag(app, word)
+	_, isSwitch := flag.(*cli.BoolFlag)
+	return flag != nil && !isSwitch
+}
+
+func findFlag(app *cli.App, word string) cli.Flag {
 	for _, c := range app.Commands {
 		for _, flag := range c.Flags {
 			if slices.Contains(flag.Names(), strings.TrimLeft(word, "-")) {
-				_, isSwitch := flag.(*cli.BoolFlag)
-				return !isSwitch
+				return flag
 			}
 		}
 	}
-	return false
+	return nil
 }
 
 // A kind is a KIND argument.

@@ -10,32 +10,39 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/access"
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/connect"
+	"github.com/coordinator/coordinator/coordination/records"
 )
 
-func dial(c *cli.Context) (*clientv3.Client, error) {
+func connection(c *cli.Context) (connect.Config, error) {
 	config, err := command.Connection(c)
-	if err != nil {
-		return nil, err
-	}
 	if len(config.Endpoints) == 0 {
 		config.Endpoints = []string{connect.DefaultEndpoint}
 	}
-	return connect.Dial(config, command.Logger(c))
+	return config, err
 }
 
-// caller is who etcd takes the user to be, or else their login name.
-func caller(c *cli.Context) string {
-	config, _ := command.Connection(c) // dial reports what is wrong with these flags
-	if config.User != "" {
-		return config.User
+// account is who etcd takes the user to be. It is empty if they have given no user or certificate.
+func account(c *cli.Context) string {
+	if name := command.User(c); name != "" {
+		return name
 	}
-	if pair, err := tls.LoadX509KeyPair(config.Cert, config.Key); err == nil && pair.Leaf.Subject.CommonName != "" {
+	if pair, err := tls.LoadX509KeyPair(c.String("cert"), c.String("key")); err == nil {
 		return pair.Leaf.Subject.CommonName
+	}
+	return ""
+}
+
+// caller is the user's account, or else their login name.
+func caller(c *cli.Context) string {
+	if name := account(c); name != "" {
+		return name
 	}
 	if login, err := user.Current(); err == nil {
 		return login.Username
@@ -45,7 +52,18 @@ func caller(c *cli.Context) string {
 
 // withCluster connects, and calls use with a context under which the command timeout bounds each call to etcd.
 func withCluster(c *cli.Context, use func(context.Context, *admin.Client) error) error {
-	etcd, err := dial(c)
+	return withEtcd(c, func(etcd *clientv3.Client) error {
+		return use(admin.WithPatience(c.Context, c.Duration("command-timeout")), admin.New(etcd, c.String("prefix")))
+	})
+}
+
+// withEtcd connects, and explains the errors that any call to etcd may end in.
+func withEtcd(c *cli.Context, use func(*clientv3.Client) error) error {
+	config, err := connection(c)
+	if err != nil {
+		return err
+	}
+	etcd, err := connect.Dial(config, command.Logger(c))
 	if err != nil {
 		return err
 	}
@@ -53,12 +71,30 @@ func withCluster(c *cli.Context, use func(context.Context, *admin.Client) error)
 	if err := connect.Reach(c.Context, etcd, c.Duration("dial-timeout")); err != nil {
 		return err
 	}
-	timeout := c.Duration("command-timeout")
-	err = use(admin.WithPatience(c.Context, timeout), admin.New(etcd, c.String("prefix")))
-	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("gave up on etcd at %s after %v: %w", strings.Join(etcd.Endpoints(), ","), timeout, err)
+	if err = use(etcd); errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("gave up on etcd at %s after %v: %w", strings.Join(etcd.Endpoints(), ","), c.Duration("command-timeout"), err)
 	}
-	return err
+	return explainDenial(c, etcd, err)
+}
+
+// explainDenial says who the caller is to etcd, and what they may do.
+func explainDenial(c *cli.Context, etcd *clientv3.Client, err error) error {
+	name, prefix := account(c), records.Under(c.String("prefix")).Prefix()
+	switch unnamed := errors.Is(err, rpctypes.ErrUserEmpty); {
+	case unnamed && name != "":
+		return fmt.Errorf("%w\netcd did not take the name %q from the certificate; it needs https:// and --client-cert-auth", err, name)
+	case unnamed:
+		return fmt.Errorf("%w\netcd has authentication on; give --user with --password-file, or --cert with --key", err)
+	case !errors.Is(err, rpctypes.ErrPermissionDenied):
+		return err
+	}
+	ctx, cancel := context.WithTimeout(c.Context, c.Duration("command-timeout"))
+	defer cancel()
+	role, unknown := access.RoleOf(ctx, etcd, prefix, name)
+	if unknown != nil {
+		return err
+	}
+	return fmt.Errorf("%w\nthe account %q has the role %s under %s, and %s", err, name, role, prefix, role.Limits())
 }
 
 func timeoutFlag(byDefault string) cli.Flag {

@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/process"
 	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/internal/suggest"
@@ -88,11 +89,15 @@ func runWorker(c *cli.Context) error {
 		}
 		config.OnDisk = stateDir.OnDisk
 	}
+	etcd, err := connection(c)
+	if err != nil {
+		return err
+	}
 	handler := worker.Handler(printEvents)
 	if c.Args().Present() {
 		supervisor, err := process.New(process.Config{
 			Command: c.Args().Slice(), WaitReady: c.Bool("wait-ready"), FollowRoles: c.Bool("follow-roles"),
-			StopTimeout: c.Duration("stop-timeout"), StateDir: stateDir, Logger: config.Logger,
+			StopTimeout: c.Duration("stop-timeout"), StateDir: stateDir, Password: etcd.Password, Logger: config.Logger,
 		})
 		if errors.As(err, new(*exec.Error)) {
 			return command.Usage(err)
@@ -101,11 +106,13 @@ func runWorker(c *cli.Context) error {
 		}
 		handler, config.OnRenewal = supervisor.Handle, supervisor.OnRenewal
 	}
-	if config.Client, err = dial(c); err != nil {
+	if config.Client, err = connect.Await(c.Context, etcd, config.Logger); c.Err() != nil {
+		return nil //nolint:nilerr // it was told to stop before it held anything
+	} else if err != nil {
 		return err
 	}
 	defer config.Client.Close()
-	return worker.Run(c.Context, config, handler)
+	return explainDenial(c, config.Client, worker.Run(c.Context, config, handler))
 }
 
 // workerSpec lays the flags over the manifest, if there is one.

@@ -3,7 +3,10 @@ package connect
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +15,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/connectivity"
+
+	"github.com/coordinator/coordinator/internal/retry"
 )
 
 // DefaultEndpoint is where a coordinator with no flags serves etcd.
@@ -28,6 +33,59 @@ type Config struct {
 
 // Dial returns a client. It waits for etcd only if it has to log in.
 func Dial(config Config, log hclog.Logger) (*clientv3.Client, error) {
+	etcd, err := config.forEtcd(log)
+	if err != nil {
+		return nil, err
+	}
+	client, err := clientv3.New(*etcd)
+	return client, config.explain(err)
+}
+
+// Await is Dial for a program that keeps running. If it has to log in, it tries until etcd answers or the context ends.
+func Await(ctx context.Context, config Config, log hclog.Logger) (client *clientv3.Client, err error) {
+	etcd, err := config.forEtcd(log)
+	if err != nil {
+		return nil, err
+	}
+	err = retry.Do(ctx, log, "log in to etcd", func(attempt context.Context) (err error) {
+		deadline, _ := attempt.Deadline()
+		etcd.DialTimeout = max(config.DialTimeout, time.Until(deadline))
+		client, err = clientv3.New(*etcd)
+		return err
+	})
+	return client, config.explain(err)
+}
+
+func (config Config) explain(err error) error {
+	at := strings.Join(config.Endpoints, ",")
+	switch {
+	case err == nil:
+		return nil
+	case config.User == "":
+		return fmt.Errorf("connect to etcd at %s: %w", at, err)
+	default:
+		return fmt.Errorf("log in to etcd at %s as %q: %w", at, config.User, err)
+	}
+}
+
+// ErrPasswordInURL does not repeat the URL.
+var ErrPasswordInURL = errors.New("a URL cannot hold a user or a password")
+
+// CheckURLs refuses those that would bring a password into logs. etcd would not use it.
+func CheckURLs(urls ...string) error {
+	if slices.ContainsFunc(urls, userInURL.MatchString) {
+		return ErrPasswordInURL
+	}
+	return nil
+}
+
+// A socket's name may begin with an @.
+var userInURL = regexp.MustCompile(`[^/:]@|:.*:.*@`)
+
+func (config Config) forEtcd(log hclog.Logger) (*clientv3.Config, error) {
+	if err := CheckURLs(config.Endpoints...); err != nil {
+		return nil, err
+	}
 	// The client warns of each attempt that fails, and callers report what matters of that.
 	logger := Zap(log.Named("etcd-client"), func() bool { return false })
 	etcd, err := clientv3.NewClientConfig(&clientv3.ConfigSpec{
@@ -47,11 +105,7 @@ func Dial(config Config, log hclog.Logger) (*clientv3.Client, error) {
 	redial := backoff.DefaultConfig
 	redial.BaseDelay, redial.MaxDelay = 50*time.Millisecond, time.Second
 	etcd.DialOptions = []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: redial, MinConnectTimeout: 5 * time.Second})}
-	client, err := clientv3.New(*etcd)
-	if err != nil {
-		return nil, fmt.Errorf("connect to etcd at %s: %w", strings.Join(config.Endpoints, ","), err)
-	}
-	return client, nil
+	return etcd, nil
 }
 
 // Reach waits until the client has a connection, and otherwise says why it has none.

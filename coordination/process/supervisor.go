@@ -19,6 +19,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/worker"
 )
 
@@ -34,6 +35,8 @@ type Config struct {
 	StopTimeout time.Duration
 	// StateDir, if set, gives each replica's command a folder for its partition.
 	StateDir *StateDir
+	// Password is the worker's own. A variable that holds it, under whatever name, is kept from the command.
+	Password string
 	Logger   hclog.Logger
 }
 
@@ -55,7 +58,7 @@ type renewal struct {
 
 // New finds the command.
 func New(config Config) (*Supervisor, error) {
-	s := &Supervisor{config: config, environ: slices.DeleteFunc(os.Environ(), isPrivate)}
+	s := &Supervisor{config: config, environ: slices.DeleteFunc(os.Environ(), config.isPrivate)}
 	s.peers.inUse = map[*worker.Peers]*peerList{}
 	s.renewal.Store(&renewal{replaced: make(chan struct{})})
 	var err error
@@ -69,9 +72,15 @@ func New(config Config) (*Supervisor, error) {
 }
 
 // isPrivate holds back the worker's own settings, such as its password, and whatever would describe another assignment.
-func isPrivate(variable string) bool {
-	name, _, _ := strings.Cut(variable, "=")
-	return strings.HasPrefix(name, "COORD_") && name != "COORD_ENDPOINTS" && name != "COORD_PREFIX"
+func (c Config) isPrivate(variable string) bool {
+	switch name, value, _ := strings.Cut(variable, "="); {
+	case c.Password != "" && (value == c.Password || strings.HasSuffix(value, ":"+c.Password)):
+		return true
+	case name == "COORD_ENDPOINTS":
+		return connect.CheckURLs(value) != nil
+	default:
+		return strings.HasPrefix(name, "COORD_") && name != "COORD_PREFIX"
+	}
 }
 
 // OnRenewal is for worker.Config. Commands are told to stop at 0.8 of the TTL, and killed at 0.9.

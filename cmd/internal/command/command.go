@@ -41,6 +41,9 @@ func Main(app *cli.App, args []string) {
 		run := *action
 		*action = func(c *cli.Context) error {
 			acted = true
+			if err := checkURLs(c); err != nil {
+				return err
+			}
 			return run(c)
 		}
 		*onUsageError = func(c *cli.Context, err error, _ bool) error {
@@ -58,7 +61,7 @@ func Main(app *cli.App, args []string) {
 	if err == nil {
 		return
 	}
-	for line := range strings.Lines(err.Error()) {
+	for line := range strings.Lines(withoutPasswords(err.Error())) {
 		fmt.Fprintf(os.Stderr, "%s: %s\n", app.Name, Printable(strings.TrimSuffix(line, "\n")))
 	}
 	if !acted || errors.As(err, &usageError{}) {

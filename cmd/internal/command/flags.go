@@ -29,7 +29,8 @@ func Flags(endpointsUsage string, endpointsEnv ...string) []cli.Flag {
 		text("cert", "", "identify to etcd with the certificate in `FILE`"),
 		text("key", "", "`FILE` with the key of --cert"),
 		text("user", "", "etcd `NAME[:PASSWORD]`"),
-		text("password", "", "`PASSWORD` of --user"),
+		text("password", "", "`PASSWORD` of --user, which others on the machine can see; prefer --password-file"),
+		text("password-file", "", "`FILE` with the password of --user"),
 		&cli.BoolFlag{
 			Name: "insecure-skip-tls-verify", Usage: "trust any certificate",
 			EnvVars: Env("insecure-skip-tls-verify"), Category: category,
@@ -65,15 +66,10 @@ func Connection(c *cli.Context) (connect.Config, error) {
 	config := connect.Config{
 		Endpoints: List(c, "endpoints"), DialTimeout: c.Duration("dial-timeout"),
 		CACert: c.String("cacert"), Cert: c.String("cert"), Key: c.String("key"), SkipTLSVerify: c.Bool("insecure-skip-tls-verify"),
-		User: c.String("user"), Password: c.String("password"),
 	}
-	if config.Password == "" {
-		config.User, config.Password, _ = strings.Cut(config.User, ":")
-	}
-	if (config.User == "") != (config.Password == "") {
-		return config, Usagef("a user and a password go together: use --user NAME with --password or COORD_PASSWORD")
-	}
-	return config, nil
+	var err error
+	config.User, config.Password, err = login(c)
+	return config, Usage(err)
 }
 
 // Logger logs to standard error at the level chosen.
