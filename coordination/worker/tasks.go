@@ -153,6 +153,7 @@ func (ts *tasks) carryOver(next model.Incarnation, l *lease.Lease) {
 		if ts.incarnation != 0 {
 			ts.earlier[ts.incarnation] = true
 		}
+		delete(ts.earlier, next) // it may have had that number in another etcd
 		ts.incarnation, ts.lease, ts.book, ts.stale = next, l, newBook[*task](ts.unreported), map[int]bool{}
 		for _, t := range ts.all() {
 			if t.page != nil {

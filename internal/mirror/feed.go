@@ -78,7 +78,7 @@ func (f *Feed) Next(ctx context.Context) (changes []Record, revision int64, err 
 func (f *Feed) Reach(ctx context.Context, written int64) (changes []Record, revision int64, err error) {
 	for {
 		f.mirror.mu.Lock()
-		reached := f.mirror.revision >= written
+		reached := written == 0 || f.mirror.revision >= written && !f.mirror.doubted
 		f.mirror.mu.Unlock()
 		if reached {
 			changes, revision = f.Take()

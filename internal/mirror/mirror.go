@@ -2,6 +2,7 @@
 package mirror
 
 import (
+	"bytes"
 	"context"
 	"sync"
 
@@ -38,6 +39,7 @@ type Mirror struct {
 	mu       sync.Mutex
 	records  map[string]Record
 	revision int64 // 0 until loaded
+	doubted  bool  // the watch has broken since, and the revision may be another etcd's
 	feeds    map[*Feed]struct{}
 
 	// refused is closed, and refusal set, if etcd denies access before the first load.
@@ -81,13 +83,19 @@ func (m *Mirror) refuse(denial error) (passed bool) {
 func (m *Mirror) update(revision int64, changes []Record) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.revision = revision
+	m.revision, m.doubted = revision, false
 	for _, r := range changes {
 		Apply(m.records, r)
 	}
 	for feed := range m.feeds {
 		feed.add(changes)
 	}
+}
+
+func (m *Mirror) doubt() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.doubted = true
 }
 
 // Apply makes a change to a map of records.
@@ -99,14 +107,14 @@ func Apply(records map[string]Record, change Record) {
 	}
 }
 
-// differences lists the changes that turn the mirror into what was loaded.
+// differences lists the changes that turn the mirror into what was loaded, which may be from another etcd.
 func (m *Mirror) differences(loaded []Record) (changes []Record) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	present := make(map[string]bool, len(loaded))
 	for _, r := range loaded {
 		present[r.Key] = true
-		if m.records[r.Key].Modified != r.Modified {
+		if had := m.records[r.Key]; had.Modified != r.Modified || had.Created != r.Created || had.Lease != r.Lease || !bytes.Equal(had.Value, r.Value) {
 			changes = append(changes, r)
 		}
 	}

@@ -3,14 +3,12 @@ package mirror
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"google.golang.org/grpc/metadata"
 
 	"github.com/coordinator/coordinator/internal/retry"
 )
@@ -47,15 +45,16 @@ func (m *Mirror) run(ctx context.Context) {
 // follow loads the keys and applies their changes until the watch breaks. It watches before it
 // loads, because a watch from a past revision waits up to 100 ms for its first event.
 func (m *Mirror) follow(ctx context.Context) error {
-	// Distinct metadata gets the watch a stream of its own: progress reports are per stream, and
-	// a new stream goes to the next member with a fresh auth token.
-	ctx = metadata.AppendToOutgoingContext(clientv3.WithRequireLeader(ctx), "mirror", rand.Text())
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(clientv3.WithRequireLeader(ctx))
 	defer cancel(nil)
+	// The watch has a stream of its own: progress reports are per stream, and a new stream goes to the next member with a fresh auth token.
+	watcher := oneStream(m.config.Client, cancel)
+	defer watcher.Close()
+	defer m.doubt()
 	silence := time.AfterFunc(retry.AttemptTimeout, func() { cancel(errSilent) })
 	defer silence.Stop()
 
-	watch := m.config.Client.Watch(ctx, m.config.Key, append(m.config.options(), clientv3.WithCreatedNotify())...)
+	watch := watcher.Watch(ctx, m.config.Key, append(m.config.options(), clientv3.WithCreatedNotify())...)
 	if created, open := <-watch; !open || created.Err() != nil {
 		return cmp.Or(m.denial(ctx), broken(ctx, created))
 	}
@@ -79,7 +78,7 @@ func (m *Mirror) follow(ctx context.Context) error {
 			probe.Reset(probeAfter)
 			silence.Reset(probeAfter + retry.AttemptTimeout)
 		case <-probe.C:
-			if err := m.config.Client.RequestProgress(ctx); err != nil {
+			if err := watcher.RequestProgress(ctx); err != nil {
 				return fmt.Errorf("ask for progress: %w", err)
 			}
 		}
