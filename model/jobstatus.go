@@ -94,6 +94,8 @@ type JobStatus struct {
 	// Preempted counts the attempts that were stopped to make room for other jobs.
 	Preempted int   `json:"preempted,omitempty"`
 	Loss      *Loss `json:"loss,omitempty"`
+	// Stranded is set by a restore. It is how long no task may start, since the old cluster's workers may still have it.
+	Stranded Duration `json:"stranded,omitempty"`
 	// Draw is set if it names a reservation.
 	Draw *Draw `json:"draw,omitempty"`
 	// Search is the last one.

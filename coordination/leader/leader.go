@@ -37,8 +37,9 @@ type Config struct {
 
 type coordinator struct {
 	Config
-	keys     records.Keys
-	identity string
+	keys       records.Keys
+	identity   string
+	restoreKey string
 	// The mirror runs on standbys too, so that taking over reads nothing from etcd.
 	mirror *mirror.Mirror
 }
@@ -50,30 +51,42 @@ func Run(ctx context.Context, config Config) error {
 	}
 	c := coordinator{Config: config, keys: records.Under(config.Prefix)}
 	c.identity = string(records.Encode(&records.CoordinatorRecord{Name: config.Name}))
+	c.restoreKey = c.keys.Of(records.Restore)
 	c.mirror = mirror.Start(ctx, mirror.Config{Client: c.Client, Key: c.keys.Prefix(), Logger: c.Logger})
 	defer c.mirror.Close()
 
 	for {
-		c.Logger.Info("standing by")
-		term, err := election.Campaign(ctx, election.Config{
-			Client: c.Client, Prefix: c.keys.Of(records.Candidate), Value: c.identity, TTL: c.TTL, Logger: c.Logger,
-		})
-		if err == nil {
-			c.Logger.Info("leading")
-			err = c.lead(term.Context(), term.Guard())
-			if err := term.Resign(); err != nil {
-				c.Logger.Warn("cannot resign; the next leader waits for the lease to expire", "error", err)
-			}
-		}
-		switch {
+		switch err := c.serve(ctx); {
 		case ctx.Err() != nil:
 			return nil
 		case errors.Is(err, election.ErrDeposed), errors.Is(err, batch.ErrNotOwner):
 			c.Logger.Warn("no longer the leader")
+		case errors.Is(err, records.ErrNewerFormat):
+			c.Logger.Error("cannot lead or stand by; upgrade this coordinator, or delete the key if it is a stray", "error", err)
+			c.awaitNoNewer(ctx)
 		default:
 			return err
 		}
 	}
+}
+
+// serve stands by, and then leads for one term.
+func (c *coordinator) serve(ctx context.Context) error {
+	ctx, end := c.untilNewer(ctx)
+	defer end()
+	c.Logger.Info("standing by")
+	term, err := election.Campaign(ctx, election.Config{
+		Client: c.Client, Prefix: c.keys.Of(records.Candidate), Value: c.identity, TTL: c.TTL, Logger: c.Logger,
+	})
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	c.Logger.Info("leading")
+	err = c.lead(term.Context(), term.Guard())
+	if err := term.Resign(); err != nil {
+		c.Logger.Warn("cannot resign; the next leader waits for the lease to expire", "error", err)
+	}
+	return err
 }
 
 // lead runs one epoch after another. Whatever goes wrong in one, the next starts from what etcd holds.
@@ -82,13 +95,16 @@ func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp) error {
 	pauses := retry.Pauses()
 	for {
 		began := time.Now()
-		world := &live{Fence: fence, Feed: c.mirror.Follow(), mirror: c.mirror, maxSearch: cmp.Or(c.MaxSearch, DefaultMaxSearch), answers: make(chan place.Answer, 1)}
-		err := epoch.Run(ctx, world, c.keys, c.Logger)
-		world.Close()
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+		err := c.runEpoch(ctx, fence)
+		if errors.Is(err, errRestore) {
+			err = c.awaitRestore(ctx, fence)
 		}
-		if errors.Is(err, batch.ErrNotOwner) || errors.Is(err, records.ErrNewerFormat) || retry.Denied(err) {
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case err == nil:
+			continue
+		case errors.Is(err, batch.ErrNotOwner), errors.Is(err, records.ErrNewerFormat), retry.Denied(err):
 			return err
 		}
 		c.Logger.Warn("a cycle failed; starting again from what etcd holds", "error", err)
@@ -97,4 +113,16 @@ func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp) error {
 		}
 		retry.Sleep(ctx, pauses.NextBackOff())
 	}
+}
+
+func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence) error {
+	if err := c.refuseNewerEpoch(ctx); err != nil {
+		return err
+	}
+	world := &live{
+		Fence: fence, Feed: c.mirror.Follow(), mirror: c.mirror, maxSearch: cmp.Or(c.MaxSearch, DefaultMaxSearch), answers: make(chan place.Answer, 1),
+		screen: func(r mirror.Record) error { return cmp.Or(c.refuseNewer(r), c.refuseRestore(r)) },
+	}
+	defer world.Close()
+	return epoch.Run(ctx, world, c.keys, c.Logger)
 }

@@ -253,15 +253,6 @@ func TestLostReportsAreAskedForAgain(t *testing.T) {
 	f.requireUndisturbed()
 }
 
-func TestResultsOfANewerFormatAreRefused(t *testing.T) {
-	f := settle(t, plain)
-	f.stopLeader()
-	const newer = `{"format":2,"grants":"packed"}`
-	f.put("results/grants/a/0", newer)
-	require.ErrorIs(t, leader.Run(t.Context(), leader.Config{Client: f.Client, Name: "old"}), records.ErrNewerFormat)
-	require.JSONEq(t, newer, string(f.get("results/grants/a/0").Kvs[0].Value))
-}
-
 func TestDeposedLeaderCampaignsAgain(t *testing.T) {
 	f := settle(t, plain)
 	require.NoError(t, f.Admin.Depose(t.Context(), "first"))

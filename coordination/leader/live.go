@@ -16,6 +16,8 @@ type live struct {
 	*mirror.Feed
 	mirror    *mirror.Mirror
 	maxSearch time.Duration
+	// screen returns an error for a record that the epoch must not go on from.
+	screen func(mirror.Record) error
 	// At most one search runs at a time.
 	answers chan place.Answer
 }
@@ -23,6 +25,16 @@ type live struct {
 func (l *live) Raise(ctx context.Context) (revision int64, err error) {
 	err = l.Fence.Raise(ctx)
 	return l.Revision, err
+}
+
+func (l *live) Reach(ctx context.Context, written int64) (changes []mirror.Record, revision int64, err error) {
+	changes, revision, err = l.Feed.Reach(ctx, written)
+	for _, r := range changes {
+		if err := l.screen(r); err != nil {
+			return nil, 0, err
+		}
+	}
+	return changes, revision, err
 }
 
 func (l *live) Get(key string) mirror.Record { return l.mirror.Get(key) }

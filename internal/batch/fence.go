@@ -87,11 +87,12 @@ func (f *Fence) Commit(ctx context.Context, stages [][]clientv3.Op, each ...clie
 	return revision, err
 }
 
+// Size is a write's, for Split.
+func Size(op clientv3.Op) int { return len(op.KeyBytes()) + len(op.ValueBytes()) }
+
 // batches joins stages that fit in one transaction, and splits those that do not.
 func batches(stages [][]clientv3.Op) (steps [][][]clientv3.Op) {
-	split := func(ops []clientv3.Op) [][]clientv3.Op {
-		return slices.Collect(Split(ops, func(op clientv3.Op) int { return len(op.KeyBytes()) + len(op.ValueBytes()) }))
-	}
+	split := func(ops []clientv3.Op) [][]clientv3.Op { return slices.Collect(Split(ops, Size)) }
 	for _, stage := range stages {
 		runs := split(stage)
 		if last := len(steps) - 1; len(runs) == 1 && last >= 0 && len(steps[last]) == 1 {

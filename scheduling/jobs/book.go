@@ -53,6 +53,7 @@ type Book struct {
 	// What the next cycle has to look at.
 	ending      []*task
 	castOff     []*task // adrift, with no timer yet
+	stranded    []*job  // likewise
 	evacuating  []*job
 	dirtyJobs   []*job
 	dirtyBlocks []*block
@@ -117,6 +118,9 @@ func (b *Book) Advance(now time.Time) {
 	b.noteEvents()
 	for _, t := range lists.Take(&b.castOff) {
 		b.awaitReturn(t)
+	}
+	for _, j := range lists.Take(&b.stranded) {
+		b.awaitStranded(j)
 	}
 	b.timers.ring(now)
 	for _, t := range lists.Take(&b.ending) {

@@ -136,7 +136,7 @@ func (b *Book) appendErrands(errands []errand, j *job, suits func(*group, *hold)
 // isExpected reports whether a group's tasks are due, or should be by the time that a booking starts. If they are late, their room is lent again.
 func (b *Book) isExpected(g *group, h *hold) bool {
 	switch j := g.job; {
-	case j.dormant && (b.planning || j.status.Draw.Arrival.IsZero() || h.Start.Before(j.status.Draw.Arrival)):
+	case j.stranded > 0, j.dormant && (b.planning || j.status.Draw.Arrival.IsZero() || h.Start.Before(j.status.Draw.Arrival)):
 		return false
 	case g.awaits == nil:
 		return true

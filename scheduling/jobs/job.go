@@ -14,6 +14,8 @@ type job struct {
 	// next begins once the tasks of this run have stopped.
 	next *submitted
 	pact *pact // nil unless it names a reservation
+	// stranded is its status's, and outlasts the run.
+	stranded model.Duration
 
 	reused    bool // it has had another run
 	supposed  bool // a plan was asked about it

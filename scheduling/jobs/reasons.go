@@ -29,6 +29,8 @@ func (j *job) reason() string {
 	}
 	if j.why != "" {
 		reasons = append(reasons, j.why)
+	} else if j.stranded > 0 && j.status.Outcome == "" {
+		reasons = append(reasons, j.whyStranded())
 	} else if j.status.Waiting > 0 && j.wanted+j.marked == 0 {
 		reasons = append(reasons, "the gang starts its tasks together, once those that are stopping or backing off can join them")
 	}

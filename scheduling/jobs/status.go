@@ -9,7 +9,7 @@ import (
 
 func (b *Book) flushStatuses() {
 	for _, j := range lists.Take(&b.dirtyJobs) {
-		j.dirty = false
+		j.dirty, j.status.Stranded = false, j.stranded
 		wasPromised := j.status.Promised > 0
 		if j.placed != nil {
 			j.describe()

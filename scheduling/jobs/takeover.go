@@ -26,7 +26,8 @@ func (t *Takeover) Status(id model.JobID, status model.JobStatus) {
 	j := t.book.jobs[id]
 	if j == nil {
 		return
-	} else if j.status.Run != status.Run {
+	}
+	if t.book.strand(j, status.Stranded); j.status.Run != status.Run {
 		j.previous = status.Draw
 		return
 	}
