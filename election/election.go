@@ -159,6 +159,9 @@ func (t *Term) Guard() clientv3.Cmp {
 // reached, that is before the lease can expire.
 func (t *Term) Context() context.Context { return t.ctx }
 
+// InTouchSince is when the candidate last got through to etcd after a start or a break.
+func (t *Term) InTouchSince() time.Time { return t.lease.Hold().Began }
+
 // Resign ends the term, and lets the next candidate lead at once.
 func (t *Term) Resign() error {
 	t.end(nil)

@@ -94,7 +94,7 @@ func (p *Planner) restore(w *worker, stored model.Page) {
 			part.copies = s.roomFor(min(part.replicas(), p.live+1))
 		}
 		if stored.Incarnation != w.incarnation {
-			if s.spec == nil || s.spec.Grace == 0 || !c.Active() && !c.Parked {
+			if s.spec == nil || !c.Active() && !c.Parked {
 				p.touch(part)
 				continue
 			}
@@ -123,7 +123,8 @@ func (t *Takeover) Status(name string, status model.SetStatus) {
 		return
 	}
 	s.shuns = status.Shunned
-	if s.hadState = status.HadState == s.incarnation && s.spec.RequireState; !s.hadState {
+	had := status.HadState == s.incarnation && s.spec.RequireState
+	if s.hadState = s.hadState || had; !had { // reports may have shown it already
 		return
 	}
 	accepted, known := t.accepted[name]

@@ -82,27 +82,36 @@ func (c *coordinator) serve(ctx context.Context) error {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	c.Logger.Info("leading")
-	err = c.lead(term.Context(), term.Guard())
+	err = c.lead(term.Context(), term.Guard(), c.outageEnd(term))
 	if err := term.Resign(); err != nil {
 		c.Logger.Warn("cannot resign; the next leader waits for the lease to expire", "error", err)
 	}
 	return err
 }
 
+// outageEnd is zero if the coordinator has stood by for so long that its predecessor cannot have died before it came.
+// After a restart, etcd keeps a dead leader's key for its TTL and the time of an election.
+func (c *coordinator) outageEnd(term *election.Term) time.Time {
+	if time.Since(term.InTouchSince()) < cmp.Or(c.TTL, election.DefaultTTL)+2*retry.AttemptTimeout {
+		return time.Now()
+	}
+	return time.Time{}
+}
+
 // lead runs one epoch after another. Whatever goes wrong in one, the next starts from what etcd holds.
-func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp) error {
+func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp, outageEnd time.Time) error {
 	fence := &batch.Fence{KV: c.Client, Guard: guard, Put: clientv3.OpPut(c.keys.Of(records.Epoch), c.identity), Logger: c.Logger}
 	pauses := retry.Pauses()
 	for {
 		began := time.Now()
-		err := c.runEpoch(ctx, fence)
+		err := c.runEpoch(ctx, fence, outageEnd)
 		if errors.Is(err, errRestore) {
 			err = c.awaitRestore(ctx, fence)
 		}
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case err == nil:
+		case err == nil, errors.Is(err, epoch.ErrFleetLost):
 			continue
 		case errors.Is(err, batch.ErrNotOwner), errors.Is(err, records.ErrNewerFormat), retry.Denied(err):
 			return err
@@ -115,7 +124,7 @@ func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp) error {
 	}
 }
 
-func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence) error {
+func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence, outageEnd time.Time) error {
 	if err := c.refuseNewerEpoch(ctx); err != nil {
 		return err
 	}
@@ -124,5 +133,5 @@ func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence) error {
 		screen: func(r mirror.Record) error { return cmp.Or(c.refuseNewer(r), c.refuseRestore(r)) },
 	}
 	defer world.Close()
-	return epoch.Run(ctx, world, c.keys, c.Logger)
+	return epoch.Run(ctx, epoch.AfterOutage(world, outageEnd, c.keys, c.Logger), c.keys, c.Logger)
 }

@@ -67,8 +67,10 @@ type ClusterRecord struct {
 	Settled bool `json:"settled"`
 	Paused  bool `json:"paused,omitempty"`
 	// Recovering means that many workers vanished at once, and their replicas are being made again a few at a time.
-	Recovering bool      `json:"recovering,omitempty"`
-	Problems   []Problem `json:"problems,omitempty"`
+	Recovering bool `json:"recovering,omitempty"`
+	// Awaiting says why the leader assigns nothing, while it waits for the workers to come back from an outage.
+	Awaiting string    `json:"awaiting,omitempty"`
+	Problems []Problem `json:"problems,omitempty"`
 }
 
 // A Problem is a key that the leader cannot use.

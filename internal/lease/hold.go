@@ -8,6 +8,9 @@ import (
 // A Hold is an unbroken stretch of time over which a lease is sure not to have expired.
 // Once it has ended it stays so, even if the lease turns out to be alive.
 type Hold struct {
+	// Began is when it did.
+	Began time.Time
+
 	deadline atomic.Pointer[time.Time] // nil once ended, and zero if there is none
 	timer    *time.Timer
 	ended    chan struct{}
@@ -16,7 +19,7 @@ type Hold struct {
 }
 
 func newHold(deadline time.Time, onEnd func()) *Hold {
-	h := &Hold{ended: make(chan struct{}), onEnd: onEnd}
+	h := &Hold{Began: time.Now(), ended: make(chan struct{}), onEnd: onEnd}
 	h.deadline.Store(&deadline)
 	h.timer = time.AfterFunc(time.Until(deadline), h.end)
 	return h
