@@ -1,7 +1,7 @@
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_VERSION)
 
-.PHONY: build demo test lint bench tools
+.PHONY: build demo test soak lint bench tools
 
 build:
 	go build -o bin/ ./cmd/...
@@ -13,7 +13,13 @@ demo: build
 # The end-to-end tests have short leases, so they run apart from the solvers' tests and the compiler.
 test:
 	go test -race -parallel 4 $$(go list ./... | grep -v /e2e)
-	go test -race -parallel 4 ./e2e/...
+	go test -race -parallel 4 -p 1 ./e2e/...
+
+# Real processes under faults. SEED repeats the faults and changes of an earlier run. It needs Linux.
+SOAK ?= 30m
+SEED ?= 0
+soak:
+	go test -v -count 1 -timeout 0 -run '^TestSoak$$' ./e2e/chaos -soak $(SOAK) -seed $(SEED)
 
 lint: $(GOLANGCI_LINT)
 	go vet ./...

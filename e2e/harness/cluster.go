@@ -28,6 +28,8 @@ type Options struct {
 	Partitionable bool
 	// Flags go to every coordinator.
 	Flags []string
+	// Logs, if set, is a folder to leave the output of coordinators and workers in.
+	Logs string
 }
 
 // A Cluster is coordinators, their etcd, and the workers that have been started on it.
@@ -37,15 +39,17 @@ type Cluster struct {
 	Workers      []*Worker
 	Client       *clientv3.Client
 	Admin        *admin.Client
+	// PeerLinks carry what other members send to each, if the cluster is Partitionable.
+	PeerLinks []*testproxy.Proxy
 
-	tb    testing.TB
-	links []*testproxy.Proxy
+	tb   testing.TB
+	logs string
 }
 
 // StartCluster returns once every coordinator stands for election.
 func StartCluster(tb testing.TB, options Options) *Cluster {
 	tb.Helper()
-	c := &Cluster{tb: tb}
+	c := &Cluster{tb: tb, logs: options.Logs}
 	var flags [][]string
 	if options.SeparateEtcd {
 		flags = slices.Repeat([][]string{{"--endpoints", c.startEtcd()}}, options.Coordinators)
@@ -54,7 +58,7 @@ func StartCluster(tb testing.TB, options Options) *Cluster {
 	}
 	for i, own := range flags {
 		name := coordinatorName(i)
-		c.Coordinators = append(c.Coordinators, Start(tb, name, "coordinator", slices.Concat([]string{"--name", name}, own, options.Flags)...))
+		c.Coordinators = append(c.Coordinators, StartIn(tb, c.logs, name, "coordinator", slices.Concat([]string{"--name", name}, own, options.Flags)...))
 	}
 	c.Client = c.Connect(c.Endpoints...)
 	c.Admin = admin.New(c.Client, "")
@@ -90,8 +94,8 @@ func (c *Cluster) planMembers(options Options) (flags [][]string) {
 		c.Endpoints = append(c.Endpoints, endpoint)
 		flags = append(flags, []string{"--data-dir", c.tb.TempDir(), "--listen-client-urls", endpoint, "--listen-peer-urls", peer})
 		if options.Partitionable {
-			c.links = append(c.links, testproxy.Start(c.tb, peer))
-			peer = c.links[i].URL
+			c.PeerLinks = append(c.PeerLinks, testproxy.Start(c.tb, peer))
+			peer = c.PeerLinks[i].URL
 		}
 		members = append(members, coordinatorName(i)+"="+peer)
 	}
@@ -103,12 +107,12 @@ func (c *Cluster) planMembers(options Options) (flags [][]string) {
 
 // Isolate cuts a member off from the others, and leaves its clients connected, until mend is called.
 func (c *Cluster) Isolate(member int) (mend func()) {
-	for _, link := range c.links {
-		link.CutIf(c.links[member].URL) // members name their own URL in each request
+	for _, link := range c.PeerLinks {
+		link.CutIf(c.PeerLinks[member].URL) // members name their own URL in each request
 	}
-	c.links[member].Cut()
+	c.PeerLinks[member].Cut()
 	return func() {
-		for _, link := range c.links {
+		for _, link := range c.PeerLinks {
 			link.Mend()
 		}
 	}

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -33,6 +34,7 @@ type Process struct {
 	tb     testing.TB
 	cmd    *exec.Cmd
 	dir    string
+	logs   string // the folder that dir is in, if the caller keeps that
 	exited chan struct{}
 }
 
@@ -51,7 +53,15 @@ func command(program string, args ...string) *exec.Cmd {
 // Start starts a built program.
 func Start(tb testing.TB, name, program string, args ...string) *Process {
 	tb.Helper()
-	p := &Process{Name: name, tb: tb, cmd: command(program, args...), dir: tb.TempDir(), exited: make(chan struct{})}
+	return StartIn(tb, "", name, program, args...)
+}
+
+// StartIn is Start for a process whose output is left in a new folder under another, and not shown. An empty one means Start.
+func StartIn(tb testing.TB, logs, name, program string, args ...string) *Process {
+	tb.Helper()
+	dir, err := os.MkdirTemp(cmp.Or(logs, tb.TempDir()), name+"-")
+	require.NoError(tb, err)
+	p := &Process{Name: name, tb: tb, cmd: command(program, args...), dir: dir, logs: logs, exited: make(chan struct{})}
 	stdout, err := os.Create(filepath.Join(p.dir, "stdout"))
 	require.NoError(tb, err)
 	defer stdout.Close()
@@ -69,7 +79,7 @@ func Start(tb testing.TB, name, program string, args ...string) *Process {
 		if strings.Contains(p.Log(), "WARNING: DATA RACE") {
 			tb.Errorf("%s has a data race", name)
 		}
-		if log := p.Log(); tb.Failed() {
+		if log := p.Log(); tb.Failed() && logs == "" {
 			tb.Logf("the log of %s ends:\n%s", name, log[max(0, len(log)-6000):])
 		}
 	})
@@ -79,7 +89,7 @@ func Start(tb testing.TB, name, program string, args ...string) *Process {
 // Restart starts a process that has ended again, with the same arguments.
 func (p *Process) Restart() *Process {
 	p.tb.Helper()
-	return Start(p.tb, p.Name, filepath.Base(p.cmd.Path), p.cmd.Args[1:]...)
+	return StartIn(p.tb, p.logs, p.Name, filepath.Base(p.cmd.Path), p.cmd.Args[1:]...)
 }
 
 // Signal does nothing if the process has ended.
@@ -98,6 +108,19 @@ func (p *Process) Stop() {
 	require.Zero(p.tb, p.Wait(), "the exit status of %s", p.Name)
 }
 
+// Exited reports whether the process has ended.
+func (p *Process) Exited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Dir is the folder that the process runs in, which has its output.
+func (p *Process) Dir() string { return p.dir }
+
 // Wait returns the exit status.
 func (p *Process) Wait() int {
 	p.tb.Helper()
@@ -113,13 +136,23 @@ func (p *Process) Wait() int {
 // The figure that comes with an exit status will not do, as it starts from that of the parent.
 func (p *Process) PeakMemory() int {
 	p.tb.Helper()
+	peak, err := p.memory("VmHWM:")
+	require.NoError(p.tb, err)
+	return peak
+}
+
+// Memory is the bytes that a running process has resident, without the files that it has mapped. It needs Linux.
+func (p *Process) Memory() (int, error) { return p.memory("RssAnon:") }
+
+func (p *Process) memory(label string) (int, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	require.NoError(p.tb, err)
+	if err != nil {
+		return 0, err
+	}
 	var kibibytes int
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	_, err = fmt.Sscan(peak, &kibibytes)
-	require.NoError(p.tb, err)
-	return kibibytes << 10
+	_, figure, _ := strings.Cut(string(status), label)
+	_, err = fmt.Sscan(figure, &kibibytes)
+	return kibibytes << 10, err
 }
 
 // Output is the whole lines of standard output so far.

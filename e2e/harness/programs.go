@@ -17,12 +17,20 @@ import (
 
 var bin string
 
-// Main builds coordinator, coordctl, the kv example and a stock etcd, and runs the tests. Call it from TestMain.
-// If the tests have the race detector, so do the programs.
-func Main(m *testing.M) {
+var packages = map[string]string{
+	"coordinator": "./cmd/coordinator", "coordctl": "./cmd/coordctl", "kv": "./examples/kv", "etcd": "go.etcd.io/etcd/server/v3",
+	"holder": "./e2e/chaos/holder",
+}
+
+// Main builds coordinator, coordctl and other programs, and runs the tests. Call it from TestMain. By default the
+// others are the kv example and a stock etcd. If the tests have the race detector, so do the programs.
+func Main(m *testing.M, others ...string) {
+	if len(others) == 0 {
+		others = []string{"kv", "etcd"}
+	}
 	var err error
 	if bin, err = os.MkdirTemp("", "coordinator-e2e"); err == nil {
-		err = build()
+		err = build(append(others, "coordinator", "coordctl"))
 	}
 	status := 1
 	if err == nil {
@@ -34,14 +42,12 @@ func Main(m *testing.M) {
 	os.Exit(status)
 }
 
-func build() error {
+func build(programs []string) error {
 	_, here, _, _ := runtime.Caller(0)
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	for name, pkg := range map[string]string{
-		"coordinator": "./cmd/coordinator", "coordctl": "./cmd/coordctl", "kv": "./examples/kv", "etcd": "go.etcd.io/etcd/server/v3",
-	} {
-		cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", Program(name), pkg)
+	for _, name := range programs {
+		cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", Program(name), packages[name])
 		cmd.Dir = filepath.Join(filepath.Dir(here), "..", "..")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("build %s: %w\n%s", name, err, out)

@@ -23,7 +23,7 @@ func (c *Cluster) StartWorker(name string, args ...string) *Worker {
 	if !slices.Contains(args, "--endpoints") {
 		args = append([]string{"--endpoints", strings.Join(c.Endpoints, ",")}, args...)
 	}
-	w := &Worker{Process: Start(c.tb, name, "coordctl", append([]string{"worker", "--name", name}, args...)...)}
+	w := &Worker{Process: StartIn(c.tb, c.logs, name, "coordctl", append([]string{"worker", "--name", name}, args...)...)}
 	c.Workers = append(c.Workers, w)
 	return w
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // A Proxy forwards TCP connections until its test ends.
@@ -17,15 +18,28 @@ type Proxy struct {
 	target string
 	mu     sync.Mutex
 	links  map[*link]bool
+	fault
+}
+
+type fault struct {
 	// held keeps back what clients send, and what the target answers.
 	held    [2]bool
+	delay   time.Duration
 	refused func(greeting []byte) bool
 }
 
 type link struct {
 	ends     [2]net.Conn
 	greeting []byte
-	unsent   [2][]byte
+	unsent   [2][]chunk
+	ended    bool // one of its ends has closed
+	// changed is for any change to those, or to the fault.
+	changed *sync.Cond
+}
+
+type chunk struct {
+	data []byte
+	due  time.Time
 }
 
 const (
@@ -62,32 +76,37 @@ func (p *Proxy) Cut() { p.CutIf("") }
 
 // CutIf is Cut for the connections whose first bytes hold a marker.
 func (p *Proxy) CutIf(marker string) {
-	p.set([2]bool{}, func(greeting []byte) bool { return bytes.Contains(greeting, []byte(marker)) })
+	p.set(fault{refused: func(greeting []byte) bool { return bytes.Contains(greeting, []byte(marker)) }})
 }
 
 // Freeze keeps connections open, and holds back all that is sent on them.
-func (p *Proxy) Freeze() { p.set([2]bool{true, true}, nil) }
+func (p *Proxy) Freeze() { p.set(fault{held: [2]bool{true, true}}) }
 
 // HoldRequests holds back what clients send, and lets the target's answers and events through.
-func (p *Proxy) HoldRequests() { p.set([2]bool{fromClient: true}, nil) }
+func (p *Proxy) HoldRequests() { p.set(fault{held: [2]bool{fromClient: true}}) }
 
 // HoldAnswers lets requests through, and holds back the answers.
-func (p *Proxy) HoldAnswers() { p.set([2]bool{fromTarget: true}, nil) }
+func (p *Proxy) HoldAnswers() { p.set(fault{held: [2]bool{fromTarget: true}}) }
+
+// Delay makes all that is sent, either way, arrive later.
+func (p *Proxy) Delay(by time.Duration) { p.set(fault{delay: by}) }
 
 // Mend delivers what was held back, and forwards as usual.
-func (p *Proxy) Mend() { p.set([2]bool{}, nil) }
+func (p *Proxy) Mend() { p.set(fault{}) }
 
-func (p *Proxy) set(held [2]bool, refused func([]byte) bool) {
+func (p *Proxy) set(f fault) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.held, p.refused = held, refused
+	p.fault = f
 	for l := range p.links {
-		if refused != nil && refused(l.greeting) {
+		if p.refuses(l) {
 			l.close()
 		}
-		p.flush(l)
+		l.changed.Broadcast()
 	}
 }
+
+func (f fault) refuses(l *link) bool { return f.refused != nil && f.refused(l.greeting) }
 
 func (l *link) close() {
 	_ = l.ends[fromClient].Close()
@@ -105,14 +124,18 @@ func (p *Proxy) serve(client net.Conn) {
 	if err != nil {
 		return
 	}
-	l := &link{ends: [2]net.Conn{client, target}, greeting: greeting[:n]}
+	l := &link{ends: [2]net.Conn{client, target}, greeting: greeting[:n], changed: sync.NewCond(&p.mu)}
 	p.mu.Lock()
-	refused := p.refused != nil && p.refused(l.greeting)
+	refused := p.refuses(l)
 	p.links[l] = true
 	p.mu.Unlock()
 	if !refused {
-		go p.forward(l, fromTarget, nil)
-		p.forward(l, fromClient, l.greeting)
+		go p.receive(l, fromClient, l.greeting)
+		go p.receive(l, fromTarget, nil)
+		var senders sync.WaitGroup
+		senders.Go(func() { p.send(l, fromTarget) })
+		p.send(l, fromClient)
+		senders.Wait()
 	}
 	l.close()
 	p.mu.Lock()
@@ -120,29 +143,43 @@ func (p *Proxy) serve(client net.Conn) {
 	p.mu.Unlock()
 }
 
-// forward reads on while the link is held, so that Holds can see what waits.
-func (p *Proxy) forward(l *link, from int, data []byte) {
-	for buffer := make([]byte, 32<<10); ; {
+// receive reads on while the link is held, so that Holds can see what waits.
+func (p *Proxy) receive(l *link, from int, data []byte) {
+	for buffer, ended := make([]byte, 32<<10), false; ; {
 		p.mu.Lock()
-		l.unsent[from] = append(l.unsent[from], data...)
-		p.flush(l)
+		if l.ended = l.ended || ended; len(data) > 0 {
+			l.unsent[from] = append(l.unsent[from], chunk{bytes.Clone(data), time.Now().Add(p.delay)})
+		}
+		l.changed.Broadcast()
 		p.mu.Unlock()
-		n, err := l.ends[from].Read(buffer)
-		if err != nil {
-			l.close()
+		if ended {
 			return
 		}
-		data = buffer[:n]
+		n, err := l.ends[from].Read(buffer)
+		data, ended = buffer[:n], err != nil
 	}
 }
 
-func (p *Proxy) flush(l *link) {
-	for from, data := range l.unsent {
-		if !p.held[from] && len(data) > 0 {
-			_, _ = l.ends[1-from].Write(data) // the reader of that end sees that it has closed
-			l.unsent[from] = nil
-		}
+// send returns once the link has ended and all that is not held back is sent. It writes without the lock, since the reader may be paused.
+func (p *Proxy) send(l *link, from int) {
+	for next, more := p.take(l, from); more; next, more = p.take(l, from) {
+		time.Sleep(time.Until(next.due))
+		_, _ = l.ends[1-from].Write(next.data) // the reader of that end sees that it has closed
 	}
+	_ = l.ends[1-from].Close()
+}
+
+func (p *Proxy) take(l *link, from int) (next chunk, more bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.held[from] || len(l.unsent[from]) == 0 {
+		if l.ended {
+			return next, false
+		}
+		l.changed.Wait()
+	}
+	next, l.unsent[from] = l.unsent[from][0], l.unsent[from][1:]
+	return next, true
 }
 
 // Holds reports whether a request with some text in it is being held back.
@@ -150,7 +187,11 @@ func (p *Proxy) Holds(text string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for l := range p.links {
-		if bytes.Contains(l.unsent[fromClient], []byte(text)) {
+		var waiting []byte
+		for _, c := range l.unsent[fromClient] {
+			waiting = append(waiting, c.data...)
+		}
+		if bytes.Contains(waiting, []byte(text)) {
 			return true
 		}
 	}

@@ -1,0 +1,154 @@
+// Package chaos_test runs a whole cluster of real processes under steady change and overlapping faults,
+// and has the promises' checkers judge what it did.
+package chaos_test
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/coordinator/coordinator/coordination/promise"
+	"github.com/coordinator/coordinator/e2e/harness"
+)
+
+var (
+	soakFor  = flag.Duration("soak", 0, "run TestSoak for this long")
+	seedFlag = flag.Uint64("seed", 0, "the seed of the faults and the changes; the default is a new one")
+)
+
+func TestMain(m *testing.M) { harness.Main(m, "holder") }
+
+// A run is a rig, with the users and the faults that act on it.
+type run struct {
+	*rig
+	crowd *crowd
+	storm *storm
+}
+
+func startRun(t *testing.T) run {
+	t.Helper()
+	seed := *seedFlag
+	if seed == 0 {
+		seed = rand.Uint64()
+	}
+	t.Logf("the same faults and changes come of -seed %d", seed)
+	r := startRig(t)
+	r.startWorkers()
+	return run{r, newCrowd(r, seed), newStorm(r, seed)}
+}
+
+// judge checks the promises, and that the run did enough for that to mean something.
+func (r run) judge(out io.Writer) {
+	r.storm.requireNoCrash()
+	history := r.history()
+	assert.NoError(r.t, promise.Check(history))
+
+	work := r.crowd.done.counts
+	work["revisions"], work["acknowledged writes"], work["rests"] = len(history.Commits), len(history.Acks), len(history.Rests)
+	for _, hold := range history.Holds {
+		switch {
+		case hold.Succeeded:
+			work["holds of tasks that succeeded"]++
+		case hold.Role == "":
+			work["holds of tasks that did not"]++
+		default:
+			work["holds as "+string(hold.Role)]++
+		}
+	}
+	printCounts(out, "FAULTS", r.storm.injected.counts)
+	printCounts(out, "WORK", work)
+	for _, k := range kinds {
+		assert.Positive(r.t, r.storm.injected.counts[k.name], k.name)
+	}
+	for _, done := range []string{"holds as primary", "holds as standby", "holds of tasks that succeeded", "acknowledged writes"} {
+		assert.Positive(r.t, work[done], done)
+	}
+}
+
+func printCounts(out io.Writer, heading string, counts map[string]int) {
+	_, _ = fmt.Fprintf(out, "%s\t\n", heading)
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		_, _ = fmt.Fprintf(out, "%s\t%d\n", name, counts[name])
+	}
+	_, _ = fmt.Fprintln(out)
+}
+
+func table(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }
+
+func TestPromisesHoldUnderOneFaultOfEachKind(t *testing.T) {
+	r := startRun(t)
+	stop := r.crowd.run()
+	for _, k := range r.storm.deck(func(kind) int { return 1 }) {
+		r.storm.start(k)
+		time.Sleep(500 * time.Millisecond)
+	}
+	r.storm.running.Wait()
+	stop()
+	r.crowd.rest(2 * time.Second)
+
+	out := table(t.Output())
+	r.judge(out)
+	require.NoError(t, out.Flush())
+}
+
+const (
+	// A soak of 30 minutes must have 500 faults.
+	mostTimePerFault = 30 * time.Minute / 500
+	faultEvery       = 2 * time.Second
+	// A soak is in rounds, and each ends in a rest.
+	rounds = 10
+)
+
+// measuredWindows leave out the first and last rounds, in which any process may be killed, and a round in which to warm up.
+func measuredWindows(began time.Time, length time.Duration) (windows []window) {
+	round := length / rounds
+	for _, from := range []time.Duration{2 * round, 9 * round / 2, 7 * round} {
+		windows = append(windows, window{began.Add(from), began.Add(from + 2*round)})
+	}
+	return windows
+}
+
+func TestSoak(t *testing.T) {
+	if *soakFor == 0 {
+		t.Skip("run it with make soak")
+	}
+	r := startRun(t)
+	began, stopMeasuring := time.Now(), r.measure()
+	for round := range rounds {
+		if r.storm.spared = r.elders(); round == 0 || round == rounds-1 {
+			r.storm.spared = nil
+		}
+		r.rage(began.Add(*soakFor / rounds * time.Duration(round+1)))
+		r.crowd.rest(3 * time.Second)
+		t.Logf("after %v: %d faults, revision %d", time.Since(began).Round(time.Second), r.storm.injected.total(), r.revision())
+	}
+
+	out := table(os.Stdout)
+	r.judge(out)
+	_, _ = fmt.Fprintln(out, "LOWER QUARTILE\tEARLY\tMIDDLE\tLATE")
+	stopMeasuring().compare(t, out, measuredWindows(began, *soakFor))
+	require.NoError(t, out.Flush())
+	require.GreaterOrEqual(t, r.storm.injected.total(), int(*soakFor/mostTimePerFault), "faults")
+}
+
+// rage has changes and faults go on until a time.
+func (r run) rage(until time.Time) {
+	defer r.crowd.run()()
+	defer r.storm.running.Wait()
+	r.storm.start(restartEverything) // unless some are spared
+	for time.Now().Before(until) {
+		if r.storm.start(r.storm.draw()) {
+			time.Sleep(time.Duration(r.storm.random.Int64N(int64(2 * faultEvery))))
+		}
+	}
+}

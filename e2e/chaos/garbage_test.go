@@ -1,0 +1,83 @@
+package chaos_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/internal/mirror"
+)
+
+// garbage is never a valid record, and is new each time.
+func (f *fault) garbage(was []byte) string {
+	noise := fmt.Sprint(f.Uint64())
+	return pick(f.Rand, "\x1b[2J\x00\xff"+noise, string(was[:len(was)/2])+"\n"+noise, `{"format": "`+noise+`"}`, "["+noise+"]", noise)
+}
+
+func ifValue(key, value string, write clientv3.Op) clientv3.Op {
+	return clientv3.OpTxn([]clientv3.Cmp{clientv3.Compare(clientv3.Value(key), "=", value)}, []clientv3.Op{write}, nil)
+}
+
+// strayKeys writes under names that nothing has, and later deletes what the leader has not.
+func strayKeys(f *fault) (heal func()) {
+	written := map[string]string{}
+	for range 3 {
+		key := keys.Prefix() + pick(f.Rand, "stray", "election/stray", "workers/stray", "reports/stray/0", "reports/stray/tasks/0", "specs/sets/stray",
+			"specs/jobs/ana/stray", "specs/queues/root.stray", "specs/reservations/ana/stray", "specs/pins/s0/stray", "specs/sets/\x00/\n",
+			"results/grants/stray/0", "results/grants/stray/tasks/0", "results/grants/w0/x", "results/status/jobs/ana/stray", "results/progress/ana/stray/g/0")
+		written[key] = f.garbage(nil)
+		f.insist(func(ctx context.Context) error { return f.writeForeign(ctx, clientv3.OpPut(key, written[key])) })
+	}
+	return func() {
+		for key, value := range written {
+			f.insist(func(ctx context.Context) error {
+				return f.writeForeign(ctx, ifValue(key, value, clientv3.OpDelete(key)))
+			})
+		}
+	}
+}
+
+// overwrite damages a record in one of some folders. A spec is later put back, as an operator would; the rest is up to its owner.
+func overwrite(folders ...string) func(*fault) func() {
+	return func(f *fault) (heal func()) {
+		var victim mirror.Record
+		f.insist(func(ctx context.Context) error {
+			found, err := f.Client.Get(ctx, keys.Prefix()+pick(f.Rand, folders...), clientv3.WithPrefix())
+			if err != nil {
+				return err
+			} else if len(found.Kvs) == 0 {
+				return errors.New("there is no such record")
+			}
+			victim = pick(f.Rand, mirror.Records(found.Kvs)...)
+			return nil
+		})
+		garbage, isSpec := f.garbage(victim.Value), slices.Contains(specFolders, folders[0])
+		guard := clientv3.Compare(clientv3.CreateRevision(victim.Key), "=", victim.Created)
+		if isSpec { // or a later spec would be lost when this one is put back
+			guard = clientv3.Compare(clientv3.ModRevision(victim.Key), "=", victim.Modified)
+		}
+		f.note(victim.Key)
+		f.insist(func(ctx context.Context) error {
+			return f.writeForeign(ctx, clientv3.OpTxn([]clientv3.Cmp{guard}, []clientv3.Op{clientv3.OpPut(victim.Key, garbage, clientv3.WithIgnoreLease())}, nil))
+		})
+		return func() {
+			if isSpec {
+				f.insist(func(ctx context.Context) error {
+					return f.writeForeign(ctx, ifValue(victim.Key, garbage, clientv3.OpPut(victim.Key, string(victim.Value))))
+				})
+			}
+		}
+	}
+}
+
+var (
+	specFolders   = []string{"specs/sets/", "specs/jobs/", "specs/queues/", "specs/reservations/", "specs/workers/"}
+	leasedFolders = []string{"workers/", "reports/", "election/"}
+	resultFolders = []string{
+		"results/grants/", "results/grants/", "results/routes/", "results/status/", "results/progress/", "results/sets/", "results/jobs/",
+		"results/queues/", "results/workers/", "results/token", "results/epoch",
+	}
+)
