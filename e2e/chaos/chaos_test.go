@@ -42,8 +42,7 @@ func startRun(t *testing.T) run {
 		seed = rand.Uint64()
 	}
 	t.Logf("the same faults and changes come of -seed %d", seed)
-	r := startRig(t)
-	r.startWorkers()
+	r := startFullRig(t)
 	return run{r, newCrowd(r, seed), newStorm(r, seed)}
 }
 

@@ -24,7 +24,7 @@ const (
 	holders          = 6
 	workersPerHolder = 5
 	commandWorkers   = 2
-	quota            = 32 << 20
+	quota            = "32MiB"
 	coordinatorTTL   = "3s"
 )
 
@@ -86,8 +86,8 @@ type rig struct {
 	visitors []*node // holders that join for a while
 }
 
-// startRig starts the coordinators. If the test fails, their logs and the history are kept.
-func startRig(t *testing.T) *rig {
+// startRig starts the embedded coordinators. If the test fails, their logs and the history are kept.
+func startRig(t *testing.T, options harness.Options) *rig {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "coordinator-chaos-") //nolint:usetesting // it outlives a test that fails
 	require.NoError(t, err)
@@ -98,9 +98,8 @@ func startRig(t *testing.T) *rig {
 			require.NoError(t, os.RemoveAll(dir))
 		}
 	})
-	r := &rig{t: t, dir: dir, Cluster: harness.StartCluster(t, harness.Options{
-		Coordinators: members, Partitionable: true, Logs: dir, Flags: []string{"--ttl", coordinatorTTL, "--quota-backend-bytes", fmt.Sprint(quota)},
-	})}
+	options.Logs = dir
+	r := &rig{t: t, dir: dir, Cluster: harness.StartCluster(t, options)}
 	r.recorder = startRecorder(t, r.Cluster)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -110,8 +109,16 @@ func startRig(t *testing.T) *rig {
 	for _, c := range r.Coordinators {
 		r.members = append(r.members, &node{name: c.Name, lives: []*harness.Process{c}})
 	}
+	return r
+}
+
+// startFullRig has every kind of process that a fault can hit.
+func startFullRig(t *testing.T) *rig {
+	t.Helper()
+	r := startRig(t, harness.Options{Coordinators: members, Partitionable: true, Flags: []string{"--ttl", coordinatorTTL, "--quota-backend-bytes", quota}})
 	r.users, r.outsider = r.linked("users"), r.linked("outsider")
 	r.start(r.outsider, "coordinator", "--name", "outsider", "--ttl", coordinatorTTL, "--endpoints", strings.Join(r.outsider.endpoints(), ","))
+	r.startWorkers()
 	return r
 }
 
