@@ -11,6 +11,7 @@ import (
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -41,8 +42,15 @@ func status(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
+		storage, err := storageIfAllowed(ctx, cluster)
+		if err != nil {
+			return err
+		}
 		if wantsJSON(c) {
-			return printJSON(s)
+			return printJSON(struct {
+				admin.Status
+				Etcd *admin.Storage `json:"etcd,omitempty"`
+			}{s, storage})
 		}
 		rows := [][]string{
 			{"Leader:", cmp.Or(s.Leader, "none; no coordinator is running")},
@@ -55,6 +63,7 @@ func status(c *cli.Context) error {
 			{"Reservations:", itoa(s.Reservations)},
 			{"Settled:", yesOrNo(s.Settled)},
 		}
+		rows = append(rows, storageRows(storage)...)
 		if s.Paused {
 			rows = append(rows, []string{"Paused:", "no voluntary move starts until 'coordctl resume'"})
 		}
@@ -78,6 +87,26 @@ func status(c *cli.Context) error {
 		}
 		return printRows(rows)
 	})
+}
+
+// storageIfAllowed is nil for a user that etcd will not tell. Some versions tell only root.
+func storageIfAllowed(ctx context.Context, cluster *admin.Client) (*admin.Storage, error) {
+	storage, err := cluster.Storage(ctx)
+	if retry.Denied(err) {
+		return nil, nil
+	}
+	return &storage, err
+}
+
+func storageRows(storage *admin.Storage) [][]string {
+	if storage == nil {
+		return nil
+	}
+	rows := [][]string{{"etcd:", storage.String()}}
+	for _, warning := range storage.Warnings {
+		rows = append(rows, []string{"Warning:", warning.Text})
+	}
+	return rows
 }
 
 func describeCounts(r model.Counts) string {

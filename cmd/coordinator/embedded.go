@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -9,6 +10,8 @@ import (
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/embedded"
+	"github.com/coordinator/coordinator/internal/listen"
+	"github.com/coordinator/coordinator/internal/suggest"
 )
 
 const (
@@ -26,18 +29,21 @@ func embeddedFlags() []cli.Flag {
 	list := func(name, usage string, values ...string) cli.Flag {
 		return &cli.StringSliceFlag{Name: name, Value: cli.NewStringSlice(values...), Usage: usage, Category: category}
 	}
-	return []cli.Flag{
+	return slices.Concat([]cli.Flag{
 		text("data-dir", "coordinator-data", "`FOLDER` for etcd's data"),
 		list("listen-client-urls", "`URLS` for workers and coordctl", connect.DefaultEndpoint),
 		list("listen-peer-urls", "`URLS` for other members", "http://127.0.0.1:2380"),
+		list("advertise-client-urls", "`URLS` by which workers and coordctl reach this member, if not where it listens"),
+		list("initial-advertise-peer-urls", "`URLS` by which other members reach this one, if not where it listens"),
 		text("initial-cluster", "", "every member, as `NAME=PEER-URL,…`"),
+		text("initial-cluster-state", "new", "`STATE`: new, or existing to join after 'coordctl member add'"),
 		text("quota-backend-bytes", humanize.IBytes(uint64(embedded.DefaultQuota)), "the most that the database may take, in `BYTES` or as in 8GiB"),
 		&cli.DurationFlag{
 			Name: "auto-compaction-retention", Value: embedded.DefaultHistory, Usage: "`TIME` for which old revisions are kept",
 			Category: category, Action: command.Positive("auto-compaction-retention"),
 		},
 		&cli.UintFlag{Name: "auth-token-ttl", Usage: "`SECONDS` after which an unused login expires", DefaultText: "300", Category: category},
-	}
+	}, tlsFlags(listen.Clients, "TLS for etcd's clients:"), tlsFlags(listen.Peers, "TLS between etcd's members:"))
 }
 
 func embeddedConfig(c *cli.Context) (embedded.Config, error) {
@@ -46,9 +52,16 @@ func embeddedConfig(c *cli.Context) (embedded.Config, error) {
 		return embedded.Config{}, command.Usagef("--quota-backend-bytes: %q is not a size from %s to %s",
 			c.String("quota-backend-bytes"), humanize.IBytes(leastQuota), humanize.IBytes(mostQuota))
 	}
+	state, states := c.String("initial-cluster-state"), []string{"new", "existing"}
+	if !slices.Contains(states, state) {
+		return embedded.Config{}, command.Usage(suggest.Unknown("--initial-cluster-state", state, states))
+	}
 	return embedded.Config{
-		DataDir: c.String("data-dir"), InitialCluster: c.String("initial-cluster"),
+		DataDir: c.String("data-dir"), InitialCluster: c.String("initial-cluster"), Join: state == "existing",
 		ListenClientURLs: command.List(c, "listen-client-urls"), ListenPeerURLs: command.List(c, "listen-peer-urls"),
+		AdvertiseClientURLs: command.List(c, "advertise-client-urls"), AdvertisePeerURLs: command.List(c, "initial-advertise-peer-urls"),
+		ClientTLS: tlsInfo(c, listen.Clients), PeerTLS: tlsInfo(c, listen.Peers),
+		InsecureClients: insecure(c, listen.Clients), InsecurePeers: insecure(c, listen.Peers),
 		Quota: int64(quota), History: c.Duration("auto-compaction-retention"), AuthTokenTTL: time.Duration(c.Uint("auth-token-ttl")) * time.Second,
 	}, nil
 }

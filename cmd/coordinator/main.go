@@ -13,6 +13,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/leader"
 	"github.com/coordinator/coordinator/coordination/replica"
 	"github.com/coordinator/coordinator/election"
+	"github.com/coordinator/coordinator/internal/listen"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -25,13 +26,14 @@ func main() {
 		HideHelpCommand: true,
 		Action:          run,
 		// COORD_ENDPOINTS is left to coordctl: a shell that has it set still starts an embedded etcd.
-		Flags: slices.Concat(command.Flags("`URLS` of an etcd that you already run"), embeddedFlags(), []cli.Flag{
+		Flags: slices.Concat(command.Flags("`URLS` of an etcd that you already run"), embeddedFlags(), tlsFlags(listen.HTTP, "TLS for --http:"), []cli.Flag{
 			&cli.StringFlag{Name: "name", Usage: "this replica's `NAME`", DefaultText: "default, or with --endpoints the host's name"},
 			&cli.DurationFlag{Name: "ttl", Value: election.DefaultTTL, Usage: "`TIME` after which a dead leader is replaced", Action: command.Positive("ttl")},
 			&cli.DurationFlag{
 				Name: "max-search", Value: leader.DefaultMaxSearch, Usage: "the most `TIME` that a job may ask for one search of its placement", Action: command.Positive("max-search"),
 			},
-			&cli.StringFlag{Name: "http", Usage: "serve /livez and /readyz at `ADDRESS`"},
+			&cli.StringFlag{Name: "http", Usage: "serve /livez and /readyz at `ADDRESS`, such as 127.0.0.1:8080"},
+			insecureFlag(),
 		}),
 	}, os.Args)
 }
@@ -45,7 +47,8 @@ func run(c *cli.Context) error {
 		return err
 	}
 	config := replica.Config{
-		Name: "default", Prefix: c.String("prefix"), TTL: c.Duration("ttl"), MaxSearch: c.Duration("max-search"), HTTP: c.String("http"),
+		Name: "default", Prefix: c.String("prefix"), TTL: c.Duration("ttl"), MaxSearch: c.Duration("max-search"),
+		HTTP: replica.HTTP{Address: c.String("http"), TLS: tlsInfo(c, listen.HTTP), Insecure: insecure(c, listen.HTTP)},
 		Etcd: etcd, Logger: command.Logger(c),
 	}
 	if len(etcd.Endpoints) == 0 {
@@ -69,7 +72,7 @@ func run(c *cli.Context) error {
 		return command.Usagef("--name: %w", err)
 	}
 	err = replica.Run(c.Context, config)
-	if errors.Is(err, embedded.ErrConfig) {
+	if errors.Is(err, embedded.ErrConfig) || errors.Is(err, listen.ErrSettings) {
 		return command.Usage(err)
 	}
 	return err

@@ -1,15 +1,10 @@
-// Package embedded runs an etcd member inside the process.
+// Package embedded runs an etcd member inside the process, and looks after it.
 package embedded
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,48 +12,30 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
-	"go.etcd.io/etcd/client/pkg/v3/types"
 	"go.etcd.io/etcd/server/v3/embed"
-	"go.etcd.io/etcd/server/v3/storage"
+	"go.etcd.io/raft/v3/raftpb"
 	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/coordinator/coordinator/coordination/connect"
 )
 
-// Config describes a member, with etcd's own names for things.
-type Config struct {
-	Name    string
-	DataDir string
-	// A port of 0 picks a free one, for a member that is alone.
-	ListenClientURLs, ListenPeerURLs []string
-	// InitialCluster is name=peer-url for every member, separated by commas. Empty means alone.
-	InitialCluster string
-	// History is how long old revisions are kept before compaction. The default is DefaultHistory.
-	History time.Duration
-	// Quota is the most bytes that the database may take. The default is DefaultQuota.
-	Quota int64
-	// AuthTokenTTL is how long an unused login lasts, in whole seconds. The default is etcd's.
-	AuthTokenTTL time.Duration
-	// NoSync makes writes quick and not durable, for tests.
-	NoSync bool
-	Logger hclog.Logger
-}
-
-// The defaults of a Config.
-const (
-	DefaultHistory = time.Minute
-	DefaultQuota   = storage.DefaultQuotaBytes
-)
-
-// ErrConfig marks a Config that cannot be right.
-var ErrConfig = errors.New("invalid etcd settings")
+// ErrStopped is why a member stops by itself. etcd ends the process on any other fault.
+var ErrStopped = errors.New("the embedded etcd has stopped, as it does once its member is removed; " +
+	"to bring it back, run 'coordctl member add' and start with an empty data folder")
 
 // A Member is a running etcd.
 type Member struct {
 	etcd *embed.Etcd
+	door *door
 	lock *fileutil.LockedFile
+	log  hclog.Logger
 	// heeded is when etcd's warnings begin to count, or nil while it starts and stops.
 	heeded atomic.Pointer[time.Time]
+
+	inside       *bufconn.Listener
+	insideServer *grpc.Server
 
 	stopChores context.CancelFunc
 	chores     sync.WaitGroup
@@ -66,106 +43,108 @@ type Member struct {
 
 // Start returns once the member serves, which needs a majority of its cluster.
 func Start(ctx context.Context, config Config) (*Member, error) {
-	m := &Member{}
-	if config.Logger == nil {
-		config.Logger = hclog.NewNullLogger()
+	m := &Member{log: config.Logger}
+	if m.log == nil {
+		m.log = hclog.NewNullLogger()
 	}
 	etcd, err := config.forEtcd()
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
-	}
-	etcd.ZapLoggerBuilder = embed.NewZapLoggerBuilder(m.logger(config.Logger))
-	if m.lock, err = lock(config.DataDir); err != nil {
 		return nil, err
 	}
-	if err := m.start(etcd); err != nil {
-		return nil, errors.Join(fmt.Errorf("start etcd: %w", err), m.lock.Close())
+	etcd.ZapLoggerBuilder = embed.NewZapLoggerBuilder(m.logger())
+	if m.lock, err = claim(config.DataDir); err != nil {
+		return nil, err
+	}
+	unlessPasswords := config.guardClients(etcd.ListenClientUrls, false)
+	if err := m.start(etcd, unlessPasswords != nil); err != nil {
+		return nil, errors.Join(explain(err, config.Name), m.lock.Close())
 	}
 	var lifetime context.Context
 	lifetime, m.stopChores = context.WithCancel(context.WithoutCancel(ctx))
-	select {
-	case <-m.etcd.Server.ReadyNotify():
-		m.chores.Go(func() { (&upkeep{server: m.etcd.Server, log: config.Logger}).run(lifetime) })
-		m.heeded.Store(new(time.Now().Add(time.Second)))
-		return m, nil
-	case <-m.Stopped():
-		err = errors.New("etcd stopped while it was starting")
-	case <-ctx.Done():
-		err = context.Cause(ctx)
+	if err = m.settle(ctx); err == nil && !m.etcd.Server.AuthStore().IsAuthEnabled() {
+		err = unlessPasswords
 	}
-	m.Close()
-	return nil, err
+	if err != nil {
+		m.Close()
+		return nil, err
+	}
+	m.serveInside()
+	m.chores.Go(func() { (&upkeep{server: m.etcd.Server, log: m.log}).run(lifetime) })
+	m.chores.Go(func() { m.promoteLearners(lifetime) })
+	m.heeded.Store(new(time.Now().Add(time.Second)))
+	return m, nil
 }
 
-// start gives a member that is alone quick timing, since even it waits out an election before it serves.
-func (m *Member) start(config *embed.Config) (err error) {
+// explain goes by the text, since etcd gives this error no type.
+func explain(err error, name string) error {
+	if strings.Contains(err.Error(), "has already been bootstrapped") {
+		return fmt.Errorf("member %s has run before, and its data folder is empty; give it the folder that it had, or run 'coordctl member replace %[1]s'", name)
+	}
+	return fmt.Errorf("start etcd: %w", err)
+}
+
+// start gives a member that is alone the longest election timeout at which etcd still grants leases of one second.
+// Its heartbeat is the usual one, so that others can join it while it runs.
+func (m *Member) start(config *embed.Config, needsPasswords bool) error {
+	if err := refuseLostFolder(config); err != nil {
+		return err
+	}
 	if !strings.Contains(config.InitialCluster, ",") {
 		alone := *config
-		alone.TickMs, alone.ElectionMs = 50, 250
+		alone.ElectionMs = 600
 		// The data folder has the last word on who the members are.
-		if m.etcd, err = embed.StartEtcd(&alone); err != nil || len(m.etcd.Server.Cluster().Members()) <= 1 {
+		if err := m.startEtcd(alone, needsPasswords); err != nil || len(m.etcd.Server.Cluster().Members()) <= 1 {
 			return err
 		}
 		m.etcd.Server.HardStop()
 		m.etcd.Close()
 	}
-	m.etcd, err = embed.StartEtcd(config)
+	return m.startEtcd(*config, needsPasswords)
+}
+
+func (m *Member) startEtcd(config embed.Config, needsPasswords bool) (err error) {
+	m.door = &door{needsPasswords: needsPasswords, opened: make(chan struct{})}
+	config.GRPCAdditionalServerOptions = m.door.options()
+	if m.etcd, err = embed.StartEtcd(&config); err == nil {
+		m.door.open(m.etcd.Server)
+	}
 	return err
 }
 
-func (c Config) forEtcd() (*embed.Config, error) {
-	clients, err := types.NewURLs(c.ListenClientURLs)
-	if err != nil {
-		return nil, fmt.Errorf("client URLs: %w", err)
-	}
-	peers, err := types.NewURLs(c.ListenPeerURLs)
-	if err != nil {
-		return nil, fmt.Errorf("peer URLs: %w", err)
-	}
-	if slices.ContainsFunc(slices.Concat(clients, peers), func(u url.URL) bool { return u.Scheme != "http" }) {
-		return nil, errors.New("the embedded etcd listens only on http:// URLs")
-	}
-	members := types.URLsMap{c.Name: peers}
-	if c.InitialCluster != "" {
-		if members, err = types.NewURLsMap(c.InitialCluster); err != nil {
-			return nil, fmt.Errorf("initial cluster: %w", err)
+// settle waits until the member can serve.
+func (m *Member) settle(ctx context.Context) error {
+	server := m.etcd.Server
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case <-m.Stopped():
+			cancel(ErrStopped)
+		case <-ctx.Done():
 		}
-		if members[c.Name] == nil {
-			return nil, fmt.Errorf("initial cluster: no member is named %q", c.Name)
+	}()
+	for {
+		select {
+		case <-server.ReadyNotify():
+			if err := m.awaitVote(ctx); err != nil {
+				return err
+			}
+			return m.followPeerURLs(ctx)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(5 * time.Millisecond):
+		}
+		if self := uint64(server.MemberID()); server.Leader() == 0 && server.IsMemberExist(server.MemberID()) && soleVoter(server) {
+			// It would wait out an election timeout for nobody. If this is lost, it does.
+			_ = server.Process(ctx, &raftpb.Message{Type: raftpb.MsgTimeoutNow.Enum(), From: &self, To: &self})
 		}
 	}
-
-	etcd := embed.NewConfig()
-	etcd.Name, etcd.Dir, etcd.InitialCluster = c.Name, c.DataDir, members.String()
-	etcd.ListenClientUrls, etcd.AdvertiseClientUrls = clients, clients
-	etcd.ListenPeerUrls, etcd.AdvertisePeerUrls = peers, members[c.Name]
-	etcd.AutoCompactionMode, etcd.AutoCompactionRetention = embed.CompactorModePeriodic, cmp.Or(c.History, DefaultHistory).String()
-	etcd.QuotaBackendBytes = cmp.Or(c.Quota, DefaultQuota)
-	// etcd bounds its log by counting entries, and ours can be half a megabyte each. Its defaults would keep
-	// 5,000 of them in memory and 10,000 on disk. A member that falls further behind is sent the database instead.
-	etcd.SnapshotCatchUpEntries, etcd.SnapshotCount, etcd.MaxWalFiles, etcd.MaxSnapFiles = 500, 500, 2, 2
-	etcd.AuthTokenTTL = cmp.Or(uint(c.AuthTokenTTL.Seconds()), etcd.AuthTokenTTL)
-	etcd.UnsafeNoFsync = c.NoSync
-	etcd.EnableGRPCGateway = false
-	return etcd, nil
-}
-
-// lock fails at once if the folder is in use. etcd would wait for it in silence.
-func lock(dir string) (*fileutil.LockedFile, error) {
-	if err := os.MkdirAll(dir, fileutil.PrivateDirMode); err != nil {
-		return nil, fmt.Errorf("make the data folder: %w", err)
-	}
-	file, err := fileutil.TryLockFile(filepath.Join(dir, "lock"), os.O_WRONLY|os.O_CREATE, fileutil.PrivateFileMode)
-	if errors.Is(err, fileutil.ErrLocked) {
-		return nil, fmt.Errorf("the data folder %s is in use by another coordinator", dir)
-	}
-	return file, err
 }
 
 // logger passes on etcd's warnings only while the member serves. Starting and stopping always
 // bring some, such as of closed listeners, and a failure to start is returned as an error.
-func (m *Member) logger(log hclog.Logger) *zap.Logger {
-	return connect.Zap(log.Named("etcd"), func() bool {
+func (m *Member) logger() *zap.Logger {
+	return connect.Zap(m.log.Named("etcd"), func() bool {
 		from := m.heeded.Load()
 		return from != nil && time.Now().After(*from)
 	})
@@ -173,8 +152,14 @@ func (m *Member) logger(log hclog.Logger) *zap.Logger {
 
 // Endpoints are where clients reach the member.
 func (m *Member) Endpoints() (endpoints []string) {
-	for _, listener := range m.etcd.Clients {
-		endpoints = append(endpoints, "http://"+listener.Addr().String())
+	for _, u := range m.etcd.Config().AdvertiseClientUrls {
+		if u.Port() != "0" {
+			endpoints = append(endpoints, u.String())
+			continue
+		}
+		for _, listener := range m.etcd.Clients {
+			endpoints = append(endpoints, u.Scheme+"://"+listener.Addr().String())
+		}
 	}
 	return endpoints
 }
@@ -201,6 +186,9 @@ func (m *Member) Close() {
 	m.heeded.Store(nil)
 	m.stopChores()
 	m.chores.Wait()
+	if m.insideServer != nil {
+		m.insideServer.Stop()
+	}
 	// Stopping the server first ends the clients' streams, which Close would wait seconds for.
 	m.etcd.Server.Stop()
 	m.etcd.Close()

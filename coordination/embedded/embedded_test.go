@@ -2,6 +2,9 @@ package embedded_test
 
 import (
 	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -52,4 +55,73 @@ func TestRefusesAClusterThatLacksIt(t *testing.T) {
 	config.InitialCluster = "other=http://127.0.0.1:1"
 	_, err := embedded.Start(t.Context(), config)
 	require.ErrorIs(t, err, embedded.ErrConfig)
+}
+
+func modes(t *testing.T, dir string, visit func(path string, mode fs.FileMode)) {
+	t.Helper()
+	require.NoError(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil {
+			visit(path, info.Mode())
+		}
+		return err
+	}))
+}
+
+func TestDataFolderIsPrivate(t *testing.T) {
+	config := alone(t)
+	for range 2 {
+		modes(t, config.DataDir, func(path string, _ fs.FileMode) { require.NoError(t, os.Chmod(path, 0o777)) })
+		member, err := embedded.Start(t.Context(), config)
+		require.NoError(t, err)
+		member.Close()
+		require.FileExists(t, filepath.Join(config.DataDir, "member/snap/db"))
+		modes(t, config.DataDir, func(path string, mode fs.FileMode) { require.Zero(t, mode&0o077, path) })
+	}
+}
+
+func TestFolderThatHoldsOtherThingsIsLeftAsItIs(t *testing.T) {
+	config := alone(t)
+	other := filepath.Join(config.DataDir, "other")
+	require.NoError(t, errors.Join(os.Mkdir(other, 0o700), os.Chmod(other, 0o755), os.Chmod(config.DataDir, 0o755)))
+	_, err := embedded.Start(t.Context(), config)
+	require.ErrorContains(t, err, "it is not only etcd's")
+	modes(t, config.DataDir, func(path string, mode fs.FileMode) { require.Equal(t, fs.ModeDir|0o755, mode, path) })
+
+	require.NoError(t, os.Chmod(config.DataDir, 0o700))
+	member, err := embedded.Start(t.Context(), config)
+	require.NoError(t, err)
+	member.Close()
+	modes(t, other, func(_ string, mode fs.FileMode) { require.Equal(t, fs.ModeDir|0o755, mode) })
+}
+
+func TestOwnClientOutlastsAuthenticationAndItsTokens(t *testing.T) {
+	t.Parallel()
+	config := alone(t)
+	config.AuthTokenTTL = time.Second
+	member, err := embedded.Start(t.Context(), config)
+	require.NoError(t, err)
+	defer member.Close()
+	own, err := member.Connect()
+	require.NoError(t, err)
+	defer own.Close()
+
+	watches := []clientv3.WatchChan{own.Watch(t.Context(), "k")}
+	embedded.EnableAuth(t, own)
+	_, err = dial(t, connect.Config{Endpoints: member.Endpoints()}).Get(t.Context(), "k")
+	require.ErrorIs(t, err, rpctypes.ErrUserEmpty)
+	watches = append(watches, own.Watch(t.Context(), "k"))
+	time.Sleep(3 * config.AuthTokenTTL) // any use would keep the token alive
+	watches = append(watches, own.Watch(t.Context(), "k"))
+	_, err = own.Put(t.Context(), "k", "v")
+	require.NoError(t, err)
+	for _, watch := range watches {
+		require.Len(t, (<-watch).Events, 1)
+	}
+}
+
+func TestLoneMemberGrantsLeasesOfOneSecond(t *testing.T) {
+	f := startFleet(t, 1, 0)
+	granted, err := f.client.Grant(t.Context(), 1)
+	require.NoError(t, err)
+	require.EqualValues(t, 1, granted.TTL)
 }

@@ -1,6 +1,12 @@
 package embedded
 
-import "context"
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
 
 // InTurn runs work as a defragmentation is run, by the lease or, as when etcd is full, by the flag.
 func (m *Member) InTurn(ctx context.Context, full bool, work func() error) error {
@@ -9,4 +15,15 @@ func (m *Member) InTurn(ctx context.Context, full bool, work func() error) error
 		return u.inFlaggedTurn(ctx, false, work)
 	}
 	return u.inLeasedTurn(ctx, work)
+}
+
+// EnableAuth leaves root as the only user, with no password.
+func EnableAuth(t *testing.T, client *clientv3.Client) {
+	t.Helper()
+	_, err := client.UserAddWithOptions(t.Context(), "root", "", &clientv3.UserAddOptions{NoPassword: true})
+	require.NoError(t, err)
+	_, err = client.UserGrantRole(t.Context(), "root", "root")
+	require.NoError(t, err)
+	_, err = client.AuthEnable(t.Context())
+	require.NoError(t, err)
 }

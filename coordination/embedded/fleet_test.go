@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/require"
@@ -19,13 +18,6 @@ import (
 	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/internal/testproxy"
 )
-
-const patience = time.Minute
-
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	require.Eventually(t, condition, patience, 20*time.Millisecond, "gave up waiting until %s", what)
-}
 
 // A journal is what all the members of a test have logged.
 type journal struct {
@@ -74,8 +66,11 @@ func startFleet(t *testing.T, size int, quota int64) *fleet {
 			f.stop(i)
 		}
 		if t.Failed() {
-			log := f.log.String()
-			t.Log(log[max(0, len(log)-6000):])
+			for line := range strings.Lines(f.log.String()) {
+				if !strings.Contains(line, ".etcd: ") {
+					t.Log(strings.TrimSpace(line))
+				}
+			}
 		}
 	})
 	var starting errgroup.Group
@@ -111,7 +106,7 @@ func (f *fleet) stop(i int) {
 // do calls etcd until it agrees.
 func (f *fleet) do(call func(context.Context) error) {
 	f.t.Helper()
-	ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(f.t.Context(), harness.Patience)
 	defer cancel()
 	require.NoError(f.t, retry.Do(ctx, nil, "", call))
 }

@@ -63,7 +63,7 @@ func (u *upkeep) makeRoom(ctx context.Context, alarms []uint64) error {
 	case !u.outage.explained:
 		u.outage.explained = true
 		u.log.Error("etcd is full of live data; delete what is not needed, or restart each coordinator with a higher --quota-backend-bytes",
-			"size", bytes(space.size), "quota", bytes(space.quota))
+			"size", inBytes(space.size), "quota", inBytes(space.quota))
 	}
 	return nil
 }

@@ -41,4 +41,4 @@ func (s space) longestTurn() time.Duration {
 	return time.Duration(10+s.inUse/slowestCopy) * time.Second
 }
 
-func bytes(n int64) string { return humanize.IBytes(uint64(n)) }
+func inBytes(n int64) string { return humanize.IBytes(uint64(n)) }

@@ -124,6 +124,6 @@ func (u *upkeep) defragment() error {
 	if err := u.server.Defragment(); err != nil {
 		return fmt.Errorf("defragment: %w", err)
 	}
-	u.log.Info("defragmented etcd", "from", bytes(before.size), "to", bytes(u.space().size), "took", time.Since(began).Round(time.Millisecond))
+	u.log.Info("defragmented etcd", "from", inBytes(before.size), "to", inBytes(u.space().size), "took", time.Since(began).Round(time.Millisecond))
 	return nil
 }

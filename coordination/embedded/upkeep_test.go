@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +13,9 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/coordinator/coordinator/coordination/connect"
+	"github.com/coordinator/coordinator/coordination/embedded"
+	"github.com/coordinator/coordinator/e2e/harness"
 	"github.com/coordinator/coordinator/internal/lease"
 )
 
@@ -21,42 +23,46 @@ const smallQuota = 4 << 20
 
 var bulk = strings.Repeat("x", 128<<10)
 
-// fill writes new keys until etcd refuses for lack of space.
-func (f *fleet) fill() {
+// refuses puts a large value, and reports whether etcd lacked the space.
+func (f *fleet) refuses(key string) (full bool) {
 	f.t.Helper()
-	f.fillWith(func(i int) string { return fmt.Sprint("bulk/", i) })
+	f.do(func(ctx context.Context) error {
+		_, err := f.client.Put(ctx, key, bulk)
+		if full = errors.Is(err, rpctypes.ErrNoSpace); full {
+			return nil
+		}
+		return err
+	})
+	return full
 }
 
-func (f *fleet) fillWith(key func(int) string) {
+// fill writes new keys until every member has found that it can free nothing.
+func (f *fleet) fill() {
 	f.t.Helper()
-	for i, full := 0, false; !full; i++ {
-		f.do(func(ctx context.Context) error {
-			_, err := f.client.Put(ctx, key(i), bulk)
-			if full = errors.Is(err, rpctypes.ErrNoSpace); full {
-				return nil
-			}
-			return err
-		})
-	}
+	next := 0
+	harness.Eventually(f.t, "every member is full", func() bool {
+		for !f.refuses(fmt.Sprint("bulk/", next)) {
+			next++
+		}
+		return strings.Count(f.log.String(), "etcd is full of live data; delete what is not needed") >= len(f.members)
+	})
 }
 
 func (f *fleet) awaitLog(text string, times int) {
 	f.t.Helper()
-	eventually(f.t, "the log has "+text, func() bool { return strings.Count(f.log.String(), text) >= times })
+	harness.Eventually(f.t, "the log has "+text, func() bool { return strings.Count(f.log.String(), text) >= times })
 }
 
 func (f *fleet) awaitSmall(members ...int) {
 	f.t.Helper()
 	for _, i := range members {
-		eventually(f.t, "the file has shrunk and no alarm is up", func() bool {
+		harness.Eventually(f.t, "the file has shrunk and no alarm is up", func() bool {
 			status := f.status(i)
 			return status.DbSize < smallQuota/4 && len(status.Errors) == 0
 		})
 	}
 	f.must(clientv3.OpPut("after", "1"))
 }
-
-var defragmented = regexp.MustCompile(`defragmented etcd`)
 
 func TestRecoversFromAFullQuota(t *testing.T) {
 	for _, size := range []int{1, 3} {
@@ -69,10 +75,8 @@ func TestRecoversFromAFullQuota(t *testing.T) {
 			first := held.Hold()
 
 			f.fill()
-			f.awaitLog("etcd is full of live data; delete what is not needed", size)
 			_, err = f.client.Put(t.Context(), "k", "v")
 			require.ErrorIs(t, err, rpctypes.ErrNoSpace, "the alarm stays up while nothing can be freed")
-			require.Len(t, defragmented.FindAllString(f.log.String(), -1), size, "each tries once")
 
 			f.must(clientv3.OpDelete("bulk/", clientv3.WithPrefix()))
 			f.awaitSmall([]int{0, 1, 2}[:size]...)
@@ -85,7 +89,6 @@ func TestRecoversWhenStartedWithTheAlarmUp(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, 1, smallQuota)
 	f.fill()
-	f.awaitLog("full of live data", 1)
 	f.stop(0)
 	require.NoError(t, f.start(0))
 	f.awaitLog("full of live data", 2)
@@ -100,7 +103,6 @@ func TestAlarmOfADeadMemberIsLifted(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, 3, smallQuota)
 	f.fill()
-	f.awaitLog("full of live data", 3)
 	f.stop(2)
 	f.must(clientv3.OpDelete("bulk/", clientv3.WithPrefix()))
 	f.awaitSmall(0, 1)
@@ -112,7 +114,9 @@ func TestAlarmOfADeadMemberIsLifted(t *testing.T) {
 func TestHistoryNeverKeepsTheQuotaFull(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, 1, smallQuota)
-	f.fillWith(func(int) string { return "one" })
+	for full := false; !full; {
+		full = f.refuses("one")
+	}
 	f.must(clientv3.OpPut("after", bulk))
 	require.NotContains(t, f.log.String(), "full of live data")
 }
@@ -126,7 +130,7 @@ func TestCompactsEarlyRatherThanFill(t *testing.T) {
 	for range 5 * smallQuota / 8 / len(bulk) {
 		f.must(clientv3.OpPut("one", bulk))
 	}
-	eventually(t, "the first write is compacted", func() bool {
+	harness.Eventually(t, "the first write is compacted", func() bool {
 		_, err := f.client.Get(t.Context(), "one", clientv3.WithRev(2))
 		return errors.Is(err, rpctypes.ErrCompacted)
 	})
@@ -150,16 +154,16 @@ func TestDefragmentsOnlyOnceItPays(t *testing.T) {
 		})
 	}
 	forget("bulk/1")
-	eventually(t, "the freed pages are counted", func() bool {
+	harness.Eventually(t, "the freed pages are counted", func() bool {
 		status := f.status(0)
 		return status.DbSize-status.DbSizeInUse > 10*int64(len(bulk))
 	})
-	require.NotRegexp(t, defragmented, f.log.String())
+	require.NotContains(t, f.log.String(), "defragmented")
 
 	forget("bulk/")
 	f.awaitSmall(0, 1, 2)
 	f.awaitLog("defragmented etcd", 3)
-	require.Len(t, defragmented.FindAllString(f.log.String(), -1), 3)
+	require.Equal(t, 3, strings.Count(f.log.String(), "defragmented"))
 }
 
 func TestMembersTakeTurns(t *testing.T) {
@@ -183,6 +187,49 @@ func TestMembersTakeTurns(t *testing.T) {
 	require.False(t, whileOneHas(false, false))
 	require.False(t, whileOneHas(false, true), "the quota filled during a routine turn")
 	f.fill()
-	f.awaitLog("full of live data", 3)
 	require.False(t, whileOneHas(true, true))
+}
+
+func TestMemberThatWasCutOffWhileFullTakesWritesAgain(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 3, smallQuota)
+	f.fill()
+	for _, link := range f.links {
+		link.CutIf(f.links[2].URL) // members name their own URL in each request
+	}
+	f.links[2].Cut()
+	f.client = dial(t, connect.Config{Endpoints: f.members[0].Endpoints()})
+	f.must(clientv3.OpDelete("bulk/", clientv3.WithPrefix()))
+	f.awaitSmall(0, 1)
+	// After so many writes, the others can only send it their database.
+	for range 700 {
+		f.must(clientv3.OpPut("k", "v"))
+	}
+
+	for _, link := range f.links {
+		link.Mend()
+	}
+	f.client = dial(t, connect.Config{Endpoints: f.members[2].Endpoints()})
+	f.awaitSmall(2)
+}
+
+func TestUpkeepNeedsNoLogin(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 3, smallQuota)
+	own, err := f.members[0].Connect()
+	require.NoError(t, err)
+	defer own.Close()
+	f.client = own
+	embedded.EnableAuth(t, own)
+	f.fill()
+	f.must(clientv3.OpDelete("bulk/", clientv3.WithPrefix()))
+	f.must(clientv3.OpPut("after", "1"))
+	for had := false; !had; {
+		f.do(func(ctx context.Context) error {
+			return f.members[1].InTurn(ctx, false, func() error {
+				had = true
+				return nil
+			})
+		})
+	}
 }

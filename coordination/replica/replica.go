@@ -28,12 +28,11 @@ type Config struct {
 	TTL    time.Duration
 	// MaxSearch caps the time that a job may ask for one search of its placement.
 	MaxSearch time.Duration
-	// Etcd says how to connect. If it has no endpoints, Embedded is started and used.
+	// Etcd says how to connect. If it has no endpoints it is ignored, and Embedded is started and used.
 	Etcd     connect.Config
 	Embedded embedded.Config
-	// HTTP is the address of the health checks, or empty for none.
-	HTTP   string
-	Logger hclog.Logger
+	HTTP     HTTP
+	Logger   hclog.Logger
 }
 
 // Run serves until the context ends. It resigns before its etcd member stops.
@@ -59,6 +58,7 @@ func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error
 	defer health.close()
 
 	isEmbedded := len(config.Etcd.Endpoints) == 0
+	dial := func() (*clientv3.Client, error) { return connect.Await(ctx, config.Etcd, config.Logger) }
 	if isEmbedded {
 		config.Embedded.Name, config.Embedded.Logger = config.Name, config.Logger
 		config.Logger.Info("starting etcd", "data", config.Embedded.DataDir)
@@ -69,14 +69,14 @@ func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error
 		defer member.Close()
 		go func() {
 			<-member.Stopped()
-			fail(errors.New("the embedded etcd has stopped"))
+			fail(embedded.ErrStopped)
 		}()
-		config.Etcd.Endpoints = member.Endpoints()
+		config.Etcd.Endpoints, dial = member.Endpoints(), member.Connect
 		// etcd's leadership moves before ours does, or the next leader's first write could be lost with it.
 		ctx = endAfter(ctx, member.StepDown)
 	}
 
-	client, err := connect.Dial(config.Etcd, config.Logger)
+	client, err := dial()
 	if err != nil {
 		return err
 	}
@@ -94,6 +94,7 @@ func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error
 
 	config.Logger.Info("ready", "name", config.Name, "endpoints", config.Etcd.Endpoints)
 	health.cluster.Store(cluster)
+	go watchStorage(ctx, cluster, config.Logger)
 	return leader.Run(ctx, leader.Config{Client: client, Name: config.Name, Prefix: config.Prefix, TTL: config.TTL, MaxSearch: config.MaxSearch, Logger: config.Logger})
 }
 
