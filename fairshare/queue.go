@@ -116,10 +116,10 @@ func (q *queue) refusal(j *Job) error {
 	return q.spec.Admit(j.terms.Spec, isNew)
 }
 
-// whyAbsent keeps its answer, since finding the near match looks at every queue.
+// whyAbsent keeps its answer, since finding the near match takes a while.
 func (q *queue) whyAbsent() error {
 	if q.absence == nil {
-		q.absence = q.tree.specs.Find(q.name)
+		q.absence = q.tree.specs.Require(q.name)
 	}
 	return q.absence
 }

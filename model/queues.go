@@ -82,6 +82,19 @@ var defaultPreemption = DefaultPreemption()
 // ErrNoQueue is what Find wraps.
 var ErrNoQueue = errors.New("there is no queue")
 
+// Require is Find for the leader, which has no time to look for the near match among many queues.
+func (qs *Queues) Require(name string) error {
+	const few = 100
+	if len(qs.implied) > few && !qs.Has(name) {
+		return noQueue(name)
+	}
+	return qs.Find(name)
+}
+
+func noQueue(name string) error {
+	return fmt.Errorf("%w %q; see 'coordctl get queues'", ErrNoQueue, name)
+}
+
 // Find returns an error, with the near match, for a queue that does not exist.
 func (qs *Queues) Find(name string) error {
 	if qs.Has(name) {
@@ -104,7 +117,7 @@ func (qs *Queues) Find(name string) error {
 	}
 	const listed = 8
 	if len(names) > listed {
-		return fmt.Errorf("%w %q; see 'coordctl get queues'", ErrNoQueue, name)
+		return noQueue(name)
 	}
 	return fmt.Errorf("%w %q; the queues are %s", ErrNoQueue, name, strings.Join(names, ", "))
 }

@@ -138,13 +138,9 @@ func (q *queue) memory() instant {
 	return instant(q.terms.Window)
 }
 
-// stepsPerSuggestion is what it costs to compare a mistyped name with one queue's.
-const stepsPerSuggestion = 20
-
 // unbookable says why a queue takes no reservations, if it does not.
 func (b *Book) unbookable(name string) string {
-	if err := b.declared.Find(name); err != nil {
-		b.workFreely(stepsPerSuggestion * len(b.queues))
+	if err := b.declared.Require(name); err != nil {
 		return err.Error()
 	} else if q := b.queues[name]; q == nil || !q.reservable {
 		return fmt.Sprintf("queue %s is not reservable", name)

@@ -69,7 +69,7 @@ func (g *gate) layOver(stored *model.Queues) {
 // doubtful gives the specs that would be refused if they were new. The others need no closer look.
 func (g *gate) doubtful() (specs []spec) {
 	for _, s := range g.specs {
-		if s.queueName() != "" && g.admit(s, true) != nil {
+		if queue := s.queueName(); queue != "" && (!g.queues.Has(queue) || g.admit(s, true) != nil) {
 			specs = append(specs, s)
 		}
 	}
