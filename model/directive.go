@@ -10,6 +10,9 @@ type Restriction struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 }
 
+// Validate returns a *FieldError if the deadline is out of range.
+func (r Restriction) Validate() error { return invalid(validateTime(r.Deadline), "deadline") }
+
 // An Eviction says that an operator is about to revoke a worker's lease. The worker may go on
 // believing in the lease for one TTL, so what it held is given to nobody for that long.
 type Eviction struct {

@@ -90,7 +90,9 @@ func (g *Group) validate() error {
 	)
 }
 
-func validatePerScope(_ Scope, n int) error { return validateRange(n, 1, math.MaxInt32) }
+func validatePerScope(scope Scope, n int) error {
+	return cmp.Or(scope.validate(), validateRange(n, 1, math.MaxInt32))
+}
 
 func (g *Group) validateLocality() error {
 	if len(g.Locality) == 0 {

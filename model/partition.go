@@ -93,7 +93,7 @@ func (p Partitions) validate() error {
 	if p.Count != 0 && len(p.Named) > 0 {
 		return invalid(errors.New("must be a count or a list, not both"), "partitions")
 	}
-	if err := validateRange(p.Count, 0, MaxReplicasPerSet); err != nil {
+	if err := cmp.Or(validateRange(p.Count, 0, MaxReplicasPerSet), validateLength(len(p.Named), MaxEntries)); err != nil {
 		return invalid(err, "partitions")
 	}
 	seen := make(map[string]bool, len(p.Named))

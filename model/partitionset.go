@@ -22,7 +22,7 @@ type PartitionSet struct {
 	Name       string     `json:"name"`
 	Partitions Partitions `json:"partitions"`
 	// Replicas counts the primary and the standbys of each partition. The default is 1.
-	Replicas int `json:"replicas"`
+	Replicas int `json:"replicas,omitempty"`
 
 	Selector Selector `json:"selector,omitempty"`
 	Pool     string   `json:"pool,omitempty"`
@@ -69,6 +69,7 @@ func (s Selector) validate() error {
 		if len(values) == 0 {
 			return errors.New("lists no value, so no worker could match")
 		}
+		err = validateLength(len(values), MaxEntries)
 		for i := 0; i < len(values) && err == nil; i++ {
 			err = validateOptionalText(values[i])
 		}

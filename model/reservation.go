@@ -12,10 +12,9 @@ import (
 const (
 	MaxStages = 100
 	// MaxOccurrences is for one that ends, and for those that are booked at a time of one that does not.
-	MaxOccurrences = 2000
-	MinEvery       = Duration(time.Second)
-	// Times are from the first of these years, and before the second.
-	firstYear, lastYear = 1970, 2200
+	MaxOccurrences      = 2000
+	MinEvery            = Duration(time.Second)
+	FirstYear, LastYear = 1970, 2199
 )
 
 // A ReservationID names a reservation among all users'.
@@ -114,11 +113,21 @@ func (r *Reservation) validateWindow() error {
 	return cmp.Or(invalid(validateTime(r.Arrival), "arrival"), invalid(validateTime(r.Deadline), "deadline"), invalid(validateTime(r.Until), "until"))
 }
 
-func validateTime(t time.Time) error {
-	if year := t.UTC().Year(); !t.IsZero() && (year < firstYear || year >= lastYear) {
-		return fmt.Errorf("must be in a year from %d to %d, not %d", firstYear, lastYear-1, year)
+// ValidateTime checks that a time is one that can be planned for, and written.
+func ValidateTime(t time.Time) error {
+	if year := t.UTC().Year(); year < FirstYear || year > LastYear {
+		return fmt.Errorf("must be in a year from %d to %d, not %d", FirstYear, LastYear, year)
+	} else if _, offset := t.Zone(); max(offset, -offset) >= 24*60*60 {
+		return errors.New("must be less than a day ahead of UTC, or behind")
 	}
 	return nil
+}
+
+func validateTime(t time.Time) error {
+	if t == (time.Time{}) {
+		return nil
+	}
+	return ValidateTime(t)
 }
 
 func (r *Reservation) validateRepeats() error {
@@ -136,9 +145,9 @@ func (r *Reservation) validateRepeats() error {
 		return invalid(errors.New("needs an arrival, from which the occurrences are counted"), "every")
 	case !r.Until.IsZero() && !r.Until.After(r.Arrival):
 		return invalid(fmt.Errorf("must be after the arrival, which is %s", r.Arrival.Format(time.RFC3339)), "until")
-	case r.Until.Sub(r.Arrival)/every > MaxOccurrences:
+	case (r.Until.Sub(r.Arrival)-1)/every >= MaxOccurrences && !r.Until.IsZero():
 		return invalid(fmt.Errorf("makes %d occurrences, and the limit is %d; leave it out, and they are booked as they come near",
-			r.Until.Sub(r.Arrival)/every, MaxOccurrences), "until")
+			(r.Until.Sub(r.Arrival)-1)/every+1, MaxOccurrences), "until")
 	}
 	return nil
 }

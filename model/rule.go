@@ -18,6 +18,14 @@ const (
 	WorkerScope Scope = "worker"
 )
 
+// validate catches a slip that would otherwise be taken for a label, which no worker has.
+func (s Scope) validate() error {
+	if meant := Scope(strings.ToLower(strings.TrimSpace(string(s)))); meant != s && (meant == SlotScope || meant == WorkerScope) {
+		return fmt.Errorf("%.64q would be a label's name; did you mean %q?", s, meant)
+	}
+	return validateOptionalText(string(s))
+}
+
 // A Rule keeps groups apart or together.
 type Rule struct {
 	Groups []GroupRef `json:"groups"`
@@ -93,5 +101,5 @@ func (j *Job) validateRule(r Rule, groups map[string]int) error {
 	if err == nil && !own {
 		err = invalid(errors.New("must name at least one of the job's own"), "groups")
 	}
-	return cmp.Or(err, invalid(validateOptionalText(string(r.Scope)), "scope"))
+	return cmp.Or(err, invalid(r.Scope.validate(), "scope"))
 }

@@ -14,6 +14,8 @@ import (
 
 // Limits on what users may declare.
 const (
+	// MaxEntries is for a list or a mapping that has no lower limit.
+	MaxEntries              = 250_000
 	MaxNameBytes            = 255
 	MaxLabels               = 128
 	MaxResources            = 128
@@ -29,7 +31,7 @@ const (
 
 	MaxTasksPerJob = 1_000_000
 	MaxGroups      = 50_000
-	MaxRules       = 500_000
+	MaxRules       = MaxEntries
 	// MaxAsks is for a group's locality, and again for the workers that it prefers and avoids.
 	MaxAsks = 100_000
 	// MaxDevices is for a worker, over all resources.

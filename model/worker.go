@@ -169,6 +169,8 @@ func (r Resources) validate(field string) error {
 	return validateEntries(field, r, MaxResources, func(_ string, amount Amount) error {
 		if amount < 0 {
 			return errors.New("must not be negative")
+		} else if amount > MaxAmount {
+			return fmt.Errorf("is above the limit of %v", MaxAmount)
 		}
 		return nil
 	})

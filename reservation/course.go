@@ -191,7 +191,7 @@ func (s seating) unchosen() seating {
 // crowded reports whether the reservation has more bookings or seats than it may.
 func (c *course) crowded() bool {
 	e := c.of.of.entry
-	crowded := e.bookings > mostBookings || e.seats > mostSeats
+	crowded := e.bookings > mostBookings || e.seats > MaxSeats
 	c.trial.tooLarge = c.trial.tooLarge || crowded
 	return crowded
 }

@@ -7,8 +7,8 @@ const (
 	occurrenceBytes = 110
 	bookingBytes    = 110
 	mostBookings    = MaxStatusBytes / bookingBytes
-	// mostSeats bounds a reservation's memory and the time to book it. It counts each worker of each booking.
-	mostSeats = 400_000
+	// MaxSeats bounds a reservation's memory and the time to book it. It counts each worker of each booking.
+	MaxSeats = 400_000
 )
 
 // weight leaves out seats.

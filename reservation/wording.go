@@ -29,7 +29,7 @@ func (s *shortfall) describe(limited bool) string {
 }
 
 var tooLarge = fmt.Sprintf("its bookings would take more than %d KiB to store, or more than %d seats; "+
-	"ask for fewer waves, larger gangs or fewer occurrences", MaxStatusBytes>>10, mostSeats)
+	"ask for fewer waves, larger gangs or fewer occurrences", MaxStatusBytes>>10, MaxSeats)
 
 func (s *shortfall) describeShortWindow(limited bool) string {
 	length := fmt.Sprintf("its window from %v to %v is %v long", s.window.start, s.window.end, s.window.length().duration())

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"os"
@@ -17,12 +18,13 @@ func fileFlag() cli.Flag {
 
 func readManifests(c *cli.Context) (*manifest.Manifest, error) {
 	var files []manifest.File
+	left := manifest.MaxFileBytes
 	for _, name := range c.StringSlice("file") {
-		file, err := readFile(c.Context, name)
+		file, err := readFile(c.Context, name, left)
 		if err != nil {
 			return nil, command.Usage(err)
 		}
-		files = append(files, file)
+		files, left = append(files, file), left-len(file.Data)
 	}
 	m, err := interruptible(c.Context, func() (*manifest.Manifest, error) { return manifest.ParseAs(caller(c), files...) })
 	if err == nil && len(files) > 0 && len(m.Documents) == 0 {
@@ -31,20 +33,34 @@ func readManifests(c *cli.Context) (*manifest.Manifest, error) {
 	return m, command.Usage(err)
 }
 
-func readFile(ctx context.Context, name string) (file manifest.File, err error) {
-	input, name, err := openInput(name)
-	if file.Name = name; err != nil {
+// readFile reads no more than one byte past some number.
+func readFile(ctx context.Context, name string, most int) (file manifest.File, err error) {
+	input, shown, err := openInput(name)
+	if file.Name = shown; err != nil {
 		return file, err
 	}
 	defer input.Close()
-	file.Data, err = interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(input, manifest.MaxFileBytes+1)) })
-	return file, err
+	tooLarge, size := &manifest.Error{Position: manifest.Position{File: shown}, Err: manifest.ErrTooLarge}, int64(most)
+	if info, err := input.Stat(); err == nil && info.Mode().IsRegular() {
+		if size = info.Size(); size > int64(most) {
+			return file, tooLarge
+		}
+	}
+	// Room that stays empty takes no memory, while a buffer that grew would be held twice.
+	data := bytes.NewBuffer(make([]byte, 0, size+1+bytes.MinRead))
+	if _, err := interruptible(ctx, func() (int64, error) { return data.ReadFrom(io.LimitReader(input, int64(most)+1)) }); err != nil {
+		return file, err
+	} else if data.Len() > most {
+		return file, tooLarge
+	}
+	file.Data = data.Bytes()
+	return file, nil
 }
 
 // openInput opens a file, or standard input for -, and gives its name for messages.
-func openInput(name string) (input io.ReadCloser, shown string, err error) {
+func openInput(name string) (input *os.File, shown string, err error) {
 	if name == "-" {
-		return io.NopCloser(os.Stdin), "standard input", nil
+		return os.Stdin, "standard input", nil
 	}
 	input, err = os.Open(name) //nolint:gosec // the user chose the file
 	return input, name, err

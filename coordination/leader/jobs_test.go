@@ -111,8 +111,8 @@ func TestWaitOutlastsABurstWhoseStatusesAreWrittenLate(t *testing.T) {
 
 func TestSpecThatIsTooLargeToCopyIsSetAside(t *testing.T) {
 	f := startBatch(t, "1h")
-	padding := strings.Repeat("x", 1500<<10)
-	f.put("specs/jobs/bo/big", `{"format": 1, "name": "big", "groups": [{"name": "g"}], "padding": "`+padding+`"}`)
+	padding := strings.Repeat(" ", 1500<<10)
+	f.put("specs/jobs/bo/big", `{"format": 1, "name": "big", "groups": [{"name": "g"}]`+padding+`}`)
 	f.Wait()
 	status, err := f.Admin.Status(t.Context())
 	require.NoError(t, err)

@@ -28,14 +28,20 @@ type Record interface{ header() *Header }
 
 // Encode gives a record's value.
 func Encode(r Record) []byte {
+	value, err := encode(r)
+	if err != nil {
+		panic(err) // records that are valid, or were decoded, hold nothing that JSON cannot
+	}
+	return value
+}
+
+func encode(r Record) ([]byte, error) {
 	r.header().Format = Format
 	var value bytes.Buffer
 	encoder := json.NewEncoder(&value)
 	encoder.SetEscapeHTML(false) // or users' text could grow sixfold, past what etcd takes
-	if err := encoder.Encode(r); err != nil {
-		panic(err) // records hold nothing that JSON cannot
-	}
-	return bytes.TrimSuffix(value.Bytes(), []byte("\n"))
+	err := encoder.Encode(r)
+	return bytes.TrimSuffix(value.Bytes(), []byte("\n")), err
 }
 
 // Decode reads a value into a record, and checks it.
@@ -56,7 +62,29 @@ func Decode(value []byte, r Record) error {
 		return errors.New(`not a valid record: it has no "format"`)
 	}
 	if checked, ok := r.(interface{ Validate() error }); ok {
-		return checked.Validate()
+		if err := checked.Validate(); err != nil {
+			return err
+		}
+	}
+	if isPage(r) {
+		return nil
+	}
+	// A time such as 00:00:00+24:00 can be read, and not written.
+	again, err := encode(r)
+	if err != nil {
+		return fmt.Errorf("not a valid record: %w", err)
+	} else if isDeclared(r) && !bytes.Equal(value, again) {
+		return checkDeclared(r, value, again)
 	}
 	return nil
+}
+
+// isPage reports whether a record is of a kind that there are many of, and that holds no times.
+func isPage(r Record) bool {
+	switch r.(type) {
+	case *GrantRecord, *reportRecord, *taskPageRecord, *taskReportRecord, *routeRecord:
+		return true
+	default:
+		return false
+	}
 }

@@ -61,11 +61,3 @@ type PeersRecord struct {
 	Header
 	model.Peers
 }
-
-// Validate checks that the addresses fit in a block.
-func (r *PeersRecord) Validate() error {
-	if len(r.Addresses) > model.BlockSize {
-		return fmt.Errorf("there are %d addresses in a block of %d", len(r.Addresses), model.BlockSize)
-	}
-	return nil
-}

@@ -26,11 +26,27 @@ type GrantGroup struct {
 // Validate checks the page and the terms of its grants.
 func (r *GrantRecord) Validate() error {
 	for i := range r.Grants {
-		if err := validateTerms(r.Grants[i].Terms); err != nil {
+		if err := r.Grants[i].validate(); err != nil {
 			return err
 		}
 	}
 	return cmp.Or(validateToken(r.Token, maxToken), validateIncarnation(r.Incarnation))
+}
+
+func (g *GrantGroup) validate() error {
+	if size := g.Params.Bytes(); size > 2*model.MaxParamsBytes { // the set's, and the partition's
+		return fmt.Errorf("params take %d bytes", size)
+	}
+	return cmp.Or(validateTerms(g.Terms), validatePartitions(g.Partitions), validateToken(g.Withdrawn, maxToken))
+}
+
+func validatePartitions(names []string) error {
+	for _, name := range names {
+		if err := model.ValidatePartitionName(name); err != nil {
+			return fmt.Errorf("a partition's name %w", err)
+		}
+	}
+	return nil
 }
 
 // Len is the number of grants.
@@ -153,12 +169,14 @@ func (h *holdingGroup) validate() error {
 	if err != nil {
 		return fmt.Errorf("a load %w", err)
 	}
-	return cmp.Or(validateTerms(h.Terms), validateState(h.State))
+	return cmp.Or(validateTerms(h.Terms), validatePartitions(h.Partitions), validateState(h.State))
 }
 
 func validateTerms(terms model.Terms) error {
 	if terms.Replica < 0 || terms.Replica >= model.MaxReplicasPerPartition {
 		return fmt.Errorf("replica %d is out of range", terms.Replica)
+	} else if terms.Token == 0 {
+		return errors.New("a token is missing")
 	}
 	return cmp.Or(terms.Role.Validate(), model.ValidateName(terms.Set), validateToken(terms.Token, maxToken))
 }

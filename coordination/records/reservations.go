@@ -1,7 +1,6 @@
 package records
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/coordinator/coordinator/model"
@@ -13,15 +12,15 @@ type ReservationRecord struct {
 	model.Request
 }
 
-// maxRequestBytes leaves most of a status, which holds a copy, to the bookings.
-const maxRequestBytes = 128 << 10
+// MaxRequestBytes leaves most of a status, which holds a copy, to the bookings.
+const MaxRequestBytes = 128 << 10
 
 // Validate also bounds its size.
 func (r *ReservationRecord) Validate() error {
 	if err := r.Request.Validate(); err != nil {
 		return err
-	} else if size := len(Encode(&ReservationRecord{Request: r.Request})); size > maxRequestBytes {
-		return fmt.Errorf("it takes %d bytes to store; the limit is %d", size, maxRequestBytes)
+	} else if size := len(Encode(&ReservationRecord{Request: r.Request})); size > MaxRequestBytes {
+		return fmt.Errorf("it takes %d bytes to store; the limit is %d", size, MaxRequestBytes)
 	}
 	return nil
 }
@@ -46,8 +45,8 @@ type ReservationStatusRecord struct {
 func DecodeReservationStatus(key Key, value []byte) (*model.ReservationStatus, error) {
 	var record ReservationStatusRecord
 	err := Decode(value, &record)
-	if inForce := record.InForce; err == nil && inForce != nil {
-		err = cmp.Or(inForce.Validate(), sameID(key, model.JobID(inForce.ID())))
+	if err == nil && record.InForce != nil {
+		err = sameID(key, model.JobID(record.InForce.ID()))
 	}
 	return &record.ReservationStatus, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/coordinator/coordinator/model"
 )
@@ -73,10 +72,13 @@ func (g *taskGrantGroup) validate() error {
 		return errors.New("a grant names no job")
 	case len(g.Devices) > 0 && len(g.Devices) != len(g.Indexes):
 		return fmt.Errorf("there are %d lists of devices for %d tasks", len(g.Devices), len(g.Indexes))
-	case g.Slot < 0 || g.Slot > math.MaxInt32 || g.Attempt < 1:
-		return fmt.Errorf("slot %d or attempt %d is out of range", g.Slot, g.Attempt)
 	}
-	return validateTasks(g.GroupID, g.Indexes, g.Token)
+	for _, devices := range g.Devices {
+		if err := devices.Validate(); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(g.Validate(), validateTasks(g.GroupID, g.Indexes, g.Token), validateToken(g.Withdrawn, maxToken))
 }
 
 func validateTasks(group model.GroupID, indexes []int, token model.Token) error {

@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/batch"
@@ -106,6 +107,9 @@ func (l *loader) restoreBlock(r record) (err error) {
 // restoreTasks stands in for a damaged page with what its worker says that it runs.
 func (l *loader) restoreTasks(r record) error {
 	page, err := records.DecodeTaskPage(r.key, r.Value)
+	if err == nil && l.isFarFetched(page) {
+		err = errors.New("its indexes are far beyond those of its jobs")
+	}
 	if err != nil {
 		report, _ := records.DecodeTaskReport(r.key, l.all[l.keys.Page(records.TaskReport, r.key.PageID())].Value)
 		page = model.TaskPage{PageID: r.key.PageID(), Incarnation: report.Incarnation}
@@ -113,9 +117,39 @@ func (l *loader) restoreTasks(r record) error {
 			terms := model.TaskTerms{Work: &model.Work{GroupID: h.GroupID}, Token: h.Token, Slot: model.AnySlot}
 			page.Grants = append(page.Grants, model.TaskGrant{TaskTerms: terms, Index: h.Index})
 		}
+		if l.isFarFetched(page) {
+			page.Grants = nil
+		}
 	}
 	l.Planner.RaiseToken(page.Token)
 	l.admitHolder(page.Worker, page.Incarnation)
 	l.takeover.Jobs.Page(page)
 	return err
+}
+
+// isFarFetched reports whether a page would have the planner, which keeps every task of a group up to the highest
+// that was granted, keep more tasks that no job asks for than a few of the largest could have left.
+func (l *loader) isFarFetched(page model.TaskPage) bool {
+	const most = 4 * model.MaxTasksPerJob
+	reach, total := map[model.JobID]map[string]int{}, 0
+	for _, g := range page.Grants {
+		if reach[g.JobID] == nil {
+			reach[g.JobID] = map[string]int{}
+		}
+		further := max(0, g.Index+1-reach[g.JobID][g.Group])
+		reach[g.JobID][g.Group] += further
+		total += further
+	}
+	for id, groups := range reach {
+		if total <= most {
+			break
+		}
+		key := l.keys.Job(records.JobSpec, id)
+		if job, err := records.DecodeJob(l.keys.Parse(key), l.all[key].Value); err == nil {
+			for i := range job.Groups {
+				total -= min(groups[job.Groups[i].Name], job.Groups[i].Tasks())
+			}
+		}
+	}
+	return total > most
 }

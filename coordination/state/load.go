@@ -55,8 +55,15 @@ func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, sta
 	return l.State, l.stale, nil
 }
 
+// The planner keeps every page up to the highest, so a key far beyond the others is none of a leader's.
+const maxVacantPages = 1 << 16
+
 // restore takes in one result. A damaged one is written again by the first cycle.
 func (l *loader) restore(r record) error {
+	if r.key.Page > len(l.all)+maxVacantPages {
+		l.stale = append(l.stale, r.Key)
+		return nil
+	}
 	switch r.key.Kind {
 	case records.LastToken:
 		var token records.TokenRecord

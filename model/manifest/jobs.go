@@ -47,8 +47,8 @@ func groupFields(g *model.Group) fields {
 		"resources":  mapping(&g.Resources, amount),
 		"selector":   mapping(&g.Selector, textOrTexts),
 		"pools":      nonEmpty(&g.Pools, "leave it out for the default pool"),
-		"maxPer":     perScope(&g.MaxPer),
-		"minDomains": perScope(&g.MinDomains),
+		"maxPer":     mapping(&g.MaxPer, count),
+		"minDomains": mapping(&g.MinDomains, count),
 		"prefer":     textOrTexts(&g.Prefer),
 		"avoid":      textOrTexts(&g.Avoid),
 		"locality":   objects(&g.Locality, askFields),
@@ -72,34 +72,12 @@ func askFields(a *model.Ask) fields {
 
 func ruleFields(r *model.Rule) fields {
 	return fields{
-		"scope": scalar(func(typed string) error {
-			r.Scope = model.Scope(typed)
-			return checkScope(typed)
-		}),
+		"scope": text(&r.Scope),
 		"groups": required(each(func(v value) error {
 			r.Groups = append(r.Groups, model.GroupRef{})
 			return encoded(&r.Groups[len(r.Groups)-1]).read(v)
 		})),
 	}
-}
-
-func perScope(into *map[model.Scope]int) field {
-	return mapping(into, func(n *int) field {
-		return field{read: func(v value) error {
-			if err := checkScope(v.key); err != nil {
-				return v.fail(err)
-			}
-			return count(n).read(v)
-		}}
-	})
-}
-
-// checkScope catches a slip that would otherwise be taken for a label, which no worker has.
-func checkScope(typed string) error {
-	if meant := model.Scope(strings.ToLower(strings.TrimSpace(typed))); string(meant) != typed && (meant == model.SlotScope || meant == model.WorkerScope) {
-		return fmt.Errorf("%q would be a label's name; did you mean %q?", typed, meant)
-	}
-	return nil
 }
 
 func (m *Manifest) parseJob(v value, d *Document, common fields) error {

@@ -18,11 +18,24 @@ import (
 // Limits on all the files that are read together.
 const (
 	MaxFileBytes = 128 << 20
-	MaxWorkers   = 100_000
-	MaxReplicas  = 20_000_000
-	MaxTasks     = 20_000_000
-	maxErrors    = 20
+	MaxDocuments = 1_000_000
+	// MaxFileEntries is for all lists and mappings, and MaxAliased for the values that aliases stand for.
+	MaxFileEntries = 8_000_000
+	MaxAliased     = 2_000_000
+	MaxWorkers     = 100_000
+	MaxReplicas    = 20_000_000
+	MaxTasks       = 20_000_000
+	maxErrors      = 20
 )
+
+// Limits on one document.
+const (
+	MaxDepth       = 32
+	MaxAssignments = 2_000_000
+)
+
+// ErrTooLarge is for the file that passes MaxFileBytes.
+var ErrTooLarge = fmt.Errorf("is larger than the limit of %d MiB for the files of one command", MaxFileBytes>>20)
 
 // A Kind is a kind of document.
 type Kind string
@@ -105,6 +118,7 @@ type Manifest struct {
 	declared        map[Document]Position
 	jobPlaces       []jobPlace
 	replicas, tasks int
+	aliases         aliases
 	user            string
 }
 
@@ -116,7 +130,11 @@ func Parse(files ...File) (*Manifest, error) { return ParseAs(Anonymous, files..
 
 // ParseAs is Parse for a user, who gets the jobs and reservations that name none.
 func ParseAs(user string, files ...File) (*Manifest, error) {
-	m := &Manifest{user: user, declared: map[Document]Position{}}
+	files, err := readable(files)
+	if err != nil {
+		return nil, err
+	}
+	m := &Manifest{user: user, declared: map[Document]Position{}, aliases: aliases{sizes: map[*yaml.Node]int{}}}
 	var errs []error
 	for _, file := range files {
 		errs = append(errs, m.parseFile(file)...)
@@ -128,24 +146,43 @@ func ParseAs(user string, files ...File) (*Manifest, error) {
 	return m, nil
 }
 
-func (m *Manifest) parseFile(file File) (errs []error) {
-	if len(file.Data) > MaxFileBytes {
-		return []error{&Error{Position: Position{File: file.Name}, Err: fmt.Errorf("is larger than the limit of %d MiB", MaxFileBytes>>20)}}
+// readable gives files as UTF-8, unless they are too large to be parsed.
+func readable(files []File) ([]File, error) {
+	var (
+		decoded []File
+		size    int
+		before  outline
+	)
+	for _, file := range files {
+		if size += len(file.Data); size > MaxFileBytes {
+			return nil, &Error{Position: Position{File: file.Name}, Err: ErrTooLarge}
+		}
+		file.Data = asUTF8(file.Data)
+		before = outline{file: file, objects: before.objects, entries: before.entries}
+		if err := before.check(); err != nil {
+			return nil, err
+		}
+		decoded = append(decoded, file)
 	}
-	source := &source{name: file.Name, budget: 4*len(file.Data) + 1_000_000}
+	return decoded, nil
+}
+
+func (m *Manifest) parseFile(file File) (errs []error) {
 	for decoder := yaml.NewDecoder(bytes.NewReader(withYAMLEscapes(file.Data))); len(errs) < maxErrors; {
 		var root yaml.Node
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return append(errs, syntaxError(file, err))
+		} else if _, err := m.aliases.measure(file.Name, &root); err != nil {
+			return append(errs, err)
 		}
 		documents := root.Content
 		if len(documents) == 1 && documents[0].Kind == yaml.SequenceNode {
 			documents = documents[0].Content
 		}
-		for _, node := range documents {
-			if err := m.parseDocument(source.root(node)); err != nil {
+		for i := 0; i < len(documents) && len(errs) < maxErrors; i++ {
+			if err := m.parseDocument(rootOf(file.Name, documents[i])); err != nil {
 				errs = append(errs, err)
 			}
 		}

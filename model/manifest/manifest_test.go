@@ -90,7 +90,7 @@ func TestErrorsNameTheLineFieldAndCause(t *testing.T) {
 		"kind: Worker\nname: a/b":    `f.yaml:2: name: "a/b" must start with a letter or digit`,
 		"kind: Worker\nname: w\ncapacity:\n  memory: 4GB":                                       `f.yaml:4: capacity.memory: "4GB" is not an amount`,
 		"kind: Worker\nname: w\nlabels: {zone: [a]}":                                            `f.yaml:3: labels.zone: must be a single value`,
-		"&a {kind: Worker, name: w, <<: *a}":                                                    `f.yaml:1: merges too many mappings`,
+		"&a {kind: Worker, name: w, <<: *a}":                                                    `f.yaml:1: the alias *a stands for something that holds it`,
 		"kind: Assignments\nname: now\nitems:\n- {worker: w, set: s, partition: 0, role: boss}": `f.yaml:4: items[0].role: must be primary or standby`,
 	} {
 		_, err := parse(text)

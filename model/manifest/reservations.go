@@ -58,13 +58,15 @@ func instant(into *time.Time) field {
 	})
 }
 
-// ParseTime reads RFC 3339, which also allows a space for the T, and lower case.
+// ParseTime reads RFC 3339, which also allows a space for the T, and lower case. The offset may be written +0100 or +01 too.
 func ParseTime(typed string) (time.Time, error) {
-	t, err := time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(typed, " ", "T", 1)))
-	if err != nil {
-		return t, fmt.Errorf("%.40q is not a time with seconds and an offset, such as 2030-01-10T22:00:00Z or 2030-01-10T23:00:00+01:00", typed)
+	text := strings.ToUpper(strings.Replace(typed, " ", "T", 1))
+	for _, offset := range []string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700"} {
+		if t, err := time.Parse("2006-01-02T15:04:05"+offset, text); err == nil {
+			return t.UTC(), model.ValidateTime(t.UTC())
+		}
 	}
-	return t.UTC(), nil
+	return time.Time{}, fmt.Errorf("%.40q is not a time with seconds and an offset, such as 2030-01-10T22:00:00Z or 2030-01-10T23:00:00+01:00", typed)
 }
 
 func (m *Manifest) parseReservation(v value, d *Document, common fields) error {

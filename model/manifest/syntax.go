@@ -9,14 +9,30 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
+
+// asUTF8 also drops the byte-order marks of files that were joined into this one.
+func asUTF8(data []byte) []byte {
+	if !utf8.Valid(data) {
+		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // which replaces what it cannot read
+	}
+	if !bytes.Contains(data, []byte(byteOrderMark)) {
+		return data
+	}
+	return bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(byteOrderMark)), []byte("\n"+byteOrderMark), []byte("\n"))
+}
+
+const byteOrderMark = "\ufeff"
 
 // jsonEscape matches each escape that JSON has and the YAML parser lacks, and the backslash that could hide one.
 var jsonEscape = regexp.MustCompile(`\\[\\/]|\\u[dD][89abAB]..\\u[dD]...`)
 
 // withYAMLEscapes makes all of JSON readable as YAML, line for line.
 func withYAMLEscapes(data []byte) []byte {
-	if !bytes.ContainsRune(data, '\\') || !json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+	if !bytes.ContainsRune(data, '\\') || !json.Valid(data) {
 		return data
 	}
 	return jsonEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
@@ -33,7 +49,7 @@ var syntaxMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 func syntaxError(file File, err error) error {
 	parts := syntaxMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
-	cause, number := parts[2], 0
+	cause, number := fmt.Sprintf("%.200s", parts[2]), 0
 	for text := range bytes.Lines(file.Data) {
 		if number++; number == max(line, 1) && strings.Contains(cause, "alphabetic or numeric") && bytes.ContainsRune(text, '*') {
 			return &Error{Position: Position{file.Name, number}, Err: errors.New(`a bare * is not text in YAML; put it in quotes: "*"`)}

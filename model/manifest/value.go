@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,23 +12,17 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-type source struct {
-	name string
-	// budget is how many more values may be visited. Aliases could otherwise multiply a small file without end.
-	budget int
-}
-
 // A value is a node of a document, with the path that leads to it.
 type value struct {
-	source *source
+	file   string
 	node   *yaml.Node
 	line   int
 	parent *value
 	key    string // a field's name, or a position in a list
 }
 
-func (s *source) root(node *yaml.Node) value {
-	return value{source: s, node: resolve(node), line: node.Line}
+func rootOf(file string, node *yaml.Node) value {
+	return value{file: file, node: resolve(node), line: node.Line}
 }
 
 func resolve(node *yaml.Node) *yaml.Node {
@@ -38,10 +33,10 @@ func resolve(node *yaml.Node) *yaml.Node {
 }
 
 func (v *value) child(key string, line int, node *yaml.Node) value {
-	return value{source: v.source, node: resolve(node), line: line, parent: v, key: key}
+	return value{file: v.file, node: resolve(node), line: line, parent: v, key: key}
 }
 
-func (v value) position() Position { return Position{v.source.name, v.line} }
+func (v value) position() Position { return Position{v.file, v.line} }
 
 func (v value) isNull() bool { return v.node.Tag == "!!null" }
 
@@ -52,8 +47,13 @@ func (v value) path() string {
 	case v.parent.node.Kind == yaml.SequenceNode:
 		return v.parent.path() + "[" + v.key + "]"
 	default:
-		return strings.TrimPrefix(v.parent.path()+"."+strings.Trim(strconv.Quote(v.key), `"`), ".")
+		return strings.TrimPrefix(v.parent.path()+"."+fieldName(v.key), ".")
 	}
+}
+
+// fieldName makes a key fit for a message.
+func fieldName(key string) string {
+	return strings.Trim(fmt.Sprintf("%.*q", model.MaxNameBytes, key), `"`)
 }
 
 func (v value) fail(err error) error {
@@ -91,19 +91,9 @@ func (v value) at(path ...string) value {
 // lineOf is that of a field, or else of the mapping that lacks it.
 func (v value) lineOf(field string) int { return v.at(field).line }
 
-func (v value) spend(values int) error {
-	if v.source.budget -= values + 1; v.source.budget < 0 {
-		return v.fail(errors.New("aliases make the file too large"))
-	}
-	return nil
-}
-
 func (v value) items() ([]value, error) {
 	if v.node.Kind != yaml.SequenceNode {
 		return nil, v.fail(errors.New("must be a list"))
-	}
-	if err := v.spend(len(v.node.Content)); err != nil {
-		return nil, err
 	}
 	items := make([]value, len(v.node.Content))
 	for i, node := range v.node.Content {
@@ -125,9 +115,6 @@ func (v value) entries() ([]value, error) {
 		}
 		if i > maxMerges {
 			return nil, v.fail(errors.New("merges too many mappings"))
-		}
-		if err := v.spend(len(mapping.Content)); err != nil {
-			return nil, err
 		}
 		for pair := range slices.Chunk(mapping.Content, 2) {
 			key := resolve(pair[0])

@@ -1,0 +1,162 @@
+package state_test
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/model"
+)
+
+var stride = flag.Int("stride", 97, "try every `N`th pair of a field and a bad value")
+
+// busyCluster is at rest, and has a record of every kind that a leader plans from.
+func busyCluster(t testing.TB) *cluster {
+	t.Helper()
+	manifests, err := os.ReadFile("testdata/cluster.yaml")
+	require.NoError(t, err)
+	c := newCluster(t, manifests)
+	large := keys.Job(records.JobSpec, model.JobID{User: "ana", Name: "large"})
+	late := c.stored[large].Value
+	c.remove(large)
+	added := model.PartitionID{Set: "plain", Partition: "added"}
+	c.encode(keys.Partition(records.PartitionSpec, added), &records.PartitionRecord{Partition: model.Partition{Name: "added", Replicas: 2, Load: 3}})
+	c.encode(keys.Partition(records.Pin, added), &records.PinRecord{Worker: "b"})
+	c.encode(keys.Named(records.Restriction, "c"), &records.RestrictionRecord{Restriction: model.Restriction{Draining: true, Deadline: start.Add(time.Hour)}})
+	c.encode(keys.Named(records.Eviction, "c"), &records.EvictionRecord{Eviction: model.Eviction{Incarnation: 1, TTL: model.Duration(time.Second)}})
+	require.NoError(t, c.lead(func() { c.put(large, late) }))
+	kinds := map[records.Kind]bool{}
+	for key := range c.stored {
+		kinds[keys.Parse(key).Kind] = true
+	}
+	for kind := records.AcceptedSet; kind <= records.ClusterStatus; kind++ {
+		require.True(t, kinds[kind], "nothing is under %s", keys.Of(kind))
+	}
+	return c
+}
+
+// survives writes a value under a leader, and under none. After each, leaders have to deal with a worker's death and the passing of time.
+func (c *cluster) survives(key string, value []byte) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("%v\n%s", fault, debug.Stack())
+		}
+	}()
+	if strings.Contains(fmt.Sprint(decode(keys.Parse(key), value)), records.ErrNewerFormat.Error()) {
+		return nil // which a leader is right to refuse
+	}
+	before := allocated()
+	for _, led := range []bool{true, false} {
+		c := c.clone()
+		damage := func() { c.put(key, value) }
+		if !led {
+			damage()
+			damage = func() {}
+		}
+		if err := c.lead(damage, func() { c.remove(keys.Named(records.Registration, "b")) }, func() { c.now = c.now.Add(3 * time.Hour) }); err != nil {
+			return err
+		} else if err := c.lead(); err != nil {
+			return err
+		}
+	}
+	if used := allocated() - before; used > 1<<30 {
+		return fmt.Errorf("leaders allocated %d MiB", used>>20)
+	}
+	return nil
+}
+
+func allocated() uint64 {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.TotalAlloc
+}
+
+var (
+	// This finds the scalars, and the lists and objects that hold no others. The first group is a key, which is passed over.
+	fieldPattern = regexp.MustCompile(`("[^"]*":)|"[^"]*"|-?\d[\d.e]*|true|false`)
+	listPattern  = regexp.MustCompile(`()(?:\[[^\[\]]*\]|\{[^{}]*\})`)
+
+	badNumbers = []string{"null", "-1", "0", "1", "255", "999", "9999", "2147483647", "4294967296", "9223372036854775807", "-9223372036854775808", "1e18", "1e-300"}
+	badTexts   = []string{
+		"null", `""`, `"b"`, `"a"`, `"\u001b/"`, `"0"`, `"1m"`, `"8Pi"`, `"-1s"`, `"1ns"`, `"8760h"`, `"2562047h"`,
+		`"primary"`, `"standby"`, `"succeeded"`, `"stopping"`, `"atRisk"`, `"lost"`,
+	}
+	badTimes = []string{
+		"null", `"0001-01-01T00:00:01Z"`, `"1970-01-01T00:00:00Z"`, `"2199-12-31T23:59:59Z"`, `"9999-12-31T23:59:59Z"`, `"2030-01-01T12:00:00+24:00"`,
+	}
+)
+
+func badValuesFor(field string) []string {
+	switch {
+	case field[0] == '[' || field[0] == '{':
+		inside := field[1 : len(field)-1]
+		return []string{"null", "{}", "[]", "[null]", "[{}]", field[:1] + inside + "," + inside + field[len(field)-1:], field + "," + field}
+	case strings.HasPrefix(field, `"203`):
+		return badTimes
+	case field[0] == '"':
+		return badTexts
+	case field == "true" || field == "false":
+		return []string{"true", "false"}
+	default:
+		return badNumbers
+	}
+}
+
+func TestNoFieldOfAnyRecordBringsALeaderDown(t *testing.T) {
+	c, pairs, tried := busyCluster(t), 0, 0
+	for _, key := range slices.Sorted(maps.Keys(c.stored)) {
+		value := string(c.stored[key].Value)
+		for _, at := range slices.Concat(fieldPattern.FindAllStringSubmatchIndex(value, -1), listPattern.FindAllStringSubmatchIndex(value, -1)) {
+			for _, bad := range badValuesFor(value[at[0]:at[1]]) {
+				if pairs++; at[3] > at[2] || pairs%*stride != 0 {
+					continue
+				}
+				if err := c.survives(key, []byte(value[:at[0]]+bad+value[at[1]:])); err != nil {
+					t.Errorf("%s: with %s after %s: %v", key, bad, value[max(0, at[0]-40):at[0]], err)
+				}
+				tried++
+			}
+		}
+	}
+	t.Logf("tried %d damaged records", tried)
+	require.Greater(t, tried, 50)
+}
+
+func TestFarIndexesAndPagesDoNotBloatALeader(t *testing.T) {
+	c := busyCluster(t)
+	var groups []string
+	for i := range 2000 {
+		groups = append(groups, fmt.Sprintf(`{"user":"ana","job":"gone","group":"g%d","attempt":1,"state":"ready","indexes":[999999]}`, i))
+	}
+	page := model.PageID{Worker: "a", Number: 7}
+	c.put(keys.Page(records.TaskReport, page), fmt.Appendf(nil, `{"format":1,"incarnation":1,"holdings":[%s]}`, strings.Join(groups, ",")))
+	for worker := range 20 {
+		far := model.PageID{Worker: fmt.Sprint("w", worker), Number: 1<<20 - 1}
+		c.put(keys.Page(records.TaskPage, far), []byte(`{"format":1,"incarnation":1}`))
+	}
+	require.NoError(t, c.survives(keys.Page(records.TaskPage, page), fmt.Appendf(nil, `{"format":1,"incarnation":1,"grants":[%s]}`, strings.Join(groups, ","))))
+}
+
+func FuzzLeader(f *testing.F) {
+	c := busyCluster(f)
+	for _, key := range slices.Sorted(maps.Keys(c.stored)) {
+		f.Add(strings.TrimPrefix(key, keys.Prefix()), c.stored[key].Value)
+	}
+	f.Fuzz(func(t *testing.T, path string, value []byte) {
+		if strings.HasPrefix(path, "specs/sets/") && regexp.MustCompile(`:\s*\d{5}`).Match(value) {
+			t.Skip("a large set is slow by right")
+		}
+		require.NoError(t, c.survives(keys.Prefix()+path, value))
+	})
+}
