@@ -148,7 +148,8 @@ func (p *Planner) Evict(name string, eviction model.Eviction) {
 	}
 }
 
+// isEvicted includes earlier incarnations, since the record may have replaced one of theirs.
 func (p *Planner) isEvicted(name string, incarnation model.Incarnation) bool {
 	eviction, found := p.evictions[name]
-	return found && eviction.Incarnation == incarnation
+	return found && incarnation <= eviction.Incarnation
 }

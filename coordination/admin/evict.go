@@ -23,7 +23,7 @@ func (c *Client) Evict(ctx context.Context, worker string) (Outcome, time.Durati
 
 func (c *Client) evict(ctx context.Context, worker string) (Outcome, time.Duration, error) {
 	key, registration := c.keys.Named(records.Eviction, worker), c.keys.Named(records.Registration, worker)
-	stored, err := c.read(ctx, clientv3.OpGet(registration), clientv3.OpGet(key), clientv3.OpGet(c.keys.Of(records.ClusterStatus)))
+	stored, err := c.read(ctx, clientv3.OpGet(registration), clientv3.OpGet(key))
 	if err != nil {
 		return "", 0, err
 	}
@@ -36,9 +36,6 @@ func (c *Client) evict(ctx context.Context, worker string) (Outcome, time.Durati
 		return "", 0, ErrNotFound
 	case victim.Lease == clientv3.NoLease:
 		return "", 0, errors.New("its registration is on no lease")
-	case before[key].Exists() && before[key].Modified < victim.Created && !c.leaderHasSeen(before, victim.Created):
-		// Writing over that record would let the leader give away at once what the earlier worker held.
-		return "", 0, errors.New("an earlier worker of this name was evicted, and no leader has acted on that yet")
 	}
 	ttl, err := c.grantedTTL(ctx, victim.Lease)
 	if err != nil {
@@ -52,7 +49,12 @@ func (c *Client) evict(ctx context.Context, worker string) (Outcome, time.Durati
 		if found[registration].Created != victim.Created {
 			return Unchanged, nil, nil
 		}
-		_, writes := putting(key, &records.EvictionRecord{Eviction: eviction}).over(found)
+		// It stands for an earlier worker of the name too, which may not have stopped yet.
+		record, earlier := records.EvictionRecord{Eviction: eviction}, records.EvictionRecord{}
+		if records.Decode(found[key].Value, &earlier) == nil {
+			record.TTL = max(record.TTL, earlier.TTL)
+		}
+		_, writes := putting(key, &record).over(found)
 		return Changed, writes, nil
 	})
 	if outcome != Changed {

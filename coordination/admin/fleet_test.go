@@ -218,13 +218,12 @@ func TestEvictionIsRecordedBeforeTheLeaseGoes(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, admin.Unchanged, outcome)
 
-	register(t, c, model.Worker{Name: "w"})
+	// The record for a successor stands for the first worker too, which may have had the longer lease.
+	put(t, c, keys.Named(records.Eviction, "w"), records.Encode(&records.EvictionRecord{Eviction: model.Eviction{Incarnation: 1, TTL: model.Duration(time.Hour)}}))
+	w, _ = register(t, c, model.Worker{Name: "w"})
 	_, _, err = c.Admin.Evict(t.Context(), "w")
-	require.ErrorContains(t, err, "no leader has acted on that yet")
-	acknowledge(t, c)
-	outcome, _, err = c.Admin.Evict(t.Context(), "w")
 	require.NoError(t, err)
-	require.Equal(t, admin.Changed, outcome)
+	require.JSONEq(t, fmt.Sprintf(`{"format": 1, "incarnation": %d, "ttl": "1h0m0s"}`, w), stored(t, c, keys.Of(records.Eviction))["w"])
 }
 
 func TestEvictionSparesASuccessor(t *testing.T) {
