@@ -184,6 +184,9 @@ func (s *step) canGo(c *Copy) bool {
 		return true
 	}
 	if s.StopFirst {
+		if w := s.Seats[0]; w != balance.Nobody && s.Workers.Away(w) {
+			return false // the partition would be down until that worker is back
+		}
 		if successor := On(s.copies, s.Seats[0]); successor == nil || !successor.Active() {
 			return true
 		}
