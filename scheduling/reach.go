@@ -122,7 +122,7 @@ func (r *reach) mayStart(w *worker, source *handoff.Copy, running bool) bool {
 		part.waits |= forWorkerTurn
 	case slices.ContainsFunc(part.copies, func(c handoff.Copy) bool { return r.byID[c.Worker].quarantined }):
 		part.waits |= forEviction
-	case lacks(&w.Worker, int(w.replicas), w.used, part.set.size) != "":
+	case !w.hasRoomFor(part.set.size):
 		r.awaitRoom(part, w, !voluntary)
 	case source == nil && running && r.recovering:
 		if w.repairing < w.recoveryLimit() {
@@ -153,7 +153,7 @@ func (r *reach) shelter() balance.Worker {
 	}
 	for _, w := range r.byID {
 		open := w.admitted && !w.Cordoned && !w.away() && s.target.Admits(w.id) && !slices.Contains(r.planned, w.id)
-		if open && lacks(&w.Worker, int(w.replicas), w.used, s.size) == "" && (best == nil || w.replicas < best.replicas) {
+		if open && w.hasRoomFor(s.size) && (best == nil || w.replicas < best.replicas) {
 			best = w
 		}
 	}

@@ -126,12 +126,22 @@ func (w *worker) lessTasks() *model.Worker {
 	return &spec
 }
 
+// hasRoomFor reports whether a replica could start now, beside those that are still stopping, and leave the bookings theirs.
+func (w *worker) hasRoomFor(size model.Resources) bool {
+	for name, amount := range size {
+		if amount > 0 && amount > w.Capacity[name]-(w.used[name]-w.tasks[name])-w.booked[name] {
+			return false
+		}
+	}
+	return lacks(&w.Worker, int(w.replicas), w.used, size) == ""
+}
+
 // noteRebooked is takeTaskUse for what bookings have taken and freed.
 func (p *Planner) noteRebooked() {
 	for _, name := range p.reservations.TakeRebooked() {
 		if w := p.workers[name]; w != nil {
 			w.booked, p.unoffered[w] = p.reservations.Booked(name, p.now), true
-			if w.claimed != nil {
+			if p.free(w); w.claimed != nil {
 				p.sharedAt = -1 // the room may never be the replica's
 			}
 			if w.admitted && !p.balancer.Pending() && p.wasShort(w) {
