@@ -119,7 +119,7 @@ func (p *Planner) welcomeBack(w *worker, incarnation model.Incarnation) {
 	p.live++
 	delete(p.absent, w)
 	w.absence, w.incarnation = absence{}, incarnation
-	w.Leaving = true // so that refresh sees a change
+	w.Worker = model.Worker{} // so that refresh sees a change, whatever it has registered
 	for _, pg := range w.pages {
 		p.touchPage(pg)
 	}

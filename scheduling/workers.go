@@ -138,8 +138,9 @@ func (p *Planner) admit(w *worker) {
 }
 
 func (p *Planner) exclude(w *worker) {
+	p.fleetChanged = true // reasons count it, even if the balancer does not
 	if p.joins.remove(w); w.admitted {
-		w.admitted, p.fleetChanged = false, true
+		w.admitted = false
 		p.balancer.RemoveWorker(w.id)
 		p.touchPreferring(w)
 	}
