@@ -38,7 +38,7 @@ type (
 
 // Plan returns where cycles would take the cluster if nothing else changed. The planner is of no other use afterwards.
 func (p *Planner) Plan(now time.Time, search Searcher) (Plan, error) {
-	p.now = now
+	p.setClock(now)
 	p.reservations.Foresee()
 	p.jobs.Foresee(now)
 	p.reviewAbsences()

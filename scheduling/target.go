@@ -12,6 +12,8 @@ import (
 
 // retarget brings the balancer up to date, and marks the partitions whose target has changed.
 func (p *Planner) retarget() {
+	keep := p.inherited && p.isAtRest()
+	p.inherited = false
 	p.takeTaskUse()
 	if p.fleetChanged || p.replan {
 		// A move that has not begun is only a plan, and must not be taken for a replica that is there.
@@ -39,15 +41,23 @@ func (p *Planner) retarget() {
 	}
 	p.offerRoom()
 	p.solves++
-	var s *set
+	var (
+		s       *set
+		changed []*partition
+	)
 	for target, index := range p.balancer.Solve() {
 		if s == nil || s.target != target {
 			s = p.sets[target.Name()]
 			s.noteMoves(p.now)
 		}
 		if part := s.partitions[index]; part != nil {
-			p.touch(part)
+			if p.touch(part); keep {
+				changed = append(changed, part)
+			}
 		}
+	}
+	if keep {
+		p.keepSeats(changed)
 	}
 }
 

@@ -57,6 +57,7 @@ func (e *epoch) begin(ctx context.Context) error {
 	}
 	e.state.Logger = e.logger
 	e.results = newResults(e.keys, e.world, all)
+	e.state.Inherit(e.results.stored[e.keys.Of(records.ClusterStatus)])
 	e.results.stamp = records.TokenRecord{Epoch: raised, Seen: revision}
 	for _, key := range stale {
 		e.results.remove(key)

@@ -162,6 +162,11 @@ func (b *Balancer) Solve() iter.Seq2[*Set, int] {
 	}
 }
 
+// Accept takes the seats as they have been put for the answer, until something else changes.
+func (b *Balancer) Accept() {
+	b.replicas.dirty, b.primaries.dirty, b.unfinished, b.used = false, false, false, nil
+}
+
 func (b *Balancer) prepare() {
 	b.fleet.prepare()
 	for _, l := range b.layouts {

@@ -1,0 +1,49 @@
+package scheduling
+
+import (
+	"slices"
+
+	"github.com/coordinator/coordinator/scheduling/balance"
+	"github.com/coordinator/coordinator/scheduling/handoff"
+)
+
+// Inherit says, after a takeover, that the last leader had settled on these very specs and workers.
+// Where sizes differ or tasks have freed room, a fresh solve may find a slightly better answer than the one
+// that it had repaired its way to. Nothing is moved for that until the balancer has another cause to run.
+func (p *Planner) Inherit() { p.inherited = true }
+
+// isAtRest reports whether nothing is on its way, or has been held back.
+func (p *Planner) isAtRest() bool {
+	for _, s := range p.sets {
+		if len(s.shuns) > 0 || s.tally.starting+s.tally.stopping+s.tally.parked+s.tally.failing > 0 {
+			return false
+		}
+	}
+	return !p.paused && p.departing == 0
+}
+
+// keepSeats takes back a solve's changes to some partitions. It lets stand the seats of those that wait for their state,
+// or if there are none, new replicas that there is room for already: a task may have ended while there was no leader.
+func (p *Planner) keepSeats(changed []*partition) {
+	waiting, taken := slices.ContainsFunc(changed, p.lacksState), map[*worker]bool{}
+	for _, part := range changed {
+		held, target, index := p.seatsOf(part), part.set.target, int(part.index)
+		if len(held.Seats) == 0 {
+			held.Seats = slices.Repeat([]balance.Worker{balance.Nobody}, held.Replicas)
+		}
+		for _, id := range target.Seats(index) {
+			vacant := slices.Index(held.Seats, balance.Nobody)
+			if id == balance.Nobody || vacant < 0 || handoff.On(part.copies, id) != nil {
+				continue
+			}
+			if w := p.byID[id]; p.lacksState(part) || !waiting && !taken[w] && w.hasRoomFor(part.set.size) {
+				held.Seats[vacant], taken[w] = id, true
+			}
+		}
+		if held.Primary == balance.Nobody {
+			held.Primary = target.Primary(index)
+		}
+		target.Put(index, held)
+	}
+	p.balancer.Accept()
+}
