@@ -80,9 +80,7 @@ func (b *Book) flushPages() iter.Seq[model.TaskPage] {
 			}
 			h := pg.host
 			written := model.TaskPage{PageID: model.PageID{Worker: h.spec.Name, Number: pg.number}, Incarnation: h.incarnation, Token: token, Grants: grants}
-			if h.gone {
-				written.Labels = h.spec.Labels
-			}
+			written.Labels = h.spec.Labels
 			if !yield(written) {
 				return
 			}

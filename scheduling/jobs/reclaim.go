@@ -19,6 +19,8 @@ type reclaiming struct {
 	lapses  timers
 	lapsed  []place.Holding
 	debts   []debt
+	// overdue says that some look for victims is owed now. All are then made, or each would leave another owed for ever.
+	overdue bool
 }
 
 // makeRoom earmarks room that is free or soon will be, and takes back what has been lent.
@@ -36,6 +38,9 @@ func (b *Book) makeRoom(errands []errand) {
 	}
 	slices.SortStableFunc(turns, func(x, y turn) int { return x.at.Compare(y.at) })
 	r := &reclaiming{Book: b, leaving: b.surelyLeaving()}
+	r.overdue = slices.ContainsFunc(errands, func(e errand) bool {
+		return slices.ContainsFunc(e.among, func(h *hold) bool { return h.wasShort && h.owed && !b.now.Before(h.retryAt) })
+	})
 	slices.SortFunc(r.leaving, func(x, y *task) int { return x.stopsBy().Compare(y.stopsBy()) })
 	r.noteCovers(turns[len(turns)-1].at)
 	without(r.leaving, func() {
@@ -87,7 +92,7 @@ func (r *reclaiming) run(e errand, at time.Time) {
 	if r.lapses.ring(at); len(holds) == 0 {
 		return
 	}
-	may := slices.ContainsFunc(holds, func(h *hold) bool { return r.planning || !r.now.Before(h.retryAt) })
+	may := r.overdue || slices.ContainsFunc(holds, func(h *hold) bool { return r.planning || !r.now.Before(h.retryAt) })
 	quick, _ := slices.BinarySearchFunc(r.leaving, at.Add(leastStop+stopMargin+1), func(t *task, by time.Time) int { return t.stopsBy().Compare(by) })
 	searched := false
 	if slow := r.leaving[quick:]; len(slow) > 0 && !r.planning && !holds[0].isUnderWay(r.now) {

@@ -12,13 +12,17 @@ type Takeover struct {
 	book *Book
 	// begun has the run that each stored status is of. The tasks of earlier ones have ended.
 	begun          map[model.JobID]model.Incarnation
+	former         map[model.JobID]*model.Job
 	damaged, gangs []*job
 }
 
 // TakeOver begins a Takeover.
 func (b *Book) TakeOver() *Takeover {
-	return &Takeover{book: b, begun: map[model.JobID]model.Incarnation{}}
+	return &Takeover{book: b, begun: map[model.JobID]model.Incarnation{}, former: map[model.JobID]*model.Job{}}
 }
+
+// Deleted takes in the last spec of a job that has been, since its rules bind until its tasks have stopped.
+func (t *Takeover) Deleted(spec *model.Job) { t.former[spec.ID()] = spec }
 
 // Status takes in a job's.
 func (t *Takeover) Status(id model.JobID, status model.JobStatus) {
@@ -159,11 +163,14 @@ func (t *Takeover) restore(grant model.TaskGrant, pg *page) *task {
 	}
 	j := b.job(grant.JobID)
 	if j.status.Run != grant.Run && j.held == 0 {
-		next := j.next
+		next, rules := j.next, t.former[j.id]
 		if j.spec != nil {
-			next = &submitted{j.spec, j.status.Run}
+			next, rules = &submitted{j.spec, j.status.Run}, &j.spec.Job
 		}
-		b.begin(j, submitted{run: grant.Run})
+		if b.begin(j, submitted{run: grant.Run}); rules != nil {
+			j.placed = b.cluster.PutJob(rules)
+			b.checker.PutJob(rules)
+		}
 		j.next = next
 		b.countOpen(j, next != nil)
 	}
