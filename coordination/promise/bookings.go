@@ -96,7 +96,6 @@ func times(status *model.ReservationStatus) []model.Booking {
 	return bookings
 }
 
-
 type seat struct {
 	model.Booking
 	resources model.Resources

@@ -14,12 +14,11 @@ func checkAddBeforeRemoving(a *archive) error {
 		if g.replica.MovingTo == "" || g.replica.Deleted || g.replica.Parked || !set.sound() {
 			continue
 		}
-		ready, replaced, copies := false, false, 0
+		ready, replaced := false, false
 		for worker, h := range a.readyReplicas(g.partition, g.view) {
 			ready, replaced = ready || worker == g.worker, replaced || worker != g.worker && h.Replica == g.replica.Replica
-			copies++
 		}
-		stopsFirst := copies == 1 && !set.value.WarmUp && a.wantsOne(g, set.value.PartitionSet)
+		stopsFirst := !set.value.WarmUp && a.wantsOne(g, set.value.PartitionSet)
 		if ready && !replaced && !stopsFirst {
 			return fmt.Errorf("%v was withdrawn before %s was ready", g, g.replica.MovingTo)
 		}

@@ -72,12 +72,22 @@ func (a *archive) keepsRules(g *grant, before []*grant) error {
 			if !ref.IsOwn(job.ID()) {
 				other.Name = ref.Job
 			}
-			if own >= 0 && i != own && ref.User == "" && beside(rule.Over(), other) > 0 {
+			if own >= 0 && i != own && ref.User == "" && !a.isDropped(other, g.view) && beside(rule.Over(), other) > 0 {
 				return fmt.Errorf("it was not apart from %v by %s", ref, rule.Over())
 			}
 		}
 	}
 	return nil
+}
+
+// isDropped reports whether a job's spec has lost a group, which no rule can then name.
+func (a *archive) isDropped(id model.GroupID, revision int64) bool {
+	for _, v := range slices.Backward(a.jobs[id.JobID]) {
+		if v.revision <= revision && v.value != nil {
+			return v.damaged || !slices.ContainsFunc(v.value.Groups, func(g model.Group) bool { return g.Name == id.Group })
+		}
+	}
+	return true
 }
 
 // domain is empty if it is not known.
