@@ -48,6 +48,9 @@ func New() *Tree {
 	return t
 }
 
+// Admit returns an error if the queue that a job names would not take it as a new one.
+func (t *Tree) Admit(spec *model.Job) error { return t.specs.Admit(spec, true) }
+
 // Waiting counts the jobs that are in line.
 func (t *Tree) Waiting() int { return t.waiting }
 

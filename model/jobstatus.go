@@ -76,6 +76,8 @@ type JobStatus struct {
 	// Outcome is the state that the job has ended in, or will once its tasks have stopped.
 	Outcome JobState `json:"outcome,omitempty"`
 	TaskCounts
+	// AdmittedTo is the queue that it is in, once it has started. It leaves that only for one that admits it.
+	AdmittedTo string `json:"admittedTo,omitempty"`
 	// Settled means that every task that can be placed is running, and none is starting, stopping or about to.
 	Settled bool `json:"settled"`
 	// Repairing marks a gang that has lost tasks, and is released if they cannot be placed.

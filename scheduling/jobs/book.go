@@ -36,9 +36,11 @@ type Book struct {
 	line
 	claimants
 	keeper
+	borders
 	appeals  appeals
 	events   events
 	grudging map[*job]bool // have made comebacks
+	unmoved  map[*job]bool // ask for a queue that does not admit them
 	// leaving are the tasks that have been withdrawn.
 	leaving map[*task]bool
 	// resuming have a stored claim or promise.
@@ -69,8 +71,9 @@ type Book struct {
 func New(fleet Fleet, reservations *reservation.Book) *Book {
 	return &Book{
 		cluster: place.New(), checker: check.NewTasks(), jobs: map[model.JobID]*job{}, claimants: claimants{voided: map[string]time.Time{}},
-		grudging: map[*job]bool{}, leaving: map[*task]bool{},
-		fleet: fleet, roster: roster{hosts: map[string]*host{}}, result: newResult(), keeper: newKeeper(reservations),
+		grudging: map[*job]bool{}, leaving: map[*task]bool{}, unmoved: map[*job]bool{},
+		borders: borders{naming: map[string]map[*job]bool{}, unvetted: map[*job]bool{}},
+		fleet:   fleet, roster: roster{hosts: map[string]*host{}}, result: newResult(), keeper: newKeeper(reservations),
 	}
 }
 
@@ -140,6 +143,9 @@ func (b *Book) Cycle(token model.Token) Result {
 	result.Shortfalls = b.cluster.Queues.TakeShortfalls()
 	result.Paged, result.Pages = len(b.dirtyPages) > 0, b.flushPages()
 	result.Settled, result.Wake = b.unsettled == 0, b.timers.next()
+	if b.mayLiftLimits() {
+		result.Settled, result.Wake = false, b.now
+	}
 	b.result = newResult()
 	return result
 }
@@ -151,6 +157,7 @@ func (b *Book) reviewAll() {
 	for _, j := range b.dirtyJobs {
 		b.review(j)
 	}
+	b.vetRules()
 }
 
 // Lend lets a pool's idle room go to jobs that did not ask for it, or stops that.

@@ -9,7 +9,7 @@ import (
 // demand tells placement how many of each group's tasks are due.
 func (b *Book) demand(j *job) {
 	j.noteDue()
-	open := b.reviewGang(j) && j.status.Outcome == "" && j.refusal == nil && !j.dormant && j.stranded == 0
+	open := b.reviewGang(j) && j.status.Outcome == "" && j.refusal == nil && j.trespass == nil && !j.dormant && j.stranded == 0
 	j.wanted = 0
 	for _, g := range j.groups {
 		wanted := g.idle() * one(open && g.awaits == nil)

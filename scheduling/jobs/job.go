@@ -53,7 +53,10 @@ type run struct {
 	why      string
 	staleWhy bool
 
+	unmoved *refusedMove
+
 	drawing
+	vetting
 }
 
 // PutJob adds or changes a job, given the revision that created it. The spec must not be changed afterwards.
@@ -115,6 +118,8 @@ func (b *Book) close(j *job) {
 	b.timers.cancel(&j.lapse)
 	b.timers.cancel(&j.alarm)
 	delete(b.grudging, j)
+	delete(b.unmoved, j)
+	b.restate(j, nil)
 	b.countOpen(j, false)
 	j.placed, j.groups, j.byName, j.wanted = nil, nil, nil, 0
 }
@@ -146,8 +151,8 @@ func (b *Book) respecify(j *job, spec *model.Submission) {
 	}
 	b.countOpen(j, spec != nil || j.next != nil)
 	if spec != nil || j.placed == nil { // a deleted job's rules bind until its tasks have stopped
-		j.placed = b.cluster.PutJob(rules)
-		b.checker.PutJob(rules)
+		b.restate(j, rules)
+		b.enforce(j, rules)
 	}
 	b.stir()
 	for i := range rules.Groups {
@@ -156,6 +161,15 @@ func (b *Book) respecify(j *job, spec *model.Submission) {
 		}
 	}
 	j.regroup(rules.Groups)
+}
+
+// enforce gives placement and the checker a job's rules. That also puts it in the queue that they name, until its review.
+func (b *Book) enforce(j *job, rules *model.Job) {
+	j.placed = b.cluster.PutJob(rules)
+	b.checker.PutJob(rules)
+	if j.unmoved != nil {
+		j.unmoved.to = ""
+	}
 }
 
 func (j *job) regroup(specs []model.Group) {

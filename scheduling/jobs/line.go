@@ -44,6 +44,9 @@ func (j *job) rank() {
 	if terms.Started = terms.Started || j.held > 0 || j.hasTried(); terms != share.Terms() {
 		share.Update(terms)
 	}
+	if terms.Started && j.status.AdmittedTo == "" {
+		j.status.AdmittedTo = j.askedQueue()
+	}
 }
 
 // isBusy reports whether a job has tasks that were not booked, or has its place and only waits to try some again.

@@ -57,7 +57,7 @@ func (b *Book) follow(j *job) {
 	j.findStages()
 	j.redraw() // its status may be an earlier leader's
 	d := j.status.Draw
-	if j.spec.Queue == "" && d.Queue != "" {
+	if j.spec.Queue == "" && d.Queue != "" && j.unmoved == nil {
 		j.placed.MoveTo(d.Queue)
 	}
 	if j.covered > 0 && (p.inForce == nil || !p.mayDraw(j)) {

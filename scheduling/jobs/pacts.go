@@ -171,7 +171,7 @@ func (s pactSet) put(p *pact, in bool) {
 
 // mayDraw leaves out a job that is in another queue than the reservation, whose limits the bookings were not made within.
 func (p *pact) mayDraw(j *job) bool {
-	return j.placed != nil && j.status.Outcome == "" && j.refusal == nil && !j.placed.Share().Barred() &&
+	return j.placed != nil && j.status.Outcome == "" && j.refusal == nil && j.trespass == nil && !j.placed.Share().Barred() &&
 		j.queueName() == p.inForce.Spec().QueueName()
 }
 

@@ -73,6 +73,13 @@ func (b *Book) Foresee(now time.Time) {
 }
 
 func (j *job) queueName() string {
+	if j.unmoved != nil {
+		return j.status.AdmittedTo
+	}
+	return j.askedQueue()
+}
+
+func (j *job) askedQueue() string {
 	switch {
 	case j.spec == nil:
 		return model.DefaultQueue

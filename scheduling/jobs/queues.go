@@ -34,6 +34,10 @@ func (b *Book) RemoveUser(name string) {
 func (b *Book) reconsider() {
 	b.events.newQueues = true
 	b.cluster.Revive()
+	b.retryMoves()
+	for name := range b.naming {
+		b.doubtNames(name)
+	}
 	b.doubtClaims()
 	b.retryBookings()
 	b.stir()

@@ -23,6 +23,9 @@ func (j *job) reason() string {
 	if j.status.Outcome == "" && j.isScaledAway() {
 		reasons = append(reasons, "it has been scaled to no tasks; scale it up, or cancel it")
 	}
+	if j.unmoved != nil && j.status.Outcome == "" {
+		reasons = append(reasons, j.unmoved.reason(j.status.AdmittedTo))
+	}
 	reasons = append(reasons, j.whyShared()...)
 	if why := j.whyUndrawn(); why != "" {
 		reasons = append(reasons, why)

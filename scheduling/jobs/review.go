@@ -21,7 +21,9 @@ func (b *Book) review(j *job) {
 			b.recount(g)
 		}
 	}
-	if b.follow(j); j.status.Outcome == "" {
+	b.follow(j)
+	b.lodge(j)
+	if b.noteQueue(j); j.status.Outcome == "" {
 		j.decideOutcome()
 	}
 	if j.status.Outcome != "" && !j.halted {

@@ -78,6 +78,8 @@ func (j *job) noteVerdict() {
 	switch {
 	case j.refusal != nil && j.status.Outcome == "":
 		j.status.Cause, j.why = model.Unknown, "its placement was refused, which is a fault in Coordinator: "+j.refusal.Error()
+	case j.trespass != nil && j.status.Outcome == "" && j.status.Waiting > 0:
+		j.status.Cause, j.why, j.staleWhy = model.Limit, j.trespass.Error(), true
 	case j.wanted == 0:
 		j.status.Cause, j.why = "", ""
 	case j.status.Cause != "" && j.placed.Searching():

@@ -29,7 +29,7 @@ func (j *Job) link() {
 		*r = rule{owner: j, together: i >= len(j.spec.Apart), scope: unique.Make(string(spec.Over())), pin: noValue}
 		r.groups = make([]*Group, 0, len(spec.Groups))
 		for _, ref := range spec.Groups {
-			if other := j.resolve(ref); other != nil {
+			if other := j.Resolve(ref); other != nil {
 				if g := other.groups[ref.Group]; g != nil && g.spec != nil {
 					r.groups = append(r.groups, g)
 				}
@@ -74,8 +74,8 @@ func (r *rule) countOverSlots(change int) {
 	}
 }
 
-// resolve finds the job that a reference is to, and arranges to be told if that may have changed.
-func (j *Job) resolve(ref model.GroupRef) *Job {
+// Resolve finds the job that a reference is to, and arranges to be told if that may have changed.
+func (j *Job) Resolve(ref model.GroupRef) *Job {
 	if ref.IsOwn(j.ID()) {
 		return j
 	}
