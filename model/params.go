@@ -40,15 +40,19 @@ func (p Params) Bytes() int {
 	return len(p.encoded.Value())
 }
 
-// With lays other params over these.
+// With lays other params over these. One takes the place of any that would reach a command in the same variable.
 func (p Params) With(over Params) Params {
 	if over.IsZero() {
 		return p
 	} else if p.IsZero() {
 		return over
 	}
-	values := p.Map()
-	maps.Copy(values, over.Map())
+	values, above, taken := p.Map(), over.Map(), map[string]bool{}
+	for name := range above {
+		taken[VariableName(name)] = true
+	}
+	maps.DeleteFunc(values, func(name, _ string) bool { return taken[VariableName(name)] })
+	maps.Copy(values, above)
 	return NewParams(values)
 }
 
