@@ -94,7 +94,7 @@ func ask[R any](ctx context.Context, c *Client, call func(context.Context) (*R, 
 
 // Every change makes all JWTs stale, and etcd finishes a login only if no change lands while it checks the password.
 // Without a pause now and then, a long run of changes would keep workers from renewing their leases.
-const burst, pause = 300 * time.Millisecond, 700 * time.Millisecond
+const burst, pause = 400 * time.Millisecond, 2 * time.Second
 
 // change is ask for a call that changes an account or a role.
 func change[R any](ctx context.Context, c *Client, call func(context.Context) (*R, error)) error {

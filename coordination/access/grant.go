@@ -8,6 +8,8 @@ import (
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/internal/retry"
 )
 
 // Check returns an error for the first account that cannot have its role. An account has one role in a cluster,
@@ -116,17 +118,13 @@ var errNoPassword = errors.New("it was made to log in by certificate, and etcd c
 // setPassword leaves a password that works alone, since setting one ends the account's logins.
 func (c *Client) setPassword(ctx context.Context, name, password string) (changed bool, _ error) {
 	if c.enabled {
-		var refusal error
 		_, err := ask(ctx, c, func(ctx context.Context) (*clientv3.AuthenticateResponse, error) {
-			response, err := c.etcd.Authenticate(ctx, name, password)
-			// etcd has no code for this one.
-			if err != nil && rpctypes.ErrorDesc(err) == "auth: authentication failed, password was given for no password user" {
-				refusal, err = errNoPassword, nil
-			}
-			return response, err
+			return c.etcd.Authenticate(ctx, name, password)
 		})
-		if !errors.Is(err, rpctypes.ErrAuthFailed) {
-			return false, errors.Join(err, refusal)
+		if retry.Passwordless(err) {
+			return false, errNoPassword
+		} else if !errors.Is(err, rpctypes.ErrAuthFailed) {
+			return false, err
 		}
 	}
 	return c.enabled, change(ctx, c, func(ctx context.Context) (*clientv3.AuthUserChangePasswordResponse, error) {

@@ -130,7 +130,7 @@ func (l *Lease) keep(ctx context.Context, last time.Time) {
 	defer close(l.stopped)
 	defer func() { l.finish(last) }()
 	defer l.stop()
-	answers, r := make(chan answer), &renewer{client: l.config.Client, id: l.ID, idle: make(chan *stream, 1)}
+	answers, r := make(chan answer), newRenewer(l.config.Client, l.ID, l.TTL)
 	due := time.NewTimer(time.Until(last.Add(l.TTL / 5)))
 	defer due.Stop()
 	for {
@@ -154,10 +154,8 @@ func (l *Lease) keep(ctx context.Context, last time.Time) {
 }
 
 func (l *Lease) renew(ctx context.Context, r *renewer, answers chan<- answer) {
-	a := answer{sent: time.Now()}
-	a.err = r.renew(ctx, l.TTL*2/5)
 	select {
-	case answers <- a:
+	case answers <- r.renew(ctx):
 	case <-ctx.Done():
 	}
 }

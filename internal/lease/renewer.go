@@ -2,6 +2,7 @@ package lease
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -16,7 +17,10 @@ import (
 type renewer struct {
 	client *clientv3.Client
 	id     clientv3.LeaseID
+	ttl    time.Duration
 	idle   chan *stream
+	// opening has a place for each member. When many log in at once etcd is slow, and more logins would make it slower.
+	opening chan struct{}
 }
 
 type stream struct {
@@ -24,33 +28,48 @@ type stream struct {
 	close context.CancelFunc
 }
 
-// renew may be called while other calls are under way. Streams last no longer than life.
-func (r *renewer) renew(life context.Context, timeout time.Duration) (err error) {
-	attempt, cancel := context.WithTimeout(life, timeout)
-	defer cancel()
+func newRenewer(client *clientv3.Client, id clientv3.LeaseID, ttl time.Duration) *renewer {
+	return &renewer{client: client, id: id, ttl: ttl, idle: make(chan *stream, 1), opening: make(chan struct{}, max(1, len(client.Endpoints())))}
+}
+
+func (r *renewer) patience() time.Duration { return r.ttl * 2 / 5 }
+
+var errOpening = errors.New("earlier renewals are still opening their streams")
+
+// renew may be called while other calls are under way. Streams last no longer than the context.
+func (r *renewer) renew(ctx context.Context) answer {
 	conn := r.client.ActiveConnection()
 	if conn == nil { // etcd is in this process
-		_, err = r.client.KeepAliveOnce(attempt, r.id)
-		return err
+		ctx, cancel := context.WithTimeout(ctx, r.patience())
+		defer cancel()
+		a := answer{sent: time.Now()}
+		_, a.err = r.client.KeepAliveOnce(ctx, r.id)
+		return a
 	}
 	select {
 	case s := <-r.idle:
-		if err = r.renewOn(attempt, s); err == nil || attempt.Err() != nil {
-			return err
+		if a := r.renewOn(s); a.err == nil {
+			return a
 		}
 	default:
 	}
-	s, err := open(life, attempt, conn)
+	s, err := r.open(ctx, conn)
 	if err != nil {
-		return err
+		return answer{err: err}
 	}
-	return r.renewOn(attempt, s)
+	return r.renewOn(s)
 }
 
-func open(life, attempt context.Context, conn *grpc.ClientConn) (*stream, error) {
-	life, end := context.WithCancel(life)
-	defer context.AfterFunc(attempt, end)()
-	opened, err := etcdserverpb.NewLeaseClient(conn).LeaseKeepAlive(life, grpc.WaitForReady(true))
+func (r *renewer) open(ctx context.Context, conn *grpc.ClientConn) (*stream, error) {
+	select {
+	case r.opening <- struct{}{}:
+		defer func() { <-r.opening }()
+	default:
+		return nil, errOpening
+	}
+	ctx, end := context.WithCancel(ctx)
+	defer time.AfterFunc(r.ttl*3/5, end).Stop()
+	opened, err := etcdserverpb.NewLeaseClient(conn).LeaseKeepAlive(ctx, grpc.WaitForReady(true))
 	if err != nil {
 		end()
 		return nil, err
@@ -59,18 +78,17 @@ func open(life, attempt context.Context, conn *grpc.ClientConn) (*stream, error)
 }
 
 // renewOn keeps the stream only if it has answered, so an answer is always to the last renewal sent on it.
-func (r *renewer) renewOn(attempt context.Context, s *stream) error {
-	spare := context.AfterFunc(attempt, s.close)
-	err := s.exchange(r.id)
-	if spare() && err == nil {
+func (r *renewer) renewOn(s *stream) answer {
+	a, timeout := answer{sent: time.Now()}, time.AfterFunc(r.patience(), s.close)
+	if a.err = s.exchange(r.id); timeout.Stop() && a.err == nil {
 		select {
 		case r.idle <- s:
-			return nil
+			return a
 		default:
 		}
 	}
 	s.close()
-	return err
+	return a
 }
 
 func (s *stream) exchange(id clientv3.LeaseID) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -61,7 +62,12 @@ func try(ctx context.Context, timeout time.Duration, attempt func(context.Contex
 func Denied(err error) bool {
 	var refusal rpctypes.EtcdError
 	return errors.As(err, &refusal) && refusal.Code() == codes.PermissionDenied ||
-		errors.Is(err, rpctypes.ErrUserEmpty) || errors.Is(err, rpctypes.ErrAuthFailed)
+		errors.Is(err, rpctypes.ErrUserEmpty) || errors.Is(err, rpctypes.ErrAuthFailed) || Passwordless(err)
+}
+
+// Passwordless reports whether a login failed because the account has no password. etcd has no code for that.
+func Passwordless(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "password was given for no password user")
 }
 
 // Sleep reports whether the pause passed before the context ended.
