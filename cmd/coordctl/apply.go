@@ -41,7 +41,7 @@ func apply(c *cli.Context) error {
 	if c.Args().Present() || !c.IsSet("file") {
 		return usage(c)
 	}
-	m, err := readManifests(c)
+	m, err := parseFiles(c, manifest.ParseToStore)
 	if err != nil {
 		return err
 	}

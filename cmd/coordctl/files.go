@@ -17,6 +17,10 @@ func fileFlag() cli.Flag {
 }
 
 func readManifests(c *cli.Context) (*manifest.Manifest, error) {
+	return parseFiles(c, manifest.ParseAs)
+}
+
+func parseFiles(c *cli.Context, parse func(user string, files ...manifest.File) (*manifest.Manifest, error)) (*manifest.Manifest, error) {
 	var files []manifest.File
 	left := manifest.MaxFileBytes
 	for _, name := range c.StringSlice("file") {
@@ -26,7 +30,7 @@ func readManifests(c *cli.Context) (*manifest.Manifest, error) {
 		}
 		files, left = append(files, file), left-len(file.Data)
 	}
-	m, err := interruptible(c.Context, func() (*manifest.Manifest, error) { return manifest.ParseAs(caller(c), files...) })
+	m, err := interruptible(c.Context, func() (*manifest.Manifest, error) { return parse(caller(c), files...) })
 	if err == nil && len(files) > 0 && len(m.Documents) == 0 {
 		return nil, command.Usagef("%s holds no objects", files[0].Name)
 	}

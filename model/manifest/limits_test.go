@@ -46,6 +46,17 @@ func TestWhatIsPastALimitIsRefusedInLittleMemory(t *testing.T) {
 	}
 }
 
+func TestListThatCannotBeStoredIsRefusedOnlyForThat(t *testing.T) {
+	file := manifest.File{Name: "f", Data: []byte("kind: PartitionSet\nname: s\npartitions:\n")}
+	for i := range manifest.MaxStoredEntries + 1 {
+		file.Data = fmt.Appendln(file.Data, "-", i)
+	}
+	_, err := manifest.ParseToStore("ana", file)
+	require.EqualError(t, err, "f:4: partitions: has more entries than the limit of 100000")
+	_, err = manifest.Parse(file)
+	require.NoError(t, err)
+}
+
 func TestWhatIsAtALimitIsTaken(t *testing.T) {
 	m, err := parse("kind: Reservation\nname: r\narrival: 2030-01-01T00:00:00Z\ndeadline: 2030-01-01T00:00:01Z\nevery: 1s\nuntil: 2030-01-01T00:33:20Z\n" +
 		"stages:\n" + strings.Repeat("- {duration: 8760h, count: 1000000, resources: {m: 8Pi}}\n", model.MaxStages) +

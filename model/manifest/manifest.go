@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -30,8 +31,10 @@ const (
 
 // Limits on one document.
 const (
-	MaxDepth       = 32
-	MaxAssignments = 2_000_000
+	MaxDepth = 32
+	// MaxStoredEntries is more partitions or rules than one value in etcd can list.
+	MaxStoredEntries = 100_000
+	MaxAssignments   = 2_000_000
 )
 
 // ErrTooLarge is for the file that passes MaxFileBytes.
@@ -129,8 +132,17 @@ const Anonymous = "anonymous"
 func Parse(files ...File) (*Manifest, error) { return ParseAs(Anonymous, files...) }
 
 // ParseAs is Parse for a user, who gets the jobs and reservations that name none.
-func ParseAs(user string, files ...File) (*Manifest, error) {
-	files, err := readable(files)
+func ParseAs(user string, files ...File) (*Manifest, error) { return parse(user, files, longest) }
+
+// ParseToStore is ParseAs, but at once refuses lists that are too long for etcd.
+func ParseToStore(user string, files ...File) (*Manifest, error) {
+	stored := listLimits{"partitions": MaxStoredEntries, "apart": MaxStoredEntries, "together": MaxStoredEntries}
+	maps.Copy(stored, longest)
+	return parse(user, files, stored)
+}
+
+func parse(user string, files []File, longest listLimits) (*Manifest, error) {
+	files, err := readable(files, longest)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +159,7 @@ func ParseAs(user string, files ...File) (*Manifest, error) {
 }
 
 // readable gives files as UTF-8, unless they are too large to be parsed.
-func readable(files []File) ([]File, error) {
+func readable(files []File, longest listLimits) ([]File, error) {
 	var (
 		decoded []File
 		size    int
@@ -158,7 +170,7 @@ func readable(files []File) ([]File, error) {
 			return nil, &Error{Position: Position{File: file.Name}, Err: ErrTooLarge}
 		}
 		file.Data = asUTF8(file.Data)
-		before = outline{file: file, objects: before.objects, entries: before.entries}
+		before = outline{file: file, longest: longest, objects: before.objects, entries: before.entries}
 		if err := before.check(); err != nil {
 			return nil, err
 		}

@@ -13,6 +13,7 @@ import (
 // It judges no syntax. Where it cannot tell, it counts too little.
 type outline struct {
 	file    File
+	longest listLimits
 	at      int
 	line    int
 	margin  int // where the line begins
@@ -33,8 +34,10 @@ type collection struct {
 	bracketed, awaits bool
 }
 
-// longest has the limits on an object's own lists that are not model.MaxEntries.
-var longest = map[string]int{"items": MaxAssignments, "groups": model.MaxGroups, "stages": model.MaxStages, "users": model.MaxQueueUsers}
+// listLimits are by field, for those of an object's own lists whose limit is not model.MaxEntries.
+type listLimits map[string]int
+
+var longest = listLimits{"items": MaxAssignments, "groups": model.MaxGroups, "stages": model.MaxStages, "users": model.MaxQueueUsers}
 
 func (o *outline) check() error {
 	o.line = 1
@@ -127,7 +130,7 @@ func (o *outline) push(c collection) {
 	c.line, c.most = o.line, model.MaxEntries
 	if depth := len(o.open); depth > 0 && !o.open[depth-1].list {
 		c.key = o.key
-		if most := longest[string(c.key)]; most > 0 && (depth == 1 || depth == 2 && o.open[0].list) {
+		if most := o.longest[string(c.key)]; most > 0 && (depth == 1 || depth == 2 && o.open[0].list) {
 			c.most = most
 		}
 	}

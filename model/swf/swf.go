@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -20,6 +21,7 @@ import (
 const (
 	MaxBytes     = 512 << 20
 	MaxLineBytes = 64 << 10
+	MaxLines     = 4_000_000
 	MaxRecords   = 2_000_000
 )
 
@@ -28,7 +30,7 @@ var gzipMagic = []byte{0x1f, 0x8b}
 // Read returns the records of a log, plain or gzipped, in the order of its lines. It stops at the first fault, with a *manifest.Error.
 func Read(name string, log io.Reader) ([]Record, error) { return read(name, log, MaxBytes, MaxRecords) }
 
-func read(name string, log io.Reader, maxBytes int64, maxRecords int) (records []Record, err error) {
+func read(name string, log io.Reader, maxBytes int64, maxRecords int) (_ []Record, err error) {
 	fault := func(line int, field string, err error) error {
 		return &manifest.Error{Position: manifest.Position{File: name, Line: line}, Field: field, Err: err}
 	}
@@ -37,6 +39,12 @@ func read(name string, log io.Reader, maxBytes int64, maxRecords int) (records [
 	}
 	limited := &io.LimitedReader{R: log, N: maxBytes + 1}
 	lines := bufio.NewReaderSize(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), MaxLineBytes)
+	// One list that grew would take three times the memory.
+	const chunkSize = 4096
+	var (
+		chunks  [][]Record
+		records int
+	)
 	for number := 1; err == nil; number++ {
 		var line []byte
 		// What comes before an error may be half a line, whose own faults would mislead.
@@ -44,25 +52,30 @@ func read(name string, log io.Reader, maxBytes int64, maxRecords int) (records [
 			return nil, fault(0, "", fmt.Errorf("holds more text than the limit of %d MiB", maxBytes>>20))
 		} else if err != nil && !errors.Is(err, io.EOF) {
 			return nil, fault(number, "", unreadable(err))
+		} else if number > MaxLines && len(line) > 0 {
+			return nil, fault(number, "", fmt.Errorf("is beyond the limit of %d lines", MaxLines))
 		} else if bytes.ContainsRune(bytes.TrimSpace(line), '\r') { // the jobs after it could pass for part of a comment
 			return nil, fault(number, "", errors.New("has a carriage return inside it; lines must end in LF or CRLF"))
 		}
 		if line, _, _ = bytes.Cut(line, []byte(";")); len(bytes.TrimSpace(line)) == 0 {
 			continue
-		} else if len(records) == maxRecords {
+		} else if records == maxRecords {
 			return nil, fault(number, "", fmt.Errorf("is beyond the limit of %d jobs", maxRecords))
 		}
 		record, field, err := parse(strings.Fields(string(line)))
 		if err != nil {
 			return nil, fault(number, field, err)
 		}
-		record.Line = number
-		records = append(records, record)
+		if record.Line = number; records%chunkSize == 0 {
+			chunks = append(chunks, make([]Record, 0, chunkSize))
+		}
+		chunks[records/chunkSize] = append(chunks[records/chunkSize], record)
+		records++
 	}
-	if len(records) == 0 {
+	if records == 0 {
 		return nil, fault(0, "", errors.New("holds no jobs"))
 	}
-	return records, nil
+	return slices.Concat(chunks...), nil
 }
 
 func unzip(log io.Reader) (io.Reader, error) {

@@ -103,4 +103,6 @@ func TestLimitsCountWhatIsUnzipped(t *testing.T) {
 	require.EqualError(t, err, "log: holds more text than the limit of 1 MiB")
 	_, err = swf.ReadWithin("log", strings.NewReader(log+first), limit, 2)
 	require.EqualError(t, err, "log:4: is beyond the limit of 2 jobs")
+	_, err = swf.Read("log", strings.NewReader(strings.Repeat("\n", swf.MaxLines+1)))
+	require.EqualError(t, err, "log:4000001: is beyond the limit of 4000000 lines")
 }
