@@ -219,13 +219,25 @@ func (c *Client) submissionIn(ctx context.Context, stored mirror.Record) (none m
 	} else if errors.Is(err, records.ErrNewerFormat) {
 		return none, fmt.Errorf("%s: %w", stored.Key, err)
 	}
-	accepted, err := c.read(ctx, clientv3.OpGet(c.keys.Job(records.AcceptedJob, key.JobID())))
-	for _, r := range accepted {
-		if record, err := records.DecodeJob(key, r.Value); err == nil && r.Modified > stored.Created {
-			return record.Submission, nil
-		}
+	return c.lastAccepted(ctx, key, stored.Created)
+}
+
+func (c *Client) lastAccepted(ctx context.Context, key records.Key, created int64) (kept model.Submission, _ error) {
+	copyKey, statusKey := c.keys.Job(records.AcceptedJob, key.JobID()), c.keys.Job(records.JobStatus, key.JobID())
+	results, err := c.read(ctx, clientv3.OpGet(copyKey), clientv3.OpGet(statusKey))
+	if err != nil {
+		return kept, err
 	}
-	return none, err
+	found := index(results)
+	if record, err := records.DecodeJob(key, found[copyKey].Value); err == nil && found[copyKey].Modified > created {
+		kept = record.Submission
+	}
+	// The copy may be written long after the status of a new run.
+	status, err := jobStatusIn(found[statusKey])
+	if status.Run > kept.Run(model.Incarnation(created)) {
+		kept.Rerun, kept.Cancelled = status.Run, false
+	}
+	return kept, err
 }
 
 // noteEnded fills in how the jobs that were there already have ended, if they have.
