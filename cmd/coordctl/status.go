@@ -64,6 +64,9 @@ func status(c *cli.Context) error {
 			{"Settled:", yesOrNo(s.Settled)},
 		}
 		rows = append(rows, storageRows(storage)...)
+		if s.Restoring != "" {
+			rows = append(rows, []string{"Restoring:", s.Restoring})
+		}
 		if s.Paused {
 			rows = append(rows, []string{"Paused:", "no voluntary move starts until 'coordctl resume'"})
 		}

@@ -132,7 +132,7 @@ func (c *Client) encodeSettings(a *application) error {
 			return &InvalidError{records.QueueSpec, change.Name, i, err}
 		}
 		s := a.last()
-		s.queue, s.replacing = change, func(_ context.Context, old mirror.Record) (spec, error) { return c.replaceQueue(change, old) }
+		s.queue, s.replacing = change, func(_ context.Context, old mirror.Record) (spec, error) { return c.replaceQueue(change, old), nil }
 	}
 	for i, user := range a.Users {
 		if err := a.add(c.keys.Named(records.UserSpec, user.Name), &records.UserRecord{User: user}); err != nil {
@@ -159,7 +159,7 @@ func (c *Client) encodeWork(a *application) error {
 		s.reservation, s.index = r, i
 		given := *s
 		s.replacing = func(_ context.Context, old mirror.Record) (spec, error) {
-			return c.replaceRequest(given, old, a.stored[r.ID()])
+			return c.replaceRequest(given, old, a.stored[r.ID()]), nil
 		}
 	}
 	requests := a.RequestsOver(a.stored)
@@ -294,7 +294,7 @@ func (c *Client) DeleteUser(ctx context.Context, name string) error {
 
 func (c *Client) remove(ctx context.Context, key string, also ...clientv3.Op) error {
 	var incarnation int64
-	_, err := update(ctx, c, []clientv3.Op{head(key)}, func(found snapshot) (Outcome, []clientv3.Op, error) {
+	_, err := update(ctx, c, []clientv3.Op{clientv3.OpGet(key)}, func(found snapshot) (Outcome, []clientv3.Op, error) {
 		if incarnation = cmp.Or(incarnation, found[key].Created); incarnation == 0 {
 			return "", nil, ErrNotFound
 		} else if incarnation != found[key].Created {

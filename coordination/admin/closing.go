@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -113,14 +112,11 @@ func (ch *queueChange) over(old *model.Queue) model.Queue {
 	return q
 }
 
-func (c *Client) replaceQueue(change *queueChange, stored mirror.Record) (spec, error) {
-	old, damage := c.queueIn(stored)
-	if errors.Is(damage, records.ErrNewerFormat) {
-		return spec{}, fmt.Errorf("%s: %w", stored.Key, damage)
-	}
+func (c *Client) replaceQueue(change *queueChange, stored mirror.Record) spec {
+	old, _ := c.queueIn(stored) // a damaged one is replaced like any other
 	q := change.over(old)
 	change.keptClosed = q.Closed && !change.Closed
-	return c.queueSpec(q), nil
+	return c.queueSpec(q)
 }
 
 func (ch *queueChange) outcome(done Outcome) QueueOutcome {

@@ -32,11 +32,14 @@ func (c *Client) deleteQueue(ctx context.Context, name string) error {
 	key, fence := c.keys.Named(records.QueueSpec, name), c.keys.Of(records.Fence)
 	var incarnation int64
 	for attempt := 1; ; attempt++ {
-		stored, err := c.read(ctx, slices.Concat([]clientv3.Op{head(fence), folder(c.keys.Of(records.QueueSpec))}, c.Jobs().reads, c.Reservations().reads)...)
+		stored, err := c.read(ctx, slices.Concat([]clientv3.Op{head(fence), c.restoreMarker(), folder(c.keys.Of(records.QueueSpec))}, c.Jobs().reads, c.Reservations().reads)...)
 		if err != nil {
 			return err
 		}
-		found := index(stored)
+		found, marker := index(stored), c.keys.Of(records.Restore)
+		if err := c.refuseChange(found[key], found[marker]); err != nil {
+			return err
+		}
 		if incarnation = cmp.Or(incarnation, found[key].Created); incarnation != found[key].Created {
 			return nil // it has gone meanwhile, and a new queue of its name must stay
 		}
@@ -47,7 +50,7 @@ func (c *Client) deleteQueue(ctx context.Context, name string) error {
 		} else if err := c.checkEmpty(ctx, stored, name, top.name); err != nil {
 			return err
 		}
-		guards := []clientv3.Cmp{found.guard(fence), found.guard(key)}
+		guards := []clientv3.Cmp{found.guard(fence), found.guard(key), found.guard(marker)}
 		if !top.closed {
 			newest := slices.MaxFunc(stored, func(x, y mirror.Record) int { return cmp.Compare(x.Modified, y.Modified) })
 			for _, kind := range []records.Kind{records.JobSpec, records.ReservationSpec} {

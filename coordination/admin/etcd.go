@@ -50,7 +50,7 @@ func (c *Client) fencesOf(reads []clientv3.Op) []string {
 // to the test, so it must lead to one, and an error counts only once the keys have been read.
 func updateFrom[T any](ctx context.Context, c *Client, found snapshot, reads []clientv3.Op, decide decision[T]) (none T, _ error) {
 	fences := c.fencesOf(reads)
-	reads = slices.Clip(reads)
+	reads = append(slices.Clip(reads), c.restoreMarker())
 	for _, fence := range fences {
 		reads = append(reads, head(fence))
 		if last, known := c.fences.Load(fence); known && found != nil {
@@ -61,7 +61,7 @@ func updateFrom[T any](ctx context.Context, c *Client, found snapshot, reads []c
 		guessed := found != nil
 		if !guessed {
 			stored, err := c.read(ctx, reads...)
-			if err != nil {
+			if err = cmp.Or(err, c.refuseChange(stored...)); err != nil {
 				return none, err
 			}
 			found = index(stored)
@@ -166,7 +166,10 @@ func (c *Client) commit(ctx context.Context, guards []clientv3.Cmp, ops ...clien
 func (c *Client) read(ctx context.Context, reads ...clientv3.Op) ([]mirror.Record, error) {
 	for {
 		if found, err := c.readInPages(ctx, reads); !errors.Is(err, rpctypes.ErrCompacted) {
-			return found, failed(err, "read from etcd")
+			if err = cmp.Or(failed(err, "read from etcd"), c.refuseNewerResults(found)); err != nil {
+				return nil, err
+			}
+			return found, nil
 		}
 	}
 }

@@ -245,6 +245,7 @@ func TestARoleConfinesAUserToTheirOwnJobsAndReservations(t *testing.T) {
 	for prefix, permission := range map[string]clientv3.PermissionType{
 		keys.Job(records.JobSpec, own):   clientv3.PermissionType(clientv3.PermReadWrite),
 		keys.Of(records.Fence):           clientv3.PermissionType(clientv3.PermRead),
+		keys.Of(records.Restore):         clientv3.PermissionType(clientv3.PermRead),
 		keys.Of(records.QueueSpec):       clientv3.PermissionType(clientv3.PermRead),
 		keys.Job(records.JobStatus, own): clientv3.PermissionType(clientv3.PermRead),
 

@@ -62,6 +62,8 @@ func (l List[T]) Watch(ctx context.Context, log hclog.Logger, show func([]T) err
 		}
 		if changes = slices.DeleteFunc(changes, l.ignores); len(changes) == 0 && !first {
 			continue
+		} else if err := l.client.refuseNewerResults(changes); err != nil {
+			return err
 		}
 		began := time.Now()
 		for _, change := range changes {

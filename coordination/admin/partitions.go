@@ -59,7 +59,7 @@ func (c *Client) RemovePartition(ctx context.Context, set string, names ...strin
 		reads := []clientv3.Op{c.setHead(set)}
 		for _, name := range run {
 			for _, kind := range records.PerPartition {
-				reads = append(reads, head(c.keys.Partition(kind, model.PartitionID{Set: set, Partition: name})))
+				reads = append(reads, clientv3.OpGet(c.keys.Partition(kind, model.PartitionID{Set: set, Partition: name})))
 			}
 		}
 		done, err := update(ctx, c, reads, func(found snapshot) ([]Outcome, []clientv3.Op, error) {

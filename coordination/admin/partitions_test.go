@@ -102,7 +102,7 @@ func TestChangingPartitionsReadsTheSpecOnce(t *testing.T) {
 		require.Zero(t, meter.bytesRead.Load())
 		_, err = client.RemovePartition(t.Context(), "s", "p")
 		require.NoError(t, err)
-		require.Equal(t, i == 0, meter.bytesRead.Swap(0) > 0)
+		require.Equal(t, i == 0, meter.bytesRead.Swap(0) > 100, "after the first, it reads only the partition's own record")
 	}
 }
 

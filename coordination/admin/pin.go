@@ -29,7 +29,7 @@ func (c *Client) Pin(ctx context.Context, id model.PartitionID, worker string) (
 // That pin goes only with a change to the spec, so Unpin fails if there is no other to lift.
 func (c *Client) Unpin(ctx context.Context, id model.PartitionID) (outcome Outcome, declared string, err error) {
 	none := spec{key: c.keys.Partition(records.Pin, id)}
-	outcome, err = updatePartition(ctx, c, id, []clientv3.Op{head(none.key)}, func(s subject, found snapshot) (Outcome, []clientv3.Op, error) {
+	outcome, err = updatePartition(ctx, c, id, []clientv3.Op{clientv3.OpGet(none.key)}, func(s subject, found snapshot) (Outcome, []clientv3.Op, error) {
 		outcome, writes := none.over(found)
 		if declared = s.Pin; outcome == Deleted {
 			return outcome, writes, nil // a pin may outlast its partition

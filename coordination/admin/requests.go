@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/coordinator/coordinator/coordination/records"
@@ -30,16 +29,13 @@ func (c *Client) requestSpec(r model.Reservation, position int) spec {
 }
 
 // replaceRequest leaves one alone that differs only in its position, unless it was refused.
-func (c *Client) replaceRequest(s spec, old mirror.Record, before *Reservation) (spec, error) {
+func (c *Client) replaceRequest(s spec, old mirror.Record, before *Reservation) spec {
 	request, damage := records.DecodeReservation(c.keys.Parse(old.Key), old.Value)
-	if errors.Is(damage, records.ErrNewerFormat) {
-		return s, fmt.Errorf("%s: %w", old.Key, damage)
-	}
 	s.again = before != nil && before.Status.Refusal != nil && before.Status.Judged == model.Incarnation(old.Modified)
 	if damage == nil && !s.again && c.requestSpec(request.Reservation, s.index).value == s.value {
 		s.value = string(old.Value)
 	}
-	return s, nil
+	return s
 }
 
 // FindQueues objects to the first reservation whose queue is not among some, or returns nil.

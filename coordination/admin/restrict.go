@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"math"
 	"time"
 
@@ -76,9 +75,6 @@ func (c *Client) restrict(ctx context.Context, action, worker string, change fun
 	result, err := update(ctx, c, reads, func(found snapshot) (Restricted, []clientv3.Op, error) {
 		if !found[key].Exists() && !found[registration].Exists() && !found[known].Exists() {
 			return Restricted{}, nil, ErrNotFound
-		}
-		if err := records.Decode(found[key].Value, &records.Header{}); errors.Is(err, records.ErrNewerFormat) {
-			return Restricted{}, nil, err
 		}
 		r := Restricted{Outcome: Unchanged, Stored: restrictionIn(found[key]), Own: restrictionIn(found[registration])}
 		change(&r.Stored)

@@ -35,6 +35,8 @@ type Status struct {
 	Recovering bool              `json:"recovering"`
 	Waiting    []Waiting         `json:"waiting"`
 	Problems   []records.Problem `json:"problems"`
+	// Restoring says what a restore keeps the leader waiting for.
+	Restoring string `json:"restoring,omitempty"`
 }
 
 // A Trouble says what capacity a reservation lacks.
@@ -73,7 +75,7 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	if len(names) > 0 {
 		status.Leader, status.Standbys = names[0], names[1:]
 	}
-	found, err := c.read(ctx, append(c.statusesButJobs(), folder(c.keys.Of(records.JobStatus)), folder(c.keys.Of(records.ReservationStatus)))...)
+	found, err := c.read(ctx, append(c.statusesButJobs(), c.restoreMarker(), folder(c.keys.Of(records.JobStatus)), folder(c.keys.Of(records.ReservationStatus)))...)
 	if err != nil {
 		return status, err
 	}
@@ -100,6 +102,11 @@ func (s *Status) add(key records.Key, r mirror.Record, cluster *records.ClusterR
 	switch key.Kind {
 	case records.ClusterStatus:
 		return records.Decode(r.Value, cluster)
+	case records.Restore:
+		if marker := records.DecodeRestore(r.Value); marker != nil {
+			s.Restoring = marker.Reason()
+		}
+		return nil
 	case records.JobStatus:
 		return s.addJob(key.JobID(), r)
 	case records.ReservationStatus:

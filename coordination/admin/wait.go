@@ -107,10 +107,14 @@ func (c *Client) whyUnsettled(ctx context.Context) string {
 	status, err := c.Status(ctx)
 	first := slices.IndexFunc(status.Waiting, func(w Waiting) bool { return !w.Settled })
 	switch {
+	case errors.Is(err, records.ErrNewerFormat):
+		return err.Error()
 	case err != nil:
 		return "etcd does not answer"
 	case status.Leader == "":
 		return noLeader
+	case status.Restoring != "":
+		return status.Restoring
 	case first >= 0:
 		return status.Waiting[first].String()
 	case status.Settled:

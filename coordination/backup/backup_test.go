@@ -295,7 +295,7 @@ func TestBookingsAreKeptUntilWorkersRegister(t *testing.T) {
 	fresh.startLeader()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second) // a thousand times the queue's grace
 	defer cancel()
-	require.Error(t, fresh.Admin.Wait(ctx))
+	require.ErrorContains(t, fresh.Admin.Wait(ctx), "for a worker to register")
 	require.Equal(t, verdicts, fresh.verdicts())
 
 	fresh.addWorker(worker.Config{Name: "another"})

@@ -19,6 +19,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/coordtest"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/coordination/worker"
+	"github.com/coordinator/coordinator/model"
 )
 
 func TestFileThatIsCutOrAlteredAnywhereIsRefused(t *testing.T) {
@@ -152,6 +153,9 @@ func TestRestoreThatIsCutShortAnywhereIsNotActedOnAndCanBeRunAgain(t *testing.T)
 		partial++
 		_, err = fresh.backups().Take(t.Context(), io.Discard)
 		require.ErrorIs(t, err, records.ErrRestoring)
+		_, err = fresh.Admin.Submit(t.Context(), model.Job{User: "bo", Name: "lost", Groups: []model.Group{{Name: "quick"}}})
+		require.ErrorIs(t, err, records.ErrRestoring)
+		require.ErrorIs(t, fresh.Admin.DeleteQueue(t.Context(), "root.any"), records.ErrRestoring)
 		fresh.stopLeader()
 		fresh.startLeader()
 	}
