@@ -7,6 +7,7 @@ import (
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/server/v3/storage/schema"
 )
 
 // An outage is a stretch of time in which etcd refuses writes, because some member has reached its quota.
@@ -15,7 +16,10 @@ type outage struct {
 	alarms []uint64
 	since  time.Time
 
-	defragmented, explained bool
+	// data is the bytes of all keys and values, as they were after the compaction at a revision.
+	data, weighedAt int64
+
+	packed, explained bool
 }
 
 func (o outage) began() bool { return !o.since.IsZero() }
@@ -53,19 +57,33 @@ func (u *upkeep) makeRoom(ctx context.Context, alarms []uint64) error {
 	case !slices.Contains(alarms, self):
 		_, err := u.alarm(ctx, pb.AlarmRequest_ACTIVATE, self)
 		return err
-	case !u.outage.defragmented || space.free() > space.quota/50:
-		// The first try is made whatever is free, since it also packs pages that are half empty.
+	case space.wouldHaveRoom() || u.worthPacking(space):
 		return u.inFlaggedTurn(ctx, overdue, func() error {
 			err := u.defragment()
-			u.outage.defragmented = err == nil
+			u.outage.packed = err == nil
 			return err
 		})
-	case !u.outage.explained:
+	case !u.outage.explained && u.recounted >= fewRecounts:
 		u.outage.explained = true
 		u.log.Error("etcd is full of live data; delete what is not needed, or restart each coordinator with a higher --quota-backend-bytes",
 			"size", inBytes(space.size), "quota", inBytes(space.quota))
 	}
 	return nil
+}
+
+// worthPacking reports whether the pages in use are largely empty, as compaction can leave them.
+// Defragmenting a file that is truly full would be the longest pause of all, and for nothing.
+func (u *upkeep) worthPacking(space space) bool {
+	if u.outage.weighedAt != u.compacted {
+		u.outage.weighedAt, u.outage.data = u.compacted, 0
+		tx := u.server.Backend().ConcurrentReadTx()
+		defer tx.RUnlock()
+		_ = tx.UnsafeForEach(schema.Key, func(key, value []byte) error { // only the visitor can fail
+			u.outage.data += int64(len(key) + len(value))
+			return nil
+		})
+	}
+	return !u.outage.packed && u.outage.data < space.inUse/10*7
 }
 
 func (u *upkeep) disarm(ctx context.Context, ids ...uint64) error {

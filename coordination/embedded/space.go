@@ -26,6 +26,11 @@ func (s space) overQuota() bool { return s.size+1<<10 >= s.quota }
 // hasRoom leaves a margin, so that writes do not resume only to stop again.
 func (s space) hasRoom() bool { return s.size <= s.quota-s.quota/10 }
 
+// wouldHaveRoom is of the file once it is defragmented, which leaves a few pages free.
+func (s space) wouldHaveRoom() bool {
+	return space{size: s.inUse + s.quota/50, quota: s.quota}.hasRoom()
+}
+
 // crowdedSince reports whether history should go before its time, lest it fill the quota.
 func (s space) crowdedSince(inUseBefore int64) bool {
 	return s.inUse > s.quota/2 && s.inUse-inUseBefore > s.quota/16

@@ -20,8 +20,8 @@ import (
 const (
 	// lookEvery is the mean pause between looks. A look at a member that needs nothing reads only memory.
 	lookEvery = 500 * time.Millisecond
-	// recounts is how many looks after a compaction count its freed pages.
-	recounts = 10
+	// The looks after a compaction count its freed pages. A few find them all, unless a long read is under way.
+	fewRecounts, mostRecounts = 2, 10
 )
 
 // upkeep keeps one member's database small, and within its quota. It calls the server directly,
@@ -34,7 +34,7 @@ type upkeep struct {
 	revision, compacted int64
 	// leastInUse since then tells growth, which may be history, from data that was there already.
 	leastInUse int64
-	recounts   int
+	recounted  int
 	outage     outage
 }
 
@@ -101,15 +101,15 @@ func (u *upkeep) compact(ctx context.Context, revision int64) error {
 	if _, err := u.server.Compact(ctx, &pb.CompactionRequest{Revision: revision, Physical: true}); err != nil && !errors.Is(err, mvcc.ErrCompacted) {
 		return fmt.Errorf("compact: %w", err)
 	}
-	u.compacted, u.recounts, u.leastInUse = revision, recounts, u.space().inUse
+	u.compacted, u.recounted, u.leastInUse = revision, 0, u.space().inUse
 	return nil
 }
 
 // recount brings the bytes in use up to date. A freed page counts until a later commit finds no reader left
 // that could see it, and an idle member makes no commits.
 func (u *upkeep) recount() {
-	if u.recounts > 0 {
-		u.recounts--
+	if u.recounted < mostRecounts {
+		u.recounted++
 		u.server.Backend().ForceCommit()
 	}
 	u.leastInUse = min(u.leastInUse, u.space().inUse)

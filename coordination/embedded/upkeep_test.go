@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -91,7 +93,9 @@ func TestRecoversWhenStartedWithTheAlarmUp(t *testing.T) {
 	f.fill()
 	f.stop(0)
 	require.NoError(t, f.start(0))
+	before := f.log.String()
 	f.awaitLog("full of live data", 2)
+	require.NotContains(t, strings.TrimPrefix(f.log.String(), before), "defragmented", "that would be a pause for nothing")
 
 	f.stop(0)
 	f.configs[0].Quota = 1 << 30
@@ -232,4 +236,42 @@ func TestUpkeepNeedsNoLogin(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestPacksPagesThatAreHalfEmpty(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 1, 0)
+	for batch := range 64 {
+		var puts []clientv3.Op
+		for i := range 128 {
+			puts = append(puts, clientv3.OpPut(fmt.Sprint(i%2, "/", batch, "/", i), bulk[:500]))
+		}
+		f.must(clientv3.OpTxn(nil, puts, nil))
+	}
+	f.must(clientv3.OpDelete("0/", clientv3.WithPrefix()))
+	f.stop(0)
+	f.configs[0].Quota = smallQuota
+	require.NoError(t, f.start(0))
+	f.must(clientv3.OpPut("after", "1"))
+	require.Contains(t, f.log.String(), "defragmented")
+}
+
+func TestMemoryDoesNotFollowWhatIsWritten(t *testing.T) {
+	f := startFleet(t, 1, 0)
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	const writes, size = 2000, 32 << 10
+	before := heap()
+	for range writes {
+		// It changes nothing, but goes through the log like any other write.
+		f.must(clientv3.OpDelete(bulk[:size]))
+	}
+	require.Less(t, heap()-before, writes*size/2)
+	snapshots, err := filepath.Glob(filepath.Join(f.configs[0].DataDir, "member/snap/*.snap"))
+	require.NoError(t, err)
+	require.NotEmpty(t, snapshots, "the log on disk is kept back to the last snapshot")
 }
