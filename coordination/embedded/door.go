@@ -3,6 +3,7 @@ package embedded
 import (
 	"context"
 	"net"
+	"sync/atomic"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/server/v3/etcdserver"
@@ -23,6 +24,7 @@ var errAuthenticationOff = status.Error(codes.PermissionDenied, "etcd's authenti
 type door struct {
 	// needsPasswords means that nothing else keeps out those who connect from beyond loopback.
 	needsPasswords bool
+	defragmenting  atomic.Bool
 
 	// opened is closed once the fields below are set. etcd may begin to serve just before that.
 	opened       chan struct{}
@@ -56,7 +58,7 @@ func (d *door) stream(service any, stream grpc.ServerStream, _ *grpc.StreamServe
 	if err := d.admit(stream.Context()); err != nil {
 		return err
 	}
-	return handle(service, stream)
+	return handle(service, renewalStream{stream, d})
 }
 
 func (d *door) call(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {

@@ -69,7 +69,7 @@ func Start(ctx context.Context, config Config) (*Member, error) {
 		return nil, err
 	}
 	m.serveInside()
-	m.chores.Go(func() { (&upkeep{server: m.etcd.Server, log: m.log}).run(lifetime) })
+	m.chores.Go(func() { m.upkeep().run(lifetime) })
 	m.chores.Go(func() { m.promoteLearners(lifetime) })
 	m.heeded.Store(new(time.Now().Add(time.Second)))
 	return m, nil

@@ -10,11 +10,21 @@ import (
 
 // InTurn runs work as a defragmentation is run, by the lease or, as when etcd is full, by the flag.
 func (m *Member) InTurn(ctx context.Context, full bool, work func() error) error {
-	u := &upkeep{server: m.etcd.Server}
+	u := m.upkeep()
 	if full {
 		return u.inFlaggedTurn(ctx, false, work)
 	}
 	return u.inLeasedTurn(ctx, work)
+}
+
+// DefragmentSlowly begins a real defragmentation, which cannot end before finish is called.
+func (m *Member) DefragmentSlowly() (finish func() error) {
+	reader, done := m.etcd.Server.Backend().ConcurrentReadTx(), make(chan error)
+	go func() { done <- m.upkeep().defragment() }()
+	return func() error {
+		reader.RUnlock()
+		return <-done
+	}
 }
 
 // EnableAuth leaves root as the only user, with no password.

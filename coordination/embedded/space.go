@@ -9,7 +9,7 @@ import (
 const (
 	// leastGain is what a routine defragmentation must give back, unless the quota is small.
 	leastGain = 64 << 20
-	// mostToCopyAlone keeps a routine pause short where no other member can renew the leases.
+	// mostToCopyAlone keeps a routine pause short where no other member can serve meanwhile.
 	mostToCopyAlone = 32 << 20
 	// slowestCopy, in bytes a second, is far below what any disk fit for etcd does.
 	slowestCopy = 10 << 20

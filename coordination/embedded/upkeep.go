@@ -28,6 +28,7 @@ const (
 // so it needs neither a leader among the coordinators, nor a login, nor room for a write.
 type upkeep struct {
 	server *etcdserver.EtcdServer
+	door   *door
 	log    hclog.Logger
 
 	// revision is the store's at the last look, and compacted the last compaction that has left the file.
@@ -37,6 +38,8 @@ type upkeep struct {
 	recounted  int
 	outage     outage
 }
+
+func (m *Member) upkeep() *upkeep { return &upkeep{server: m.etcd.Server, door: m.door, log: m.log} }
 
 func (u *upkeep) run(ctx context.Context) {
 	// Uneven pauses keep members from asking for their turns at the same moment.
@@ -115,11 +118,13 @@ func (u *upkeep) recount() {
 	u.leastInUse = min(u.leastInUse, u.space().inUse)
 }
 
-// defragment stops this member's reads and writes for a while. Only etcd's leader renews leases, so another leads first.
+// defragment stops this member's reads and writes for a while. etcd's leader holds the leases, so another leads first.
 func (u *upkeep) defragment() error {
 	if err := u.server.TryTransferLeadershipOnShutdown(); err != nil {
 		return fmt.Errorf("hand over etcd's leadership before defragmenting: %w", err)
 	}
+	u.door.defragmenting.Store(true)
+	defer u.door.defragmenting.Store(false)
 	before, began := u.space(), time.Now()
 	if err := u.server.Defragment(); err != nil {
 		return fmt.Errorf("defragment: %w", err)

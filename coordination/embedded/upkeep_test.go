@@ -275,3 +275,25 @@ func TestMemoryDoesNotFollowWhatIsWritten(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, snapshots, "the log on disk is kept back to the last snapshot")
 }
+
+func TestLeasesAreRenewedWhileALoneMemberDefragments(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 1, 0)
+	granted, err := f.client.Grant(t.Context(), 600)
+	require.NoError(t, err)
+	finish := f.members[0].DefragmentSlowly()
+	defer func() { require.NoError(t, finish()) }()
+	harness.Eventually(t, "reads have stopped", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := f.client.Get(ctx, "k")
+		return err != nil
+	})
+	f.do(func(ctx context.Context) error {
+		renewed, err := f.client.KeepAliveOnce(ctx, granted.ID)
+		if err == nil {
+			require.Equal(t, granted.TTL, renewed.TTL)
+		}
+		return err
+	})
+}
