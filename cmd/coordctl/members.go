@@ -21,11 +21,9 @@ import (
 	"github.com/coordinator/coordinator/model/manifest"
 )
 
-const (
-	memberKind    manifest.Kind = "Member"
-	peerURLFlag                 = "peer-url"
-	clientURLFlag               = "client-url"
-)
+const memberKind manifest.Kind = "Member"
+
+const peerURLFlag, clientURLFlag = "peer-url", "client-url"
 
 func memberCommands() []*cli.Command {
 	return []*cli.Command{{
