@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/coordinator/coordinator/coordination/promise"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/e2e/harness"
 	"github.com/coordinator/coordinator/internal/testproxy"
@@ -164,7 +165,7 @@ func TestH3PausedWorkerStopsOnWakingAndRejoins(t *testing.T) {
 	require.Equal(t, "lease lost", paused.Events()[1].Cause)
 	other.Stop()
 	require.Equal(t, "paused", c.Settle(1)[0].Worker)
-	require.NoError(t, checkTokensRise(c.History()))
+	c.RequirePromises(promise.TokensRise) // its stop is printed only on waking
 }
 
 // stored waits until a key holds some text, and returns its value.

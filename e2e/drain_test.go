@@ -54,7 +54,7 @@ func TestDrainWithNowhereToGoKeepsServingUntilAWorkerJoins(t *testing.T) {
 
 	f.do("undrain old")
 	require.Equal(t, map[string]int{"old": 2, "new": 2}, held(f.Settle(2)))
-	requireSafe(t, f.History())
+	f.RequirePromises()
 }
 
 func TestCordonedWorkerKeepsWhatItHasAndGetsNoMore(t *testing.T) {
@@ -77,7 +77,7 @@ func TestCordonedWorkerKeepsWhatItHasAndGetsNoMore(t *testing.T) {
 
 	f.do("uncordon a")
 	require.Equal(t, map[string]int{"a": 4, "b": 4}, held(f.Settle(2)))
-	requireSafe(t, f.History())
+	f.RequirePromises()
 }
 
 func TestPinnedPrimaryGoesToItsWorkerWheneverThatIsThere(t *testing.T) {
@@ -114,5 +114,5 @@ func TestPinnedPrimaryGoesToItsWorkerWheneverThatIsThere(t *testing.T) {
 	f.do("drain " + stranger.Name)
 	f.Settle(3)
 	require.Empty(t, f.explain("s").Findings)
-	requireSafe(t, f.History())
+	f.RequirePromises()
 }

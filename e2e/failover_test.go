@@ -44,11 +44,11 @@ func TestKilledLeaderIsReplacedAndNoWorkerNotices(t *testing.T) {
 		forget(c, leader)
 		awaitOtherLeader(t, c, leader)
 		require.Equal(t, before, c.Settle(3))
-		require.NoError(t, checkFailoverMovesNothing(c.History(), killed))
+		require.Empty(t, c.History().Since(killed))
 
 		c.Workers[0].Stop()
 		require.Equal(t, []int{12, 12}, loads(c.Settle(2)))
-		requireSafe(t, c.History())
+		c.RequirePromises()
 	})
 }
 
@@ -199,7 +199,7 @@ func TestEverythingSurvivesARestartOfTheOnlyCoordinator(t *testing.T) {
 	c.Coordinators[0].Kill()
 	c.Coordinators[0].Restart().AwaitLog("leading")
 	require.Equal(t, before, c.Settle(2))
-	require.NoError(t, checkFailoverMovesNothing(c.History(), killed))
+	require.Empty(t, c.History().Since(killed))
 	for _, path := range []string{"/livez", "/readyz"} {
 		require.Equal(t, http.StatusOK, statusOf(t.Context(), "http://"+address+path))
 	}

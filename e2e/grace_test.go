@@ -48,7 +48,7 @@ func TestH4ReplicasWaitForAWorkerThatRestarts(t *testing.T) {
 			for _, e := range f.History().Since(began).Only(harness.Started) {
 				require.Equal(t, "a", e.Worker, "partition %s was copied", e.Partition)
 			}
-			requireSafe(t, f.History())
+			f.RequirePromises()
 		})
 	}
 }
@@ -61,7 +61,7 @@ func TestH4WorkerRestartsWhileNobodyLeads(t *testing.T) {
 	f.Coordinators[0] = f.Coordinators[0].Restart()
 	require.ElementsMatch(t, placesOf(before), placesOf(f.Settle(3)))
 	require.Len(t, f.History().Only(harness.Started), 12+4)
-	requireSafe(t, f.History())
+	f.RequirePromises()
 }
 
 func TestH4ReplicasAreCopiedWhenTheGraceRunsOut(t *testing.T) {
@@ -74,7 +74,7 @@ func TestH4ReplicasAreCopiedWhenTheGraceRunsOut(t *testing.T) {
 	copies := f.History().Since(stopped).Only(harness.Started)
 	require.Len(t, copies, 4)
 	require.GreaterOrEqual(t, copies[0].Time.Sub(stopped), grace)
-	requireSafe(t, f.History())
+	f.RequirePromises()
 }
 
 func TestGraceDoesNotWaitForAWorkerThatLeaves(t *testing.T) {

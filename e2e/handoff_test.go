@@ -37,7 +37,7 @@ func TestWorkersJoinLeaveAndDie(t *testing.T) {
 		change(3, 8, 6, c.Workers[1].Stop)
 		change(2, 12, 8, c.Workers[0].Kill)
 
-		requireSafe(t, c.History())
+		c.RequirePromises()
 		require.NoError(t, checkAddBeforeRemoving(c.History(), 2))
 	})
 }
@@ -74,7 +74,7 @@ func TestH5SecondProcessWaitsForTheName(t *testing.T) {
 
 		first.Kill()
 		harness.Eventually(t, "the second runs everything", func() bool { return len(second.Events()) == 4 })
-		requireSafe(t, c.History())
+		c.RequirePromises()
 	})
 }
 
@@ -126,7 +126,7 @@ func TestH12FiftyWorkersStartTogether(t *testing.T) {
 			}
 			require.Equal(t, 4, loads(c.Settle(50))[0])
 			require.LessOrEqual(t, len(c.History().Only(harness.Started)), 2*partitions)
-			requireSafe(t, c.History())
+			c.RequirePromises()
 		})
 	}
 }

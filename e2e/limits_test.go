@@ -63,7 +63,7 @@ func TestPauseHoldsBackMovesButNotFailoversOrExits(t *testing.T) {
 
 	f.do("resume")
 	require.Equal(t, []int{4, 4, 4}, loads(f.Settle(3)))
-	requireSafe(t, f.History())
+	f.RequirePromises()
 	require.NoError(t, checkAddBeforeRemoving(f.History(), 2))
 }
 

@@ -105,7 +105,7 @@ func (f busyFleet) requireInPlace(since time.Time) {
 		require.Contains(f.t, was, place(e.Assignment))
 	}
 	require.Equal(f.t, f.booked, f.reservation())
-	requireSafe(f.t, f.History())
+	f.RequirePromises()
 }
 
 func TestWorkersThatStayUpThroughAFullOutageKeepTheirWork(t *testing.T) {
@@ -171,5 +171,5 @@ func TestWorkersThatDoNotComeBackFromAnOutageAreGivenUp(t *testing.T) {
 	f.restartWorkers(killed[:2])
 
 	f.awaitPrimaries(15+10, killed[2].Name, killed[3].Name, killed[4].Name)
-	requireSafe(t, f.History())
+	f.RequirePromises()
 }

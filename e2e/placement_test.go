@@ -55,7 +55,7 @@ func TestWorkersFlagsDecideWhatTheyAreGiven(t *testing.T) {
 	f.join("roomy", "--capacity", "memory=1Gi")
 	f.Settle(6)
 	require.Len(t, f.assignments("sized"), 4)
-	requireSafe(t, f.History())
+	f.RequirePromises()
 }
 
 func TestReportedLoadLeavesAHotPartitionNearlyAlone(t *testing.T) {
@@ -114,5 +114,5 @@ func TestPartitionsAreAddedAndRemovedBesideOtherWriters(t *testing.T) {
 	}
 	f.changeLeader()
 	require.Equal(t, settled, f.Settle(2))
-	requireSafe(t, f.History())
+	f.RequirePromises()
 }

@@ -149,8 +149,7 @@ func TestGuaranteeIsWonBackWhenTheLeaderIsKilledDuringTheWait(t *testing.T) {
 	require.Equal(t, 4, f.awaitRunning("young", 2).Attempts)
 	history := f.History()
 	require.ElementsMatch(t, []string{"young/0", "young/1", "claim/0", "claim/1"}, tasksOf(signsOf(history.Only(harness.Stopped))))
-	require.NoError(t, checkNoTaskRunsTwiceAtOnce(signsOf(history)))
-	require.NoError(t, checkWithinCapacity(signsOf(history), 4))
+	f.RequirePromises()
 }
 
 func TestFreedRoomGoesToTheClaimantWhenTheLeaderIsKilledWhileVictimsStop(t *testing.T) {

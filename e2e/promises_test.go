@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -12,93 +11,37 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-type holders map[string]model.Role // by worker
-
-// replay calls check after each event, with who then holds the event's partition.
-func replay(history harness.History, check func(harness.Event, holders) error) error {
-	held := map[model.PartitionID]holders{}
+// checkAddBeforeRemoving goes by what handlers did, where the promise's own checker goes by what workers reported.
+func checkAddBeforeRemoving(history harness.History, replicas int) error {
+	held := map[model.PartitionID]map[string]bool{}
 	for _, e := range history {
 		id := model.PartitionID{Set: e.Set, Partition: e.Partition}
 		if held[id] == nil {
-			held[id] = holders{}
+			held[id] = map[string]bool{}
 		}
 		switch e.Event {
 		case harness.Killed:
-			for _, h := range held {
-				delete(h, e.Worker)
+			for _, workers := range held {
+				delete(workers, e.Worker)
 			}
-			continue
 		case harness.Stopped:
-			delete(held[id], e.Worker)
-		default:
-			held[id][e.Worker] = e.Role
-		}
-		if err := check(e, held[id]); err != nil {
-			return fmt.Errorf("%w, after %+v", err, e)
-		}
-	}
-	return nil
-}
-
-func checkOnePrimary(history harness.History) error {
-	return replay(history, func(e harness.Event, h holders) error {
-		for worker, role := range h {
-			if worker != e.Worker && role == model.Primary && h[e.Worker] == model.Primary {
-				return fmt.Errorf("%s is primary too", worker)
+			if delete(held[id], e.Worker); len(held[id]) < replicas {
+				return fmt.Errorf("only %d replicas are left, after %+v", len(held[id]), e)
 			}
+		default:
+			held[id][e.Worker] = true
 		}
-		return nil
-	})
-}
-
-func checkTokensRise(history harness.History) error {
-	last := map[model.PartitionID]model.Token{}
-	return replay(history, func(e harness.Event, _ holders) error {
-		id := model.PartitionID{Set: e.Set, Partition: e.Partition}
-		if e.Event == harness.Stopped || e.Role != model.Primary {
-			return nil
-		}
-		if e.Token <= last[id] {
-			return fmt.Errorf("an earlier primary had token %d", last[id])
-		}
-		last[id] = e.Token
-		return nil
-	})
-}
-
-func checkAddBeforeRemoving(history harness.History, replicas int) error {
-	return replay(history, func(e harness.Event, h holders) error {
-		if e.Event == harness.Stopped && len(h) < replicas {
-			return fmt.Errorf("only %d replicas are left", len(h))
-		}
-		return nil
-	})
-}
-
-func checkFailoverMovesNothing(history harness.History, failover time.Time) error {
-	if events := history.Since(failover); len(events) > 0 {
-		return fmt.Errorf("a worker saw %+v", events[0])
 	}
 	return nil
 }
 
-func requireSafe(t *testing.T, history harness.History) {
-	t.Helper()
-	require.NotEmpty(t, history)
-	require.NoError(t, checkOnePrimary(history))
-	require.NoError(t, checkTokensRise(history))
-}
-
-func TestCheckersCatchBadHistories(t *testing.T) {
-	event := func(kind, worker string, token model.Token) harness.Event {
-		return harness.Event{Time: time.Now(), Event: kind, Assignment: model.Assignment{Worker: worker, Role: model.Primary, Token: token}}
+func TestAStopBeforeItsSuccessorStartsIsCaught(t *testing.T) {
+	event := func(kind, worker string) harness.Event {
+		return harness.Event{Event: kind, Assignment: model.Assignment{Worker: worker}}
 	}
-	start, stop, next := event(harness.Started, "a", 1), event(harness.Stopped, "a", 1), event(harness.Started, "b", 2)
-	requireSafe(t, harness.History{start, stop, next})
-	require.Error(t, checkOnePrimary(harness.History{start, next, stop}))
-	require.Error(t, checkTokensRise(harness.History{start, stop, event(harness.Started, "b", 1)}))
+	start, stop, next := event(harness.Started, "a"), event(harness.Stopped, "a"), event(harness.Started, "b")
+	require.NoError(t, checkAddBeforeRemoving(harness.History{start, next, stop}, 1))
 	require.Error(t, checkAddBeforeRemoving(harness.History{start, stop, next}, 1))
-	require.Error(t, checkFailoverMovesNothing(harness.History{start}, start.Time))
 }
 
 // loads counts each worker's assignments in some roles, from least to most.

@@ -75,8 +75,7 @@ func TestReservedGangStartsOnTimeOnAFullClusterThoughTheLeaderIsKilled(t *testin
 			history := f.History()
 			require.NoError(t, checkReservationIsKept(history, "gang", 6, booked))
 			require.Len(t, history.Only(harness.Stopped), 6, "no more are stopped than it needs, and none twice")
-			require.NoError(t, checkNoTaskRunsTwiceAtOnce(signsOf(history)))
-			require.NoError(t, checkWithinCapacity(signsOf(history), 4))
+			f.RequirePromises()
 		})
 	}
 }

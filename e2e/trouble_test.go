@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/coordinator/coordinator/coordination/promise"
 	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/e2e/harness"
 	"github.com/coordinator/coordinator/internal/testproxy"
@@ -144,5 +145,6 @@ func TestOnlyASetThatKeepsServingRunsOnWithoutEtcd(t *testing.T) {
 	link.Mend()
 	harness.Eventually(t, "it learns that the cache has gone to another", func() bool { return slices.Contains(stopped(), "cache") })
 	f.Settle(2)
-	requireSafe(t, slices.DeleteFunc(f.History(), func(e harness.Event) bool { return e.Set == "cache" }))
+	holds := slices.DeleteFunc(f.History(), func(e harness.Event) bool { return e.Set == "cache" }).Holds()
+	require.NoError(t, promise.Check(f.HistoryWith(holds)))
 }

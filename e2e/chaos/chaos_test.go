@@ -129,7 +129,7 @@ func TestSoak(t *testing.T) {
 		}
 		r.rage(began.Add(*soakFor / rounds * time.Duration(round+1)))
 		r.crowd.rest(3 * time.Second)
-		t.Logf("after %v: %d faults, revision %d", time.Since(began).Round(time.Second), r.storm.injected.total(), r.revision())
+		t.Logf("after %v: %d faults, revision %d", time.Since(began).Round(time.Second), r.storm.injected.total(), r.Recorded())
 	}
 
 	out := table(os.Stdout)

@@ -246,7 +246,7 @@ func stallPeer(f *fault) (heal func()) {
 // compact goes as far as the recorder has read, and so past every other watcher that lags.
 func compact(f *fault) (heal func()) {
 	f.insist(func(ctx context.Context) error {
-		if _, err := f.Client.Compact(ctx, f.revision()); !errors.Is(err, rpctypes.ErrCompacted) {
+		if _, err := f.Client.Compact(ctx, f.Recorded()); !errors.Is(err, rpctypes.ErrCompacted) {
 			return err
 		}
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/coordinator/coordinator/e2e/harness"
 	"github.com/coordinator/coordinator/internal/mirror"
 )
 
@@ -81,3 +82,22 @@ var (
 		"results/queues/", "results/workers/", "results/token", "results/epoch",
 	}
 )
+
+var errLostRace = errors.New("a key was written meanwhile")
+
+// writeForeign makes one attempt. It shuts out all earlier ones, so none lands after its clean-up.
+func (r *rig) writeForeign(ctx context.Context, write clientv3.Op) error {
+	last, err := r.Client.Get(ctx, harness.ForeignKey)
+	if err != nil {
+		return err
+	}
+	var written int64
+	for _, kv := range last.Kvs {
+		written = kv.ModRevision
+	}
+	response, err := r.Client.Txn(ctx).If(clientv3.Compare(clientv3.ModRevision(harness.ForeignKey), "=", written)).Then(clientv3.OpPut(harness.ForeignKey, ""), write).Commit()
+	if err == nil && !response.Succeeded {
+		return errLostRace
+	}
+	return err
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coordinator/coordinator/coordination/promise"
+	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/e2e/chaos/ledger"
 	"github.com/coordinator/coordinator/e2e/harness"
 )
@@ -26,15 +27,32 @@ func (r *rig) history() promise.History {
 			return err == nil && sampled.After(now)
 		})
 	}
-	h := promise.History{Keys: keys, Rests: r.rests, Acks: r.acks, Holds: r.holds()}
-	final, revision := r.read()
-	h.Final = final
-	h.Commits = slices.DeleteFunc(slices.Clone(r.between(0, revision)), func(c promise.Commit) bool { return len(c.Changes) == 0 })
+	h := r.HistoryWith(r.holds())
+	h.Rests, h.Acks = r.rests, r.acks
 	return h
 }
 
+func (r *rig) ack(key, mark string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.acks = append(r.acks, promise.Ack{Key: key, Mark: mark})
+}
+
+// commandHolds are those of coordctl's workers, which are never paused.
+// One says that its lease is lost only afterwards, so such a hold is sure only at its start.
+func (r *rig) commandHolds() []promise.Hold {
+	events := r.History()
+	holds := events.Holds()
+	for i, hold := range holds {
+		if slices.ContainsFunc(events, func(e harness.Event) bool { return e.Time.Equal(hold.To) && e.Cause == worker.ErrLeaseLost.Error() }) {
+			holds[i].To = hold.From
+		}
+	}
+	return holds
+}
+
 func (r *rig) holds() []promise.Hold {
-	holds := r.History().Holds(time.Now())
+	holds := r.commandHolds()
 	for _, n := range slices.Concat(r.holders, r.visitors) {
 		for _, p := range n.lives {
 			own, _, err := ledger.Read(p.Dir())
@@ -51,7 +69,7 @@ func (r *rig) save() {
 	require.NoError(r.t, err)
 	defer file.Close()
 	out := bufio.NewWriter(file)
-	for _, commit := range r.between(0, r.revision()) {
+	for _, commit := range r.Commits(0, r.Recorded()) {
 		for _, change := range commit.Changes {
 			_, _ = fmt.Fprintf(out, "%d %s foreign=%v created=%d %#q\n", commit.Revision, change.Key, commit.Foreign, change.Created, change.Value)
 		}

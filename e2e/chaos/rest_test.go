@@ -34,7 +34,7 @@ func (c *crowd) settle() {
 		jobs, err := c.Admin.Jobs().Where(func(j admin.Job) bool { return !j.LongRunning }).Get(ctx)
 		require.NoError(c.t, err)
 		whole := status.Workers == holders*workersPerHolder+commandWorkers && len(status.Standbys) == members
-		if revision := c.revision(); !whole || !status.Settled || len(jobs) > 0 || len(status.Problems) > 0 {
+		if revision := c.Recorded(); !whole || !status.Settled || len(jobs) > 0 || len(status.Problems) > 0 {
 			before = 0
 			require.True(c.t, retry.Sleep(ctx, 200*time.Millisecond), "the cluster has not settled: %+v, with the jobs %+v", status, jobs)
 		} else if revision != before {
@@ -68,7 +68,7 @@ func (c *crowd) rest(quiet time.Duration) {
 }
 
 func (r *rig) instant() promise.Instant {
-	_, revision := r.read()
+	_, revision := r.Read()
 	return promise.Instant{Time: time.Now(), Revision: revision}
 }
 
@@ -77,12 +77,12 @@ func (r *rig) replaceLeader() {
 	from := r.instant()
 	require.NoError(r.t, r.Admin.Depose(r.t.Context(), r.leader().name))
 	harness.Eventually(r.t, "another coordinator leads", func() bool {
-		return r.touches(from, promise.Instant{Revision: r.revision()}, func(change mirror.Record) bool { return change.Key == keys.Of(records.Epoch) })
+		return r.touches(from, promise.Instant{Revision: r.Recorded()}, func(change mirror.Record) bool { return change.Key == keys.Of(records.Epoch) })
 	})
 }
 
 func (r *rig) touches(from, to promise.Instant, matches func(mirror.Record) bool) bool {
-	return slices.ContainsFunc(r.between(from.Revision, to.Revision), func(c promise.Commit) bool { return slices.ContainsFunc(c.Changes, matches) })
+	return slices.ContainsFunc(r.Commits(from.Revision, to.Revision), func(c promise.Commit) bool { return slices.ContainsFunc(c.Changes, matches) })
 }
 
 func lostLease(change mirror.Record) bool {

@@ -72,7 +72,6 @@ type rig struct {
 	*harness.Cluster
 	t   *testing.T
 	dir string
-	*recorder
 
 	// members are the coordinators that embed etcd, and outsider is one that reaches theirs through links.
 	members  []*node
@@ -84,6 +83,7 @@ type rig struct {
 
 	mu       sync.Mutex
 	visitors []*node // holders that join for a while
+	acks     []promise.Ack
 }
 
 // startRig starts the embedded coordinators. If the test fails, their logs and the history are kept.
@@ -100,7 +100,6 @@ func startRig(t *testing.T, options harness.Options) *rig {
 	})
 	options.Logs = dir
 	r := &rig{t: t, dir: dir, Cluster: harness.StartCluster(t, options)}
-	r.recorder = startRecorder(t, r.Cluster)
 	t.Cleanup(func() {
 		if t.Failed() {
 			r.save()

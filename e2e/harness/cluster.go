@@ -44,6 +44,7 @@ type Cluster struct {
 
 	tb   testing.TB
 	logs string
+	recorder
 }
 
 // StartCluster returns once every coordinator stands for election.
@@ -62,6 +63,9 @@ func StartCluster(tb testing.TB, options Options) *Cluster {
 	}
 	c.Client = c.Connect(c.Endpoints...)
 	c.Admin = admin.New(c.Client, "")
+	if _, isTest := tb.(*testing.T); isTest { // it would weigh on a benchmark
+		c.record()
+	}
 	Eventually(tb, "every coordinator stands", func() bool { return len(c.Standing()) == options.Coordinators })
 	return c
 }

@@ -4,13 +4,12 @@ import (
 	"time"
 
 	"github.com/coordinator/coordinator/coordination/promise"
-	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/model"
 )
 
-// Holds reads the events of workers that are never paused as what they held, up to a time.
-// A worker says that it has lost its lease only afterwards, so such a hold is known only at its start.
-func (h History) Holds(now time.Time) (holds []promise.Hold) {
+// Holds takes each assignment to be held from its start to its stop, or until now.
+func (h History) Holds() (holds []promise.Hold) {
+	now := time.Now()
 	open := map[promise.Hold]int{}
 	for _, e := range h {
 		id := promise.Hold{Worker: e.Worker, Partition: model.PartitionID{Set: e.Set, Partition: e.Partition}}
@@ -19,9 +18,7 @@ func (h History) Holds(now time.Time) (holds []promise.Hold) {
 		}
 		for other, at := range open {
 			if other == id || e.Event == Killed && other.Worker == e.Worker {
-				if holds[at].To = e.Time; e.Cause == worker.ErrLeaseLost.Error() {
-					holds[at].To = holds[at].From
-				}
+				holds[at].To = e.Time
 				delete(open, other)
 			}
 		}
