@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/internal/retry"
@@ -56,6 +57,10 @@ func (m *Mirror) follow(ctx context.Context) error {
 
 	watch := watcher.Watch(ctx, m.config.Key, append(m.config.options(), clientv3.WithCreatedNotify())...)
 	if created, open := <-watch; !open || created.Err() != nil {
+		// Calls go to the members in turn, so with two of them a second call would send every attempt to the same one.
+		if ctx.Err() != nil || errors.Is(created.Err(), rpctypes.ErrNoLeader) {
+			return broken(ctx, created)
+		}
 		return cmp.Or(m.denial(ctx), broken(ctx, created))
 	}
 	silence.Stop()
