@@ -1,7 +1,7 @@
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_VERSION)
 
-.PHONY: build demo test soak lint bench tools
+.PHONY: build demo test soak fuzz lint bench tools
 
 build:
 	go build -o bin/ ./cmd/...
@@ -20,6 +20,12 @@ SOAK ?= 30m
 SEED ?= 0
 soak:
 	go test -v -count 1 -timeout 0 -run '^TestSoak$$' ./e2e/chaos -soak $(SOAK) -seed $(SEED)
+
+# FUZZTIME is for each target in turn.
+FUZZTIME ?= 30s
+fuzz:
+	@git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		echo $$name; go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 200x || exit; done
 
 lint: $(GOLANGCI_LINT)
 	go vet ./...
