@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -129,7 +130,9 @@ func TestWorkersThatRestartWithEverythingGetTheirWorkBack(t *testing.T) {
 	time.Sleep(longOutage)
 	f.restartCoordinators()
 
-	f.Coordinators[f.Leader()].AwaitLog("waiting for the workers")
+	harness.Eventually(t, "the leader waits for the workers", func() bool {
+		return slices.ContainsFunc(f.Coordinators, func(c *harness.Process) bool { return strings.Contains(c.Log(), "waiting for the workers") })
+	})
 	f.restartWorkers(killed)
 	f.requireInPlace(began)
 	require.NotContains(t, f.do("status"), "outage")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/records"
@@ -130,7 +131,8 @@ func TestGuaranteeIsWonBackWhenTheLeaderIsKilledDuringTheWait(t *testing.T) {
 	require.NoError(t, records.Decode([]byte(noted), &record))
 	due := time.Now().Add(time.Second)
 	record.Shortfalls[0].BelowMin = due.Add(-time.Hour)
-	_, err := f.Client.Put(t.Context(), records.DefaultPrefix+key, string(records.Encode(&record)))
+	_, err := f.Client.Txn(t.Context()).
+		Then(clientv3.OpPut(records.DefaultPrefix+key, string(records.Encode(&record))), clientv3.OpPut(harness.ForeignKey, "")).Commit()
 	require.NoError(t, err)
 	f.Coordinators[successor].Restart()
 

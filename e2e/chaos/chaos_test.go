@@ -3,6 +3,7 @@
 package chaos_test
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/promise"
 	"github.com/coordinator/coordinator/e2e/harness"
+	"github.com/coordinator/coordinator/internal/mirror"
 )
 
 var (
@@ -46,13 +48,24 @@ func startRun(t *testing.T) run {
 	return run{r, newCrowd(r, seed), newStorm(r, seed)}
 }
 
+// signs show in a record that the run has reached some part of the planner.
+var signs = map[string]string{
+	"revisions with a task preempted":       `"why":"preempted"`,
+	"revisions with a task on a booking":    `"booked":true`,
+	"revisions with a task in its grace":    `"adrift":`,
+	"revisions with a replica moving":       `"movingTo":`,
+	"revisions with a replica parked":       `"parked":true`,
+	"revisions with a job out of room":      `"cause":"infeasible"`,
+	"revisions with a wait after an outage": `"awaiting":`,
+}
+
 // judge checks the promises, and that the run did enough for that to mean something.
-func (r run) judge(out io.Writer) {
+func (r run) judge(out io.Writer) (work map[string]int) {
 	r.storm.requireNoCrash()
 	history := r.history()
 	assert.NoError(r.t, promise.Check(history))
 
-	work := r.crowd.done.counts
+	work = r.crowd.done.counts
 	work["revisions"], work["acknowledged writes"], work["rests"] = len(history.Commits), len(history.Acks), len(history.Rests)
 	for _, hold := range history.Holds {
 		switch {
@@ -64,6 +77,13 @@ func (r run) judge(out io.Writer) {
 			work["holds as "+string(hold.Role)]++
 		}
 	}
+	for what, text := range signs {
+		for _, commit := range history.Commits {
+			if slices.ContainsFunc(commit.Changes, func(change mirror.Record) bool { return bytes.Contains(change.Value, []byte(text)) }) {
+				work[what]++
+			}
+		}
+	}
 	printCounts(out, "FAULTS", r.storm.injected.counts)
 	printCounts(out, "WORK", work)
 	for _, k := range kinds {
@@ -72,6 +92,7 @@ func (r run) judge(out io.Writer) {
 	for _, done := range []string{"holds as primary", "holds as standby", "holds of tasks that succeeded", "acknowledged writes"} {
 		assert.Positive(r.t, work[done], done)
 	}
+	return work
 }
 
 func printCounts(out io.Writer, heading string, counts map[string]int) {
@@ -103,7 +124,8 @@ func TestPromisesHoldUnderOneFaultOfEachKind(t *testing.T) {
 const (
 	// A soak of 30 minutes must have 500 faults.
 	mostTimePerFault = 30 * time.Minute / 500
-	faultEvery       = 2 * time.Second
+	// faultEvery is on average. Those that were held up, as by a rest, come in a burst.
+	faultEvery = 2500 * time.Millisecond
 	// A soak is in rounds, and each ends in a rest.
 	rounds = 10
 )
@@ -127,13 +149,16 @@ func TestSoak(t *testing.T) {
 		if r.storm.spared = r.elders(); round == 0 || round == rounds-1 {
 			r.storm.spared = nil
 		}
-		r.rage(began.Add(*soakFor / rounds * time.Duration(round+1)))
+		r.rage(began, began.Add(*soakFor/rounds*time.Duration(round+1)))
 		r.crowd.rest(3 * time.Second)
 		t.Logf("after %v: %d faults, revision %d", time.Since(began).Round(time.Second), r.storm.injected.total(), r.Recorded())
 	}
 
 	out := table(os.Stdout)
-	r.judge(out)
+	work := r.judge(out)
+	for sign := range signs {
+		assert.Positive(t, work[sign], sign)
+	}
 	_, _ = fmt.Fprintln(out, "LOWER QUARTILE\tEARLY\tMIDDLE\tLATE")
 	stopMeasuring().compare(t, out, measuredWindows(began, *soakFor))
 	require.NoError(t, out.Flush())
@@ -141,13 +166,13 @@ func TestSoak(t *testing.T) {
 }
 
 // rage has changes and faults go on until a time.
-func (r run) rage(until time.Time) {
+func (r run) rage(began, until time.Time) {
 	defer r.crowd.run()()
 	defer r.storm.running.Wait()
 	r.storm.start(restartEverything) // unless some are spared
 	for time.Now().Before(until) {
-		if r.storm.start(r.storm.draw()) {
-			time.Sleep(time.Duration(r.storm.random.Int64N(int64(2 * faultEvery))))
-		}
+		r.storm.start(r.storm.draw())
+		due := began.Add(time.Duration(r.storm.started) * faultEvery)
+		time.Sleep(max(time.Until(due), 0) + time.Duration(r.storm.random.Int64N(int64(faultEvery))))
 	}
 }

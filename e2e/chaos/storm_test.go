@@ -25,6 +25,7 @@ type storm struct {
 	// spared are not to be killed.
 	spared   []*node
 	left     []kind // of a soak's deck
+	started  int
 	injected tally
 	running  sync.WaitGroup
 
@@ -60,8 +61,8 @@ func (s *storm) draw() (next kind) {
 	return next
 }
 
-// start waits until a fault of some kind has a target, and begins it. It reports false if all its targets are spared.
-func (s *storm) start(k kind) bool {
+// start waits until a fault of some kind has a target, and begins it. It does nothing if all its targets are spared.
+func (s *storm) start(k kind) {
 	f := &fault{rig: s.rig, Rand: rand.New(rand.NewPCG(s.random.Uint64(), 0))}
 	lasts := time.Duration((0.1 + 0.9*f.Float64()) * float64(k.longest))
 	for claimed, began := false, time.Now(); !claimed; time.Sleep(20 * time.Millisecond) {
@@ -69,7 +70,7 @@ func (s *storm) start(k kind) bool {
 		targets := k.targets(s.rig)
 		allowed := slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return k.fatal && t.includes(s.spared...) })
 		if s.requireNoCrash(); len(targets) > 0 && len(allowed) == 0 {
-			return false
+			return
 		}
 		claimed = s.claim(f, allowed)
 	}
@@ -83,7 +84,7 @@ func (s *storm) start(k kind) bool {
 		f.note("is healed")
 		s.injected.add(k.name)
 	})
-	return true
+	s.started++
 }
 
 func (s *storm) claim(f *fault, targets []target) bool {
