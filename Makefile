@@ -11,9 +11,11 @@ demo: build
 
 # Most tests wait on timers and other processes, so more can run at once than there are cores.
 # The end-to-end tests have short leases, so they run apart from the solvers' tests and the compiler.
+# The run with faults has a dozen busy processes, which the race detector would starve on two cores.
 test:
 	go test -race -parallel 4 $$(go list ./... | grep -v /e2e)
-	go test -race -parallel 4 -p 1 ./e2e/...
+	go test -race -parallel 4 ./e2e
+	go test -parallel 4 ./e2e/chaos/...
 
 # Real processes under faults. SEED repeats the faults and changes of an earlier run. It needs Linux.
 SOAK ?= 30m

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/coordinator/coordinator/coordination/promise"
 	"github.com/coordinator/coordinator/e2e/harness"
 )
 
@@ -39,8 +40,8 @@ func TestOldWorkersAndCoordinatorCarryOnAfterARestoreAtTheSameAddress(t *testing
 	assignments := c.Settle(3)
 	require.Equal(t, "outside", c.Standing()[0])
 	require.Len(t, assignments, 8)
-	require.NoError(t, checkOnePrimary(c.History()))
-	require.NoError(t, checkTokensRise(c.History()))
+	// Revisions have started again, so only the workers' side is one history.
+	require.NoError(t, promise.Check(promise.History{Holds: c.History().Holds()}, promise.OnePrimary, promise.TokensRise))
 }
 
 func TestBackupCommandsRefuseWhatWouldLoseData(t *testing.T) {
