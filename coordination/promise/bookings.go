@@ -156,11 +156,13 @@ func unexpired(status *model.ReservationStatus, now time.Time) (bookings []model
 func (a *archive) bookingsAreUsed(rest Rest) error {
 	at := rest.From.Revision
 	drawing := map[model.ReservationID][]*model.Job{}
-	for _, job := range a.jobs.all(at) {
-		if slices.ContainsFunc(slices.Concat(job.value.Apart, job.value.Together), namesOthers) {
-			return nil // its rules bind other jobs too
+	for id := range a.jobs {
+		switch job := a.jobs.at(id, at); {
+		case job.damaged, job.sound() && slices.ContainsFunc(slices.Concat(job.value.Apart, job.value.Together), namesOthers):
+			return nil // it may bind other jobs, or share their bookings
+		case job.sound():
+			drawing[job.value.ReservationID()] = append(drawing[job.value.ReservationID()], &job.value.Job)
 		}
-		drawing[job.value.ReservationID()] = append(drawing[job.value.ReservationID()], &job.value.Job)
 	}
 	running := a.runningTasks(at)
 	for id, status := range a.verdicts.all(at) {

@@ -15,11 +15,23 @@ func checkFailoverMovesNothing(a *archive) error {
 		if !rest.Failover {
 			continue
 		}
-		if err := a.stillness(rest, func(kind records.Kind) bool { return kind == records.GrantPage || kind == records.TaskPage }); err != nil {
+		// The room that is kept for a partition that waits for its state is not stored, so work that waited may find some.
+		mayStart := a.awaitsState(rest.From.Revision)
+		isPage := func(kind records.Kind) bool { return kind == records.GrantPage || kind == records.TaskPage }
+		if err := a.stillness(rest, mayStart, func(kind records.Kind) bool { return isPage(kind) && !mayStart }); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (a *archive) awaitsState(revision int64) bool {
+	for _, status := range a.setStatuses.all(revision) {
+		if status.value.HadState != 0 && status.value.Unplaced > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // checkQuietWhenSettled also requires that no result outlives its subject, or etcd would grow for ever.
@@ -28,7 +40,7 @@ func checkQuietWhenSettled(a *archive) error {
 		if rest.Failover {
 			continue
 		}
-		if err := a.stillness(rest, func(records.Kind) bool { return true }); err != nil {
+		if err := a.stillness(rest, false, func(records.Kind) bool { return true }); err != nil {
 			return err
 		}
 		stored := a.stored(rest.To.Revision)
@@ -41,8 +53,8 @@ func checkQuietWhenSettled(a *archive) error {
 	return nil
 }
 
-// stillness requires that no key of some kinds was written during a rest, and that no worker took up anything.
-func (a *archive) stillness(rest Rest, counts func(records.Kind) bool) error {
+// stillness requires that no key of some kinds was written during a rest, and that workers held the same throughout.
+func (a *archive) stillness(rest Rest, mayStart bool, counts func(records.Kind) bool) error {
 	for _, commit := range a.between(rest.From.Revision, rest.To.Revision) {
 		for _, change := range commit.Changes {
 			if counts(a.Keys.Parse(change.Key).Kind) {
@@ -51,7 +63,7 @@ func (a *archive) stillness(rest Rest, counts func(records.Kind) bool) error {
 		}
 	}
 	during := func(t time.Time) bool { return t.After(rest.From.Time) && t.Before(rest.To.Time) }
-	if i := slices.IndexFunc(a.Holds, func(h Hold) bool { return during(h.From) || during(h.To) }); i >= 0 {
+	if i := slices.IndexFunc(a.Holds, func(h Hold) bool { return during(h.From) && !mayStart || during(h.To) && !during(h.From) }); i >= 0 {
 		return fmt.Errorf("%s took up or let go of %v during the rest from %d", a.Holds[i].Worker, a.Holds[i].unit(), rest.From.Revision)
 	}
 	return nil

@@ -99,10 +99,14 @@ func (c *cluster) rest() {
 // failOver records a rest in which the leader is replaced.
 func (c *cluster) failOver() {
 	from := c.instant()
-	c.crashLeader()
-	c.depose()
+	c.loseLeader()
 	c.settle(time.Minute)
 	c.recordRest(from, true)
+}
+
+func (c *cluster) loseLeader() {
+	c.crashLeader()
+	c.depose()
 }
 
 func (c *cluster) recordRest(from promise.Instant, failover bool) {

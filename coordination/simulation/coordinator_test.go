@@ -27,6 +27,8 @@ type coordinator struct {
 	key   string
 	fence *batch.Fence
 	skew  time.Duration
+	// back, unless zero, is when it came up after an outage.
+	back time.Time
 
 	resume func() (struct{}, bool)
 	kill   func()
@@ -48,6 +50,9 @@ func (c *cluster) elect() {
 	identity := records.Encode(&records.CoordinatorRecord{Name: name})
 	c.etcd.write(mirror.Record{Key: l.key, Value: identity})
 	l.skew = time.Duration(c.random.IntN(400)-200)*time.Millisecond - time.Duration(c.terms)*c.bug.behind
+	if c.mishap(4) {
+		l.back = l.Now()
+	}
 	l.fence = &batch.Fence{
 		KV: link{coordinator: l}, Guard: clientv3.Compare(clientv3.CreateRevision(l.key), "=", c.etcd.revision()),
 		Put: clientv3.OpPut(keys.Of(records.Epoch), string(identity)),
@@ -71,10 +76,10 @@ func (l *coordinator) lead(yield func(struct{}) bool) {
 			l.dead = true
 		}
 	}()
-	for !l.dead {
+	for logger := (alarms{hclog.NewNullLogger(), l.cluster}); !l.dead; {
 		l.pending, l.search, l.answer = maps.Clone(l.view), nil, nil
-		switch err := epoch.Run(ctx, doctored{l}, keys, alarms{hclog.NewNullLogger(), l.cluster}); {
-		case l.dead, errors.Is(err, batch.ErrFenced):
+		switch err := epoch.Run(ctx, epoch.AfterOutage(doctored{l}, l.back, keys, logger), keys, logger); {
+		case l.dead, errors.Is(err, batch.ErrFenced), errors.Is(err, epoch.ErrFleetLost):
 		case errors.Is(err, batch.ErrNotOwner):
 			l.dead = true
 		default:

@@ -117,7 +117,7 @@ var planted = []struct {
 	{"apart ignored", promise.NeverOverCapacity, bug{see: replacing(records.JobSpec, `"apart"`, `"other"`)}},
 	{"bookings not read back", promise.ReservationKept, forgetting(records.ReservationStatus)},
 	{"room booked twice", promise.ReservationKept, bug{see: replacing(records.Registration, `"memory":"`, `"memory":"1`)}},
-	{"booked room not given", promise.ReservationKept, bug{see: replacing(records.JobSpec, `"reservation"`, `"other"`)}},
+	{"booked room not given", promise.ReservationKept, bug{see: replacing(records.JobSpec, `"reservation":"own"`, `"queue":"root.none"`)}},
 	{"a loss not reported", promise.ReservationKept, rewriting(records.ReservationStatus, anyReason, `"reason":""`)},
 	{"progress not read back", promise.NothingLost, forgetting(records.Progress)},
 	{"a failure taken for success", promise.NothingLost, bug{see: replacing(records.TaskReport, `"failed"`, `"succeeded"`)}},

@@ -9,7 +9,9 @@ import (
 
 const (
 	workerNames = 5
+	// These jobs run for ever, the second on a reservation of its own.
 	longRunning = "j4"
+	booked      = "own"
 	reservable  = "root.r"
 	// A booking of this length outlasts a history.
 	ages = 1000 * time.Hour
@@ -25,6 +27,10 @@ func pick[T any](c *cluster, choices ...T) T { return choices[c.random.IntN(len(
 func seconds(n int) model.Duration { return model.Duration(time.Duration(n) * time.Second) }
 
 func memory(amount int) model.Resources { return model.Resources{"memory": model.Amount(amount)} }
+
+func group(name string, count, size int) model.Group {
+	return model.Group{Name: name, Count: &count, Resources: memory(size)}
+}
 
 // anyWorker usually comes back as it was, as a machine would.
 func (c *cluster) anyWorker(number int) model.Worker {

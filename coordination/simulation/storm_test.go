@@ -3,6 +3,8 @@ package simulation_test
 import (
 	"slices"
 	"time"
+
+	"github.com/coordinator/coordinator/model"
 )
 
 func (c *cluster) populate() {
@@ -22,6 +24,10 @@ func (c *cluster) submit() {
 	c.changeReservation()
 	for range 3 {
 		c.changeJob()
+	}
+	if count := 1 + c.random.IntN(6); c.random.IntN(3) == 0 {
+		c.reserve(booked, model.Stage{Count: count, Resources: memory(2), Duration: model.Duration(ages)})
+		c.applyJob(model.Job{Name: booked, Reservation: booked, LongRunning: true, Groups: []model.Group{group("g", count, 2)}})
 	}
 }
 

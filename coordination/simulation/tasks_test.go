@@ -88,7 +88,7 @@ func (w *worker) followTask(a *attempt, g model.TaskGrant) {
 		w.set(&a.state, model.Stopping)
 	case w.mishap(5):
 		w.end(a, []model.State{model.Succeeded, model.Succeeded, model.Succeeded, model.Failed}[w.random.IntN(4)], w.now)
-	case w.finishing && g.Name != longRunning:
+	case w.finishing && g.Name != longRunning && g.Name != booked:
 		w.end(a, model.Succeeded, w.now)
 	}
 }

@@ -22,6 +22,25 @@ func (c *cluster) apply(key string, spec records.Record) {
 	}
 }
 
+func (c *cluster) applySet(spec model.PartitionSet) {
+	c.apply(keys.Named(records.SetSpec, spec.Name), &records.SetRecord{PartitionSet: spec})
+}
+
+func (c *cluster) applyJob(spec model.Job) {
+	spec.User = "ana"
+	c.apply(keys.Job(records.JobSpec, spec.ID()), &records.JobRecord{Submission: model.Submission{Job: spec}})
+}
+
+// reserve books some stages that start at once.
+func (c *cluster) reserve(name string, stages ...model.Stage) {
+	if key := keys.Named(records.QueueSpec, reservable); !c.etcd.records[key].Exists() {
+		c.apply(key, &records.QueueRecord{Queue: model.Queue{Name: reservable, Reservable: &model.Reservable{Capacity: memory(100)}}})
+	}
+	spec := model.Reservation{Name: name, User: "ana", Queue: reservable, Prefer: model.Early, Stages: stages}
+	spec.Deadline = c.now.Add(time.Duration(stages[0].Duration) + time.Minute).Truncate(time.Second)
+	c.apply(keys.Reservation(records.ReservationSpec, spec.ID()), &records.ReservationRecord{Request: model.Request{Reservation: spec}})
+}
+
 // change applies a spec, or now and then deletes it or overwrites it with garbage.
 func (c *cluster) change(key string, spec records.Record) {
 	switch exists := c.etcd.records[key].Exists(); {

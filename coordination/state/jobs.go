@@ -59,10 +59,14 @@ func (l *loader) restoreJob(r record) error {
 	l.stale = append(l.stale, r.Key)
 	id := r.key.JobID()
 	spec := l.all[l.keys.Job(records.JobSpec, id)]
-	if _, damaged := l.problems[spec.Key]; !damaged {
+	if _, damaged := l.problems[spec.Key]; !damaged && spec.Exists() {
 		return nil
 	}
 	accepted, err := records.DecodeJob(r.key, r.Value)
+	if err == nil && !spec.Exists() {
+		l.takeover.Jobs.Deleted(&accepted.Job)
+		return nil
+	}
 	// The bad spec may be of a later job of the same name, which is not to run as the earlier did.
 	if err == nil && (r.Created > spec.Created || l.hasBegun(id, accepted.Run(model.Incarnation(spec.Created)))) {
 		l.Planner.PutJob(&accepted.Submission, model.Incarnation(spec.Created))

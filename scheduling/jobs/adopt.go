@@ -19,11 +19,25 @@ const startSlack = 2 * time.Second
 func (b *Book) adopt(p *pact) (adopted bool) {
 	for _, h := range p.holds {
 		before := len(h.draws)
+		if h.fresh {
+			b.readopt(p, h)
+		}
 		b.adoptInto(p, h)
 		h.fresh, adopted = false, adopted || len(h.draws) > before
 	}
 	b.restartDoomed(p)
 	return adopted
+}
+
+// readopt gives jobs back the covers that they had before a failover, or before the booking's seats changed.
+func (b *Book) readopt(p *pact, h *hold) {
+	for j := range p.drawers(h) {
+		if d := j.status.Draw; d != nil && d.Tasks > j.covered {
+			exposed := b.exposed(j, h)
+			slices.SortStableFunc(exposed, func(x, y *task) int { return one(y.Booked) - one(x.Booked) })
+			b.adoptTasks(h, exposed[:min(len(exposed), d.Tasks-j.covered)])
+		}
+	}
 }
 
 // adoptInto leaves to each job's waiting tasks the room that they need, ahead of lower priorities.
@@ -36,7 +50,7 @@ func (b *Book) adoptInto(p *pact, h *hold) {
 		}
 		// Once it is under way, a seat that is freed is better used by a task that waits.
 		if peers = append(peers, j); h.fresh || h.wasShort || j.wanted == 0 || !h.isUnderWay(b.now) {
-			b.adoptFrom(j, h)
+			b.adoptTasks(h, b.exposed(j, h))
 		}
 	}
 	h.countComing(&h.total, ahead, -1)
@@ -53,8 +67,7 @@ func (h *hold) countComing(u *use, jobs []*job, sign int) {
 	}
 }
 
-func (b *Book) adoptFrom(j *job, h *hold) {
-	exposed := b.exposed(j, h)
+func (b *Book) adoptTasks(h *hold, exposed []*task) {
 	for _, r := range []reach{home, anywhere} {
 		exposed = b.seatRunning(h, r, exposed)
 	}

@@ -139,7 +139,7 @@ func (j *job) whyExpired() string {
 	return why + ", and its onExpiry is stop"
 }
 
-// rerunPause is how often a new run is asked for, until it comes.
+// rerunPause doubles each time that a new run is asked for in vain, as it is while the spec is damaged.
 const rerunPause = 5 * time.Second
 
 // recur arranges for a job that has ended to be run for the next occurrence, early enough for room to be made. It reports whether there is one.
@@ -165,9 +165,10 @@ func (b *Book) recur(j *job) bool {
 		d.Tasks, d.Held, d.NextRun, d.After = 0, 0, next, after
 	})
 	var ask func()
+	pause := rerunPause
 	ask = func() {
 		b.result.Recurring = append(b.result.Recurring, j.id)
-		j.expiry = b.timers.set(b.now.Add(rerunPause), ask)
+		j.expiry, pause = b.timers.set(b.now.Add(pause), ask), 2*pause
 	}
 	if b.timers.cancel(&j.expiry); !next.IsZero() {
 		j.expiry = b.timers.set(next.Add(-b.lead()), ask)
