@@ -22,15 +22,16 @@ const (
 func TestRolesConfineEachAccount(t *testing.T) {
 	t.Parallel()
 	for name, setup := range map[string]struct{ embedded, certificates bool }{
-		"passwords on a separate etcd":    {},
-		"certificates on a separate etcd": {certificates: true},
+		"passwords on a separate etcd":     {},
+		"certificates on an embedded etcd": {embedded: true, certificates: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSecured(t, setup.certificates)
 			if setup.embedded {
-				s.startEmbedded()
+				coordinator := s.startEmbedded("--log-level", "trace")
 				s.enable(everyRole)
+				defer func() { require.NotContains(t, coordinator.Log(), s.password("root")) }()
 			} else {
 				s.startEtcd()
 				s.enable(everyRole)
@@ -75,6 +76,7 @@ func checkCommandsOfEachRole(s *secured) {
 		{"dash", "", "status", 0, "Workers: +2"},
 		{"dash", "", "explain job etl", 0, "running"},
 		{"dash", "", "timeline", 0, "ana/r"},
+		{"dash", "", "backup " + filepath.Join(s.t.TempDir(), "backup"), 0, ""},
 		{"ana2", jobs, "plan -f -", 0, "etl"},
 		{"ana2", "", "get queues", 0, "own"},
 
