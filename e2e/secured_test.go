@@ -3,7 +3,6 @@ package e2e_test
 import (
 	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -108,7 +107,7 @@ func (s *secured) expect(account, stdin, line string, status int, pattern string
 	}
 	result := harness.Coordctl(s.t, stdin, args...)
 	require.Equal(s.t, status, result.Status, "%s: coordctl %s: %s", account, line, result.Stderr)
-	require.Regexp(s.t, regexp.MustCompile("(?s)"+pattern), result.Stdout+result.Stderr, "%s: coordctl %s", account, line)
+	require.Regexp(s.t, "(?s)"+pattern, result.Stdout+result.Stderr, "%s: coordctl %s", account, line)
 }
 
 // enable sets up accounts and turns authentication on.

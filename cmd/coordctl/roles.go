@@ -89,11 +89,12 @@ func accountArguments(c *cli.Context) (accounts []access.Account, _ error) {
 
 func listAccounts(c *cli.Context, client *access.Client) error {
 	accounts, err := client.Accounts(c.Context)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if wantsJSON(c) {
+	case wantsJSON(c):
 		return printJSON(accounts)
-	} else if len(accounts) == 0 {
+	case len(accounts) == 0:
 		fmt.Fprintln(os.Stderr, "No accounts found.")
 	}
 	return printSections(table[access.Account]{

@@ -107,7 +107,7 @@ func runWorker(c *cli.Context) error {
 		handler, config.OnRenewal = supervisor.Handle, supervisor.OnRenewal
 	}
 	if config.Client, err = connect.Await(c.Context, etcd, config.Logger); c.Err() != nil {
-		return nil //nolint:nilerr // it was told to stop before it held anything
+		return nil // it was told to stop before it held anything
 	} else if err != nil {
 		return err
 	}
