@@ -1,6 +1,7 @@
 package state_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/testdamage"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -53,7 +55,7 @@ func (c *cluster) survives(key string, value []byte) (err error) {
 			err = fmt.Errorf("%v\n%s", fault, debug.Stack())
 		}
 	}()
-	if strings.Contains(fmt.Sprint(decode(keys.Parse(key), value)), records.ErrNewerFormat.Error()) {
+	if errors.Is(decode(keys.Parse(key), value), records.ErrNewerFormat) {
 		return nil // which a leader is right to refuse
 	}
 	before := allocated()
@@ -82,51 +84,16 @@ func allocated() uint64 {
 	return stats.TotalAlloc
 }
 
-var (
-	// This finds the scalars, and the lists and objects that hold no others. The first group is a key, which is passed over.
-	fieldPattern = regexp.MustCompile(`("[^"]*":)|"[^"]*"|-?\d[\d.e]*|true|false`)
-	listPattern  = regexp.MustCompile(`()(?:\[[^\[\]]*\]|\{[^{}]*\})`)
-
-	badNumbers = []string{"null", "-1", "0", "1", "255", "999", "9999", "2147483647", "4294967296", "9223372036854775807", "-9223372036854775808", "1e18", "1e-300"}
-	badTexts   = []string{
-		"null", `""`, `"b"`, `"a"`, `"\u001b/"`, `"0"`, `"1m"`, `"8Pi"`, `"-1s"`, `"1ns"`, `"8760h"`, `"2562047h"`,
-		`"primary"`, `"standby"`, `"succeeded"`, `"stopping"`, `"atRisk"`, `"lost"`,
-	}
-	badTimes = []string{
-		"null", `"0001-01-01T00:00:01Z"`, `"1970-01-01T00:00:00Z"`, `"2199-12-31T23:59:59Z"`, `"9999-12-31T23:59:59Z"`, `"2030-01-01T12:00:00+24:00"`,
-	}
-)
-
-func badValuesFor(field string) []string {
-	switch {
-	case field[0] == '[' || field[0] == '{':
-		inside := field[1 : len(field)-1]
-		return []string{"null", "{}", "[]", "[null]", "[{}]", field[:1] + inside + "," + inside + field[len(field)-1:], field + "," + field}
-	case strings.HasPrefix(field, `"203`):
-		return badTimes
-	case field[0] == '"':
-		return badTexts
-	case field == "true" || field == "false":
-		return []string{"true", "false"}
-	default:
-		return badNumbers
-	}
-}
-
 func TestNoFieldOfAnyRecordBringsALeaderDown(t *testing.T) {
 	c, pairs, tried := busyCluster(t), 0, 0
 	for _, key := range slices.Sorted(maps.Keys(c.stored)) {
-		value := string(c.stored[key].Value)
-		for _, at := range slices.Concat(fieldPattern.FindAllStringSubmatchIndex(value, -1), listPattern.FindAllStringSubmatchIndex(value, -1)) {
-			for _, bad := range badValuesFor(value[at[0]:at[1]]) {
-				if pairs++; at[3] > at[2] || pairs%*stride != 0 {
-					continue
-				}
-				if err := c.survives(key, []byte(value[:at[0]]+bad+value[at[1]:])); err != nil {
-					t.Errorf("%s: with %s after %s: %v", key, bad, value[max(0, at[0]-40):at[0]], err)
-				}
-				tried++
+		for _, damage := range testdamage.All(c.stored[key].Value) {
+			if pairs++; pairs%*stride != 0 {
+				continue
+			} else if err := c.survives(key, []byte(damage.Value())); err != nil {
+				t.Errorf("%s: with %v: %v", key, damage, err)
 			}
+			tried++
 		}
 	}
 	t.Logf("tried %d damaged records", tried)

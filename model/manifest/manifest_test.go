@@ -85,6 +85,8 @@ func TestErrorsNameTheLineFieldAndCause(t *testing.T) {
 		"kind: PartitonSet\nname: s": `f.yaml:1: kind: unknown kind "PartitonSet"; did you mean "PartitionSet"?`,
 		"Kind: Worker":               `f.yaml:1: Kind: unknown field "Kind"; did you mean "kind"?`,
 		set + "partitions:\n\t- a":   `f.yaml:4: not valid YAML or JSON: found character that cannot start any token, at or after "\t- a"`,
+		"```yaml":                    "f.yaml:1: not valid YAML or JSON: found character that cannot start any token, at or after \"```yaml\"",
+		set + "spread: caf\xe9\n":    "f.yaml:3: is not UTF-8",
 		"name: s":                    `f.yaml:1: kind: is required`,
 		"just words":                 `f.yaml:1: must be a mapping of fields to values`,
 		"kind: Worker\nname: a/b":    `f.yaml:2: name: "a/b" must start with a letter or digit`,

@@ -45,13 +45,20 @@ func withYAMLEscapes(data []byte) []byte {
 
 var syntaxMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
+var ofSomeLine = regexp.MustCompile(`^(found|did not find|could not find|mapping|block) `)
+
 // syntaxError quotes the line, which shows up tabs and look-alike spaces.
 func syntaxError(file File, err error) error {
 	parts := syntaxMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
 	cause, number := fmt.Sprintf("%.200s", parts[2]), 0
+	if line == 0 && ofSomeLine.MatchString(cause) {
+		line = 1 // which the parser does not name
+	}
 	for text := range bytes.Lines(file.Data) {
-		if number++; number == max(line, 1) && strings.Contains(cause, "alphabetic or numeric") && bytes.ContainsRune(text, '*') {
+		if number++; strings.Contains(cause, "UTF-8") && !utf8.Valid(text) {
+			return &Error{Position: Position{file.Name, number}, Err: errors.New("is not UTF-8; save the file as that, or as UTF-16 with a byte-order mark")}
+		} else if number == max(line, 1) && strings.Contains(cause, "alphabetic or numeric") && bytes.ContainsRune(text, '*') {
 			return &Error{Position: Position{file.Name, number}, Err: errors.New(`a bare * is not text in YAML; put it in quotes: "*"`)}
 		} else if number == line && utf8.Valid(file.Data) {
 			cause += fmt.Sprintf(", at or after %.60q", bytes.TrimRight(text, "\r\n"))
