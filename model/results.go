@@ -23,6 +23,9 @@ func validateCounts(field string, counts ...int) error {
 	return nil
 }
 
+// validateOutliving is for how long a task may outlive its worker, which is a grace and a TTL or two.
+func validateOutliving(d Duration) error { return validateRange(int(d), 0, 3*int(MaxDuration)) }
+
 // Validate checks the terms that are not names or tokens.
 func (w *Work) Validate() error {
 	return cmp.Or(
@@ -41,7 +44,7 @@ func (t *TaskTerms) Validate() error {
 		invalid(validateRange(t.Slot, 0, math.MaxInt32), "slot"),
 		invalid(validateRange(t.Attempt, 1, maxCount), "attempt"),
 		invalid(t.StopTimeout.validate(), "stopTimeout"),
-		invalid(validateRange(int(t.Adrift), 0, 3*int(MaxDuration)), "adrift"), // a grace, and an eviction's TTL
+		invalid(validateOutliving(t.Adrift), "adrift"),
 	)
 }
 
@@ -54,7 +57,14 @@ func (s *JobStatus) Validate() error {
 	if s.Loss != nil {
 		comebacks = s.Loss.Comebacks
 	}
+	queue := DefaultQueue
+	if s.Draw != nil {
+		queue = cmp.Or(s.Draw.Queue, queue)
+	}
 	return cmp.Or(
+		invalid(ValidateQueueName(queue), "draw", "queue"),
+		invalid(ValidateQueueName(cmp.Or(s.AdmittedTo, DefaultQueue)), "admittedTo"),
+		invalid(validateOutliving(s.Stranded), "stranded"),
 		invalid(validateChoice(s.State, JobWaiting, JobRunning, JobStopping, JobSucceeded, JobFailed, JobCancelled), "state"),
 		invalid(validateChoice(s.Outcome, JobSucceeded, JobFailed, JobCancelled), "outcome"),
 		validateCounts("attempts", s.Attempts),

@@ -78,7 +78,7 @@ func (c *Client) drainProgress(ctx context.Context, worker string) (p DrainProgr
 	}
 	since := found[restriction].Modified
 	if !restrictionIn(found[restriction]).Draining {
-		if since = found[registration].Modified; !restrictionIn(found[registration]).Draining {
+		if since = found[registration].Modified; !ownRestrictionIn(found[registration]).Draining {
 			return p, errors.New("it is no longer draining")
 		}
 	}

@@ -76,7 +76,7 @@ func (c *Client) restrict(ctx context.Context, action, worker string, change fun
 		if !found[key].Exists() && !found[registration].Exists() && !found[known].Exists() {
 			return Restricted{}, nil, ErrNotFound
 		}
-		r := Restricted{Outcome: Unchanged, Stored: restrictionIn(found[key]), Own: restrictionIn(found[registration])}
+		r := Restricted{Outcome: Unchanged, Stored: restrictionIn(found[key]), Own: ownRestrictionIn(found[registration])}
 		change(&r.Stored)
 		wanted := spec{key: key}
 		if r.Stored != (model.Restriction{}) {
@@ -91,7 +91,16 @@ func (c *Client) restrict(ctx context.Context, action, worker string, change fun
 	return result, failed(err, "%s worker %q", action, worker)
 }
 
-// restrictionIn reads a Restriction, or the same fields of a Registration. A missing or damaged one restricts nothing.
+// ownRestrictionIn is restrictionIn for what a worker says of itself.
+func ownRestrictionIn(registration mirror.Record) model.Restriction {
+	var record records.WorkerRecord
+	if records.Decode(registration.Value, &record) != nil {
+		return model.Restriction{}
+	}
+	return model.Restriction{Cordoned: record.Cordoned, Draining: record.Draining}
+}
+
+// restrictionIn reads a Restriction. A missing or damaged one restricts nothing.
 func restrictionIn(r mirror.Record) model.Restriction {
 	var record records.RestrictionRecord
 	if records.Decode(r.Value, &record) != nil {

@@ -16,7 +16,7 @@ import (
 // isDeclared reports whether a record says what a user or a worker wants. No part of that may be passed over.
 func isDeclared(r Record) bool {
 	switch r.(type) {
-	case *SetRecord, *PartitionRecord, *PinRecord, *EvictionRecord,
+	case *SetRecord, *PartitionRecord, *PinRecord, *RestrictionRecord, *EvictionRecord,
 		*PoolRecord, *QueueRecord, *UserRecord, *ReservationRecord, *JobRecord, *WorkerRecord:
 		return true
 	default:

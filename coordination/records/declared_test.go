@@ -70,3 +70,12 @@ func TestTimeThatCannotBeWrittenAgainIsRefused(t *testing.T) {
 	require.Error(t, records.Decode([]byte(`{"format":1,"name":"r","user":"u","stages":[{"duration":"1h"}],"deadline":`+time+"}"), &records.ReservationRecord{}))
 	require.Error(t, records.Decode([]byte(`{"format":1,"state":"running","started":`+time+"}"), &records.JobStatusRecord{}))
 }
+
+func TestMisspeltDirectiveIsRefused(t *testing.T) {
+	require.ErrorContains(t, records.Decode([]byte(`{"format":1,"drainig":true}`), &records.RestrictionRecord{}), `"drainig": is not a known field`)
+}
+
+func TestStatusThatNamesNoPathAsItsQueueIsRefused(t *testing.T) {
+	require.ErrorContains(t, records.Decode([]byte(`{"format":1,"state":"running","draw":{"queue":"a"}}`), &records.JobStatusRecord{}), "draw.queue")
+	require.ErrorContains(t, records.Decode([]byte(`{"format":1,"state":"running","admittedTo":"a"}`), &records.JobStatusRecord{}), "admittedTo")
+}

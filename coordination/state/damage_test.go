@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"regexp"
 	"runtime"
@@ -98,6 +99,27 @@ func TestNoFieldOfAnyRecordBringsALeaderDown(t *testing.T) {
 	}
 	t.Logf("tried %d damaged records", tried)
 	require.Greater(t, tried, 50)
+}
+
+func TestNoDamageToManyRecordsAtOnceBringsALeaderDown(t *testing.T) {
+	sound := busyCluster(t)
+	names, damages := slices.Sorted(maps.Keys(sound.stored)), map[string][]testdamage.Damage{}
+	for _, key := range names {
+		damages[key] = testdamage.All(sound.stored[key].Value)
+	}
+	for seed := range 5000 / *stride {
+		c, random := sound.clone(), rand.New(rand.NewPCG(uint64(seed), 0))
+		for _, key := range names {
+			if choice, all := random.IntN(8), damages[key]; choice == 0 {
+				c.remove(key)
+			} else if choice < 4 {
+				c.put(key, []byte(all[random.IntN(len(all))].Value()))
+			}
+		}
+		if err := c.survives(keys.Prefix()+"stray", nil); err != nil {
+			t.Errorf("seed %d: %v", seed, err)
+		}
+	}
 }
 
 func TestFarIndexesAndPagesDoNotBloatALeader(t *testing.T) {
