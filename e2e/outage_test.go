@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -130,9 +129,7 @@ func TestWorkersThatRestartWithEverythingGetTheirWorkBack(t *testing.T) {
 	time.Sleep(longOutage)
 	f.restartCoordinators()
 
-	harness.Eventually(t, "the leader waits for the workers", func() bool {
-		return slices.ContainsFunc(f.Coordinators, func(c *harness.Process) bool { return strings.Contains(c.Log(), "waiting for the workers") })
-	})
+	f.awaitText("status", "most of the 5 workers went away during an outage")
 	f.restartWorkers(killed)
 	f.requireInPlace(began)
 	require.NotContains(t, f.do("status"), "outage")

@@ -47,7 +47,7 @@ type Trouble struct {
 	Reason      string                 `json:"reason"`
 }
 
-// Waiting says what one set or job waits for.
+// Waiting says what one set or job waits for, or with neither, what all do.
 type Waiting struct {
 	Set string `json:"set,omitempty"`
 	// Job is user/name.
@@ -59,10 +59,14 @@ type Waiting struct {
 }
 
 func (w Waiting) String() string {
-	if w.Job != "" {
+	switch {
+	case w.Job != "":
 		return "job " + w.Job + ": " + w.Reason
+	case w.Set != "":
+		return "set " + w.Set + ": " + w.Reason
+	default:
+		return w.Reason
 	}
-	return "set " + w.Set + ": " + w.Reason
 }
 
 // Status reads the cluster's status.
@@ -88,6 +92,9 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	status.Workers, status.PartitionSets, status.Jobs = cluster.Workers, cluster.PartitionSets, cluster.Jobs
 	status.Paused, status.Recovering = cluster.Paused, cluster.Recovering
 	status.Problems = append(status.Problems, cluster.Problems...)
+	if cluster.Awaiting != "" {
+		status.Waiting = slices.Insert(status.Waiting, 0, Waiting{Reason: cluster.Awaiting})
+	}
 	if cluster.Settled {
 		status.Settled, err = c.isCurrent(ctx, cluster)
 	}
