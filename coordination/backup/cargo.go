@@ -2,7 +2,6 @@ package backup
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -44,7 +43,8 @@ type spec struct {
 	job         *records.JobRecord
 	request     *model.Request
 	booking     *model.ReservationStatus
-	incarnation model.Incarnation // a set's
+	reinstated  bool              // the request in force stands in for a reservation's spec
+	incarnation model.Incarnation // of the copy that stands in for a set's
 	closed      bool              // a queue's
 	damaged     bool
 }
@@ -67,7 +67,8 @@ func unpack(file *File, options Options, now time.Time) (*cargo, error) {
 	if err := (records.TokenRecord{Last: c.token}).Validate(); err != nil {
 		return nil, err
 	}
-	return c, c.resolve(file)
+	c.resolve(file)
+	return c, nil
 }
 
 // take notes what a record says of tokens and of leases.
@@ -116,93 +117,108 @@ func tokenIn(value []byte) model.Token {
 	return token.Last
 }
 
-// resolve finds the specs that a leader would act on.
-func (c *cargo) resolve(file *File) error {
-	loaded, _, err := state.Load(c.from, file.Records, file.Revision)
-	if err != nil {
-		return fmt.Errorf("read the backup's records: %w", err)
-	}
-	good := accepted{sets: loaded.TakeAccepted(), jobs: loaded.TakeAcceptedJobs(), limits: loaded.TakeAcceptedLimits()}
+// resolve finds the specs that a leader would act on, oldest first.
+func (c *cargo) resolve(file *File) {
 	for _, r := range file.Records {
 		s := &spec{Record: r, key: c.from.Parse(r.Key), path: strings.TrimPrefix(r.Key, c.from.Prefix()), age: r.Created}
 		if !isLasting(s.key.Kind) {
 			continue
 		}
-		s.damaged = loaded.Modified(r.Key) == 0
-		switch usable := c.open(s, good); {
-		case s.damaged && usable:
-			s.damaged, c.Mended = false, append(c.Mended, r.Key)
-		case s.damaged && cmp.Or(records.RefuseNewer(r.Key, r.Value), batch.Check(r.Value)) != nil:
-			c.Skipped = append(c.Skipped, r.Key)
-			continue
+		unusable := cmp.Or(records.RefuseNewer(r.Key, r.Value), batch.Check(r.Value))
+		if unusable != nil || s.open(r.Value) != nil {
+			if s.damaged = s.open(c.lastGood(s)) != nil; !s.damaged {
+				c.Mended = append(c.Mended, r.Key)
+			} else if unusable != nil {
+				c.Skipped = append(c.Skipped, r.Key)
+				continue
+			}
+		}
+		if s.key.Kind == records.ReservationSpec {
+			c.book(s)
 		}
 		c.count(s.key.Kind)
 		c.specs = append(c.specs, s)
 	}
 	slices.SortStableFunc(c.specs, func(x, y *spec) int { return cmp.Or(cmp.Compare(x.age, y.age), cmp.Compare(x.rank, y.rank)) })
+}
+
+// open gives a spec a value, unless that cannot be used. Kinds of which the leader keeps no copy are taken as they are.
+func (s *spec) open(value []byte) (err error) {
+	switch s.key.Kind {
+	case records.SetSpec:
+		_, err = records.DecodeSet(s.key, value)
+	case records.UserSpec:
+		_, err = records.DecodeUser(s.key, value)
+	case records.QueueSpec:
+		var queue model.Queue
+		queue, err = records.DecodeQueue(s.key, value)
+		// It takes no job that is younger than its last write, and so comes after those that are as old.
+		s.age, s.rank, s.closed = s.Modified, math.MaxInt, queue.Closed
+	case records.JobSpec:
+		var job *records.JobRecord
+		if job, err = records.DecodeJob(s.key, value); err == nil {
+			s.job, s.age, s.rank = job, int64(job.Run(model.Incarnation(s.Created))), job.Order
+		}
+	case records.ReservationSpec:
+		var request *model.Request
+		if request, err = records.DecodeReservation(s.key, value); err == nil {
+			s.request, s.rank = request, request.Position
+		}
+	default:
+		err = records.Decode(value, &records.Header{})
+	}
+	if err == nil {
+		s.Value = value
+	}
+	return err
+}
+
+// lastGood is what a leader would go by in place of a damaged spec, or nil.
+func (c *cargo) lastGood(s *spec) []byte {
+	switch name := s.key.Name; s.key.Kind {
+	case records.SetSpec:
+		if set, err := records.DecodeSet(s.key, c.old[c.from.Named(records.AcceptedSet, name)].Value); err == nil {
+			s.incarnation = set.Incarnation
+			return records.Encode(&records.SetRecord{PartitionSet: set.PartitionSet})
+		}
+	case records.UserSpec:
+		return c.old[c.from.Named(records.AcceptedUser, name)].Value
+	case records.QueueSpec:
+		return c.old[c.from.Named(records.AcceptedQueue, name)].Value
+	case records.JobSpec:
+		// The copy may be of an earlier job of the name, and the leader's own reading tells.
+		id := s.key.JobID()
+		its := []mirror.Record{s.Record, c.old[c.from.Job(records.AcceptedJob, id)], c.old[c.from.Job(records.JobStatus, id)]}
+		if loaded, _, err := state.Load(c.from, its, 0); err == nil {
+			return loaded.TakeAcceptedJobs()[id]
+		}
+	case records.ReservationSpec:
+		if status := c.statusOf(s); status != nil && status.InForce != nil {
+			s.reinstated = true
+			return records.Encode(&records.ReservationRecord{Request: *status.InForce})
+		}
+	default:
+	}
 	return nil
 }
 
-// accepted has the last good spec of each object for which the leader keeps one.
-type accepted struct {
-	sets   map[string]*records.SetRecord
-	jobs   map[model.JobID][]byte
-	limits map[string][]byte
-}
-
-// open fills in a spec from its last good value, and reports whether there is one.
-func (c *cargo) open(s *spec, good accepted) bool {
-	switch s.key.Kind {
-	case records.SetSpec:
-		set := good.sets[s.key.Name]
-		if set != nil {
-			s.incarnation, s.Value = set.Incarnation, records.Encode(&records.SetRecord{PartitionSet: set.PartitionSet})
-		}
-		return set != nil
-	case records.JobSpec:
-		if s.job, _ = records.DecodeJob(s.key, good.jobs[s.key.JobID()]); s.job != nil {
-			s.age, s.rank = int64(s.job.Run(model.Incarnation(s.Created))), s.job.Order
-		}
-		return s.job != nil
-	case records.ReservationSpec:
-		return c.openReservation(s)
-	case records.QueueSpec:
-		value := good.limits[c.from.Named(records.AcceptedQueue, s.key.Name)]
-		queue, _ := records.DecodeQueue(s.key, value)
-		// It takes no job that is younger than its last write, and so comes after those that are as old.
-		s.age, s.rank, s.closed = s.Modified, math.MaxInt, queue.Closed
-		return s.replace(value)
-	case records.UserSpec:
-		return s.replace(good.limits[c.from.Named(records.AcceptedUser, s.key.Name)])
-	default:
-		return false
-	}
-}
-
-func (s *spec) replace(value []byte) bool {
-	if len(value) > 0 {
-		s.Value = value
-	}
-	return len(value) > 0
-}
-
-func (c *cargo) openReservation(s *spec) bool {
+// statusOf is a reservation's, or nil if there is none that can be used.
+func (c *cargo) statusOf(s *spec) *model.ReservationStatus {
 	status, err := records.DecodeReservationStatus(s.key, c.old[c.from.Reservation(records.ReservationStatus, s.key.ReservationID())].Value)
-	if err == nil && status.Created == model.Incarnation(s.Created) {
-		s.booking = status
+	if err != nil || status.Created != model.Incarnation(s.Created) {
+		return nil
 	}
-	if !s.damaged {
-		s.request, _ = records.DecodeReservation(s.key, s.Value)
-		s.rank = s.request.Position
+	return status
+}
+
+func (c *cargo) book(s *spec) {
+	if s.booking = c.statusOf(s); s.booking == nil || s.booking.InForce == nil {
+		return
 	}
-	if s.booking == nil || status.InForce == nil {
-		return !s.damaged
+	if s.rank = s.booking.InForce.Position; s.reinstated {
+		s.booking.Judged, s.booking.Refusal = model.Incarnation(s.Modified), nil
 	}
-	if s.rank = status.InForce.Position; s.damaged {
-		s.request, status.Judged, status.Refusal = new(*status.InForce), model.Incarnation(s.Modified), nil
-	}
-	for _, occurrence := range status.Occurrences {
+	for _, occurrence := range s.booking.Occurrences {
 		c.booked = c.booked || slices.ContainsFunc(occurrence.Bookings, func(b model.SeatedBooking) bool { return b.End.After(c.now) })
 	}
-	return true
 }

@@ -55,7 +55,9 @@ func (c *cargo) inOrder(to records.Keys) iter.Seq[[]clientv3.Op] {
 	}
 }
 
-func (s *spec) isJudged() bool { return s.booking != nil && s.booking.Judged == model.Incarnation(s.Modified) }
+func (s *spec) isJudged() bool {
+	return s.booking != nil && s.booking.Judged == model.Incarnation(s.Modified)
+}
 
 func (s *spec) rerank(rank int) {
 	switch s.rank = rank; {
