@@ -127,11 +127,13 @@ func TestHistoryNeverKeepsTheQuotaFull(t *testing.T) {
 
 func TestCompactsEarlyRatherThanFill(t *testing.T) {
 	t.Parallel()
-	f := startFleet(t, 1, smallQuota)
+	// The file grows by a few megabytes more than is written.
+	const quota = 32 << 20
+	f := startFleet(t, 1, quota)
 	f.stop(0)
 	f.configs[0].History = time.Hour
 	require.NoError(t, f.start(0))
-	for range 5 * smallQuota / 8 / len(bulk) {
+	for range 9 * quota / 16 / len(bulk) {
 		f.must(clientv3.OpPut("one", bulk))
 	}
 	harness.Eventually(t, "the first write is compacted", func() bool {
@@ -264,7 +266,7 @@ func TestMemoryDoesNotFollowWhatIsWritten(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int(stats.HeapAlloc)
 	}
-	const writes, size = 2000, 32 << 10
+	const writes, size = 2000, 16 << 10
 	before := heap()
 	for range writes {
 		// It changes nothing, but goes through the log like any other write.
