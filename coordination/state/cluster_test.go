@@ -30,13 +30,13 @@ var (
 // A cluster is a world for a leader that has no faults but those in its records, and is quick enough to be fuzzed.
 // Its workers answer each page at once.
 type cluster struct {
-	stored   map[string]mirror.Record
-	unread   []mirror.Record
-	revision int64
-	now      time.Time
-	answers  []place.Answer
+	stored       map[string]mirror.Record
+	unread       []mirror.Record
+	revision     int64
+	now, changed time.Time
+	answers      []place.Answer
 
-	// atRest are done one at a time, whenever the leader has nothing to do for a minute.
+	// atRest are done one at a time, whenever the leader has had nothing to write for a minute.
 	atRest []func()
 	cycles int
 	stop   context.CancelCauseFunc
@@ -115,6 +115,9 @@ func (c *cluster) Reach(context.Context, int64) (changes []mirror.Record, revisi
 	if c.cycles++; c.cycles > mostCycles {
 		return nil, 0, errors.New("the leader does not come to rest")
 	}
+	if len(c.unread) > 0 {
+		c.changed = c.now
+	}
 	latest := map[string]mirror.Record{}
 	for _, r := range c.unread {
 		latest[r.Key] = r
@@ -180,11 +183,11 @@ func (c *cluster) answer(key records.Key, value []byte) error {
 func (c *cluster) Await(_ context.Context, wake time.Time) {
 	switch {
 	case len(c.unread)+len(c.answers) > 0:
-	case !wake.IsZero() && wake.Before(c.now.Add(time.Minute)):
-		c.now = c.now.Add(max(wake.Sub(c.now), time.Second))
+	case !wake.IsZero() && wake.Before(c.changed.Add(time.Minute)):
+		c.now = c.now.Add(max(wake.Sub(c.now), 0))
 	case len(c.atRest) > 0:
 		c.atRest[0]()
-		c.atRest = c.atRest[1:]
+		c.atRest, c.changed = c.atRest[1:], c.now
 	default:
 		c.stop(errAtRest)
 	}
