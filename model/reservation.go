@@ -12,9 +12,10 @@ import (
 const (
 	MaxStages = 100
 	// MaxOccurrences is for one that ends, and for those that are booked at a time of one that does not.
-	MaxOccurrences      = 2000
-	MinEvery            = Duration(time.Second)
-	FirstYear, LastYear = 1970, 2199
+	MaxOccurrences = 2000
+	MinEvery       = Duration(time.Second)
+	FirstYear      = 1970
+	LastYear       = 2199
 )
 
 // A ReservationID names a reservation among all users'.
@@ -124,7 +125,7 @@ func ValidateTime(t time.Time) error {
 }
 
 func validateTime(t time.Time) error {
-	if t == (time.Time{}) {
+	if t.IsZero() {
 		return nil
 	}
 	return ValidateTime(t)

@@ -27,27 +27,32 @@ func TestTotalsOfTheGreatestValuesDoNotOverflow(t *testing.T) {
 		placed map[string]int
 		booked map[string]bool
 	}{
-		"replicas": {manifests: `
+		"replicas": {
+			manifests: `
 - {kind: PartitionSet, name: s, partitions: 9, replicas: 3, resources: {m: 4Pi}, spread: zone, grace: ` + year + `, maxMoving: 2147483647}`,
 			placed: map[string]int{"s": 24},
 		},
-		"replicas that ask for far more": {manifests: `
+		"replicas that ask for far more": {
+			manifests: `
 - {kind: PartitionSet, name: s, partitions: 2000, resources: {m: 8Pi}}`,
 			placed: map[string]int{"s": 12},
 		},
-		"loads": {manifests: `
+		"loads": {
+			manifests: `
 - {kind: Worker, name: light, weight: 0.01}
 - {kind: PartitionSet, name: s, replicas: 12, partitions: [{name: a, load: 1e18}, {name: b, load: 1e18}, {name: c, load: 0}]}`,
 			placed: map[string]int{"s": 36},
 		},
-		"shares": {manifests: `
+		"shares": {
+			manifests: `
 - {kind: Queue, name: root.a, weight: 1000000}
 - {kind: Queue, name: root.b, weight: 500000, maxRunningJobs: 2147483647}
 - {kind: Job, name: a, queue: root.a, priority: 2147483647, groups: [{name: g, count: 1000000, resources: {m: 8Pi}, timeLimit: ` + year + `}]}
 - {kind: Job, name: b, queue: root.b, priority: -2147483648, groups: [{name: g, count: 1000000, resources: {m: 8Pi}}]}`,
 			placed: map[string]int{"a": 8, "b": 4},
 		},
-		"guarantees and caps": {manifests: `
+		"guarantees and caps": {
+			manifests: `
 - {kind: Queue, name: root.a, weight: 0.001, min: {m: 8Pi}}
 - {kind: Queue, name: root.b, weight: 0.001, min: {m: 8Pi}, max: {m: 8Pi}}
 - {kind: Queue, name: root.c, weight: 1000000}
@@ -58,18 +63,21 @@ func TestTotalsOfTheGreatestValuesDoNotOverflow(t *testing.T) {
 - {kind: Job, name: c, queue: root.c, groups: [{name: g, count: 1000000, resources: {m: 4Pi}}]}`,
 			placed: map[string]int{"a": 2, "b": 2, "u": 2, "c": 18},
 		},
-		"gangs": {manifests: `
+		"gangs": {
+			manifests: `
 - {kind: Job, name: vast, gang: true, groups: [{name: g, count: 2048, resources: {m: 8Pi}, maxPer: {worker: 2147483647}}]}
 - {kind: Job, name: over, gang: true, groups: [{name: g, count: 12, resources: {m: 5Pi}}, {name: h, count: 6, resources: {m: 4Pi}}]}
 - {kind: Job, name: full, gang: true, groups: [{name: g, count: 12, resources: {m: 5Pi}}, {name: h, count: 12, resources: {m: 3Pi}}]}`,
 			placed: map[string]int{"full": 24},
 		},
-		"the least of the greatest": {manifests: `
+		"the least of the greatest": {
+			manifests: `
 - {kind: Job, name: fine, gang: true, groups: [{name: g, count: 300, resources: {m: 1m}}]}
 - {kind: PartitionSet, name: s, partitions: 300, resources: {m: 1m}}`,
 			placed: map[string]int{"fine": 300, "s": 300},
 		},
-		"bookings": {manifests: `
+		"bookings": {
+			manifests: `
 - {kind: Queue, name: root.default, reservable: {capacity: {m: 8Pi}, step: 1ms, window: ` + year + `}}
 - {kind: Queue, name: root.mean, reservable: {capacity: {m: 8Pi}, userAverage: 0.5, window: ` + year + `}}
 - {kind: Reservation, name: years, deadline: 2199-12-31T23:59:59Z, stages: [{resources: {m: 8Pi}, count: 160, duration: ` + year + `}]}

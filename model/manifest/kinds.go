@@ -122,7 +122,7 @@ func (m *Manifest) parseWorker(v value, d *Document, common fields) error {
 		}
 	}
 	if len(m.Workers)+len(names) > MaxWorkers {
-		return v.at("count").fail(fmt.Errorf("brings the workers above the limit of %d", MaxWorkers))
+		return v.at("count").fail(errTooManyWorkers)
 	}
 	for _, w.Name = range names {
 		if err := model.ValidateName(w.Name); err != nil {

@@ -29,6 +29,7 @@ func TestWhatIsPastALimitIsRefusedInLittleMemory(t *testing.T) {
 		"f.yaml:3: lists and mappings are nested more than 32 deep":       set + "params: " + strings.Repeat("[", manifest.MaxDepth),
 		"f.yaml:1: lists and mappings are nested more than 32 deep":       strings.Repeat("- ", 1_000_000),
 		"brings the documents above the limit of 1000000":                 list("1", manifest.MaxDocuments+1),
+		"f.yaml:200002: brings the workers above the limit of 100000":     strings.Repeat("---\nkind: worker\n", manifest.MaxWorkers+1),
 		"f.yaml:1: must be a mapping":                                     list("1", 50_000),
 		"f.yaml:3: aliases make the file too large":                       job + "groups: " + "[&g {name: " + strings.Repeat("x", 1<<20) + "}," + list("*g", 100)[1:],
 		"f.yaml:2: aliases make the file too large":                       "- &a " + list("x", 2000) + "- " + list("*a", 1000),

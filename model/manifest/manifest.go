@@ -40,6 +40,8 @@ const (
 // ErrTooLarge is for the file that passes MaxFileBytes.
 var ErrTooLarge = fmt.Errorf("is larger than the limit of %d MiB for the files of one command", MaxFileBytes>>20)
 
+var errTooManyWorkers = fmt.Errorf("brings the workers above the limit of %d", MaxWorkers)
+
 // A Kind is a kind of document.
 type Kind string
 
@@ -170,7 +172,7 @@ func readable(files []File, longest listLimits) ([]File, error) {
 			return nil, &Error{Position: Position{File: file.Name}, Err: ErrTooLarge}
 		}
 		file.Data = asUTF8(file.Data)
-		before = outline{file: file, longest: longest, objects: before.objects, entries: before.entries}
+		before = outline{file: file, longest: longest, tally: before.tally}
 		if err := before.check(); err != nil {
 			return nil, err
 		}

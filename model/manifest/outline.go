@@ -19,10 +19,12 @@ type outline struct {
 	margin  int // where the line begins
 	open    []collection
 	key     []byte // the last text, which is the key if a collection follows
-	objects int
-	entries int // with those of earlier files
-	err     error
+	tally
+	err error
 }
+
+// A tally is of all the files that are read together.
+type tally struct{ objects, workers, entries int }
 
 // A collection is a list or a mapping.
 type collection struct {
@@ -62,6 +64,9 @@ func (o *outline) check() error {
 
 func (o *outline) inBrackets() bool { return len(o.open) > 0 && o.open[len(o.open)-1].bracketed }
 
+// inObject reports whether what comes next is among an object's own fields.
+func (o *outline) inObject() bool { return len(o.open) == 1 || len(o.open) == 2 && o.open[0].list }
+
 func (o *outline) readBracketed(c byte) {
 	inner := &o.open[len(o.open)-1]
 	switch c {
@@ -89,11 +94,12 @@ func (o *outline) readIndented(column int) {
 	if o.skipProperties(); o.blankAt(o.at) || o.peek() == '#' || o.openBracket() {
 		return
 	}
-	key, quoted := o.key, o.peek() == '"' || o.peek() == '\''
+	holder, quoted := o.key, o.peek() == '"' || o.peek() == '\''
 	o.readText(false)
 	if o.skipWhile(isSpace); o.peek() == ':' {
 		o.at++
-		key, o.key = o.key, key
+		key := o.key
+		o.key = holder // of the mapping, if this key is its first
 		o.addIndented(column, false)
 		o.key = key
 	} else if !quoted {
@@ -130,7 +136,7 @@ func (o *outline) push(c collection) {
 	c.line, c.most = o.line, model.MaxEntries
 	if depth := len(o.open); depth > 0 && !o.open[depth-1].list {
 		c.key = o.key
-		if most := o.longest[string(c.key)]; most > 0 && (depth == 1 || depth == 2 && o.open[0].list) {
+		if most := o.longest[string(c.key)]; most > 0 && o.inObject() {
 			c.most = most
 		}
 	}
@@ -167,7 +173,7 @@ func (o *outline) readText(bracketed bool) {
 	data, start := o.file.Data, o.at
 	if quote := data[start]; quote == '"' || quote == '\'' {
 		o.skipQuoted(quote)
-		o.key = data[start+1 : max(start+1, o.at-1)]
+		o.noteText(data[start+1 : max(start+1, o.at-1)])
 		return
 	}
 	for o.at++; o.at < len(data); o.at++ {
@@ -176,5 +182,14 @@ func (o *outline) readText(bracketed bool) {
 			break
 		}
 	}
-	o.key = bytes.TrimRight(data[start:o.at], " \t")
+	o.noteText(bytes.TrimRight(data[start:o.at], " \t"))
+}
+
+func (o *outline) noteText(text []byte) {
+	if string(o.key) == "kind" && o.inObject() && strings.EqualFold(string(text), string(Worker)) {
+		if o.workers++; o.workers > MaxWorkers {
+			o.fail(o.line, nil, errTooManyWorkers)
+		}
+	}
+	o.key = text
 }

@@ -48,13 +48,14 @@ func read(name string, log io.Reader, maxBytes int64, maxRecords int) (_ []Recor
 	for number := 1; err == nil; number++ {
 		var line []byte
 		// What comes before an error may be half a line, whose own faults would mislead.
-		if line, err = lines.ReadSlice('\n'); limited.N == 0 {
+		switch line, err = lines.ReadSlice('\n'); {
+		case limited.N == 0:
 			return nil, fault(0, "", fmt.Errorf("holds more text than the limit of %d MiB", maxBytes>>20))
-		} else if err != nil && !errors.Is(err, io.EOF) {
+		case err != nil && !errors.Is(err, io.EOF):
 			return nil, fault(number, "", unreadable(err))
-		} else if number > MaxLines && len(line) > 0 {
+		case number > MaxLines && len(line) > 0:
 			return nil, fault(number, "", fmt.Errorf("is beyond the limit of %d lines", MaxLines))
-		} else if bytes.ContainsRune(bytes.TrimSpace(line), '\r') { // the jobs after it could pass for part of a comment
+		case bytes.ContainsRune(bytes.TrimSpace(line), '\r'): // the jobs after it could pass for part of a comment
 			return nil, fault(number, "", errors.New("has a carriage return inside it; lines must end in LF or CRLF"))
 		}
 		if line, _, _ = bytes.Cut(line, []byte(";")); len(bytes.TrimSpace(line)) == 0 {
