@@ -35,7 +35,6 @@ func TestOldWorkersAndCoordinatorCarryOnAfterARestoreAtTheSameAddress(t *testing
 	harness.Eventually(t, "both coordinators stand", func() bool { return len(c.Standing()) == 2 })
 	require.NoError(t, c.Admin.Depose(t.Context(), "c0"))
 	require.Contains(t, c.Run("", "restore", file), "the leader waits 5s")
-	require.Contains(t, c.Run("", "status"), "after a restore")
 
 	assignments := c.Settle(3)
 	require.Equal(t, "outside", c.Standing()[0])
@@ -78,4 +77,5 @@ func TestBackupCommandsRefuseWhatWouldLoseData(t *testing.T) {
 
 	require.Contains(t, c.Run(piped, "restore", "-", "--prefix", "/copy", "-o", "json"), `"partitionSets":1`)
 	require.Contains(t, c.Run("", "get", "partitionsets", "--prefix", "/copy"), "orders")
+	require.Contains(t, c.Run("", "status", "--prefix", "/copy"), "after a restore")
 }

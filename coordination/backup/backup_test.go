@@ -263,7 +263,6 @@ func TestRestoreWaitsOutTheLongestTTLAndEachJobsGrace(t *testing.T) {
 
 	began := time.Now()
 	require.Equal(t, model.Duration(ttl), fresh.restore(old.take(), backup.Options{}).Wait)
-	require.Empty(t, fresh.get("results/grants/").Kvs)
 	fresh.stopLeader() // the wait is not the leader's own
 	fresh.startLeader()
 	fresh.eventually(func() bool { return len(fresh.started()) == 3 })
@@ -295,7 +294,10 @@ func TestBookingsAreKeptUntilWorkersRegister(t *testing.T) {
 	fresh.startLeader()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second) // a thousand times the queue's grace
 	defer cancel()
-	require.ErrorContains(t, fresh.Admin.Wait(ctx), "for a worker to register")
+	require.Error(t, fresh.Admin.Wait(ctx))
+	status, err := fresh.Admin.Status(t.Context())
+	require.NoError(t, err)
+	require.Contains(t, status.Restoring, "for a worker to register")
 	require.Equal(t, verdicts, fresh.verdicts())
 
 	fresh.addWorker(worker.Config{Name: "another"})

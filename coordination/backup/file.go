@@ -158,7 +158,9 @@ func (f *File) add(text []byte) error {
 		return nil
 	}
 	r := mirror.Record{Key: f.Prefix + line.Key, Created: line.Created, Modified: line.Modified, Lease: clientv3.LeaseID(line.Lease)}
-	r.Value = append(line.Bytes, line.Value...)
+	if r.Value = line.Bytes; r.Value == nil {
+		r.Value = []byte(line.Value)
+	}
 	f.Records = append(f.Records, r)
 	return nil
 }

@@ -30,11 +30,12 @@ func (j *job) reason() string {
 	if why := j.whyUndrawn(); why != "" {
 		reasons = append(reasons, why)
 	}
-	if j.why != "" {
+	switch {
+	case j.why != "":
 		reasons = append(reasons, j.why)
-	} else if j.stranded > 0 && j.status.Outcome == "" {
+	case j.stranded > 0 && j.status.Outcome == "":
 		reasons = append(reasons, j.whyStranded())
-	} else if j.status.Waiting > 0 && j.wanted+j.marked == 0 {
+	case j.status.Waiting > 0 && j.wanted+j.marked == 0:
 		reasons = append(reasons, "the gang starts its tasks together, once those that are stopping or backing off can join them")
 	}
 	if at := slices.IndexFunc(j.groups, func(g *group) bool { return g.tally.stuck+g.tally.adrift > 0 }); at >= 0 {
