@@ -49,7 +49,7 @@ func TestEveryCommandRefusesANewerFormat(t *testing.T) {
 		"specs/reservations/ana/nightly":          "apply; delete reservation ana/nightly",
 		"specs/workers/w":                         "uncordon w; drain w",
 		"specs/pause":                             "pause; resume",
-		"results/status/cluster":                  "status; wait; evict w",
+		"results/status/cluster":                  "status; wait",
 		"results/status/sets/orders":              "get partitionsets; get partitionsets --watch; status",
 		"results/status/jobs/ana/etl":             "get jobs; wait job ana/etl; cancel ana/etl",
 		"results/status/reservations/ana/nightly": "get reservations; wait reservation ana/nightly; timeline",
