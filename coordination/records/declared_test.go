@@ -79,3 +79,14 @@ func TestStatusThatNamesNoPathAsItsQueueIsRefused(t *testing.T) {
 	require.ErrorContains(t, records.Decode([]byte(`{"format":1,"state":"running","draw":{"queue":"a"}}`), &records.JobStatusRecord{}), "draw.queue")
 	require.ErrorContains(t, records.Decode([]byte(`{"format":1,"state":"running","admittedTo":"a"}`), &records.JobStatusRecord{}), "admittedTo")
 }
+
+func TestNothingIsKeptOfAReportThatIsRefused(t *testing.T) {
+	value := []byte(`{"format":1,"holdings":[{"user":"u","job":"j","group":"g","set":"s","role":"primary","token":5,"state":"ready",` +
+		`"indexes":[0],"partitions":["0"]}]}`)
+	tasks, err := records.DecodeTaskReport(pageKey, value)
+	require.EqualError(t, err, "incarnation is missing")
+	require.Zero(t, tasks)
+	replicas, err := records.DecodeReport(pageKey, value)
+	require.EqualError(t, err, "incarnation is missing")
+	require.Zero(t, replicas)
+}

@@ -94,6 +94,8 @@ type reportRecord struct {
 	Holdings    []holdingGroup    `json:"holdings"`
 }
 
+func (r *reportRecord) Validate() error { return validateIncarnation(r.Incarnation) }
+
 type holdingGroup struct {
 	model.Holding
 	Partitions []string `json:"partitions"`
@@ -155,7 +157,7 @@ func DecodeReport(key Key, value []byte) (model.Report, error) {
 			report.Holdings = append(report.Holdings, h.Holding)
 		}
 	}
-	return report, validateIncarnation(report.Incarnation)
+	return report, nil
 }
 
 func (h *holdingGroup) validate() error {

@@ -16,6 +16,10 @@ type taskPageRecord struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 }
 
+func (r *taskPageRecord) Validate() error {
+	return cmp.Or(validateToken(r.Token, maxToken), validateIncarnation(r.Incarnation))
+}
+
 type taskGrantGroup struct {
 	model.TaskTerms
 	Indexes []int `json:"indexes"`
@@ -63,7 +67,7 @@ func DecodeTaskPage(key Key, value []byte) (model.TaskPage, error) {
 			page.Grants = append(page.Grants, grant)
 		}
 	}
-	return page, cmp.Or(validateToken(page.Token, maxToken), validateIncarnation(page.Incarnation))
+	return page, nil
 }
 
 func (g *taskGrantGroup) validate() error {
@@ -96,6 +100,8 @@ type taskReportRecord struct {
 	Seen        model.Token        `json:"seen"`
 	Holdings    []taskHoldingGroup `json:"holdings"`
 }
+
+func (r *taskReportRecord) Validate() error { return validateIncarnation(r.Incarnation) }
 
 type taskHoldingGroup struct {
 	model.TaskHolding
@@ -136,5 +142,5 @@ func DecodeTaskReport(key Key, value []byte) (model.TaskReport, error) {
 			report.Holdings = append(report.Holdings, h.TaskHolding)
 		}
 	}
-	return report, validateIncarnation(report.Incarnation)
+	return report, nil
 }
