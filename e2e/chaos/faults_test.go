@@ -80,6 +80,7 @@ var kinds = []kind{
 	{"garbage over a spec", 2, brief, part("garbage"), overwrite(specFolders...), false},
 	{"garbage over a leased key", 2, 0, part("garbage"), overwrite(leasedFolders...), false},
 	{"garbage over a result", 3, 0, part("garbage"), overwrite(resultFolders...), false},
+	{"garbage over results for the next leader", 3, brief, theLeader, damageUnseen, false},
 }
 
 func each(nodes []*node, part string) (targets []target) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -72,6 +73,19 @@ func overwrite(folders ...string) func(*fault) func() {
 			}
 		}
 	}
+}
+
+// damageUnseen pauses the leader first, so that it is the next one that finds the damage.
+func damageUnseen(f *fault) (heal func()) {
+	leader := f.nodes[0].name
+	heal = pause(f)
+	timer := time.AfterFunc(pastLease, heal) // etcd may need its member for a quorum
+	defer timer.Stop()
+	for range 3 {
+		overwrite(resultFolders...)(f)
+	}
+	f.insist(func(ctx context.Context) error { return f.Admin.Depose(ctx, leader) })
+	return heal
 }
 
 var (
