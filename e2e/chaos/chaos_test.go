@@ -159,7 +159,7 @@ func TestSoak(t *testing.T) {
 	for sign := range signs {
 		assert.Positive(t, work[sign], sign)
 	}
-	_, _ = fmt.Fprintln(out, "LOWER QUARTILE\tEARLY\tMIDDLE\tLATE")
+	_, _ = fmt.Fprintln(out, "LEVEL\tEARLY\tMIDDLE\tLATE")
 	stopMeasuring().compare(t, out, measuredWindows(began, *soakFor))
 	require.NoError(t, out.Flush())
 	require.GreaterOrEqual(t, r.storm.injected.total(), int(*soakFor/mostTimePerFault), "faults")
@@ -173,6 +173,6 @@ func (r run) rage(began, until time.Time) {
 	for time.Now().Before(until) {
 		r.storm.start(r.storm.draw())
 		due := began.Add(time.Duration(r.storm.started) * faultEvery)
-		time.Sleep(max(time.Until(due), 0) + time.Duration(r.storm.random.Int64N(int64(faultEvery))))
+		time.Sleep(max(time.Until(due), 0) + time.Duration(r.storm.random.Int64N(int64(faultEvery/2))))
 	}
 }

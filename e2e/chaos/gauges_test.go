@@ -27,24 +27,27 @@ type gauge struct {
 	// metric is its name in the embedded etcd's /metrics, if it is from there.
 	metric      string
 	unit, slack float64
+	// lowest makes its level the least reading, and not the lower quartile.
+	lowest bool
 }
 
 var (
-	outsiderMemory   = gauge{"outside coordinator, resident MiB", "", mebibyte, 2}
-	memberMemory     = gauge{"coordinator with etcd, resident MiB", "", mebibyte, 8}
-	holderMemory     = gauge{"five workers, resident MiB", "", mebibyte, 2}
-	holderHeap       = gauge{"five workers, live heap MiB", "", mebibyte, 0.25}
-	holderGoroutines = gauge{"five workers, goroutines", "", 1, 10}
+	outsiderMemory   = gauge{name: "outside coordinator, resident MiB", unit: mebibyte, slack: 2}
+	memberMemory     = gauge{name: "coordinator with etcd, resident MiB", unit: mebibyte, slack: 4}
+	holderMemory     = gauge{name: "five workers, resident MiB", unit: mebibyte, slack: 1}
+	holderHeap       = gauge{name: "five workers, live heap MiB", unit: mebibyte, slack: 0.25}
+	holderGoroutines = gauge{name: "five workers, goroutines", unit: 1, slack: 10}
 
 	gauges = []gauge{
 		memberMemory,
-		{"coordinator with etcd, heap in use MiB", "go_memstats_heap_alloc_bytes", mebibyte, 4},
-		{"coordinator with etcd, goroutines", "go_goroutines", 1, 20},
-		{"coordinator with etcd, open files", "process_open_fds", 1, 5},
+		{name: "coordinator with etcd, heap MiB", metric: "go_memstats_heap_alloc_bytes", unit: mebibyte, slack: 4},
+		{name: "coordinator with etcd, goroutines", metric: "go_goroutines", unit: 1, slack: 20},
+		{name: "coordinator with etcd, open files", metric: "process_open_fds", unit: 1, slack: 5},
 		outsiderMemory, holderMemory, holderHeap, holderGoroutines,
-		{"etcd, file MiB", "etcd_mvcc_db_total_size_in_bytes", mebibyte, 2},
-		{"etcd, in use MiB", "etcd_mvcc_db_total_size_in_use_in_bytes", mebibyte, 1},
-		{"etcd, keys", "etcd_debugging_mvcc_keys_total", 1, 20},
+		// The file has room for a minute or two of history, unless it has just been defragmented.
+		{name: "etcd, file MiB", metric: "etcd_mvcc_db_total_size_in_bytes", unit: mebibyte, slack: 8},
+		{name: "etcd, MiB in use when compacted", metric: "etcd_mvcc_db_total_size_in_use_in_bytes", unit: mebibyte, slack: 0.5, lowest: true},
+		{name: "etcd, keys", metric: "etcd_debugging_mvcc_keys_total", unit: 1, slack: 20},
 	}
 )
 
@@ -116,7 +119,7 @@ func (rs readings) scrape(ctx context.Context, endpoint string) {
 type window struct{ from, to time.Time }
 
 // level is the lower quartile. A leak raises that, and a burst of ballast does not. It is 0 if there are no readings.
-func level(series []reading, w window) float64 {
+func (g gauge) level(series []reading, w window) float64 {
 	var values []float64
 	for _, r := range series {
 		if r.at.After(w.from) && r.at.Before(w.to) {
@@ -125,6 +128,8 @@ func level(series []reading, w window) float64 {
 	}
 	if slices.Sort(values); len(values) == 0 {
 		return 0
+	} else if g.lowest {
+		return values[0]
 	}
 	return values[len(values)/4]
 }
@@ -138,10 +143,10 @@ func (rs readings) compare(t assert.TestingT, out io.Writer, windows []window) {
 	for _, g := range gauges {
 		_, _ = fmt.Fprint(out, g.name)
 		for _, w := range windows {
-			_, _ = fmt.Fprintf(out, "\t%.1f", level(rs[g], w))
+			_, _ = fmt.Fprintf(out, "\t%.1f", g.level(rs[g], w))
 		}
 		_, _ = fmt.Fprintln(out)
-		early, late := level(rs[g], windows[0]), level(rs[g], windows[len(windows)-1])
+		early, late := g.level(rs[g], windows[0]), g.level(rs[g], windows[len(windows)-1])
 		assert.True(t, g.isFlat(early, late), "%s went from %.1f to %.1f", g.name, early, late)
 	}
 }
@@ -156,7 +161,8 @@ func TestALeakIsNotFlatAndABurstIs(t *testing.T) {
 	}
 	windows := measuredWindows(began, 30*time.Minute)
 	early, late := windows[0], windows[len(windows)-1]
-	require.False(t, holderGoroutines.isFlat(level(leak, early), level(leak, late)))
-	require.True(t, holderGoroutines.isFlat(level(bursts, early), level(bursts, late)))
-	require.False(t, holderGoroutines.isFlat(level(nil, early), level(nil, late)))
+	g := holderGoroutines
+	require.False(t, g.isFlat(g.level(leak, early), g.level(leak, late)))
+	require.True(t, g.isFlat(g.level(bursts, early), g.level(bursts, late)))
+	require.False(t, g.isFlat(g.level(nil, early), g.level(nil, late)))
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/coordinator/coordinator/e2e/harness"
 )
 
-const maxAtOnce = 4
+const maxAtOnce = 5
 
 // A storm injects faults that overlap. The seed settles their order, lengths and details, but not what they meet.
 type storm struct {
