@@ -1,12 +1,15 @@
 package e2e_test
 
 import (
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/e2e/harness"
+	"github.com/coordinator/coordinator/model"
 )
 
 func (f fleet) damage(path string) {
@@ -76,4 +79,33 @@ func TestH13DamagedResultsOfTheFleetAreWrittenAgain(t *testing.T) {
 		harness.Eventually(t, "a new leader writes "+path+" again", func() bool { return read() == want })
 	}
 	require.Equal(t, settled, f.Settle(1))
+}
+
+func TestResultsThatAreDamagedWhileNobodyLeadsAreTakenFromHistory(t *testing.T) {
+	f := startFleet(t)
+	s := newScript(t, signing+`[ $COORD_INDEX = 0 ] || tick end`)
+	f.join("a", append([]string{"--capacity", "cpu=8"}, s.command()...)...)
+	f.declare("root.plan", "reservable: {capacity: {cpu: 8}}")
+	f.reserveGang(time.Now().Add(time.Hour))
+	f.submit("j", "groups: [{name: g, count: 2}]")
+	f.awaitJob("j", "is half done", func(s model.JobStatus) bool { return s.Succeeded == 1 && s.Running == 1 })
+	paths := []string{"results/progress/ana/j/g/0", "results/status/reservations/ana/slot", "results/grants/a/tasks/0"}
+	read := func() (values []string) {
+		for _, path := range paths {
+			values = append(values, stored(t, f.Cluster, path, ""))
+		}
+		return values
+	}
+
+	f.Coordinators[0].Stop()
+	want := read()
+	for _, path := range slices.Concat(paths, paths, []string{"results/token"}) {
+		f.damage(path)
+	}
+	f.Coordinators[0] = f.Coordinators[0].Restart()
+	f.catchUp()
+	require.Equal(t, want, read())
+	s.touch("end")
+	require.Equal(t, 2, f.succeeds("j").Attempts)
+	require.Len(t, s.signs("start"), 2)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -58,20 +57,16 @@ func (c *comeback) Reach(ctx context.Context, written int64) ([]mirror.Record, i
 	}
 	defer c.roll.dismiss()
 
-	held := map[string]mirror.Record{}
-	for announced := false; ; {
-		for _, change := range changes {
-			held[change.Key] = change
-		}
+	for held, announced := changes, false; ; held = overlay(held, changes) {
 		var status int64
 		switch {
 		case planning && c.roll.mostAreLost():
 			return nil, 0, ErrFleetLost
 		case !c.Now().Before(c.roll.ends()):
-			return slices.SortedFunc(maps.Values(held), func(x, y mirror.Record) int { return strings.Compare(x.Key, y.Key) }), revision, nil
+			return held, revision, nil
 		case c.roll.isShort() && !announced:
 			announced = true
-			if status, err = c.announce(ctx, held, records.TokenRecord{Epoch: written, Seen: revision}); err != nil {
+			if status, err = c.announce(ctx, records.TokenRecord{Epoch: written, Seen: revision}); err != nil {
 				return nil, 0, err
 			}
 		default:
@@ -84,8 +79,15 @@ func (c *comeback) Reach(ctx context.Context, written int64) ([]mirror.Record, i
 	}
 }
 
+// overlay adds later changes to earlier ones. The result is in key order, as a feed gives them.
+func overlay(earlier, later []mirror.Record) []mirror.Record {
+	all := slices.Concat(later, earlier)
+	slices.SortStableFunc(all, func(x, y mirror.Record) int { return strings.Compare(x.Key, y.Key) })
+	return slices.CompactFunc(all, func(x, y mirror.Record) bool { return x.Key == y.Key })
+}
+
 // announce puts the reason for the wait in the cluster's status. It leaves records that it cannot read to the epoch.
-func (c *comeback) announce(ctx context.Context, all map[string]mirror.Record, stamp records.TokenRecord) (written int64, err error) {
+func (c *comeback) announce(ctx context.Context, stamp records.TokenRecord) (written int64, err error) {
 	reason := fmt.Sprintf("most of the %d workers went away during an outage; nothing is assigned until they are back, "+
 		"or for %v after the last that is", c.roll.size, returnGap)
 	c.logger.Info("waiting for the workers", "reason", hclog.Quote(reason))
@@ -94,7 +96,7 @@ func (c *comeback) announce(ctx context.Context, all map[string]mirror.Record, s
 		status records.ClusterRecord
 		token  records.TokenRecord
 	)
-	if errors.Join(records.Decode(all[key].Value, &status), records.Decode(all[c.keys.Of(records.LastToken)].Value, &token)) != nil {
+	if errors.Join(records.Decode(c.Get(key).Value, &status), records.Decode(c.Get(c.keys.Of(records.LastToken)).Value, &token)) != nil {
 		return 0, nil //nolint:nilerr // the log has the reason
 	}
 	status.Settled, status.Awaiting = false, reason

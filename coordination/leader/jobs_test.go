@@ -60,7 +60,7 @@ func TestH13GarbageInAJobsKeyStopsNoTask(t *testing.T) {
 			f := startBatch(t, "1h")
 			running := f.Wait()
 			f.stopLeader()
-			f.put(key, "{")
+			f.destroy(key, "{")
 			f.takeOver()
 			require.Equal(t, running, f.Wait())
 
@@ -76,7 +76,7 @@ func TestJobWhoseLastStatusIsDamagedIsNotRunAgain(t *testing.T) {
 	close(f.finish)
 	f.requireEndsAs(model.JobSucceeded)
 	f.stopLeader()
-	f.put("results/status/jobs/ana/batch", "{")
+	f.destroy("results/status/jobs/ana/batch", "{")
 	f.takeOver()
 	f.requireEndsAs(model.JobFailed)
 }

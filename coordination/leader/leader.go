@@ -133,5 +133,6 @@ func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence, outageEn
 		screen: func(r mirror.Record) error { return cmp.Or(c.refuseNewer(r), c.refuseRestore(r)) },
 	}
 	defer world.Close()
-	return epoch.Run(ctx, epoch.AfterOutage(world, outageEnd, c.keys, c.Logger), c.keys, c.Logger)
+	mended := epoch.Mending(world, c.Client, c.keys, c.Logger)
+	return epoch.Run(ctx, epoch.AfterOutage(mended, outageEnd, c.keys, c.Logger), c.keys, c.Logger)
 }

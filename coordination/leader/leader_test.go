@@ -57,6 +57,13 @@ func (f *fixture) put(path, value string) {
 	require.NoError(f.t, err)
 }
 
+// destroy is put, and leaves no history to take the earlier value from.
+func (f *fixture) destroy(path, value string) {
+	f.put(path, value)
+	_, err := f.Client.Compact(f.t.Context(), f.get(path).Kvs[0].ModRevision)
+	require.NoError(f.t, err)
+}
+
 func (f *fixture) get(path string) *clientv3.GetResponse {
 	response, err := f.Client.Get(f.t.Context(), records.DefaultPrefix+path, clientv3.WithPrefix())
 	require.NoError(f.t, err)
@@ -230,11 +237,11 @@ func TestDamagedRecordsArePutRight(t *testing.T) {
 		for _, whileLeading := range []bool{true, false} {
 			t.Run(fmt.Sprint(path, " ", whileLeading), func(t *testing.T) {
 				f := settle(t, plain)
-				if !whileLeading {
+				if whileLeading {
+					f.put(path, "garbage")
+				} else {
 					f.stopLeader()
-				}
-				f.put(path, "garbage")
-				if !whileLeading {
+					f.destroy(path, "garbage")
 					f.takeOver()
 				}
 				f.eventually(func() bool { return string(f.get(path).Kvs[0].Value) != "garbage" })

@@ -91,7 +91,7 @@ func TestH13GarbageInAReservationsStatusHasItJudgedAgain(t *testing.T) {
 	f := startBookable(t, untilStopped)
 	first := f.reserveAnHour("first")
 	f.stopLeader()
-	f.put(statusOfFirst, "{")
+	f.destroy(statusOfFirst, "{")
 	f.put("results/status/reservations/ana/stray", `{"format": 1, "state": "accepted"}`)
 	f.takeOver()
 	require.Equal(t, first.Verdict, f.reserveAnHour("first").Verdict)

@@ -77,10 +77,10 @@ var kinds = []kind{
 	{"compact", 3, 0, part("storage"), compact, false},
 	{"fill the quota", 1, brief, part("storage"), fillQuota, false},
 	{"garbage in stray keys", 1, brief, part("garbage"), strayKeys, false},
-	{"garbage over a spec", 2, brief, part("garbage"), overwrite(specFolders...), false},
-	{"garbage over a leased key", 2, 0, part("garbage"), overwrite(leasedFolders...), false},
-	{"garbage over a result", 3, 0, part("garbage"), overwrite(resultFolders...), false},
-	{"garbage over results for the next leader", 3, brief, theLeader, damageUnseen, false},
+	{"garbage over a spec", 2, brief, part("garbage"), damageSpec, false},
+	{"garbage over a leased key", 2, 0, part("garbage"), damageLeased, false},
+	{"garbage over results", 2, 0, part("garbage"), damageResults, false},
+	{"garbage over results for the next leader", 2, 0, theLeader, damageUnseen, false},
 }
 
 func each(nodes []*node, part string) (targets []target) {
@@ -246,6 +246,8 @@ func stallPeer(f *fault) (heal func()) {
 
 // compact goes as far as the recorder has read, and so past every other watcher that lags.
 func compact(f *fault) (heal func()) {
+	f.compacting.Lock()
+	defer f.compacting.Unlock()
 	f.insist(func(ctx context.Context) error {
 		if _, err := f.Client.Compact(ctx, f.Recorded()); !errors.Is(err, rpctypes.ErrCompacted) {
 			return err
@@ -258,6 +260,7 @@ func compact(f *fault) (heal func()) {
 // fillQuota writes until etcd refuses, and later deletes it all. Only the members' own upkeep gives the room back.
 func fillQuota(f *fault) (heal func()) {
 	const folder = "ballast/"
+	f.compacting.Lock()
 	ballast := strings.Repeat("x", 256<<10)
 	for i, full := 0, false; !full && !f.t.Failed(); i++ {
 		f.insist(func(ctx context.Context) error {
@@ -269,6 +272,7 @@ func fillQuota(f *fault) (heal func()) {
 		})
 	}
 	return func() {
+		defer f.compacting.Unlock()
 		f.insist(func(ctx context.Context) error {
 			_, err := f.Client.Delete(ctx, folder, clientv3.WithPrefix())
 			if err == nil {

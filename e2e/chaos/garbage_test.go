@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -19,8 +18,14 @@ func (f *fault) garbage(was []byte) string {
 	return pick(f.Rand, "\x1b[2J\x00\xff"+noise, string(was[:len(was)/2])+"\n"+noise, `{"format": "`+noise+`"}`, "["+noise+"]", noise)
 }
 
-func ifValue(key, value string, write clientv3.Op) clientv3.Op {
-	return clientv3.OpTxn([]clientv3.Cmp{clientv3.Compare(clientv3.Value(key), "=", value)}, []clientv3.Op{write}, nil)
+func hasValue(key, value string) clientv3.Cmp {
+	return clientv3.Compare(clientv3.Value(key), "=", value)
+}
+
+func (f *fault) writeIf(key, value string, write clientv3.Op) {
+	f.insist(func(ctx context.Context) error {
+		return f.writeForeign(ctx, clientv3.OpTxn([]clientv3.Cmp{hasValue(key, value)}, []clientv3.Op{write}, nil))
+	})
 }
 
 // strayKeys writes under names that nothing has, and later deletes what the leader has not.
@@ -35,56 +40,68 @@ func strayKeys(f *fault) (heal func()) {
 	}
 	return func() {
 		for key, value := range written {
-			f.insist(func(ctx context.Context) error {
-				return f.writeForeign(ctx, ifValue(key, value, clientv3.OpDelete(key)))
-			})
+			f.writeIf(key, value, clientv3.OpDelete(key))
 		}
 	}
 }
 
-// overwrite damages a record in one of some folders. A spec is later put back, as an operator would; the rest is up to its owner.
-func overwrite(folders ...string) func(*fault) func() {
-	return func(f *fault) (heal func()) {
-		var victim mirror.Record
-		f.insist(func(ctx context.Context) error {
-			found, err := f.Client.Get(ctx, keys.Prefix()+pick(f.Rand, folders...), clientv3.WithPrefix())
-			if err != nil {
-				return err
-			} else if len(found.Kvs) == 0 {
-				return errors.New("there is no such record")
-			}
-			victim = pick(f.Rand, mirror.Records(found.Kvs)...)
-			return nil
-		})
-		garbage, isSpec := f.garbage(victim.Value), slices.Contains(specFolders, folders[0])
-		guard := clientv3.Compare(clientv3.CreateRevision(victim.Key), "=", victim.Created)
-		if isSpec { // or a later spec would be lost when this one is put back
-			guard = clientv3.Compare(clientv3.ModRevision(victim.Key), "=", victim.Modified)
+// overwrite damages a record in one of some folders, and leaves it on its lease. It does nothing if the record changes first.
+func (f *fault) overwrite(folders []string) (victim mirror.Record, garbage string) {
+	f.insist(func(ctx context.Context) error {
+		found, err := f.Client.Get(ctx, keys.Prefix()+pick(f.Rand, folders...), clientv3.WithPrefix())
+		if err != nil {
+			return err
+		} else if len(found.Kvs) == 0 {
+			return errors.New("there is no such record")
 		}
-		f.note(victim.Key)
-		f.insist(func(ctx context.Context) error {
-			return f.writeForeign(ctx, clientv3.OpTxn([]clientv3.Cmp{guard}, []clientv3.Op{clientv3.OpPut(victim.Key, garbage, clientv3.WithIgnoreLease())}, nil))
-		})
-		return func() {
-			if isSpec {
-				f.insist(func(ctx context.Context) error {
-					return f.writeForeign(ctx, ifValue(victim.Key, garbage, clientv3.OpPut(victim.Key, string(victim.Value))))
-				})
-			}
+		victim = pick(f.Rand, mirror.Records(found.Kvs)...)
+		return nil
+	})
+	f.note(victim.Key)
+	garbage = f.garbage(victim.Value)
+	f.writeIf(victim.Key, string(victim.Value), clientv3.OpPut(victim.Key, garbage, clientv3.WithIgnoreLease()))
+	return victim, garbage
+}
+
+// damageSpec later puts the spec back, as an operator would.
+func damageSpec(f *fault) (heal func()) {
+	victim, garbage := f.overwrite(specFolders)
+	return func() { f.writeIf(victim.Key, garbage, clientv3.OpPut(victim.Key, string(victim.Value))) }
+}
+
+func damageLeased(f *fault) (heal func()) {
+	f.overwrite(leasedFolders)
+	return func() {}
+}
+
+// damageResults requires a leader to put them right. Until then etcd's history may have the only copy, so no fault compacts it.
+func damageResults(f *fault) (heal func()) {
+	f.compacting.Lock()
+	written := map[string]string{}
+	for range 3 {
+		victim, garbage := f.overwrite(resultFolders)
+		written[victim.Key] = garbage
+	}
+	return func() {
+		defer f.compacting.Unlock()
+		for key, garbage := range written {
+			f.insist(func(ctx context.Context) error {
+				stored, err := f.Client.Txn(ctx).If(hasValue(key, garbage)).Commit()
+				if err == nil && stored.Succeeded {
+					return fmt.Errorf("%s is still damaged", key)
+				}
+				return err
+			})
 		}
 	}
 }
 
 // damageUnseen pauses the leader first, so that it is the next one that finds the damage.
 func damageUnseen(f *fault) (heal func()) {
-	leader := f.nodes[0].name
-	heal = pause(f)
-	timer := time.AfterFunc(pastLease, heal) // etcd may need its member for a quorum
-	defer timer.Stop()
-	for range 3 {
-		overwrite(resultFolders...)(f)
-	}
-	f.insist(func(ctx context.Context) error { return f.Admin.Depose(ctx, leader) })
+	time.AfterFunc(brief, pause(f)) // etcd may need its member for a quorum
+	defer time.Sleep(brief)
+	heal = damageResults(f)
+	f.insist(func(ctx context.Context) error { return f.Admin.Depose(ctx, f.nodes[0].name) })
 	return heal
 }
 

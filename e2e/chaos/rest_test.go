@@ -41,6 +41,9 @@ func (c *crowd) settle() {
 			before = revision
 			require.True(c.t, retry.Sleep(ctx, lull), "the cluster says that it is settled, and goes on writing")
 		} else {
+			for _, w := range status.Waiting {
+				require.NotContains(c.t, []string{"s1", "s4"}, w.Set, "a set that needs no resources waits: %v", w)
+			}
 			return
 		}
 	}

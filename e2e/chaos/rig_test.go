@@ -80,6 +80,8 @@ type rig struct {
 	// users has links but no process.
 	users *node
 	rests []promise.Rest
+	// compacting is held by a fault that compacts etcd, or that needs its history.
+	compacting sync.Mutex
 
 	mu       sync.Mutex
 	visitors []*node // holders that join for a while
