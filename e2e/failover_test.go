@@ -13,6 +13,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/e2e/harness"
+	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/internal/testproxy"
 )
 
@@ -231,4 +232,44 @@ func statusOf(ctx context.Context, url string) int {
 	}
 	defer response.Body.Close()
 	return response.StatusCode
+}
+
+func TestWorkersAreOnLeasesThatAFrozenEtcdLeaderDoesNotKnow(t *testing.T) {
+	t.Parallel()
+	c := harness.StartCluster(t, harness.Options{Coordinators: 3})
+	startWorkers(c, 2, "--ttl", "15s")
+	c.Apply("orders", 4, 2)
+	before := c.Settle(2)
+	known := leasesOfWorkers(c)
+	frozen := slices.IndexFunc(c.Endpoints, func(endpoint string) bool {
+		status, err := c.Client.Status(t.Context(), endpoint)
+		return err == nil && status.Leader == status.Header.MemberId
+	})
+
+	began := time.Now()
+	c.Coordinators[frozen].Signal(syscall.SIGSTOP)
+	forget(c, frozen)
+	harness.Eventually(t, "no key is on a lease that it knows", func() bool {
+		return !slices.ContainsFunc(leasesOfWorkers(c), func(id clientv3.LeaseID) bool { return slices.Contains(known, id) })
+	})
+	// Whether it revokes them on waking is a race inside etcd, so the test does that for it.
+	for _, id := range known {
+		require.NoError(t, lease.Revoke(t.Context(), c.Client, id))
+	}
+	c.Coordinators[frozen].Signal(syscall.SIGCONT)
+
+	require.Equal(t, before, c.Settle(2))
+	require.Empty(t, c.History().Since(began))
+	c.RequirePromises()
+}
+
+// leasesOfWorkers has the lease of each registration and report.
+func leasesOfWorkers(c *harness.Cluster) (leases []clientv3.LeaseID) {
+	all, _ := c.Read()
+	for _, r := range all {
+		if r.Lease != clientv3.NoLease && !strings.Contains(r.Key, "/election/") {
+			leases = append(leases, r.Lease)
+		}
+	}
+	return leases
 }

@@ -74,11 +74,21 @@ func (s *State) apply(r record, revision int64) {
 
 	if s.keys.IsInput(r.Key) {
 		if s.revision = revision; r.Exists() {
-			s.inputs[r.Key] = r.Modified
+			s.inputs[r.Key] = lastChange(r)
 		} else {
 			delete(s.inputs, r.Key)
 		}
 	}
+}
+
+// lastChange passes over the rewrites of a registration that say nothing new, such as to put it on another lease.
+func lastChange(r record) int64 {
+	if r.key.Kind == records.Registration {
+		if worker, err := records.DecodeWorker(r.key, r.Value); err == nil && !worker.Leaving && len(worker.OnDisk) == 0 {
+			return r.Created
+		}
+	}
+	return r.Modified
 }
 
 func (s *State) note(r record, err error) {

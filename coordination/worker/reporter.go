@@ -42,6 +42,11 @@ func (r *reporter) run(ctx context.Context) error {
 		case <-r.self.changed:
 			r.fence.Put = r.putRegistration()
 			err = r.fence.Raise(ctx)
+		case <-r.lease.Outdated():
+			err = r.lease.Replace(ctx, func() error {
+				r.fence.Put = r.putRegistration()
+				return r.rewrite(ctx)
+			})
 		case <-feed.Ready():
 			// Someone else has deleted or overwritten the registration.
 			feed.Take()
@@ -49,10 +54,8 @@ func (r *reporter) run(ctx context.Context) error {
 				err = batch.ErrFenced
 			}
 		}
-		for errors.Is(err, batch.ErrFenced) {
-			if err = r.fence.Raise(ctx); err == nil {
-				err = r.report(ctx, true)
-			}
+		if errors.Is(err, batch.ErrFenced) {
+			err = r.rewrite(ctx)
 		}
 		if errors.Is(err, batch.ErrNotOwner) {
 			return ErrLeaseLost
@@ -60,6 +63,17 @@ func (r *reporter) run(ctx context.Context) error {
 			return fmt.Errorf("report: %w", err)
 		}
 	}
+}
+
+// rewrite puts the registration and every report again.
+func (r *reporter) rewrite(ctx context.Context) error {
+	err := batch.ErrFenced
+	for errors.Is(err, batch.ErrFenced) {
+		if err = r.fence.Raise(ctx); err == nil {
+			err = r.report(ctx, true)
+		}
+	}
+	return err
 }
 
 func (r *reporter) report(ctx context.Context, all bool) error {

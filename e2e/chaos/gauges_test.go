@@ -46,7 +46,7 @@ var (
 		outsiderMemory, holderMemory, holderHeap, holderGoroutines,
 		// The file has room for a minute or two of history, unless it has just been defragmented.
 		{name: "etcd, file MiB", metric: "etcd_mvcc_db_total_size_in_bytes", unit: mebibyte, slack: 8},
-		{name: "etcd, MiB in use when compacted", metric: "etcd_mvcc_db_total_size_in_use_in_bytes", unit: mebibyte, slack: 0.5, lowest: true},
+		{name: "etcd, MiB in use when compacted", metric: "etcd_mvcc_db_total_size_in_use_in_bytes", unit: mebibyte, slack: 1, lowest: true},
 		{name: "etcd, keys", metric: "etcd_debugging_mvcc_keys_total", unit: 1, slack: 20},
 	}
 )

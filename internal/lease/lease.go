@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -34,13 +35,16 @@ type Config struct {
 
 // A Lease is renewed until it is revoked, abandoned or found to have gone.
 type Lease struct {
+	// ID changes only in Replace.
 	ID  clientv3.LeaseID
 	TTL time.Duration
 
-	config  Config
-	stop    context.CancelFunc
-	stopped chan struct{}
-	life    *Hold
+	config   Config
+	stop     context.CancelFunc
+	stopped  chan struct{}
+	life     *Hold
+	kept     atomic.Pointer[kept]
+	outdated chan struct{}
 
 	mu       sync.Mutex
 	hold     *Hold
@@ -54,24 +58,31 @@ type Lease struct {
 func Grant(ctx context.Context, config Config) (*Lease, error) {
 	l := &Lease{
 		config: config, stopped: make(chan struct{}), life: untimedHold(), regained: make(chan struct{}, 1), graces: map[*Hold]time.Duration{},
+		outdated: make(chan struct{}, 1),
 	}
-	var sent time.Time
-	err := retry.Do(ctx, config.Logger, "get a lease from etcd", func(ctx context.Context) error {
-		sent = time.Now()
-		granted, err := config.Client.Grant(ctx, int64(math.Ceil(config.TTL.Seconds())))
-		if err == nil {
-			l.ID, l.TTL = granted.ID, time.Duration(granted.TTL)*time.Second
-		}
-		return err
-	})
+	granted, sent, err := l.grant(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("get a lease: %w", err)
+		return nil, err
 	}
+	l.ID, l.TTL = granted.ID, time.Duration(granted.TTL)*time.Second
+	l.kept.Store(&kept{ids: []clientv3.LeaseID{l.ID}, term: granted.RaftTerm})
 	l.extend(sent)
 	<-l.regained // the first hold is not a regained one
 	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go l.keep(ctx, sent)
 	return l, nil
+}
+
+func (l *Lease) grant(ctx context.Context) (granted *clientv3.LeaseGrantResponse, sent time.Time, err error) {
+	err = retry.Do(ctx, l.config.Logger, "get a lease from etcd", func(ctx context.Context) (err error) {
+		sent = time.Now()
+		granted, err = l.config.Client.Grant(ctx, int64(math.Ceil(l.config.TTL.Seconds())))
+		return err
+	})
+	if err != nil {
+		return nil, sent, fmt.Errorf("get a lease: %w", err)
+	}
+	return granted, sent, nil
 }
 
 // Hold returns the latest stretch of time over which the lease has been sure. It may have ended.
@@ -102,7 +113,11 @@ func (l *Lease) Revoke(ctx context.Context) error {
 	l.Abandon()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), retry.AttemptTimeout)
 	defer cancel()
-	return Revoke(ctx, l.config.Client, l.ID)
+	var errs []error
+	for _, id := range l.kept.Load().ids {
+		errs = append(errs, Revoke(ctx, l.config.Client, id))
+	}
+	return errors.Join(errs...)
 }
 
 // Revoke ends any lease, trying until the context ends. One that has gone already is no error.
@@ -120,7 +135,9 @@ func Revoke(ctx context.Context, client clientv3.Lease, id clientv3.LeaseID) err
 }
 
 type answer struct {
+	of   *kept
 	sent time.Time
+	term uint64
 	err  error
 }
 
@@ -130,7 +147,7 @@ func (l *Lease) keep(ctx context.Context, last time.Time) {
 	defer close(l.stopped)
 	defer func() { l.finish(last) }()
 	defer l.stop()
-	answers, r := make(chan answer), newRenewer(l.config.Client, l.ID, l.TTL)
+	answers, r := make(chan answer), newRenewer(l.config.Client, l.TTL)
 	due := time.NewTimer(time.Until(last.Add(l.TTL / 5)))
 	defer due.Stop()
 	for {
@@ -141,8 +158,12 @@ func (l *Lease) keep(ctx context.Context, last time.Time) {
 			due.Reset(l.TTL / 15)
 			go l.renew(ctx, r, answers)
 		case a := <-answers:
-			if errors.Is(a.err, rpctypes.ErrLeaseNotFound) {
+			if a.of != l.kept.Load() {
+				continue
+			} else if errors.Is(a.err, rpctypes.ErrLeaseNotFound) {
 				return
+			} else if a.term > a.of.term {
+				signal(l.outdated)
 			}
 			if a.err == nil && a.sent.After(last) {
 				last = a.sent
@@ -154,8 +175,16 @@ func (l *Lease) keep(ctx context.Context, last time.Time) {
 }
 
 func (l *Lease) renew(ctx context.Context, r *renewer, answers chan<- answer) {
+	of := l.kept.Load()
+	a := r.renew(ctx, of.ids[0])
+	for _, id := range of.ids[1:] {
+		if a.err == nil {
+			a.err = r.renew(ctx, id).err
+		}
+	}
+	a.of = of
 	select {
-	case answers <- r.renew(ctx):
+	case answers <- a:
 	case <-ctx.Done():
 	}
 }
@@ -173,8 +202,12 @@ func (l *Lease) extend(sent time.Time) {
 		return
 	}
 	l.hold = newHold(deadline, nil)
+	signal(l.regained)
+}
+
+func signal(event chan struct{}) {
 	select {
-	case l.regained <- struct{}{}:
+	case event <- struct{}{}:
 	default:
 	}
 }

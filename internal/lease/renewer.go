@@ -16,7 +16,6 @@ import (
 // A stream whose auth token has expired fails once, and the next has a new token.
 type renewer struct {
 	client *clientv3.Client
-	id     clientv3.LeaseID
 	ttl    time.Duration
 	idle   chan *stream
 	// opening has a place for each member. When many log in at once etcd is slow, and more logins would make it slower.
@@ -28,8 +27,8 @@ type stream struct {
 	close context.CancelFunc
 }
 
-func newRenewer(client *clientv3.Client, id clientv3.LeaseID, ttl time.Duration) *renewer {
-	return &renewer{client: client, id: id, ttl: ttl, idle: make(chan *stream, 1), opening: make(chan struct{}, max(1, len(client.Endpoints())))}
+func newRenewer(client *clientv3.Client, ttl time.Duration) *renewer {
+	return &renewer{client: client, ttl: ttl, idle: make(chan *stream, 1), opening: make(chan struct{}, max(1, len(client.Endpoints())))}
 }
 
 func (r *renewer) patience() time.Duration { return r.ttl * 2 / 5 }
@@ -37,18 +36,18 @@ func (r *renewer) patience() time.Duration { return r.ttl * 2 / 5 }
 var errOpening = errors.New("earlier renewals are still opening their streams")
 
 // renew may be called while other calls are under way. Streams last no longer than the context.
-func (r *renewer) renew(ctx context.Context) answer {
+func (r *renewer) renew(ctx context.Context, id clientv3.LeaseID) answer {
 	conn := r.client.ActiveConnection()
 	if conn == nil { // etcd is in this process
 		ctx, cancel := context.WithTimeout(ctx, r.patience())
 		defer cancel()
 		a := answer{sent: time.Now()}
-		_, a.err = r.client.KeepAliveOnce(ctx, r.id)
+		_, a.err = r.client.KeepAliveOnce(ctx, id)
 		return a
 	}
 	select {
 	case s := <-r.idle:
-		if a := r.renewOn(s); a.err == nil {
+		if a := r.renewOn(s, id); a.err == nil {
 			return a
 		}
 	default:
@@ -57,7 +56,7 @@ func (r *renewer) renew(ctx context.Context) answer {
 	if err != nil {
 		return answer{err: err}
 	}
-	return r.renewOn(s)
+	return r.renewOn(s, id)
 }
 
 func (r *renewer) open(ctx context.Context, conn *grpc.ClientConn) (*stream, error) {
@@ -78,9 +77,9 @@ func (r *renewer) open(ctx context.Context, conn *grpc.ClientConn) (*stream, err
 }
 
 // renewOn keeps the stream only if it has answered, so an answer is always to the last renewal sent on it.
-func (r *renewer) renewOn(s *stream) answer {
+func (r *renewer) renewOn(s *stream, id clientv3.LeaseID) answer {
 	a, timeout := answer{sent: time.Now()}, time.AfterFunc(r.patience(), s.close)
-	if a.err = s.exchange(r.id); timeout.Stop() && a.err == nil {
+	if a.term, a.err = s.exchange(id); timeout.Stop() && a.err == nil {
 		select {
 		case r.idle <- s:
 			return a
@@ -91,13 +90,13 @@ func (r *renewer) renewOn(s *stream) answer {
 	return a
 }
 
-func (s *stream) exchange(id clientv3.LeaseID) error {
+func (s *stream) exchange(id clientv3.LeaseID) (term uint64, _ error) {
 	if err := s.Send(&etcdserverpb.LeaseKeepAliveRequest{ID: int64(id)}); err != nil {
-		return err
+		return 0, err
 	}
 	response, err := s.Recv()
 	if err == nil && response.TTL <= 0 {
-		return rpctypes.ErrLeaseNotFound
+		return 0, rpctypes.ErrLeaseNotFound
 	}
-	return rpctypes.Error(err)
+	return response.GetHeader().GetRaftTerm(), rpctypes.Error(err)
 }
