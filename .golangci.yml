@@ -34,7 +34,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # Tests run the project's own programs, on files and seeds of their own choosing.
-      - path: _test\.go|e2e/harness/
+      - path: _test\.go|e2e/
         linters: [gosec]
 formatters:
   enable: [gofumpt, goimports]

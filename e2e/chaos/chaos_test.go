@@ -63,7 +63,7 @@ var signs = map[string]string{
 func (r run) judge(out io.Writer) (work map[string]int) {
 	r.storm.requireNoCrash()
 	history := r.history()
-	assert.NoError(r.t, promise.Check(history))
+	assert.NoError(r.t, promise.Check(history)) //nolint:testifylint // the figures are wanted either way
 
 	work = r.crowd.done.counts
 	work["revisions"], work["acknowledged writes"], work["rests"] = len(history.Commits), len(history.Acks), len(history.Rests)

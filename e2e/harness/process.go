@@ -59,7 +59,7 @@ func Start(tb testing.TB, name, program string, args ...string) *Process {
 // StartIn is Start for a process whose output is left in a new folder under another, and not shown. An empty one means Start.
 func StartIn(tb testing.TB, logs, name, program string, args ...string) *Process {
 	tb.Helper()
-	dir, err := os.MkdirTemp(cmp.Or(logs, tb.TempDir()), name+"-")
+	dir, err := os.MkdirTemp(cmp.Or(logs, tb.TempDir()), name+"-") //nolint:usetesting // the caller may keep it
 	require.NoError(tb, err)
 	p := &Process{Name: name, tb: tb, cmd: command(program, args...), dir: dir, logs: logs, exited: make(chan struct{})}
 	stdout, err := os.Create(filepath.Join(p.dir, "stdout"))

@@ -158,11 +158,12 @@ func (l *Lease) keep(ctx context.Context, last time.Time) {
 			due.Reset(l.TTL / 15)
 			go l.renew(ctx, r, answers)
 		case a := <-answers:
-			if a.of != l.kept.Load() {
+			switch {
+			case a.of != l.kept.Load():
 				continue
-			} else if errors.Is(a.err, rpctypes.ErrLeaseNotFound) {
+			case errors.Is(a.err, rpctypes.ErrLeaseNotFound):
 				return
-			} else if a.term > a.of.term {
+			case a.term > a.of.term:
 				signal(l.outdated)
 			}
 			if a.err == nil && a.sent.After(last) {
