@@ -49,8 +49,10 @@ func (b *Book) accept(r *Reservation, t *trial) {
 		r.request.Position = old.request.Position
 		b.abandon(old)
 	}
-	if e.inForce, e.reason = r, r.lossReason(); e.shortSince != 0 {
-		b.suspects.add(e)
+	if e.inForce = r; e.shortSince == 0 {
+		e.reason = r.lossReason()
+	} else {
+		b.suspects.add(e) // it is at risk, for the same reason, until the next review
 	}
 	b.touch(e)
 	b.log(e, "accepted", r.summary())

@@ -15,6 +15,7 @@ func (p *Planner) claimRoom() {
 			continue
 		}
 		left := s.target.Unplaced()
+		p.homeless = true
 		for _, w := range p.filledByTasks(s) {
 			replicas, planned := p.balancer.Holds(w.id)
 			lasting := p.jobs.Lasting(w.Name)
@@ -29,6 +30,13 @@ func (p *Planner) claimRoom() {
 				break
 			}
 		}
+	}
+}
+
+// doubtClaims follows a change to what tasks or bookings have, after which other workers may be the ones to clear.
+func (p *Planner) doubtClaims() {
+	if p.homeless && p.claimsDue.IsZero() {
+		p.claimsDue = p.now.Add(offerPause)
 	}
 }
 

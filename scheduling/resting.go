@@ -7,10 +7,10 @@ import (
 	"github.com/coordinator/coordinator/scheduling/handoff"
 )
 
-// Inherit says, after a takeover, that the last leader had settled on these very specs and workers.
+// Inherit says, after a takeover, that the last leader had settled on these very specs and workers, or that this is no longer so.
 // Where sizes differ or tasks have freed room, a fresh solve may find a slightly better answer than the one
 // that it had repaired its way to. Nothing is moved for that until the balancer has another cause to run.
-func (p *Planner) Inherit() { p.inherited = true }
+func (p *Planner) Inherit(settled bool) { p.inherited = settled }
 
 // isAtRest reports whether nothing is on its way, or has been held back.
 func (p *Planner) isAtRest() bool {

@@ -19,6 +19,9 @@ type sharing struct {
 	uncounted bool // the ledgers leave tasks out while no set needs resources
 	reshared  []*worker
 	claiming  bool // some worker is being cleared for a replica
+	// While replicas are homeless, the claims for them are made afresh at claimsDue, if that is not zero.
+	homeless  bool
+	claimsDue time.Time
 	// withheld says that the balancer has room to hear of, which it will at nextOffer.
 	withheld  bool
 	nextOffer time.Time
@@ -71,6 +74,7 @@ func (p *Planner) takeTaskUse() {
 		}
 		p.countTasks(w)
 		p.free(w)
+		p.doubtClaims()
 		p.unoffered[w] = true
 		p.withheld = p.withheld || w.admitted && !p.balancer.Pending() && p.wasShort(w)
 	}
@@ -85,9 +89,9 @@ const offerPause = 10 * time.Second
 
 func (s *sharing) offerDue() time.Time {
 	if !s.withheld {
-		return time.Time{}
+		return s.claimsDue
 	}
-	return s.nextOffer
+	return moment.Earliest(s.claimsDue, s.nextOffer)
 }
 
 func (p *Planner) countTasks(w *worker) {
@@ -141,6 +145,7 @@ func (p *Planner) noteRebooked() {
 	for _, name := range p.reservations.TakeRebooked() {
 		if w := p.workers[name]; w != nil {
 			w.booked, p.unoffered[w] = p.reservations.Booked(name, p.now), true
+			p.doubtClaims()
 			if p.free(w); w.claimed != nil {
 				p.sharedAt = -1 // the room may never be the replica's
 			}
@@ -181,6 +186,9 @@ func (p *Planner) reshare(w *worker) {
 
 // setAside tells placement what replicas need of each worker: what they should have and, unless this is a plan, what they have.
 func (p *Planner) setAside(live bool) {
+	if !p.claimsDue.IsZero() && !p.now.Before(p.claimsDue) {
+		p.claimsDue, p.sharedAt = time.Time{}, -1
+	}
 	if p.jobs.Open() == 0 {
 		for _, w := range lists.Take(&p.reshared) {
 			w.reshared, p.sharedAt = false, -1
@@ -188,7 +196,7 @@ func (p *Planner) setAside(live bool) {
 		return
 	}
 	if p.sharedAt != p.solves && (len(p.sizes) > 0 || p.sharedAt < 0) {
-		p.sharedAt, p.claiming = p.solves, false
+		p.sharedAt, p.claiming, p.homeless = p.solves, false, false
 		for _, w := range p.workers {
 			w.claimed = nil
 			p.reshare(w)

@@ -13,7 +13,7 @@ import (
 // retarget brings the balancer up to date, and marks the partitions whose target has changed.
 func (p *Planner) retarget() {
 	keep := p.inherited && p.isAtRest()
-	p.inherited = false
+	p.inherited = keep
 	p.takeTaskUse()
 	if p.fleetChanged || p.replan {
 		// A move that has not begun is only a plan, and must not be taken for a replica that is there.

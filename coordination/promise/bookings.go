@@ -72,13 +72,24 @@ func (a *archive) standsOrSaysWhy(id model.ReservationID, was *model.Reservation
 	case status.Judged != was.Judged || status.InForce.Every != 0:
 		return nil
 	case status.State == model.AtRisk || status.State == model.Dropped:
-		if i, _ := slices.BinarySearch(a.capacityChanges, int64(was.Created)); i == len(a.capacityChanges) || a.capacityChanges[i] > view {
+		if !a.mayHaveLost(int64(was.Created), view) {
 			return fmt.Errorf("it is %s, though no worker, set or queue has changed since it was made: %s", status.State, status.Reason)
 		}
 	case status.State == model.Accepted && was.State == model.Accepted && status.Reason == "" && !slices.Equal(times(was), times(status)):
 		return fmt.Errorf("its bookings moved from %v to %v, and it does not say why", times(was), times(status))
 	}
 	return nil
+}
+
+// mayHaveLost reports whether capacity changed between two revisions, or an older reservation had yet to make up for a loss.
+func (a *archive) mayHaveLost(after, until int64) bool {
+	for _, status := range a.verdicts.all(after) {
+		if status.value.State == model.AtRisk {
+			return true
+		}
+	}
+	i, _ := slices.BinarySearch(a.capacityChanges, a.view(after))
+	return i < len(a.capacityChanges) && a.capacityChanges[i] <= until
 }
 
 // times gives the bookings whatever their seats.
@@ -170,8 +181,10 @@ func (a *archive) bookingsAreUsed(rest Rest) error {
 		if len(jobs) != 1 || !isPlain(jobs[0], status.value.InForce) {
 			continue
 		}
-		for _, b := range unexpired(status.value, rest.To.Time) {
-			if b.Start.Before(rest.From.Time) {
+		// A task that is run again late in one booking also draws on the next, to have its whole duration.
+		bookings := unexpired(status.value, rest.To.Time)
+		for _, b := range bookings {
+			if b.Start.Before(rest.From.Time) && b.Start.Equal(bookings[0].Start) {
 				booked += b.Count
 			}
 		}

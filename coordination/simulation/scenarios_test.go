@@ -124,6 +124,9 @@ func TestRulesCountTheTasksOfAJobThatWasDeletedWithNoLeader(t *testing.T) {
 		c.settle(ttl)
 		c.loseLeader()
 		c.etcd.write(mirror.Record{Key: keys.Job(records.JobSpec, model.JobID{User: "ana", Name: "old"})})
+		c.workers[0].stalled = true
+		c.runFor(time.Second)
+		c.loseLeader()
 	})
 }
 

@@ -15,5 +15,5 @@ func (s *State) Inherit(status []byte) {
 			return
 		}
 	}
-	s.Planner.Inherit()
+	s.Planner.Inherit(true)
 }

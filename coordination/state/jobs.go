@@ -65,6 +65,7 @@ func (l *loader) restoreJob(r record) error {
 	accepted, err := records.DecodeJob(r.key, r.Value)
 	if err == nil && !spec.Exists() {
 		l.takeover.Jobs.Deleted(&accepted.Job)
+		l.deleted = append(l.deleted, r)
 		return nil
 	}
 	// The bad spec may be of a later job of the same name, which is not to run as the earlier did.
@@ -73,6 +74,15 @@ func (l *loader) restoreJob(r record) error {
 		l.acceptedJobs[id] = r.Value
 	}
 	return err
+}
+
+// keepDeleted keeps the specs of deleted jobs for the next leader, while their tasks are stopping.
+func (l *loader) keepDeleted() {
+	for _, r := range l.deleted {
+		if id := r.key.JobID(); l.takeover.Jobs.Holds(id) {
+			l.acceptedJobs[id] = r.Value
+		}
+	}
 }
 
 func (l *loader) hasBegun(id model.JobID, run model.Incarnation) bool {

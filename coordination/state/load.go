@@ -19,6 +19,8 @@ type loader struct {
 	last records.ClusterRecord
 	// stale holds the results to delete unless the first cycle writes them again.
 	stale []string
+	// deleted are the accepted specs of jobs that have been.
+	deleted []record
 }
 
 // Load builds the state from all of a cluster's records at one revision. It also returns the keys of
@@ -50,6 +52,7 @@ func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, sta
 	for _, r := range unseen {
 		l.apply(r, revision)
 	}
+	l.keepDeleted()
 	l.takeover.Resume(l.last.Recovering)
 	l.takeover = nil
 	return l.State, l.stale, nil

@@ -40,6 +40,9 @@ func (s *State) Apply(changes []mirror.Record, revision int64) {
 		if !r.key.Kind.IsResult() {
 			s.apply(r, revision)
 		}
+		if !r.key.Kind.IsResult() && r.key.Kind != records.Candidate {
+			s.Planner.Inherit(false)
+		}
 	}
 }
 

@@ -18,10 +18,10 @@ const startSlack = 2 * time.Second
 // adopt covers the running tasks that a pact's bookings have room for, and reports whether it has covered any.
 func (b *Book) adopt(p *pact) (adopted bool) {
 	for _, h := range p.holds {
+		adopted = h.fresh && b.readopt(p, h) || adopted
+	}
+	for _, h := range p.holds {
 		before := len(h.draws)
-		if h.fresh {
-			b.readopt(p, h)
-		}
 		b.adoptInto(p, h)
 		h.fresh, adopted = false, adopted || len(h.draws) > before
 	}
@@ -30,14 +30,15 @@ func (b *Book) adopt(p *pact) (adopted bool) {
 }
 
 // readopt gives jobs back the covers that they had before a failover, or before the booking's seats changed.
-func (b *Book) readopt(p *pact, h *hold) {
+func (b *Book) readopt(p *pact, h *hold) (adopted bool) {
 	for j := range p.drawers(h) {
 		if d := j.status.Draw; d != nil && d.Tasks > j.covered {
-			exposed := b.exposed(j, h)
+			exposed := slices.DeleteFunc(b.exposed(j, h), func(t *task) bool { return t.draw != nil })
 			slices.SortStableFunc(exposed, func(x, y *task) int { return one(y.Booked) - one(x.Booked) })
 			b.adoptTasks(h, exposed[:min(len(exposed), d.Tasks-j.covered)])
 		}
 	}
+	return len(h.draws) > 0
 }
 
 // adoptInto leaves to each job's waiting tasks the room that they need, ahead of lower priorities.

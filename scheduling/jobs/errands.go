@@ -23,7 +23,12 @@ func (e errand) need(g *group, h *hold) int {
 	if e.suits != nil && !e.suits(g, h) {
 		return 0
 	}
-	return h.unlessLate(g, e.waiting(g), e.now)
+	wanted := func(g *group) int { return h.unlessLate(g, e.waiting(g), e.now) }
+	if n := wanted(g); n > 0 || !e.job.spec.Gang || e.waiting(g) == 0 {
+		return n
+	}
+	// A gang waits for a later booking whole, or not at all.
+	return e.waiting(g) * one(slices.ContainsFunc(e.groups, func(other *group) bool { return wanted(other) > 0 }))
 }
 
 // unlessLate leaves out of some tasks those that a booking which is about to start would give more time than one that is under way.

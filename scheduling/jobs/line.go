@@ -92,6 +92,9 @@ func (b *Book) round() (again bool) {
 	for _, made := range round.Claims {
 		b.stake(b.jobs[made.Job.ID()], made)
 	}
+	for _, c := range b.claims {
+		c.stale = c.stale || len(round.Placed) > 0 // it may have new borrowers
+	}
 	for placed := round.Placed; len(placed) > 0; {
 		n := 1
 		for n < len(placed) && placed[n].Job == placed[0].Job {

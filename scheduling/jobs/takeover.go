@@ -21,6 +21,9 @@ func (b *Book) TakeOver() *Takeover {
 	return &Takeover{book: b, begun: map[model.JobID]model.Incarnation{}, former: map[model.JobID]*model.Job{}}
 }
 
+// Holds reports whether a job has been found to have tasks.
+func (t *Takeover) Holds(id model.JobID) bool { return t.book.jobs[id] != nil && t.book.jobs[id].held > 0 }
+
 // Deleted takes in the last spec of a job that has been, since its rules bind until its tasks have stopped.
 func (t *Takeover) Deleted(spec *model.Job) { t.former[spec.ID()] = spec }
 

@@ -2,7 +2,6 @@ package place
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/coordinator/coordinator/model"
 )
@@ -37,8 +36,7 @@ func (j *Job) assess() (limited bool) {
 		}
 		return true
 	case l.closed || never && !j.isProvedOut():
-		j.setWake(time.Time{})
-		j.conclude(j.noRoom())
+		j.conclude(j.noRoom()) // its wake stands, or a verdict that is given between rounds might never be told
 	}
 	return false
 }
