@@ -40,7 +40,7 @@ func (p *Planner) keepSeats(changed []*partition) {
 				held.Seats[vacant], taken[w] = id, true
 			}
 		}
-		if held.Primary == balance.Nobody {
+		if handoff.Primary(part.copies) == nil {
 			held.Primary = target.Primary(index)
 		}
 		target.Put(index, held)

@@ -88,6 +88,11 @@ func (a *archive) mayHaveLost(after, until int64) bool {
 			return true
 		}
 	}
+	for name := range a.restrictions {
+		if a.restrictions.at(name, until).damaged {
+			return true // a new leader takes it for a cordon
+		}
+	}
 	i, _ := slices.BinarySearch(a.capacityChanges, a.view(after))
 	return i < len(a.capacityChanges) && a.capacityChanges[i] <= until
 }

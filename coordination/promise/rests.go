@@ -10,29 +10,26 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
+// checkFailoverMovesNothing lets a new leader start work that was waiting, but not stop or change anything that ran.
 func checkFailoverMovesNothing(a *archive) error {
 	for _, rest := range a.Rests {
 		if !rest.Failover {
 			continue
 		}
-		// The room that is kept for a partition that waits for its state is not stored, so work that waited may find some.
-		mayStart := a.awaitsState(rest.From.Revision)
-		isPage := func(kind records.Kind) bool { return kind == records.GrantPage || kind == records.TaskPage }
-		if err := a.stillness(rest, mayStart, func(kind records.Kind) bool { return isPage(kind) && !mayStart }); err != nil {
-			return err
+		from, to := rest.From.Revision, rest.To.Revision
+		for _, g := range slices.Concat(a.grants, a.withdrawals) {
+			if from < g.revision && g.revision <= to && (g.placed.revision <= from || g.replica != nil && g.replica.Voluntary != 0) {
+				return fmt.Errorf("%v was changed or moved during the rest from %d", g, from)
+			}
+		}
+		if i := slices.IndexFunc(a.Holds, func(h Hold) bool { return !rest.covers(h.From) && rest.covers(h.To) }); i >= 0 {
+			return fmt.Errorf("%s let go of %v during the rest from %d", a.Holds[i].Worker, a.Holds[i].unit(), from)
 		}
 	}
 	return nil
 }
 
-func (a *archive) awaitsState(revision int64) bool {
-	for _, status := range a.setStatuses.all(revision) {
-		if status.value.HadState != 0 && status.value.Unplaced > 0 {
-			return true
-		}
-	}
-	return false
-}
+func (r Rest) covers(t time.Time) bool { return t.After(r.From.Time) && t.Before(r.To.Time) }
 
 // checkQuietWhenSettled also requires that no result outlives its subject, or etcd would grow for ever.
 func checkQuietWhenSettled(a *archive) error {
@@ -40,8 +37,11 @@ func checkQuietWhenSettled(a *archive) error {
 		if rest.Failover {
 			continue
 		}
-		if err := a.stillness(rest, false, func(records.Kind) bool { return true }); err != nil {
-			return err
+		if commits := a.between(rest.From.Revision, rest.To.Revision); len(commits) > 0 {
+			return fmt.Errorf("revision %d wrote %s during the rest from %d", commits[0].Revision, commits[0].Changes[0].Key, rest.From.Revision)
+		}
+		if i := slices.IndexFunc(a.Holds, func(h Hold) bool { return rest.covers(h.From) || rest.covers(h.To) }); i >= 0 {
+			return fmt.Errorf("%s took up or let go of %v during the rest from %d", a.Holds[i].Worker, a.Holds[i].unit(), rest.From.Revision)
 		}
 		stored := a.stored(rest.To.Revision)
 		for key := range stored {
@@ -49,22 +49,6 @@ func checkQuietWhenSettled(a *archive) error {
 				return fmt.Errorf("%s is still there at revision %d, and %s is not", key, rest.To.Revision, subject)
 			}
 		}
-	}
-	return nil
-}
-
-// stillness requires that no key of some kinds was written during a rest, and that workers held the same throughout.
-func (a *archive) stillness(rest Rest, mayStart bool, counts func(records.Kind) bool) error {
-	for _, commit := range a.between(rest.From.Revision, rest.To.Revision) {
-		for _, change := range commit.Changes {
-			if counts(a.Keys.Parse(change.Key).Kind) {
-				return fmt.Errorf("revision %d wrote %s during the rest from %d", commit.Revision, change.Key, rest.From.Revision)
-			}
-		}
-	}
-	during := func(t time.Time) bool { return t.After(rest.From.Time) && t.Before(rest.To.Time) }
-	if i := slices.IndexFunc(a.Holds, func(h Hold) bool { return during(h.From) && !mayStart || during(h.To) && !during(h.From) }); i >= 0 {
-		return fmt.Errorf("%s took up or let go of %v during the rest from %d", a.Holds[i].Worker, a.Holds[i].unit(), rest.From.Revision)
 	}
 	return nil
 }

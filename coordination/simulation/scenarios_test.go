@@ -185,3 +185,21 @@ func TestTasksKeepTheirBookingAcrossAFailover(t *testing.T) {
 		c.applyJob(model.Job{Name: "urgent", Reservation: "r", Priority: 1, Groups: []model.Group{group("g", 2, 2)}})
 	})
 }
+
+func TestStateThatANewLeaderHasSeenIsRememberedByTheNext(t *testing.T) {
+	scenario(t, func(c *cluster) {
+		first, spec := c.addWorker("a", "r", 8), setOf(1, 1, 0)
+		c.applySet(spec)
+		c.settle(ttl)
+		c.loseLeader()
+		spec.RequireState = true
+		c.applySet(spec)
+		c.settle(ttl)
+		first.crash()
+		c.settle(time.Hour)
+		c.loseLeader()
+		empty := c.addWorker("b", "r", 8)
+		c.settle(time.Hour)
+		require.Empty(t, empty.replicas)
+	})
+}
