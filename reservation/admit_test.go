@@ -2,7 +2,6 @@ package reservation_test
 
 import (
 	"fmt"
-	"math"
 	"testing"
 	"time"
 
@@ -199,7 +198,7 @@ func TestUserAverageIsSearchedWithinAndRemembered(t *testing.T) {
 }
 
 func TestTheLargestAmountsDoNotOverflow(t *testing.T) {
-	all := model.Resources{"memory": math.MaxInt64}
+	all := model.Resources{"memory": model.MaxAmount}
 	w := newWorld(t)
 	w.unchecked = true
 	for _, name := range []string{"a", "b", "c"} {

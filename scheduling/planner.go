@@ -44,6 +44,7 @@ type Planner struct {
 	// What the next cycle has to look at.
 	fleetChanged bool
 	replan       bool // targets that have not been started on are to be chosen afresh
+	altered      bool // the takeover found other replicas than the statuses count
 	inherited    bool // see Inherit
 	staleSets    []*set
 	dirtySets    []*set

@@ -19,13 +19,12 @@ func (p *Planner) isAtRest() bool {
 			return false
 		}
 	}
-	return !p.paused && p.departing == 0
+	return !p.paused && !p.altered && p.departing == 0
 }
 
 // keepSeats takes back a solve's changes to some partitions. It lets stand the seats of those that wait for their state,
-// or if there are none, new replicas that there is room for already: a task may have ended while there was no leader.
+// and new replicas that there is room for already: a task may have ended while there was no leader.
 func (p *Planner) keepSeats(changed []*partition) {
-	waiting, taken := slices.ContainsFunc(changed, p.lacksState), map[*worker]bool{}
 	for _, part := range changed {
 		held, target, index := p.seatsOf(part), part.set.target, int(part.index)
 		if len(held.Seats) == 0 {
@@ -36,8 +35,12 @@ func (p *Planner) keepSeats(changed []*partition) {
 			if id == balance.Nobody || vacant < 0 || handoff.On(part.copies, id) != nil {
 				continue
 			}
-			if w := p.byID[id]; p.lacksState(part) || !waiting && !taken[w] && w.hasRoomFor(part.set.size) {
-				held.Seats[vacant], taken[w] = id, true
+			if w := p.byID[id]; p.lacksState(part) {
+				held.Seats[vacant] = id
+			} else if w.hasRoomFor(part.set.size) {
+				held.Seats[vacant] = id
+				p.claim(w, part.set.size, +1)
+				defer p.claim(w, part.set.size, -1)
 			}
 		}
 		if handoff.Primary(part.copies) == nil {

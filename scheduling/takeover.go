@@ -122,7 +122,7 @@ func (t *Takeover) Status(name string, status model.SetStatus) {
 	if s == nil || s.spec == nil {
 		return
 	}
-	s.shuns = status.Shunned
+	s.shuns, t.planner.altered = status.Shunned, t.planner.altered || status.Ready != int(s.tally.ready)
 	had := status.HadState == s.incarnation && s.spec.RequireState
 	if s.hadState = s.hadState || had; !had { // reports may have shown it already
 		return
