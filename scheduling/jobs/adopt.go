@@ -18,19 +18,19 @@ const startSlack = 2 * time.Second
 // adopt covers the running tasks that a pact's bookings have room for, and reports whether it has covered any.
 func (b *Book) adopt(p *pact) (adopted bool) {
 	for _, h := range p.holds {
-		adopted = h.fresh && b.readopt(p, h) || adopted
-	}
-	for _, h := range p.holds {
 		before := len(h.draws)
-		b.adoptInto(p, h)
+		if b.adoptInto(p, h); h.fresh {
+			b.readopt(p, h)
+		}
 		h.fresh, adopted = false, adopted || len(h.draws) > before
 	}
 	b.restartDoomed(p)
 	return adopted
 }
 
-// readopt gives jobs back the covers that they had before a failover, or before the booking's seats changed.
-func (b *Book) readopt(p *pact, h *hold) (adopted bool) {
+// readopt gives jobs back the covers that they had before a failover, or before the booking's seats changed,
+// even if a higher priority waits.
+func (b *Book) readopt(p *pact, h *hold) {
 	for j := range p.drawers(h) {
 		if d := j.status.Draw; d != nil && d.Tasks > j.covered {
 			exposed := slices.DeleteFunc(b.exposed(j, h), func(t *task) bool { return t.draw != nil })
@@ -38,7 +38,6 @@ func (b *Book) readopt(p *pact, h *hold) (adopted bool) {
 			b.adoptTasks(h, exposed[:min(len(exposed), d.Tasks-j.covered)])
 		}
 	}
-	return len(h.draws) > 0
 }
 
 // adoptInto leaves to each job's waiting tasks the room that they need, ahead of lower priorities.
@@ -102,7 +101,9 @@ func (b *Book) exposed(j *job, h *hold) (tasks []*task) {
 			tasks = b.appendExposed(tasks, h, g)
 		}
 	}
-	slices.SortFunc(tasks, func(x, y *task) int { return younger(y, x) })
+	// After a failover, a second cover for one task must not cost another its only one.
+	again := one(h.fresh && h.isUnderWay(b.now))
+	slices.SortFunc(tasks, func(x, y *task) int { return cmp.Or(again*(one(x.draw != nil)-one(y.draw != nil)), younger(y, x)) })
 	return tasks
 }
 
