@@ -15,6 +15,8 @@ type claim struct {
 	// stale says that something has changed since it was last weighed.
 	stale   bool
 	weighed bool
+	// overshadowed says that only a job of a higher priority kept it from taking its room back.
+	overshadowed bool
 	// promised is the latest time that it has been told to expect.
 	promised time.Time
 }
@@ -97,6 +99,7 @@ func (b *Book) outlasts(t *task, until time.Time) bool {
 func (b *Book) reviewClaims() (changed bool) {
 	for _, c := range slices.Clone(b.claims) {
 		pace, _ := b.paceOf(c)
+		c.stale = c.stale || c.overshadowed && !c.job.placed.Share().Overshadowed()
 		switch j := c.job; {
 		case j.placed.Waiting() == 0 || !j.spec.Gang || j.placed.Share().Outranked():
 			b.endClaim(j)

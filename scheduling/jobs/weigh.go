@@ -35,7 +35,7 @@ func (b *Book) weigh(c *claim) {
 			others = append(others, t)
 		}
 	}
-	c.stale = false
+	c.stale, c.overshadowed = false, false
 	pace, perTask := b.paceOf(c)
 	pace.spend(b.now, time.Duration(len(tasks)+len(b.hosts))*perTask)
 	if !share.MayStart() && !slices.ContainsFunc(borrowers, func(t *task) bool { return share.HeldBy(t.group.job.placed.Share()) }) {
@@ -51,8 +51,10 @@ func (b *Book) weigh(c *claim) {
 		}
 	}
 	forecast := b.forecast(j, borrowers)
-	if forecast.Enough() && b.mayComeBack(j) && !share.Overshadowed() && b.takeBack(c, borrowers) {
-		return
+	if forecast.Enough() && b.mayComeBack(j) {
+		if c.overshadowed = share.Overshadowed(); !c.overshadowed && b.takeBack(c, borrowers) {
+			return
+		}
 	}
 	until := b.foresee(forecast, borrowers, others)
 	if !b.cluster.HasPromises() && (until.IsZero() && !forecast.Enough() || !b.isWorthWaiting(c, slices.Concat(borrowers, others))) {
