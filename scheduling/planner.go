@@ -92,7 +92,7 @@ type Result struct {
 	Reservations Reservations
 	Jobs         jobs.Result
 	Notices      []Notice
-	// Settled means that every set and job is, and every reservation has been judged.
+	// Settled means that every set and job is, every reservation has been judged, and the balancer has been offered all freed room.
 	Settled bool
 	// Wake, unless zero, is when to run a cycle even if nothing changes.
 	Wake time.Time
@@ -157,7 +157,7 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	result.Settled = p.unsettled == 0 && !unfinished
 	var routesDue time.Time
 	result.Routes, routesDue = p.flushRoutes(result.Settled || p.mustRoute)
-	p.mustRoute, result.Settled = false, result.Settled && tasks.Settled && !booked.Pending
+	p.mustRoute, result.Settled = false, result.Settled && tasks.Settled && !booked.Pending && !p.withheld
 	if result.Wake = moment.Earliest(wake, tasks.Wake, booked.Wake, p.offerDue(), p.alarm, p.endOutage(), routesDue); unfinished {
 		result.Wake = now // the steps showed that the target has to change
 	}
