@@ -151,6 +151,7 @@ func TestSoak(t *testing.T) {
 		}
 		r.rage(began, began.Add(*soakFor/rounds*time.Duration(round+1)))
 		r.crowd.rest(3 * time.Second)
+		require.NoError(t, promise.Check(r.history())) // so that a breach ends the run early
 		t.Logf("after %v: %d faults, revision %d", time.Since(began).Round(time.Second), r.storm.injected.total(), r.Recorded())
 	}
 
