@@ -28,8 +28,8 @@ func scenario(t *testing.T, script func(*cluster)) {
 	})
 }
 
-func (c *cluster) addWorker(name, rack string, capacity int) *worker {
-	c.startWorker(model.Worker{Name: name, Labels: map[string]string{"rack": rack}, Capacity: memory(capacity)})
+func (c *cluster) addWorker(name string, capacity int) *worker {
+	c.startWorker(model.Worker{Name: name, Labels: map[string]string{"rack": "r"}, Capacity: memory(capacity)})
 	return c.workers[len(c.workers)-1]
 }
 
@@ -49,12 +49,12 @@ func setOf(partitions, replicas, size int) model.PartitionSet {
 
 func TestSecondEvictionDoesNotEndTheFirstOnesWait(t *testing.T) {
 	scenario(t, func(c *cluster) {
-		first := c.addWorker("w", "r", 8)
+		first := c.addWorker("w", 8)
 		c.applySet(setOf(1, 1, 0))
 		c.settle(ttl)
 		first.cutOff = true
 		c.evict(first)
-		second := c.addWorker("w", "r", 8)
+		second := c.addWorker("w", 8)
 		c.runFor(200 * time.Millisecond)
 		c.evict(second)
 		c.loseLeader()
@@ -64,14 +64,14 @@ func TestSecondEvictionDoesNotEndTheFirstOnesWait(t *testing.T) {
 
 func TestWorkerThatIsBackOnlyToLeaveIsGivenNothing(t *testing.T) {
 	scenario(t, func(c *cluster) {
-		first, spec := c.addWorker("a", "r", 8), setOf(1, 2, 0)
-		c.addWorker("b", "r", 8)
+		first, spec := c.addWorker("a", 8), setOf(1, 2, 0)
+		c.addWorker("b", 8)
 		spec.Grace = seconds(60)
 		c.applySet(spec)
 		c.settle(ttl)
 		first.crash()
 		c.runFor(2 * ttl)
-		again := c.addWorker("a", "r", 8)
+		again := c.addWorker("a", 8)
 		again.spec.Leaving = true
 		again.step()
 		c.leader.step()
@@ -82,7 +82,7 @@ func TestLoneReplicaServesOnWhileItsPlaceIsAway(t *testing.T) {
 	for away := range 2 {
 		t.Run(fmt.Sprint("worker ", away), func(t *testing.T) {
 			scenario(t, func(c *cluster) {
-				workers, spec := []*worker{c.addWorker("a", "r", 8), c.addWorker("b", "r", 8)}, setOf(2, 2, 0)
+				workers, spec := []*worker{c.addWorker("a", 8), c.addWorker("b", 8)}, setOf(2, 2, 0)
 				spec.Grace = seconds(60)
 				c.applySet(spec)
 				c.settle(ttl)
@@ -99,13 +99,13 @@ func TestLoneReplicaServesOnWhileItsPlaceIsAway(t *testing.T) {
 
 func TestRulesCountTheTasksOfAWorkerThatWentWithTheLeader(t *testing.T) {
 	scenario(t, func(c *cluster) {
-		first := c.addWorker("a", "r", 8)
-		c.applyJob(model.Job{Name: "old", Grace: seconds(10), Groups: []model.Group{group("g", 1, 1)}})
+		first := c.addWorker("a", 8)
+		c.applyJob(model.Job{Name: "old", Grace: seconds(10), Groups: []model.Group{group(1, 1)}})
 		c.settle(ttl)
 		c.loseLeader()
 		first.cutOff = true
 		c.pass(ttl)
-		c.addWorker("b", "r", 8)
+		c.addWorker("b", 8)
 		c.applyJob(apartFrom("old"))
 		c.runFor(ttl)
 	})
@@ -113,13 +113,13 @@ func TestRulesCountTheTasksOfAWorkerThatWentWithTheLeader(t *testing.T) {
 
 func apartFrom(job string) model.Job {
 	rule := model.Rule{Groups: []model.GroupRef{{Group: "g"}, {Job: job, Group: "g"}}, Scope: "rack"}
-	return model.Job{Name: "new", Groups: []model.Group{group("g", 1, 1)}, Apart: []model.Rule{rule}}
+	return model.Job{Name: "new", Groups: []model.Group{group(1, 1)}, Apart: []model.Rule{rule}}
 }
 
 func TestRulesCountTheTasksOfAJobThatWasDeletedWithNoLeader(t *testing.T) {
 	scenario(t, func(c *cluster) {
-		c.addWorker("a", "r", 8)
-		c.applyJob(model.Job{Name: "old", Groups: []model.Group{group("g", 1, 1)}})
+		c.addWorker("a", 8)
+		c.applyJob(model.Job{Name: "old", Groups: []model.Group{group(1, 1)}})
 		c.applyJob(apartFrom("old"))
 		c.settle(ttl)
 		c.loseLeader()
@@ -132,7 +132,7 @@ func TestRulesCountTheTasksOfAJobThatWasDeletedWithNoLeader(t *testing.T) {
 
 func TestBookingsThatHavePassedTakeNoRoomFromReplicas(t *testing.T) {
 	scenario(t, func(c *cluster) {
-		c.addWorker("a", "r", 8)
+		c.addWorker("a", 8)
 		c.runFor(ttl)
 		c.reserve("r", model.Stage{Count: 3, Resources: memory(2), Duration: seconds(1)})
 		c.settle(time.Hour)
@@ -148,7 +148,7 @@ func TestBookingsThatHavePassedTakeNoRoomFromReplicas(t *testing.T) {
 
 func TestMoveWaitsRatherThanTakeBookedRoom(t *testing.T) {
 	scenario(t, func(c *cluster) {
-		slow := c.addWorker("a", "r", 8)
+		slow := c.addWorker("a", 8)
 		c.applySet(setOf(1, 1, 4))
 		c.settle(ttl)
 		c.reserve("r", model.Stage{Resources: memory(4), Duration: model.Duration(ages)})
@@ -166,10 +166,10 @@ func TestMoveWaitsRatherThanTakeBookedRoom(t *testing.T) {
 
 func TestBookingsThatCannotBeUsedAreNotRetriedForEver(t *testing.T) {
 	scenario(t, func(c *cluster) {
-		c.addWorker("a", "r", 20)
+		c.addWorker("a", 20)
 		c.runFor(ttl)
 		c.reserve("r", model.Stage{Count: 4, Resources: memory(2), Duration: model.Duration(ages)}, model.Stage{Count: 5, Resources: memory(2), Duration: model.Duration(ages)})
-		g := group("g", 4, 1)
+		g := group(4, 1)
 		g.MaxPer = map[model.Scope]int{model.WorkerScope: 1}
 		c.applyJob(model.Job{Name: "j", Reservation: "r", Groups: []model.Group{g}})
 	})
@@ -177,18 +177,18 @@ func TestBookingsThatCannotBeUsedAreNotRetriedForEver(t *testing.T) {
 
 func TestTasksKeepTheirBookingAcrossAFailover(t *testing.T) {
 	scenario(t, func(c *cluster) {
-		c.addWorker("a", "r", 6)
+		c.addWorker("a", 6)
 		c.runFor(ttl)
 		c.reserve("r", model.Stage{Count: 3, Resources: memory(2), Duration: model.Duration(ages)})
-		c.applyJob(model.Job{Name: "first", Reservation: "r", Groups: []model.Group{group("g", 3, 2)}})
+		c.applyJob(model.Job{Name: "first", Reservation: "r", Groups: []model.Group{group(3, 2)}})
 		c.settle(time.Hour)
-		c.applyJob(model.Job{Name: "urgent", Reservation: "r", Priority: 1, Groups: []model.Group{group("g", 2, 2)}})
+		c.applyJob(model.Job{Name: "urgent", Reservation: "r", Priority: 1, Groups: []model.Group{group(2, 2)}})
 	})
 }
 
 func TestStateThatANewLeaderHasSeenIsRememberedByTheNext(t *testing.T) {
 	scenario(t, func(c *cluster) {
-		first, spec := c.addWorker("a", "r", 8), setOf(1, 1, 0)
+		first, spec := c.addWorker("a", 8), setOf(1, 1, 0)
 		c.applySet(spec)
 		c.settle(ttl)
 		c.loseLeader()
@@ -198,7 +198,7 @@ func TestStateThatANewLeaderHasSeenIsRememberedByTheNext(t *testing.T) {
 		first.crash()
 		c.settle(time.Hour)
 		c.loseLeader()
-		empty := c.addWorker("b", "r", 8)
+		empty := c.addWorker("b", 8)
 		c.settle(time.Hour)
 		require.Empty(t, empty.replicas)
 	})

@@ -28,8 +28,8 @@ func seconds(n int) model.Duration { return model.Duration(time.Duration(n) * ti
 
 func memory(amount int) model.Resources { return model.Resources{"memory": model.Amount(amount)} }
 
-func group(name string, count, size int) model.Group {
-	return model.Group{Name: name, Count: &count, Resources: memory(size)}
+func group(count, size int) model.Group {
+	return model.Group{Name: "g", Count: &count, Resources: memory(size)}
 }
 
 // anyWorker usually comes back as it was, as a machine would.

@@ -27,7 +27,7 @@ func (c *cluster) submit() {
 	}
 	if count := 1 + c.random.IntN(6); c.random.IntN(3) == 0 {
 		c.reserve(booked, model.Stage{Count: count, Resources: memory(2), Duration: model.Duration(ages)})
-		c.applyJob(model.Job{Name: booked, Reservation: booked, LongRunning: true, Groups: []model.Group{group("g", count, 2)}})
+		c.applyJob(model.Job{Name: booked, Reservation: booked, LongRunning: true, Groups: []model.Group{group(count, 2)}})
 	}
 }
 

@@ -1,6 +1,7 @@
 package simulation_test
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 
 type attempt struct {
 	model.TaskGrant
-	state model.State
+	state model.State // empty once it has stopped because it was withdrawn
 	grip  grip
 	// until, unless zero, is when it must stop for want of the lease that it was granted under.
 	until time.Time
@@ -101,10 +102,8 @@ func (w *worker) reportTasks(reports map[string]string) {
 			if a == nil || a.state == "" && g.Adrift == 0 {
 				continue
 			}
-			h := model.TaskHolding{GroupID: g.GroupID, Index: g.Index, Token: g.Token, State: a.state}
-			if a.state == "" {
-				h.State = model.Lost
-			} else if a.state == model.Failed {
+			h := model.TaskHolding{GroupID: g.GroupID, Index: g.Index, Token: g.Token, State: cmp.Or(a.state, model.Lost)}
+			if a.state == model.Failed {
 				h.Error = "broken"
 			}
 			report.Holdings = append(report.Holdings, h)

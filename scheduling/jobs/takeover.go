@@ -22,7 +22,9 @@ func (b *Book) TakeOver() *Takeover {
 }
 
 // Holds reports whether a job has been found to have tasks.
-func (t *Takeover) Holds(id model.JobID) bool { return t.book.jobs[id] != nil && t.book.jobs[id].held > 0 }
+func (t *Takeover) Holds(id model.JobID) bool {
+	return t.book.jobs[id] != nil && t.book.jobs[id].held > 0
+}
 
 // Deleted takes in the last spec of a job that has been, since its rules bind until its tasks have stopped.
 func (t *Takeover) Deleted(spec *model.Job) { t.former[spec.ID()] = spec }
