@@ -74,7 +74,9 @@ func TestWorkerThatIsBackOnlyToLeaveIsGivenNothing(t *testing.T) {
 		again := c.addWorker("a", 8)
 		again.spec.Leaving = true
 		again.step()
-		c.leader.step()
+		again.stalled = true
+		c.applySet(spec)
+		c.runFor(time.Second)
 	})
 }
 
