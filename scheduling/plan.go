@@ -38,7 +38,7 @@ type (
 
 // Plan returns where cycles would take the cluster if nothing else changed. The planner is of no other use afterwards.
 func (p *Planner) Plan(now time.Time, search Searcher) (Plan, error) {
-	p.setClock(now)
+	p.now = now
 	p.reservations.Foresee()
 	p.jobs.Foresee(now)
 	p.reviewAbsences()

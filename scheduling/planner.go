@@ -116,7 +116,7 @@ func (p *Planner) RaiseToken(token model.Token) { p.token = max(p.token, token) 
 // An error means a fault in the planner, which must then be discarded.
 func (p *Planner) Cycle(now time.Time) (Result, error) {
 	// 1. Act on the time: stop waiting for workers that have gone, and let in those that have joined.
-	p.setClock(now)
+	p.now = now
 	wake := moment.Earliest(p.reviewAbsences(), p.admitJoiners())
 	p.ringAlarms()
 	p.noteLosses()
@@ -162,19 +162,6 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 		result.Wake = now // the steps showed that the target has to change
 	}
 	return result, nil
-}
-
-// setClock also leaves out the bookings that have passed, which a takeover could not tell from the others.
-func (p *Planner) setClock(now time.Time) {
-	first := p.now.IsZero()
-	if p.now = now; !first {
-		return
-	}
-	for _, w := range p.workers {
-		if w.booked != nil {
-			w.booked, p.unoffered[w] = p.reservations.Booked(w.Name, now), true
-		}
-	}
 }
 
 // nextToken follows the clock, so that tokens still rise if etcd is restored from a backup.

@@ -24,6 +24,9 @@ func (p *Planner) retarget() {
 			p.restate(part)
 		}
 	}
+	if len(p.staleSets) > 0 {
+		p.offerRoom() // or a worker that once seemed too small for a set would lose its replicas
+	}
 	for _, s := range lists.Take(&p.staleSets) {
 		p.reseat(s)
 	}

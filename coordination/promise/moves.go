@@ -11,7 +11,7 @@ import (
 func checkAddBeforeRemoving(a *archive) error {
 	for _, g := range a.withdrawals {
 		set := a.sets.at(g.partition.Set, g.view)
-		if g.replica.MovingTo == "" || g.replica.Deleted || g.replica.Parked || !set.sound() {
+		if g.replica.MovingTo == "" || g.replica.Deleted || g.replica.Parked || !set.sound() || a.partitions.at(g.partition, g.view).damaged {
 			continue
 		}
 		ready, replaced := false, false

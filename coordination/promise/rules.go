@@ -25,9 +25,9 @@ func (a *archive) eligible(g *grant) error {
 	if set := a.sets.at(g.partition.Set, g.view); set.sound() {
 		allowed = worker.Accepts.Set(set.value.Name) && set.value.Selector.Matches(worker.Labels) && set.value.PoolName() == worker.PoolName()
 	} else if _, group := a.group(g); group != nil {
-		pool := a.pools.at(worker.PoolName(), g.view).value
+		pool := a.pools.at(worker.PoolName(), g.view)
 		allowed = worker.TakesTasks() && group.Selector.Matches(worker.Labels) && (worker.Slots == nil || g.attempt.Slot < *worker.Slots) &&
-			(slices.Contains(group.PoolNames(), worker.PoolName()) || pool != nil && pool.Lend)
+			(slices.Contains(group.PoolNames(), worker.PoolName()) || pool.damaged || pool.sound() && pool.value.Lend)
 	}
 	if !allowed {
 		return fmt.Errorf("the worker was not eligible: %+v", *worker)

@@ -75,7 +75,7 @@ func TestWorkerThatIsBackOnlyToLeaveIsGivenNothing(t *testing.T) {
 		again.spec.Leaving = true
 		again.step()
 		again.stalled = true
-		c.applySet(spec)
+		c.apply(keys.Partition(records.Pin, model.PartitionID{Set: "s", Partition: "0"}), &records.PinRecord{Worker: "b"})
 		c.runFor(time.Second)
 	})
 }
@@ -134,17 +134,16 @@ func TestRulesCountTheTasksOfAJobThatWasDeletedWithNoLeader(t *testing.T) {
 
 func TestBookingsThatHavePassedTakeNoRoomFromReplicas(t *testing.T) {
 	scenario(t, func(c *cluster) {
-		c.addWorker("a", 8)
+		c.addWorker("a", 7)
 		c.runFor(ttl)
 		c.reserve("r", model.Stage{Count: 3, Resources: memory(2), Duration: seconds(1)})
 		c.settle(time.Hour)
-		c.applySet(setOf(4, 1, 2))
+		c.applySet(setOf(3, 1, 2))
 		c.settle(ttl)
 		c.loseLeader()
-		c.applySet(setOf(4, 1, 2)) // so that the next leader has to solve
-		before := len(c.history.Holds)
+		c.apply(keys.Named(records.Restriction, "a"), &records.RestrictionRecord{Restriction: model.Restriction{Cordoned: true}})
 		c.settle(ttl)
-		require.Len(t, c.history.Holds, before)
+		require.Len(t, c.workers[0].replicas, 3)
 	})
 }
 
@@ -203,5 +202,21 @@ func TestStateThatANewLeaderHasSeenIsRememberedByTheNext(t *testing.T) {
 		empty := c.addWorker("b", 8)
 		c.settle(time.Hour)
 		require.Empty(t, empty.replicas)
+	})
+}
+
+func TestSetThatIsCreatedAgainIsNotRemovedWithItsPredecessor(t *testing.T) {
+	scenario(t, func(c *cluster) {
+		spec, pin := setOf(1, 1, 0), keys.Partition(records.Pin, model.PartitionID{Set: "s", Partition: "0"})
+		c.addWorker("a", 8)
+		c.applySet(spec)
+		c.apply(pin, &records.PinRecord{Worker: "b"})
+		c.settle(ttl)
+		c.etcd.write(mirror.Record{Key: keys.Named(records.SetSpec, "s")})
+		c.etcd.write(mirror.Record{Key: pin})
+		c.settle(ttl)
+		c.applySet(spec)
+		c.settle(ttl)
+		c.addWorker("b", 8)
 	})
 }
