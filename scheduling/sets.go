@@ -83,6 +83,9 @@ func (p *Planner) respecify(s *set, spec *model.PartitionSet, incarnation model.
 		s.hadState, s.shuns = false, nil
 		s.rememberSize(s.size)
 		for _, part := range old {
+			if part.notes != nil {
+				p.unmention(part)
+			}
 			part.hadState, part.load, part.weighed, part.notes = false, 0, 0, nil
 		}
 	}

@@ -22,9 +22,6 @@ func (p *Planner) flushStatuses() map[string]*model.SetStatus {
 		p.touchSet(part.set) // the steps of this cycle have called for another
 	}
 	for _, s := range sets {
-		if p.sets[s.name] != s {
-			continue // it has gone, and another may have its name
-		}
 		s.keepRoles()
 		status := p.statusOf(s)
 		p.mustRoute = p.mustRoute || s.unsettled && status.Settled && len(s.routes.pages) > promptRoutePages

@@ -212,8 +212,11 @@ func TestSetThatIsCreatedAgainIsNotRemovedWithItsPredecessor(t *testing.T) {
 		c.applySet(spec)
 		c.apply(pin, &records.PinRecord{Worker: "b"})
 		c.settle(ttl)
-		c.etcd.write(mirror.Record{Key: keys.Named(records.SetSpec, "s")})
-		c.etcd.write(mirror.Record{Key: pin})
+		deletion := []mirror.Record{{Key: keys.Named(records.SetSpec, "s")}, {Key: pin}}
+		c.etcd.write(deletion...)
+		c.applySet(setOf(0, 1, 0))
+		c.settle(ttl)
+		c.etcd.write(deletion...)
 		c.settle(ttl)
 		c.applySet(spec)
 		c.settle(ttl)
