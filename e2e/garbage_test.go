@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/e2e/harness"
@@ -108,4 +109,17 @@ func TestResultsThatAreDamagedWhileNobodyLeadsAreTakenFromHistory(t *testing.T) 
 	s.touch("end")
 	require.Equal(t, 2, f.succeeds("j").Attempts)
 	require.Len(t, s.signs("start"), 2)
+}
+
+func TestCoordinatorsPutTheirDamagedNamesBack(t *testing.T) {
+	f := startWithStandby(t)
+	standing := f.Standing()
+	candidates, err := f.Client.Get(t.Context(), records.DefaultPrefix+"election/", clientv3.WithPrefix())
+	require.NoError(t, err)
+	require.Len(t, candidates.Kvs, 2)
+	for _, kv := range candidates.Kvs {
+		_, err := f.Client.Put(t.Context(), string(kv.Key), "garbage", clientv3.WithIgnoreLease())
+		require.NoError(t, err)
+	}
+	harness.Eventually(t, "both have their names and places", func() bool { return slices.Equal(f.Standing(), standing) })
 }

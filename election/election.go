@@ -108,6 +108,12 @@ func (t *Term) enter(ctx context.Context, config Config) error {
 	return err
 }
 
+// mend puts back a value that someone has overwritten, or nobody could tell who the candidate is.
+func (t *Term) mend(ctx context.Context, config Config) error {
+	_, err := config.Client.Txn(ctx).If(t.Guard()).Then(clientv3.OpPut(t.key, config.Value, clientv3.WithLease(t.lease.ID))).Commit()
+	return err
+}
+
 func (t *Term) confirm(ctx context.Context, config Config) error {
 	response, err := config.Client.Txn(ctx).If(t.Guard()).Commit()
 	if err == nil && !response.Succeeded {
@@ -127,6 +133,9 @@ func (t *Term) observe(config Config, first chan struct{}) {
 			return
 		}
 		for _, r := range changes {
+			if r.Key == t.key && r.Exists() && string(r.Value) != config.Value {
+				go func() { _ = t.try(config, "mend the candidate's key", t.mend) }() // it fails only with the term
+			}
 			if r.Exists() && r.Created < t.created && isCandidate(config.Prefix, r) {
 				older[r.Key] = true
 			} else {
