@@ -207,19 +207,19 @@ func TestStateThatANewLeaderHasSeenIsRememberedByTheNext(t *testing.T) {
 
 func TestSetThatIsCreatedAgainIsNotRemovedWithItsPredecessor(t *testing.T) {
 	scenario(t, func(c *cluster) {
-		spec, pin := setOf(1, 1, 0), keys.Partition(records.Pin, model.PartitionID{Set: "s", Partition: "0"})
+		pinned, deletion := setOf(0, 1, 0), mirror.Record{Key: keys.Named(records.SetSpec, "s")}
+		pinned.Partitions.Named = []model.Partition{{Name: "p", Pin: "b"}}
 		c.addWorker("a", 8)
-		c.applySet(spec)
-		c.apply(pin, &records.PinRecord{Worker: "b"})
+		for _, spec := range []model.PartitionSet{pinned, setOf(0, 1, 0)} {
+			c.applySet(spec)
+			c.settle(ttl)
+			c.etcd.write(deletion)
+		}
 		c.settle(ttl)
-		deletion := []mirror.Record{{Key: keys.Named(records.SetSpec, "s")}, {Key: pin}}
-		c.etcd.write(deletion...)
-		c.applySet(setOf(0, 1, 0))
-		c.settle(ttl)
-		c.etcd.write(deletion...)
-		c.settle(ttl)
-		c.applySet(spec)
-		c.settle(ttl)
-		c.addWorker("b", 8)
+		c.applySet(setOf(6, 1, 0))
+		for _, name := range []string{"b", "c"} {
+			c.settle(time.Hour)
+			c.addWorker(name, 8)
+		}
 	})
 }
