@@ -27,6 +27,8 @@ func (p *Planner) isAtRest() bool {
 func (p *Planner) keepSeats(changed []*partition) {
 	for _, part := range changed {
 		held, target, index := p.seatsOf(part), part.set.target, int(part.index)
+		// A replica that serves on where it may not stay would be stopped if it had no seat to wait for.
+		displaced := slices.ContainsFunc(part.copies, func(c handoff.Copy) bool { return !slices.Contains(held.Seats, c.Worker) })
 		if len(held.Seats) == 0 {
 			held.Seats = slices.Repeat([]balance.Worker{balance.Nobody}, held.Replicas)
 		}
@@ -35,7 +37,7 @@ func (p *Planner) keepSeats(changed []*partition) {
 			if id == balance.Nobody || vacant < 0 || handoff.On(part.copies, id) != nil {
 				continue
 			}
-			if w := p.byID[id]; p.lacksState(part) {
+			if w := p.byID[id]; displaced || p.lacksState(part) {
 				held.Seats[vacant] = id
 			} else if w.hasRoomFor(part.set.size) {
 				held.Seats[vacant] = id

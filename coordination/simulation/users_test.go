@@ -77,12 +77,12 @@ func (c *cluster) changeJob() {
 		job.Cancelled = true
 	case 1, 2:
 		job.Cancelled, job.Rerun = false, model.Incarnation(c.etcd.revision()+1)
-		c.reruns[key] = job.Rerun
 	case 3:
 		job.Groups[0].Count = new(c.random.IntN(6))
 	default:
 		job.Job = c.anyJob(id)
 	}
+	c.reruns[key] = job.Rerun
 	c.change(key, job)
 }
 

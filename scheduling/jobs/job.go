@@ -109,7 +109,9 @@ func (b *Book) close(j *job) {
 	}
 	if j.placed != nil {
 		b.endClaim(j)
-		b.cluster.RemoveJob(j.placed)
+		if b.cluster.RemoveJob(j.placed); b.cluster.IsMentioned(j.id.Name) {
+			b.doubtEarmarks() // a together may now name another user's job
+		}
 		b.checker.RemoveJob(j.id)
 		b.stir()
 	}

@@ -122,9 +122,12 @@ func (c *Cluster) unlink(jobs ...*Job) {
 	}
 }
 
+// IsMentioned reports whether some job's rule names another job so.
+func (c *Cluster) IsMentioned(name string) bool { return len(c.mentioning[name]) > 0 }
+
 // relink looks up again the rules that mention a name, whose job has just been put or removed.
 func (c *Cluster) relink(name string) {
-	if len(c.mentioning[name]) == 0 {
+	if !c.IsMentioned(name) {
 		return
 	}
 	jobs := slices.SortedFunc(maps.Keys(c.mentioning[name]), byID)
