@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/coordinator/coordinator/coordination/connect"
+	"github.com/coordinator/coordinator/internal/listen"
 )
 
 var errAuthenticationOff = status.Error(codes.PermissionDenied, "etcd's authentication is off, so this member answers only on loopback")
@@ -43,15 +44,20 @@ func (d *door) options() []grpc.ServerOption {
 
 func (d *door) admit(ctx context.Context) error {
 	<-d.opened
-	if !d.needsPasswords || d.server.AuthStore().IsAuthEnabled() {
+	if !d.needsPasswords || d.server.AuthStore().IsAuthEnabled() || isLocal(ctx) {
 		return nil
 	}
-	if caller, known := peer.FromContext(ctx); known {
-		if address, overTCP := caller.Addr.(*net.TCPAddr); !overTCP || address.IP.IsLoopback() {
-			return nil
-		}
-	}
 	return errAuthenticationOff
+}
+
+// isLocal goes by the text of the caller's address, since over TLS that is no *net.TCPAddr.
+func isLocal(ctx context.Context) bool {
+	caller, known := peer.FromContext(ctx)
+	if !known {
+		return false
+	}
+	host, _, _ := net.SplitHostPort(caller.Addr.String())
+	return listen.Loopback(host) || caller.Addr.Network() == insideNetwork
 }
 
 func (d *door) stream(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {

@@ -43,19 +43,23 @@ type Member struct {
 
 // Start returns once the member serves, which needs a majority of its cluster.
 func Start(ctx context.Context, config Config) (*Member, error) {
-	m := &Member{log: config.Logger}
-	if m.log == nil {
-		m.log = hclog.NewNullLogger()
-	}
 	etcd, err := config.forEtcd()
 	if err != nil {
 		return nil, err
+	}
+	return launch(ctx, config, etcd, config.guardClients(etcd.ListenClientUrls, false))
+}
+
+// launch fails with unlessPasswords, if there is such an error and etcd turns out to have authentication off.
+func launch(ctx context.Context, config Config, etcd *embed.Config, unlessPasswords error) (_ *Member, err error) {
+	m := &Member{log: config.Logger}
+	if m.log == nil {
+		m.log = hclog.NewNullLogger()
 	}
 	etcd.ZapLoggerBuilder = embed.NewZapLoggerBuilder(m.logger())
 	if m.lock, err = claim(config.DataDir); err != nil {
 		return nil, err
 	}
-	unlessPasswords := config.guardClients(etcd.ListenClientUrls, false)
 	if err := m.start(etcd, unlessPasswords != nil); err != nil {
 		return nil, errors.Join(explain(err, config.Name), m.lock.Close())
 	}

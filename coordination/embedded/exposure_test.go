@@ -1,18 +1,24 @@
 package embedded
 
 import (
-	"context"
-	"net"
-	"net/netip"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/client/pkg/v3/transport"
-	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
 
+	"github.com/coordinator/coordinator/internal/listen"
 	"github.com/coordinator/coordinator/internal/testcert"
 )
 
@@ -78,14 +84,24 @@ func TestOnlyLoopbackIsAnsweredWhilePasswordsAreOff(t *testing.T) {
 	defer m.Close()
 	d := &door{needsPasswords: true, opened: make(chan struct{})}
 	d.open(m.etcd.Server)
-	// The address is only claimed: the call is made in memory.
+	// etcd serves TLS through ServeHTTP, which has its own type of address. That is only claimed here: the call is made in memory.
+	server := grpc.NewServer(d.options()...)
+	healthpb.RegisterHealthServer(server, health.NewServer())
 	callFrom := func(address string) error {
-		ctx := peer.NewContext(t.Context(), &peer.Peer{Addr: net.TCPAddrFromAddrPort(netip.MustParseAddrPort(address))})
-		_, err := d.call(ctx, &pb.RangeRequest{}, nil, func(context.Context, any) (any, error) { return nil, nil })
-		return err
+		const emptyMessage = "\x00\x00\x00\x00\x00"
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, healthpb.Health_Check_FullMethodName, strings.NewReader(emptyMessage))
+		request.ProtoMajor, request.RemoteAddr = 2, address
+		request.Header.Set("Content-Type", "application/grpc")
+		response := httptest.NewRecorder()
+		server.ServeHTTP(response, request)
+		code, err := strconv.ParseUint(response.Header().Get("Grpc-Status"), 10, 32)
+		require.NoError(t, err)
+		return status.Error(codes.Code(code), response.Header().Get("Grpc-Message"))
 	}
 	require.NoError(t, callFrom("127.0.0.1:1"))
+	require.NoError(t, callFrom("[::1]:1"))
 	require.ErrorIs(t, callFrom("192.0.2.1:1"), errAuthenticationOff)
+	require.ErrorIs(t, callFrom(""), errAuthenticationOff)
 
 	client, err := m.Connect()
 	require.NoError(t, err)
@@ -95,4 +111,41 @@ func TestOnlyLoopbackIsAnsweredWhilePasswordsAreOff(t *testing.T) {
 	_, err = client.AuthDisable(t.Context())
 	require.NoError(t, err)
 	require.ErrorIs(t, callFrom("192.0.2.1:1"), errAuthenticationOff)
+}
+
+func TestMemberThatRestsOnPasswordsStartsOnlyWhileTheyAreOn(t *testing.T) {
+	pair, loopback := testcert.NewAuthority(t).Issue("member"), []string{"https://127.0.0.1:0"}
+	config := Config{
+		Name: "m", DataDir: t.TempDir(), NoSync: true, ClientTLS: transport.TLSInfo{CertFile: pair.Cert, KeyFile: pair.Key},
+		ListenClientURLs: loopback, ListenPeerURLs: []string{"http://127.0.0.1:0"},
+	}
+	// The other address is only judged. What is bound is on loopback.
+	startAsIfExposed := func() (*Member, error) {
+		etcd, err := config.forEtcd()
+		require.NoError(t, err)
+		return launch(t.Context(), config, etcd, config.guardClients([]url.URL{{Scheme: "https", Host: "192.0.2.1:1"}}, false))
+	}
+	_, err := startAsIfExposed()
+	require.ErrorIs(t, err, listen.ErrSettings)
+	require.ErrorContains(t, err, "'coordctl roles --enable' run on loopback first")
+
+	m, err := Start(t.Context(), config)
+	require.NoError(t, err, "the refusal has left the folder locked")
+	client, err := m.Connect()
+	require.NoError(t, err)
+	EnableAuth(t, client)
+	require.NoError(t, client.Close())
+	m.Close()
+
+	m, err = startAsIfExposed()
+	require.NoError(t, err)
+	defer m.Close()
+	client, err = m.Connect()
+	require.NoError(t, err)
+	defer client.Close()
+	_, err = client.AuthDisable(t.Context())
+	require.NoError(t, err)
+	require.ErrorIs(t, m.door.admit(t.Context()), errAuthenticationOff, "a caller of no known address")
+	_, err = client.Get(t.Context(), "key")
+	require.NoError(t, err, "its own coordinator is still answered")
 }

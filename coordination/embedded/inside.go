@@ -17,7 +17,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/connect"
 )
 
-const insideBuffer = 1 << 20
+const insideBuffer, insideNetwork = 1 << 20, "bufconn"
 
 // serveInside serves etcd in memory. Nothing outside the process can connect, and the process owns the data folder,
 // so calls are made as root. etcd's own in-process client has no user, and shares each event among its watchers.
