@@ -39,7 +39,7 @@ func TestEveryCommandRefusesANewerFormat(t *testing.T) {
 	harness.Eventually(t, "it has resigned", func() bool { return len(c.Standing()) == 0 })
 
 	for path, lines := range map[string]string{
-		"specs/sets/orders":                       "apply; delete partitionset orders; remove partition orders a; pin orders b w; promote orders a",
+		"specs/sets/orders":                       "apply; delete partitionset orders; add partition orders c; remove partition orders a; pin orders b w; promote orders a",
 		"specs/partitions/orders/b":               "add partition orders b; remove partition orders b; pin orders b w",
 		"specs/pins/orders/a":                     "pin orders a w; unpin orders a",
 		"specs/jobs/ana/etl":                      "apply; delete job ana/etl; cancel ana/etl; rerun ana/etl; scale ana/etl g 2; move ana/etl root.data; wait job ana/etl",

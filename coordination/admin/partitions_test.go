@@ -99,10 +99,10 @@ func TestChangingPartitionsReadsTheSpecOnce(t *testing.T) {
 	for i := range 5 {
 		_, err = client.AddPartition(t.Context(), "s", model.Partition{Name: "p"})
 		require.NoError(t, err)
-		require.Zero(t, meter.bytesRead.Load())
+		require.Equal(t, i == 0, meter.bytesRead.Swap(0) > 0)
 		_, err = client.RemovePartition(t.Context(), "s", "p")
 		require.NoError(t, err)
-		require.Equal(t, i == 0, meter.bytesRead.Swap(0) > 100, "after the first, it reads only the partition's own record")
+		require.LessOrEqual(t, meter.bytesRead.Swap(0), int64(100), "it reads only the partition's own record")
 	}
 }
 

@@ -46,7 +46,7 @@ func (s spec) over(found snapshot) (Outcome, []clientv3.Op) {
 	}
 }
 
-// store puts the specs that differ from what is stored, provided that some sets exist, and that queues admit them.
+// store puts the specs that differ from what is stored, provided that some sets exist and can be read, and that queues admit them.
 // Its transactions go one after another, since a job's revision is its age.
 func (c *Client) store(ctx context.Context, specs []spec, inSets ...string) (outcomes []Outcome, err error) {
 	runs, allNew := transactions(specs), true
@@ -66,8 +66,8 @@ func (c *Client) store(ctx context.Context, specs []spec, inSets ...string) (out
 		}
 		done, err := updateFrom(ctx, c, guess, reads, func(found snapshot) ([]Outcome, []clientv3.Op, error) {
 			for _, set := range inSets {
-				if !found[c.keys.Named(records.SetSpec, set)].Exists() {
-					return nil, nil, notFound("partition set", set)
+				if _, err := c.setIn(ctx, found, set); err != nil {
+					return nil, nil, err
 				}
 			}
 			return c.admittedWrites(ctx, run, found)
