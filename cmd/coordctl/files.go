@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"os"
 
@@ -31,10 +32,24 @@ func parseFiles(c *cli.Context, parse func(user string, files ...manifest.File) 
 		files, left = append(files, file), left-len(file.Data)
 	}
 	m, err := interruptible(c.Context, func() (*manifest.Manifest, error) { return parse(caller(c), files...) })
-	if err == nil && len(files) > 0 && len(m.Documents) == 0 {
-		return nil, command.Usagef("%s holds no objects", files[0].Name)
+	if err == nil {
+		err = refuseEmpty(files, m)
 	}
 	return m, command.Usage(err)
+}
+
+// refuseEmpty takes a file with no objects for a mistake, such as the output of a program that failed.
+func refuseEmpty(files []manifest.File, m *manifest.Manifest) error {
+	used := map[string]bool{}
+	for _, d := range m.Documents {
+		used[d.File] = true
+	}
+	for _, file := range files {
+		if !used[file.Name] {
+			return fmt.Errorf("%s holds no objects", file.Name)
+		}
+	}
+	return nil
 }
 
 // readFile reads no more than one byte past some number.
