@@ -213,7 +213,7 @@ func (c *Client) jobSpec(s model.Submission) spec {
 // submissionIn reads a job's spec. For a damaged one it gives what the leader last accepted, so that mending it starts no new run.
 func (c *Client) submissionIn(ctx context.Context, stored mirror.Record) (none model.Submission, _ error) {
 	key := c.keys.Parse(stored.Key)
-	record, err := records.DecodeJob(key, stored.Value)
+	record, err := records.DecodeJobSpec(key, stored.Value, stored.Modified)
 	if err == nil {
 		return record.Submission, nil
 	} else if errors.Is(err, records.ErrNewerFormat) {

@@ -73,7 +73,7 @@ func (c *Client) jobs(found []mirror.Record) ([]Job, error) {
 }
 
 func jobIn(key records.Key, spec mirror.Record) Job {
-	record, err := records.DecodeJob(key, spec.Value)
+	record, err := records.DecodeJobSpec(key, spec.Value, spec.Modified)
 	if err != nil {
 		return Job{Submission: model.Submission{Job: model.Job{Name: key.Name, User: key.User}}, Error: err.Error()}
 	}

@@ -179,6 +179,17 @@ func TestMendingASpecStartsNoNewRun(t *testing.T) {
 	require.ErrorIs(t, err, records.ErrNewerFormat)
 }
 
+func TestRerunFromTheFutureIsDamage(t *testing.T) {
+	c := coordtest.StartEtcd(t)
+	submit(t, c, job(etl, 1))
+	run := getJob(t, c, etl).Status.Run
+	put(t, c, keys.Job(records.JobSpec, etl), records.Encode(&records.JobRecord{Submission: model.Submission{Job: job(etl, 1), Rerun: 1 << 50}}))
+	require.Contains(t, getJob(t, c, etl).Error, "rerun: is 1125899906842624, but it was written at revision")
+	submit(t, c, job(etl, 1))
+	require.Empty(t, getJob(t, c, etl).Error)
+	require.Equal(t, run, getJob(t, c, etl).Status.Run)
+}
+
 func TestScale(t *testing.T) {
 	c := coordtest.StartEtcd(t)
 	spec := job(etl, 3)

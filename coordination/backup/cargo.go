@@ -156,7 +156,7 @@ func (s *spec) open(value []byte) (err error) {
 		s.age, s.rank, s.closed = s.Modified, math.MaxInt, queue.Closed
 	case records.JobSpec:
 		var job *records.JobRecord
-		if job, err = records.DecodeJob(s.key, value); err == nil {
+		if job, err = records.DecodeJobSpec(s.key, value, s.Modified); err == nil {
 			s.job, s.age, s.rank = job, int64(job.Run(model.Incarnation(s.Created))), job.Order
 		}
 	case records.ReservationSpec:

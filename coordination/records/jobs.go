@@ -22,6 +22,15 @@ func DecodeJob(key Key, value []byte) (*JobRecord, error) {
 	return record, sameID(key, record.ID())
 }
 
+// DecodeJobSpec is DecodeJob for a JobSpec that was written at some revision. No run begins later than that.
+func DecodeJobSpec(key Key, value []byte, written int64) (*JobRecord, error) {
+	record, err := DecodeJob(key, value)
+	if err == nil && record.Rerun > model.Incarnation(written) {
+		return nil, fmt.Errorf("rerun: is %d, but it was written at revision %d", record.Rerun, written)
+	}
+	return record, err
+}
+
 func sameID(key Key, id model.JobID) error {
 	if id.User != key.User {
 		return fmt.Errorf("user: is %q, but the key says %q", id.User, key.User)

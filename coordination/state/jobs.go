@@ -17,7 +17,7 @@ func (s *State) applyJob(r record) error {
 		delete(s.acceptedJobs, id)
 		return nil
 	}
-	job, err := records.DecodeJob(r.key, r.Value)
+	job, err := records.DecodeJobSpec(r.key, r.Value, r.Modified)
 	if err = cmp.Or(err, batch.Check(r.Value)); err != nil {
 		return err
 	}
