@@ -2,6 +2,7 @@ package connect
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/hashicorp/go-hclog"
@@ -50,11 +51,23 @@ func (c core) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore
 }
 
 func (c core) Write(entry zapcore.Entry, fields []zapcore.Field) error {
+	if slices.ContainsFunc(fields, isMissingAccount) {
+		entry.Level = zapcore.InfoLevel
+	}
 	c.log.Log(c.level(entry.Level), entry.Message, pairs(fields)...)
 	return nil
 }
 
+// isMissingAccount tells the answer that 'coordctl roles' gets for each account before it makes it.
+func isMissingAccount(field zapcore.Field) bool {
+	err, isError := field.Interface.(error)
+	return isError && (err.Error() == "auth: user not found" || err.Error() == "auth: role not found")
+}
+
 func (core) Sync() error { return nil }
+
+// etcd logs the secret part of a token when the login is slow to apply.
+var loginToken = regexp.MustCompile(`simple_token:\w+`)
 
 func pairs(fields []zapcore.Field) (pairs []any) {
 	encoder := zapcore.NewMapObjectEncoder()
@@ -62,7 +75,11 @@ func pairs(fields []zapcore.Field) (pairs []any) {
 		field.AddTo(encoder)
 	}
 	for _, key := range slices.Sorted(maps.Keys(encoder.Fields)) {
-		pairs = append(pairs, key, encoder.Fields[key])
+		value := encoder.Fields[key]
+		if text, isText := value.(string); isText {
+			value = loginToken.ReplaceAllString(text, "simple_token:hidden")
+		}
+		pairs = append(pairs, key, value)
 	}
 	return pairs
 }
