@@ -193,7 +193,8 @@ func TestRolesCanBeSetUpAgainAndLockNobodyOutUnawares(t *testing.T) {
 	anyone := func(name, program string, args ...string) *harness.Process {
 		return harness.Start(t, name, program, append(args, s.flags("")...)...)
 	}
-	coordinator, worker := anyone("c", "coordinator", "--name", "c"), anyone("w1", "coordctl", "worker", "--name", "w1")
+	// The coordinator is named as etcd's member is, and is still no part of it.
+	coordinator, worker := anyone("c", "coordinator", "--name", "default"), anyone("w1", "coordctl", "worker", "--name", "w1")
 	s.expect("", "", "wait worker w1"+waitLong, 0, "")
 	s.expect("", "", "roles user=ana:secret", 2, "^coordctl: the name of an account with a password cannot hold a colon")
 	s.expect("", "", "roles usr=ana", 2, `did you mean "user"`)
@@ -256,4 +257,12 @@ func readFile(t *testing.T, path string) string {
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
 	return string(text)
+}
+
+func TestNewEmbeddedClusterIsSecuredWithoutForce(t *testing.T) {
+	t.Parallel()
+	s := newSecured(t, true)
+	s.startEmbedded().AwaitLog("leading")
+	s.expect("ops", "", "roles --enable --certificates operator=ops", 0, "authentication enabled")
+	s.expect("ops", "", "wait"+waitLong, 0, "")
 }

@@ -188,7 +188,7 @@ func objectTo(l access.Lockout, force bool) error {
 		return nil
 	case l.Workers+l.Coordinators > 0:
 		return fmt.Errorf("it would lock out any of the %s and %s now running that has no password or certificate; "+
-			"restart each with its own, unless it embeds etcd, and then add --force", words.Count(l.Coordinators, "coordinator"), words.Count(l.Workers, "worker"))
+			"restart each with its own, and then add --force", words.Count(l.Coordinators, "coordinator"), words.Count(l.Workers, "worker"))
 	case l.Foreign:
 		return errors.New("etcd holds keys outside this cluster's prefix; see that their programs have accounts too, and then add --force")
 	}

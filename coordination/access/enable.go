@@ -9,7 +9,10 @@ import (
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
 
+	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/records"
 )
 
@@ -19,7 +22,7 @@ type Lockout struct {
 	Stranded bool
 	// Unlisted are the workers that run and have no account.
 	Unlisted []string
-	// Workers and Coordinators count those that run. etcd cannot tell whether they were started with a password or a certificate.
+	// Workers and Coordinators count those that run and need an account. etcd cannot tell whether they were started with its password or certificate.
 	Workers, Coordinators int
 	// Foreign is set if etcd holds keys outside the cluster's prefix.
 	Foreign bool
@@ -43,29 +46,33 @@ func (c *Client) Lockout(ctx context.Context) (l Lockout, _ error) {
 		return l, fmt.Errorf("see what uses etcd: %w", err)
 	}
 	count := func(read int) int { return int(found.Responses[read].GetResponseRange().Count) }
-	l = Lockout{Workers: count(0), Coordinators: count(1), Foreign: count(3) > count(2)}
+	l = Lockout{Workers: count(0), Foreign: count(3) > count(2)}
 	for _, kv := range found.Responses[0].GetResponseRange().Kvs {
 		if key := c.keys.Parse(string(kv.Key)); key.Kind == records.Registration && !slices.Contains(accounts, Account{key.Name, Worker}) {
 			l.Unlisted = append(l.Unlisted, key.Name)
 		}
 	}
-	if !slices.ContainsFunc(accounts, func(a Account) bool { return a.Role == Coordinator }) {
-		l.Stranded, err = c.anyOutside(ctx, found.Responses[1].GetResponseRange().Kvs)
-	}
+	l.Coordinators, err = c.countOutside(ctx, found.Responses[1].GetResponseRange().Kvs)
+	l.Stranded = l.Coordinators > 0 && !slices.ContainsFunc(accounts, func(a Account) bool { return a.Role == Coordinator })
 	return l, err
 }
 
-// anyOutside reports whether some candidate has no member of its name.
-func (c *Client) anyOutside(ctx context.Context, candidates []*mvccpb.KeyValue) (bool, error) {
-	list, err := ask(ctx, c, func(ctx context.Context) (*clientv3.MemberListResponse, error) { return c.etcd.MemberList(ctx) })
+// countOutside leaves out the candidates that embed a member, and so need no account.
+// Names alone do not tell: an outside etcd's members may well be named after the same hosts.
+func (c *Client) countOutside(ctx context.Context, candidates []*mvccpb.KeyValue) (int, error) {
+	var header metadata.MD
+	list, err := ask(ctx, c, func(ctx context.Context) (*etcdserverpb.MemberListResponse, error) {
+		list, err := etcdserverpb.NewClusterClient(c.etcd.ActiveConnection()).MemberList(ctx, &etcdserverpb.MemberListRequest{Linearizable: true}, grpc.Header(&header))
+		return list, clientv3.ContextError(ctx, err)
+	})
 	if err != nil {
-		return false, fmt.Errorf("list etcd's members: %w", err)
+		return 0, fmt.Errorf("list etcd's members: %w", err)
 	}
-	return slices.ContainsFunc(candidates, func(kv *mvccpb.KeyValue) bool {
+	return len(slices.DeleteFunc(candidates, func(kv *mvccpb.KeyValue) bool {
 		var candidate records.CoordinatorRecord
-		return records.Decode(kv.Value, &candidate) == nil &&
-			!slices.ContainsFunc(list.Members, func(m *etcdserverpb.Member) bool { return m.Name == candidate.Name })
-	}), nil
+		return connect.IsEmbedded(header) && records.Decode(kv.Value, &candidate) == nil &&
+			slices.ContainsFunc(list.Members, func(m *etcdserverpb.Member) bool { return m.Name == candidate.Name })
+	})), nil
 }
 
 // Enable turns authentication on for all of etcd, unless it is on. Root gets a password even where all others have

@@ -124,5 +124,5 @@ func (c *Client) askMember(ctx context.Context, call func(context.Context, *grpc
 	err := retry.Do(ctx, nil, "", func(ctx context.Context) error {
 		return clientv3.ContextError(ctx, call(ctx, c.etcd.ActiveConnection(), grpc.Header(&header)))
 	})
-	return len(header.Get(connect.EmbeddedHeader)) > 0, err
+	return connect.IsEmbedded(header), err
 }
