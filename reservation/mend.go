@@ -135,7 +135,9 @@ func (b *Book) assess(e *entry) {
 		e.shortSince, e.decided = cmp.Or(since, b.review.opened), false
 		e.reason = fmt.Sprintf("%s. Unless that is mended %s, bookings will be moved or dropped", b.missing(short), e.respite())
 	} else if since != 0 {
-		e.shortSince, e.reason = 0, e.inForce.lossReason()
+		if e.shortSince = 0; !e.decided { // or it would not say that some bookings have moved
+			e.reason = e.inForce.lossReason()
+		}
 	}
 	if e.shortSince != since || e.reason != reason {
 		b.revise(e)

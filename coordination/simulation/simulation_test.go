@@ -51,6 +51,21 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	}
 }
 
+// These show faults that take too long a history for a scenario, for as long as the generator stays as it is.
+func TestSeedsThatFoundFaults(t *testing.T) {
+	t.Parallel()
+	for seed, fault := range map[uint64]string{
+		5420: "a wake was cancelled, and a job never settled", 7501: "an overshadowed claim was not weighed again",
+		8888: "a booking moved with no reason", 12882: "an update was at risk with no reason",
+		10586: "a claim for a replica went stale", 16655: "a gang was placed in part on a booking",
+		20289: "a second cover cost a task its only one", 25965: "a new leader moved a draining worker's primary",
+		62455: "a together counted another job's earmarks", 80679: "a new leader stopped a displaced replica",
+	} {
+		_, err := simulate(t, seed, bug{})
+		require.NoError(t, err, "seed %d: %s", seed, fault)
+	}
+}
+
 func TestSeedReplaysItsHistory(t *testing.T) {
 	t.Parallel()
 	for seed := range max(*seeds/10, 1) {
