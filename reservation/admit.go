@@ -49,7 +49,7 @@ func (b *Book) accept(r *Reservation, t *trial) {
 		r.request.Position = old.request.Position
 		b.abandon(old)
 	}
-	if e.inForce = r; e.shortSince == 0 {
+	if e.inForce, e.decision, e.decided = r, "", false; e.shortSince == 0 {
 		e.reason = r.lossReason()
 	} else {
 		b.suspects.add(e) // it is at risk, for the same reason, until the next review

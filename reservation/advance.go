@@ -150,6 +150,6 @@ func (b *Book) log(e *entry, what, reason string) {
 // decide is for what befalls one that is in force, and so goes into its status too.
 func (b *Book) decide(e *entry, what, reason string) {
 	b.log(e, what, reason)
-	e.reason, e.decided = reason, true
+	e.reason, e.decision, e.decided = reason, reason, true
 	b.revise(e)
 }

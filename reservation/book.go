@@ -113,6 +113,8 @@ type entry struct {
 	// ticked is when its timer last went off, and decided says that its reason tells what was done rather than what is missing.
 	ticked           instant
 	decided, expired bool
+	// decision is the last such reason for the request in force.
+	decision string
 }
 
 // New returns an empty one.

@@ -135,9 +135,7 @@ func (b *Book) assess(e *entry) {
 		e.shortSince, e.decided = cmp.Or(since, b.review.opened), false
 		e.reason = fmt.Sprintf("%s. Unless that is mended %s, bookings will be moved or dropped", b.missing(short), e.respite())
 	} else if since != 0 {
-		if e.shortSince = 0; !e.decided { // or it would not say that some bookings have moved
-			e.reason = e.inForce.lossReason()
-		}
+		e.endRisk()
 	}
 	if e.shortSince != since || e.reason != reason {
 		b.revise(e)
@@ -146,6 +144,13 @@ func (b *Book) assess(e *entry) {
 		b.callForRepairs(e)
 	} else if e.shortSince != 0 {
 		b.hurried = append(b.hurried, e)
+	}
+}
+
+// endRisk goes back to saying what has been done, since bookings may have moved before the last loss was mended.
+func (e *entry) endRisk() {
+	if e.shortSince = 0; !e.decided {
+		e.reason = cmp.Or(e.inForce.lossReason(), e.decision)
 	}
 }
 

@@ -201,9 +201,7 @@ func (b *Book) finish(r *repair) {
 // clearRisk keeps the reason, which says what was done. Any other booking that is still short is found by the next review.
 func (b *Book) clearRisk(e *entry) {
 	if e.shortSince != 0 && e.inForce != nil && e.inForce.seated() {
-		if e.shortSince = 0; !e.decided {
-			e.reason = e.inForce.lossReason()
-		}
+		e.endRisk()
 		b.revise(e)
 	}
 }
