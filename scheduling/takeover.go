@@ -181,7 +181,8 @@ func (t *Takeover) Resume(recovering bool) {
 // it is made live again, so that it can go as it did the first time.
 func (t *Takeover) recall(stored model.Page) *worker {
 	p, name := t.planner, stored.Worker
-	w, known := p.workers[name], t.known[name]
+	w := p.workers[name]
+	known, isKnown := t.known[name]
 	switch {
 	// A successor that has been granted anything came after the quarantine.
 	case p.isEvicted(name, stored.Incarnation) && (w == nil || w.incarnation != stored.Incarnation && w.isEmpty()):
@@ -193,7 +194,7 @@ func (t *Takeover) recall(stored model.Page) *worker {
 		p.putWorker(model.Worker{Name: name}, stored.Incarnation)
 		p.workers[name].successor = successor
 	case w != nil:
-	case known.Incarnation == stored.Incarnation:
+	case isKnown && known.Incarnation == stored.Incarnation:
 		p.putWorker(known.Worker, known.Incarnation)
 	default:
 		p.lose(name)

@@ -92,11 +92,15 @@ func (c *cluster) depose() {
 	}
 }
 
-// verdict ends the run.
-func (c *cluster) verdict() error {
+func (c *cluster) stop() {
 	for _, l := range c.coordinators {
 		l.kill()
 	}
+}
+
+// verdict ends the run.
+func (c *cluster) verdict() error {
+	c.stop()
 	c.history.Commits, c.history.Final = c.etcd.commits, c.etcd.all()
 	return errors.Join(c.failure, promise.Check(c.history))
 }

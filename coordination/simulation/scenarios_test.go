@@ -19,6 +19,7 @@ func scenario(t *testing.T, script func(*cluster)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		c := newCluster(t, 0, bug{})
+		defer c.stop()
 		c.followers = 3
 		script(c)
 		c.calm()
@@ -221,5 +222,21 @@ func TestSetThatIsCreatedAgainIsNotRemovedWithItsPredecessor(t *testing.T) {
 			c.settle(time.Hour)
 			c.addWorker(name, 8)
 		}
+	})
+}
+
+func TestGarbageOnAPageOfNoWorkerMakesUpNone(t *testing.T) {
+	scenario(t, func(c *cluster) {
+		only := c.addWorker("a", 8)
+		c.applySet(setOf(4, 1, 0))
+		c.settle(ttl)
+		c.loseLeader()
+		for _, kind := range []records.Kind{records.GrantPage, records.TaskPage} {
+			c.etcd.write(mirror.Record{Key: keys.Page(kind, model.PageID{Worker: "stray"}), Value: []byte("garbage")})
+			c.etcd.commits[len(c.etcd.commits)-1].Foreign = true
+		}
+		c.applySet(setOf(6, 1, 0))
+		c.settle(time.Minute)
+		require.Len(t, only.replicas, 6)
 	})
 }
