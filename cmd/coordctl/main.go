@@ -2,6 +2,7 @@
 package main
 
 import (
+	"embed"
 	"os"
 	"slices"
 	"time"
@@ -14,8 +15,16 @@ import (
 	"github.com/coordinator/coordinator/internal/suggest"
 )
 
+//go:embed examples
+var examples embed.FS
+
 func main() {
 	process.RunWatchdog()
+	app := newApp()
+	command.Main(app, flagsFirst(app, os.Args))
+}
+
+func newApp() *cli.App {
 	app := &cli.App{
 		Name:        "coordctl",
 		Usage:       "operate a Coordinator cluster",
@@ -40,7 +49,7 @@ func main() {
 		}
 		return command.Usage(suggest.Unknown("command", c.Args().First(), names))
 	}
-	command.Main(app, flagsFirst(app, os.Args))
+	return command.AddExamples(app, examples)
 }
 
 func globalFlags() []cli.Flag {

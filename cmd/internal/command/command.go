@@ -35,16 +35,33 @@ func Main(app *cli.App, args []string) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 
+	err := run(ctx, app, args)
+	if err == nil {
+		return
+	}
+	for line := range strings.Lines(withoutPasswords(err.Error())) {
+		fmt.Fprintf(os.Stderr, "%s: %s\n", app.Name, Printable(strings.TrimSuffix(line, "\n")))
+	}
+	if errors.As(err, &usageError{}) {
+		os.Exit(2)
+	}
+	os.Exit(1)
+}
+
+// Run is Main without the signals, the message and the exit.
+func Run(app *cli.App, args []string) error { return run(context.Background(), app, args) }
+
+func run(ctx context.Context, app *cli.App, args []string) error {
 	// Whatever fails before an action runs, such as a bad environment variable, is wrong usage.
 	acted := false
 	prepare := func(action *cli.ActionFunc, onUsageError *cli.OnUsageErrorFunc) {
-		run := *action
+		act := *action
 		*action = func(c *cli.Context) error {
 			acted = true
 			if err := checkURLs(c); err != nil {
 				return err
 			}
-			return run(c)
+			return act(c)
 		}
 		*onUsageError = func(c *cli.Context, err error, _ bool) error {
 			return fmt.Errorf("%w; see '%s --help'", err, c.Command.HelpName)
@@ -58,16 +75,10 @@ func Main(app *cli.App, args []string) {
 	app.DisableSliceFlagSeparator = true
 
 	err := app.RunContext(ctx, args)
-	if err == nil {
-		return
+	if !acted {
+		return Usage(err)
 	}
-	for line := range strings.Lines(withoutPasswords(err.Error())) {
-		fmt.Fprintf(os.Stderr, "%s: %s\n", app.Name, Printable(strings.TrimSuffix(line, "\n")))
-	}
-	if !acted || errors.As(err, &usageError{}) {
-		os.Exit(2)
-	}
-	os.Exit(1)
+	return err
 }
 
 // Printable keeps text from steering the terminal, or breaking a table.

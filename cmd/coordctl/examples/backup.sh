@@ -1,0 +1,2 @@
+coordctl backup cluster.backup
+coordctl backup - | gzip > cluster.backup.gz

@@ -1,0 +1,1 @@
+coordctl close queue root.data

@@ -1,0 +1,2 @@
+coordctl explain partitionset orders
+coordctl explain job etl

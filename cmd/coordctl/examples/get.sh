@@ -1,0 +1,5 @@
+coordctl get workers
+# Follow one set's replicas as they move
+coordctl get assignments orders --watch
+# List the jobs beneath a queue, for a script
+coordctl get jobs --queue root.data -o json

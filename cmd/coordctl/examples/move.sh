@@ -1,0 +1,1 @@
+coordctl move etl root.urgent

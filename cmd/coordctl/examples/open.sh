@@ -1,0 +1,1 @@
+coordctl open queue root.data

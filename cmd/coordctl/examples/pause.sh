@@ -1,0 +1,2 @@
+# Keep replicas where they are during maintenance
+coordctl pause

@@ -1,0 +1,1 @@
+coordctl remove partition tenants acme

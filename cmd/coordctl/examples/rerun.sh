@@ -1,0 +1,1 @@
+coordctl rerun etl

@@ -1,0 +1,3 @@
+coordctl restore cluster.backup
+# Grant at once, as all the old workers have stopped
+coordctl restore cluster.backup --wait 0s

@@ -1,0 +1,1 @@
+coordctl unpin orders 7
