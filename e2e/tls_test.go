@@ -68,12 +68,13 @@ func TestGrowsUnderMutualTLSAndAuthentication(t *testing.T) {
 	first.AwaitLog("leading")
 
 	visitor := authority.Issue("w")
-	for url, pair := range map[string]testcert.Pair{client + "/version": visitor, "https://" + health + "/readyz": visitor, peer + "/version": own} {
+	for url, pair := range map[string]testcert.Pair{client + "/version": visitor, "https://" + health + "/metrics": visitor, peer + "/version": own} {
 		require.True(t, answers(t, url, authority.ClientConfig(pair)), url)
 		require.False(t, answers(t, url, authority.ClientConfig()), url)
 		require.False(t, answers(t, url, authority.ClientConfig(stranger)), url)
 	}
 	require.False(t, answers(t, peer+"/version", authority.ClientConfig(visitor)), "a client is no peer")
+	require.True(t, answers(t, "https://"+health+"/readyz", authority.ClientConfig()), "a kubelet has no certificate")
 
 	as := func(pair testcert.Pair, args ...string) []string {
 		return append(args, "--endpoints", client, "--cacert", authority.File, "--cert", pair.Cert, "--key", pair.Key,

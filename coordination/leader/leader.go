@@ -25,6 +25,9 @@ const DefaultMaxSearch = 30 * time.Second
 // Config describes one coordinator.
 type Config struct {
 	Client *clientv3.Client
+	// Mirror, if set, has every key under Prefix. Otherwise Run keeps its own.
+	// It runs on standbys too, so that taking over reads nothing from etcd.
+	Mirror *mirror.Mirror
 	Name   string
 	// Prefix is where the cluster's keys are. The default is records.DefaultPrefix.
 	Prefix string
@@ -40,8 +43,6 @@ type coordinator struct {
 	keys       records.Keys
 	identity   string
 	restoreKey string
-	// The mirror runs on standbys too, so that taking over reads nothing from etcd.
-	mirror *mirror.Mirror
 }
 
 // Run coordinates until the context ends, and then resigns.
@@ -52,8 +53,10 @@ func Run(ctx context.Context, config Config) error {
 	c := coordinator{Config: config, keys: records.Under(config.Prefix)}
 	c.identity = string(records.Encode(&records.CoordinatorRecord{Name: config.Name}))
 	c.restoreKey = c.keys.Of(records.Restore)
-	c.mirror = mirror.Start(ctx, mirror.Config{Client: c.Client, Key: c.keys.Prefix(), Logger: c.Logger})
-	defer c.mirror.Close()
+	if c.Mirror == nil {
+		c.Mirror = mirror.Start(ctx, mirror.Config{Client: c.Client, Key: c.keys.Prefix(), Logger: c.Logger})
+		defer c.Mirror.Close()
+	}
 
 	for {
 		switch err := c.serve(ctx); {
@@ -129,7 +132,7 @@ func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence, outageEn
 		return err
 	}
 	world := &live{
-		Fence: fence, Feed: c.mirror.Follow(), mirror: c.mirror, maxSearch: cmp.Or(c.MaxSearch, DefaultMaxSearch), answers: make(chan place.Answer, 1),
+		Fence: fence, Feed: c.Mirror.Follow(), mirror: c.Mirror, maxSearch: cmp.Or(c.MaxSearch, DefaultMaxSearch), answers: make(chan place.Answer, 1),
 		screen: func(r mirror.Record) error { return cmp.Or(c.refuseNewer(r), c.refuseRestore(r)) },
 	}
 	defer world.Close()

@@ -24,7 +24,7 @@ func (c *coordinator) refuseNewer(r mirror.Record) error {
 func (c *coordinator) untilNewer(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, end := context.WithCancelCause(ctx)
 	go func() {
-		feed := c.mirror.Follow()
+		feed := c.Mirror.Follow()
 		defer feed.Close()
 		for ctx.Err() == nil {
 			changes, _, _ := feed.Next(ctx)
@@ -53,7 +53,7 @@ const mirrorLag = 200 * time.Millisecond
 // awaitNoNewer returns once every newer result has gone, or the context has ended.
 func (c *coordinator) awaitNoNewer(ctx context.Context) {
 	retry.Sleep(ctx, mirrorLag)
-	feed, newer := c.mirror.Follow(), map[string]bool{}
+	feed, newer := c.Mirror.Follow(), map[string]bool{}
 	defer feed.Close()
 	for {
 		changes, _, err := feed.Next(ctx)

@@ -25,7 +25,7 @@ func (c *coordinator) refuseRestore(r mirror.Record) error {
 
 // awaitRestore waits for as long as the restore's marker says, and then deletes it. Clocks differ, so a new leader begins the wait again.
 func (c *coordinator) awaitRestore(ctx context.Context, fence *batch.Fence) error {
-	feed := c.mirror.Follow()
+	feed := c.Mirror.Follow()
 	defer feed.Close()
 	var (
 		stored  mirror.Record
@@ -47,7 +47,7 @@ func (c *coordinator) awaitRestore(ctx context.Context, fence *batch.Fence) erro
 					mirror.Apply(workers, r)
 				}
 			}
-			latest := c.mirror.Get(c.restoreKey)
+			latest := c.Mirror.Get(c.restoreKey)
 			if marker = records.DecodeRestore(latest.Value); marker == nil {
 				return nil
 			} else if latest.Modified != stored.Modified {

@@ -15,6 +15,8 @@ import (
 	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/embedded"
 	"github.com/coordinator/coordinator/coordination/leader"
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/internal/retry"
 )
 
@@ -51,11 +53,12 @@ func Run(parent context.Context, config Config) error {
 }
 
 func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error {
-	health, err := serveHealth(ctx, config)
+	health, pages := new(health), new(pages)
+	stopServing, err := config.HTTP.Serve(ctx, health.ready, pages.handler(), config.Logger)
 	if err != nil {
 		return err
 	}
-	defer health.close()
+	defer stopServing()
 
 	isEmbedded := len(config.Etcd.Endpoints) == 0
 	dial := func() (*clientv3.Client, error) { return connect.Await(ctx, config.Etcd, config.Logger) }
@@ -93,9 +96,15 @@ func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error
 	}
 
 	config.Logger.Info("ready", "name", config.Name, "endpoints", config.Etcd.Endpoints)
-	health.cluster.Store(cluster)
+	v := &view{name: config.Name, keys: records.Under(config.Prefix), cluster: cluster, logger: config.Logger}
+	v.mirror = mirror.Start(ctx, mirror.Config{Client: client, Key: v.keys.Prefix(), Logger: config.Logger})
+	defer v.mirror.Close()
+	pages.open(ctx, v)
+	health.view.Store(v)
 	go watchStorage(ctx, cluster, config.Logger)
-	return leader.Run(ctx, leader.Config{Client: client, Name: config.Name, Prefix: config.Prefix, TTL: config.TTL, MaxSearch: config.MaxSearch, Logger: config.Logger})
+	return leader.Run(ctx, leader.Config{
+		Client: client, Mirror: v.mirror, Name: config.Name, Prefix: config.Prefix, TTL: config.TTL, MaxSearch: config.MaxSearch, Logger: config.Logger,
+	})
 }
 
 // endAfter returns a context that ends when another has, and a function has then run.

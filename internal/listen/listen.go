@@ -1,4 +1,4 @@
-// Package listen decides whether a listener is safe to open.
+// Package listen decides whether a listener is safe to open, and serves HTTP on one that is.
 package listen
 
 import (

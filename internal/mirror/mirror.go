@@ -68,6 +68,13 @@ func (m *Mirror) Get(key string) Record {
 	return m.records[key]
 }
 
+// Loaded reports whether the mirror has read the keys yet.
+func (m *Mirror) Loaded() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.revision > 0
+}
+
 // refuse passes a denial on to the feeds, unless the mirror has loaded or they have had one.
 func (m *Mirror) refuse(denial error) (passed bool) {
 	m.mu.Lock()

@@ -1,4 +1,4 @@
-package replica
+package listen
 
 import (
 	"testing"
@@ -18,14 +18,14 @@ func TestHTTPBeyondLoopback(t *testing.T) {
 	mutual.TrustedCAFile = authority.File
 
 	for _, address := range []string{"", "127.0.0.1:8080", "[::1]:8080", "localhost:8080"} {
-		require.NoError(t, HTTP{Address: address}.check())
+		require.NoError(t, Site{Address: address}.Check())
 	}
 	for _, address := range []string{":8080", "0.0.0.0:8080", "[::]:8080", "192.0.2.1:8080", "host.example:8080", "127.0.0.1.example:8080"} {
-		require.ErrorContains(t, HTTP{Address: address}.check(), address+" is not on loopback, and lacks TLS")
-		require.ErrorContains(t, HTTP{Address: address, TLS: plain}.check(), "lacks authentication")
-		require.NoError(t, HTTP{Address: address, TLS: mutual}.check())
-		require.NoError(t, HTTP{Address: address, Insecure: true}.check())
+		require.ErrorContains(t, Site{Address: address}.Check(), address+" is not on loopback, and lacks TLS")
+		require.ErrorContains(t, Site{Address: address, TLS: plain}.Check(), "lacks authentication")
+		require.NoError(t, Site{Address: address, TLS: mutual}.Check())
+		require.NoError(t, Site{Address: address, Insecure: true}.Check())
 	}
-	require.ErrorContains(t, HTTP{Address: "8080"}.check(), "missing port")
-	require.ErrorContains(t, HTTP{TLS: plain}.check(), "needs --http")
+	require.ErrorContains(t, Site{Address: "8080"}.Check(), "missing port")
+	require.ErrorContains(t, Site{TLS: plain}.Check(), "needs --http")
 }

@@ -1,0 +1,53 @@
+package replica
+
+import (
+	"context"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/listen"
+	"github.com/coordinator/coordinator/internal/mirror"
+)
+
+// HTTP says where and how a replica serves its pages.
+type HTTP = listen.Site
+
+// A view is what the pages read the cluster through.
+type view struct {
+	name    string
+	keys    records.Keys
+	cluster *admin.Client
+	// mirror has every key of the cluster. It is the leader's too, and may be yet to load.
+	mirror *mirror.Mirror
+	logger hclog.Logger
+}
+
+// pages is all that a replica serves but the health checks. It listens before etcd is up.
+type pages struct {
+	ofCluster atomic.Pointer[http.ServeMux]
+}
+
+// open adds the pages that need etcd. The context ends as the replica stops.
+func (p *pages) open(_ context.Context, _ *view) {
+	routes := http.NewServeMux()
+	p.ofCluster.Store(routes)
+}
+
+func (p *pages) handler() http.Handler {
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", promhttp.HandlerFor(prometheus.NewRegistry(), promhttp.HandlerOpts{}))
+	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if ofCluster := p.ofCluster.Load(); ofCluster != nil {
+			ofCluster.ServeHTTP(w, r)
+		} else {
+			http.Error(w, errNoEtcd.Error(), http.StatusServiceUnavailable)
+		}
+	})
+	return routes
+}
