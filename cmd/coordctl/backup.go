@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"github.com/urfave/cli/v2"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -84,15 +83,15 @@ func writeOutput(name string, write func(io.Writer) error) error {
 	if there, err := os.Lstat(name); err == nil && !there.Mode().IsRegular() {
 		return errors.New("it is not a regular file; give - for standard output")
 	}
-	file, err := renameio.NewPendingFile(name, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(name)))
+	file, err := os.CreateTemp(filepath.Dir(name), "."+filepath.Base(name)) // private to its owner
 	if err != nil {
 		return err
 	}
-	defer func() { _ = file.Cleanup() }()
-	if err := write(file); err != nil {
+	defer os.Remove(file.Name())
+	if err := cmp.Or(write(file), file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return file.CloseAtomicallyReplace()
+	return os.Rename(file.Name(), name)
 }
 
 func restoreBackup(c *cli.Context) error {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
@@ -93,8 +93,8 @@ func showTimelines(c *cli.Context, calendar admin.Calendar, queue string, s stre
 func terminalWidth() int {
 	const narrowest, usual, widest = 40, 100, 1000
 	width, _ := strconv.Atoi(os.Getenv("COLUMNS"))
-	if size, err := unix.IoctlGetWinsize(int(os.Stdout.Fd()), unix.TIOCGWINSZ); err == nil && width <= 0 {
-		width = int(size.Col)
+	if columns, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width <= 0 {
+		width = columns
 	}
 	return min(max(cmp.Or(max(width, 0), usual), narrowest), widest)
 }

@@ -65,7 +65,8 @@ func (d *StateDir) OnDisk() map[string][]string {
 
 // list names up to a number of a folder's entries, or all if it is negative. What is not a folder has none.
 func (d *StateDir) list(path string, most int) (names []string) {
-	folder, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY, 0) //nolint:gosec // under the folder that the user chose
+	// The separator refuses all but a folder, such as a pipe, whose opening would wait.
+	folder, err := os.Open(path + string(filepath.Separator)) //nolint:gosec // under the folder that the user chose
 	if err == nil {
 		defer folder.Close()
 		names, err = folder.Readdirnames(most)
