@@ -33,7 +33,7 @@ func newApp() *cli.App {
 			[]*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), explainCommand(), waitCommand(), planCommand()},
 			[]*cli.Command{timelineCommand(), simulateCommand(), workerCommand()},
 			jobCommands(), queueCommands(), fleetCommands(), partitionCommands(),
-			memberCommands(), roleCommands(), backupCommands(),
+			memberCommands(), roleCommands(), backupCommands(), []*cli.Command{command.VersionCommand()},
 		),
 		Flags: globalFlags(),
 	}

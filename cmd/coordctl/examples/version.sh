@@ -1,0 +1,3 @@
+coordctl version
+# Print the version alone
+coordctl version -o json | jq -r .version
