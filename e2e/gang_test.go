@@ -78,7 +78,7 @@ func TestGangsCommandsGetTheirOwnDevicesAndTheirPeers(t *testing.T) {
 	require.ElementsMatch(t, []string{"a", "b", "c", "d"}, strings.Split(first["DEVICES_GPU"]+","+second["DEVICES_GPU"], ","))
 	require.NotEmpty(t, second["TOKEN"])
 	require.Equal(t, map[string]string{
-		"WORKER": "big", "USER": "ana", "JOB": "train", "GROUP": "learn", "INDEX": "1", "GROUP_SIZE": "2", "SLOT": "0", "ATTEMPT": "1",
+		"WORKER": "big", "JOB_USER": "ana", "JOB": "train", "GROUP": "learn", "INDEX": "1", "GROUP_SIZE": "2", "SLOT": "0", "ATTEMPT": "1",
 		"TOKEN": second["TOKEN"], "DEVICES_GPU": second["DEVICES_GPU"], "PARAM_IN": "$(a) b",
 		"RESOURCE_GPU": "2", "RESOURCE_CPU": "0.25", "RESOURCE_MEMORY": "1024",
 		"PEERS": "big:1,big:1", "PEERS_LEARN": "big:1,big:1", "PEERS_PARAM_SERVER": "small:1",

@@ -30,7 +30,7 @@ func TestNoPasswordReachesAnErrorOrTheHelp(t *testing.T) {
 	s.startEtcd()
 	s.enable("user=ana")
 	inURL := strings.Replace(s.endpoint, "//", "//ana:"+secret+"@", 1)
-	inEnviron := []string{"COORD_PASSWORD=" + secret, "COORD_USER=ana:" + secret, "COORD_ENDPOINTS=" + inURL}
+	inEnviron := []string{"COORD_PASSWORD=" + secret, "COORD_USER=ana:" + secret, "COORD_ENDPOINTS=" + inURL, "COORDINATOR_PASSWORD=" + secret}
 	for _, c := range []struct {
 		environ    []string
 		line, says string
@@ -79,6 +79,7 @@ func TestNoPasswordReachesALogOrAChild(t *testing.T) {
 	const script = `cat /proc/$$/cmdline /proc/$PPID/cmdline /proc/$PPID/environ > "$OUT/around"; cat /proc/$$/environ > "$OUT/environ"; echo ran >&2; exec sleep 600`
 	w := withEnviron(t, "coordctl", []string{
 		"OUT=" + out, "COORD_PASSWORD=" + secret, "COORD_USER=w", "ETCDCTL_USER=w:" + secret, "VAULTED=" + secret,
+		"COORDINATOR_PASSWORD=not-" + secret,
 		"COORD_ENDPOINTS=" + strings.Replace(s.endpoint, "//", "//w:"+secret+"@", 1),
 	}, "worker", "--name", "w", "--endpoints", s.endpoint, "--password", secret, "--dial-timeout", "1m", "--log-level", "trace",
 		"--handover-timeout", "1ms", "--state-dir", filepath.Join(out, "state", "w"), "--", "sh", "-c", script)

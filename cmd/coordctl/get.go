@@ -32,10 +32,10 @@ func get(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.IsSet("queue") {
-		if kind != jobs || name != "" {
-			return command.Usagef("--queue is only for 'coordctl get jobs', with no NAME")
-		} else if err := checkArgument("QUEUE", c.String("queue")); err != nil {
+	if applies := kind == jobs && name == ""; !applies && command.Typed(c, "queue") {
+		return command.Usagef("--queue is only for 'coordctl get jobs', with no NAME")
+	} else if applies && c.IsSet("queue") {
+		if err := checkArgument("QUEUE", c.String("queue")); err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,7 @@ func newApp() *cli.App {
 	app := &cli.App{
 		Name:        "coordctl",
 		Usage:       "operate a Coordinator cluster",
-		Description: "Flags work before and after arguments.\n\n" + command.ExitStatuses,
+		Description: "Flags work before and after arguments. Each has an environment variable, and wins over it.\n\n" + command.ExitStatuses,
 		Commands: slices.Concat(
 			[]*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), explainCommand(), waitCommand(), planCommand()},
 			[]*cli.Command{timelineCommand(), simulateCommand(), workerCommand()},
@@ -53,10 +53,10 @@ func newApp() *cli.App {
 }
 
 func globalFlags() []cli.Flag {
-	return append(command.Flags("`URLS` of etcd (default: "+connect.DefaultEndpoint+")", command.Env("endpoints")...),
+	return append(command.Flags("`URLS` of etcd (default: "+connect.DefaultEndpoint+")"),
 		&cli.DurationFlag{
 			Name: "command-timeout", Value: 5 * time.Second, Usage: "`TIME` to wait for each answer from etcd",
-			EnvVars: command.Env("command-timeout"), Category: "Connection:", Action: command.Positive("command-timeout"),
+			Category: "Connection:", Action: command.Positive("command-timeout"),
 		},
 		&cli.StringFlag{
 			Name: "output", Aliases: []string{"o"}, Value: "table", Usage: "`FORMAT`: table or json",

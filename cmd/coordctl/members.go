@@ -46,7 +46,7 @@ func member(c *cli.Context) error {
 		return command.Usage(suggest.Unknown("action", verb, slices.Sorted(maps.Keys(verbs))))
 	case verb == "list" && c.NArg() != 1, verb != "list" && c.NArg() != 2:
 		return usage(c)
-	case (verb == "list" || verb == "remove") && (c.IsSet(peerURLFlag) || c.IsSet(clientURLFlag)):
+	case (verb == "list" || verb == "remove") && command.Typed(c, peerURLFlag, clientURLFlag):
 		return command.Usagef("--%s and --%s are for add and replace", peerURLFlag, clientURLFlag)
 	case verb == "list":
 		return listMembers(c, admin.Newcomer{})

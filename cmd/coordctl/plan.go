@@ -40,7 +40,7 @@ func plan(c *cli.Context) error {
 		return usage(c)
 	case c.Bool("offline") && !c.IsSet("file"):
 		return command.Usagef("--offline needs the cluster in files: add -f FILE")
-	case !c.Bool("timeline") && (c.IsSet("from") || c.IsSet("to") || c.IsSet("for")):
+	case !c.Bool("timeline") && command.Typed(c, "from", "to", "for"):
 		return command.Usagef("--from, --to and --for are for a timeline: add --timeline")
 	}
 	p := planning{c: c}

@@ -66,7 +66,7 @@ func runRoles(c *cli.Context) error {
 }
 
 func accountArguments(c *cli.Context) (accounts []access.Account, _ error) {
-	if c.Bool("force") && !c.Bool("enable") {
+	if command.Typed(c, "force") && !c.Bool("enable") {
 		return nil, command.Usagef("--force is for --enable")
 	}
 	for _, argument := range c.Args().Slice() {

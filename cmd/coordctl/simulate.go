@@ -133,7 +133,7 @@ func replayOptions(c *cli.Context) (o replay.Options, err error) {
 func reserveOptions(c *cli.Context) (*replay.Reserve, error) {
 	r := &replay.Reserve{Share: replay.Fraction(c.Float64("reserve")), Slack: c.Float64("slack"), Prefer: model.Leaning(c.String("prefer")), Seed: c.Uint64("seed")}
 	switch leanings := []string{string(model.Late), string(model.Early)}; {
-	case !c.IsSet("reserve") && slices.ContainsFunc([]string{"slack", "prefer", "seed"}, c.IsSet):
+	case !c.IsSet("reserve") && command.Typed(c, "slack", "prefer", "seed"):
 		return nil, errors.New("--slack, --prefer and --seed have no meaning without --reserve")
 	case !c.IsSet("reserve"):
 		return nil, nil

@@ -43,11 +43,11 @@ func readStretch(c *cli.Context, now time.Time) (s stretch, err error) {
 	}
 	switch s.to, err = timeFlag(c, "to", time.Time{}); {
 	case err != nil:
-	case c.IsSet("to") && c.IsSet("for"):
+	case c.IsSet("to") && c.IsSet("for") && command.Typed(c, "to") == command.Typed(c, "for"):
 		err = command.Usagef("give --to or --for, not both")
 	case s.from.Unix() < 0 || max(s.from.Year(), s.to.Year()) > lastYear:
 		err = command.Usagef("a timeline must lie in the years 1970 to %d", lastYear)
-	case c.IsSet("for"):
+	case c.IsSet("for") && !command.Typed(c, "to"):
 		s.to = s.from.Add(c.Duration("for"))
 	case c.IsSet("to") && !s.to.After(s.from):
 		err = command.Usagef("--to must be after the timeline's start, which is %s", localTime(s.from))

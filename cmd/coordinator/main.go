@@ -2,6 +2,7 @@
 package main
 
 import (
+	"embed"
 	"errors"
 	"os"
 	"slices"
@@ -17,15 +18,19 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-func main() {
-	command.Main(&cli.App{
+//go:embed examples
+var examples embed.FS
+
+func main() { command.Main(newApp(), os.Args) }
+
+func newApp() *cli.App {
+	return command.AddExamples(&cli.App{
 		Name:  "coordinator",
 		Usage: "decide which worker runs what",
 		Description: "With no flags, runs an embedded etcd on loopback. Give three coordinators --initial-cluster to form\n" +
 			"one etcd cluster, or --endpoints to use an etcd that you already run.\n\n" + command.ExitStatuses,
 		HideHelpCommand: true,
 		Action:          run,
-		// COORD_ENDPOINTS is left to coordctl: a shell that has it set still starts an embedded etcd.
 		Flags: slices.Concat(command.Flags("`URLS` of an etcd that you already run"), embeddedFlags(), tlsFlags(listen.HTTP, "TLS for --http:"), []cli.Flag{
 			&cli.StringFlag{Name: "name", Usage: "this replica's `NAME`", DefaultText: "default, or with --endpoints the host's name"},
 			&cli.DurationFlag{Name: "ttl", Value: election.DefaultTTL, Usage: "`TIME` after which a dead leader is replaced", Action: command.Positive("ttl")},
@@ -35,7 +40,7 @@ func main() {
 			&cli.StringFlag{Name: "http", Usage: "serve /livez and /readyz at `ADDRESS`, such as 127.0.0.1:8080"},
 			insecureFlag(),
 		}),
-	}, os.Args)
+	}, examples)
 }
 
 func run(c *cli.Context) error {
@@ -57,7 +62,7 @@ func run(c *cli.Context) error {
 		}
 	} else {
 		for _, flag := range embeddedFlags() {
-			if name := flag.Names()[0]; c.IsSet(name) {
+			if name := flag.Names()[0]; command.Typed(c, name) {
 				return command.Usagef("--%s is for the embedded etcd, which --endpoints replaces", name)
 			}
 		}

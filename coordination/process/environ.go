@@ -47,7 +47,7 @@ func (s *Supervisor) describeReplica(a *worker.Assignment) ([]string, error) {
 
 func describeTask(a *worker.Assignment) []string {
 	environ := []string{
-		"COORD_USER=" + a.User,
+		"COORD_JOB_USER=" + a.User,
 		"COORD_JOB=" + a.Job,
 		"COORD_GROUP=" + a.Group,
 		fmt.Sprint("COORD_INDEX=", a.Index),

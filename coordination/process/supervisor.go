@@ -53,6 +53,8 @@ func (c Config) isPrivate(variable string) bool {
 	switch name, value, _ := strings.Cut(variable, "="); {
 	case c.Password != "" && (value == c.Password || strings.HasSuffix(value, ":"+c.Password)):
 		return true
+	case name == "COORDINATOR_PASSWORD" || name == "COORDINATOR_USER": // others of that prefix may be the command's own
+		return true
 	case name == "COORD_ENDPOINTS":
 		return connect.CheckURLs(value) != nil
 	default:

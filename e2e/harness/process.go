@@ -40,7 +40,7 @@ type Process struct {
 
 // Environ is the environment without the caller's own settings for these programs.
 func Environ() []string {
-	own := func(v string) bool { return strings.HasPrefix(v, "COORD_") || strings.HasPrefix(v, "ETCD_") }
+	own := func(v string) bool { return strings.HasPrefix(v, "COORD") || strings.HasPrefix(v, "ETCD_") }
 	return append(slices.DeleteFunc(os.Environ(), own), "GORACE=atexit_sleep_ms=0")
 }
 

@@ -52,13 +52,15 @@ func Main(app *cli.App, args []string) {
 func Run(app *cli.App, args []string) error { return run(context.Background(), app, args) }
 
 func run(ctx context.Context, app *cli.App, args []string) error {
-	// Whatever fails before an action runs, such as a bad environment variable, is wrong usage.
+	// Whatever fails before an action runs, such as a bad flag, is wrong usage.
 	acted := false
 	prepare := func(action *cli.ActionFunc, onUsageError *cli.OnUsageErrorFunc) {
 		act := *action
 		*action = func(c *cli.Context) error {
 			acted = true
-			if err := checkURLs(c); err != nil {
+			if err := readEnvironment(c); err != nil {
+				return err
+			} else if err := checkURLs(c); err != nil {
 				return err
 			}
 			return act(c)
@@ -71,6 +73,7 @@ func run(ctx context.Context, app *cli.App, args []string) error {
 	for _, command := range app.Commands {
 		prepare(&command.Action, &command.OnUsageError)
 	}
+	showVariables(app)
 	app.ExitErrHandler = func(*cli.Context, error) {}
 	app.DisableSliceFlagSeparator = true
 

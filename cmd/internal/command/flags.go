@@ -1,7 +1,6 @@
 package command
 
 import (
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -11,19 +10,14 @@ import (
 	"github.com/coordinator/coordinator/coordination/records"
 )
 
-// Env names the environment variable of a flag.
-func Env(flag string) []string {
-	return []string{"COORD_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))}
-}
-
 // Flags returns the flags for reaching a cluster, as etcdctl spells them, and for logging.
-func Flags(endpointsUsage string, endpointsEnv ...string) []cli.Flag {
+func Flags(endpointsUsage string) []cli.Flag {
 	const category = "Connection:"
 	text := func(name, value, usage string) cli.Flag {
-		return &cli.StringFlag{Name: name, Value: value, Usage: usage, EnvVars: Env(name), Category: category}
+		return &cli.StringFlag{Name: name, Value: value, Usage: usage, Category: category}
 	}
 	return []cli.Flag{
-		&cli.StringSliceFlag{Name: "endpoints", Usage: endpointsUsage, EnvVars: endpointsEnv, Category: category},
+		&cli.StringSliceFlag{Name: "endpoints", Usage: endpointsUsage, Category: category},
 		text("prefix", records.DefaultPrefix, "`PREFIX` of the cluster's keys"),
 		text("cacert", "", "verify etcd with the CA bundle in `FILE`"),
 		text("cert", "", "identify to etcd with the certificate in `FILE`"),
@@ -33,14 +27,14 @@ func Flags(endpointsUsage string, endpointsEnv ...string) []cli.Flag {
 		text("password-file", "", "`FILE` with the password of --user"),
 		&cli.BoolFlag{
 			Name: "insecure-skip-tls-verify", Usage: "trust any certificate",
-			EnvVars: Env("insecure-skip-tls-verify"), Category: category,
+			Category: category,
 		},
 		&cli.DurationFlag{
 			Name: "dial-timeout", Value: 2 * time.Second, Usage: "`TIME` to wait for a connection",
-			EnvVars: Env("dial-timeout"), Category: category, Action: Positive("dial-timeout"),
+			Category: category, Action: Positive("dial-timeout"),
 		},
 		&cli.StringFlag{
-			Name: "log-level", Value: "info", Usage: "`LEVEL`: trace, debug, info, warn, error or off", EnvVars: Env("log-level"),
+			Name: "log-level", Value: "info", Usage: "`LEVEL`: trace, debug, info, warn, error or off",
 			Action: func(_ *cli.Context, level string) error {
 				if hclog.LevelFromString(level) == hclog.NoLevel {
 					return Usagef("--log-level: %q is not one of trace, debug, info, warn, error and off", level)

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -20,11 +19,19 @@ func User(c *cli.Context) string {
 	return name
 }
 
-// login reads the user and the password. Of several passwords it takes --password, then the one in --user, then the file's.
+// login reads the user and the password. Of several passwords it takes --password, then the one in --user, then the file's,
+// but any that is typed before those in the environment.
 func login(c *cli.Context) (user, password string, err error) {
 	user, password, _ = strings.Cut(c.String("user"), ":")
-	if password = cmp.Or(c.String("password"), password); password == "" && c.String("password-file") != "" {
-		password, err = ReadPassword(c.String("password-file"))
+	sources := []struct{ flag, value string }{{"password", c.String("password")}, {"user", password}, {"password-file", c.String("password-file")}}
+	chosen := sources[0]
+	for _, s := range sources[1:] {
+		if s.value != "" && (chosen.value == "" || Typed(c, s.flag) && !Typed(c, chosen.flag)) {
+			chosen = s
+		}
+	}
+	if password = chosen.value; chosen.flag == "password-file" {
+		password, err = ReadPassword(chosen.value)
 		if unread, is := errors.AsType[*os.PathError](err); is {
 			err = unread.Err // the path may be the password itself, given to the wrong flag
 		}
@@ -33,7 +40,8 @@ func login(c *cli.Context) (user, password string, err error) {
 		}
 	}
 	if (user == "") != (password == "") {
-		return "", "", errors.New("a user and a password go together: use --user NAME with --password-file or COORD_PASSWORD")
+		return "", "", fmt.Errorf("a user and a password go together: use --user NAME with --password-file or %s",
+			Variables(c.App, "", &cli.StringFlag{Name: "password"})[0])
 	}
 	return user, password, nil
 }
