@@ -116,7 +116,7 @@ func Reach(ctx context.Context, client *clientv3.Client, timeout time.Duration) 
 	conn.Connect()
 	for state := conn.GetState(); state != connectivity.Ready; state = conn.GetState() {
 		if !conn.WaitForStateChange(ctx, state) {
-			return fmt.Errorf("cannot reach etcd at %s within %v; check that it runs there, and the TLS flags",
+			return fmt.Errorf("cannot reach etcd at %s within %v; check that a coordinator or etcd runs there, and the endpoints and TLS flags",
 				strings.Join(client.Endpoints(), ","), timeout)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -79,9 +80,11 @@ func launch(ctx context.Context, config Config, etcd *embed.Config, unlessPasswo
 	return m, nil
 }
 
-// explain goes by the text, since etcd gives this error no type.
 func explain(err error, name string) error {
-	if strings.Contains(err.Error(), "has already been bootstrapped") {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%w; stop the coordinator or etcd that is there, or give other --listen-client-urls and --listen-peer-urls", err)
+	}
+	if strings.Contains(err.Error(), "has already been bootstrapped") { // etcd gives this error no type
 		return fmt.Errorf("member %s has run before, and its data folder is empty; give it the folder that it had, or run 'coordctl member replace %[1]s'", name)
 	}
 	return fmt.Errorf("start etcd: %w", err)

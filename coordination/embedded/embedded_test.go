@@ -50,6 +50,16 @@ func TestRefusesADataFolderThatIsInUse(t *testing.T) {
 	require.ErrorContains(t, err, "in use by another coordinator")
 }
 
+func TestSaysWhatToDoAboutAPortThatIsInUse(t *testing.T) {
+	member, err := embedded.Start(t.Context(), alone(t))
+	require.NoError(t, err)
+	defer member.Close()
+	second := alone(t)
+	second.ListenClientURLs = member.Endpoints()
+	_, err = embedded.Start(t.Context(), second)
+	require.ErrorContains(t, err, "address already in use; stop the coordinator or etcd that is there")
+}
+
 func TestRefusesAClusterThatLacksIt(t *testing.T) {
 	config := alone(t)
 	config.InitialCluster = "other=http://127.0.0.1:1"
