@@ -26,7 +26,10 @@ func Example() {
 	defer routes.Close()
 
 	if partition, ok := routes.Partition("customer-17"); ok {
-		primary, _ := routes.Primary(partition)
+		primary, err := routes.WaitPrimary(ctx, partition, 0)
+		if err != nil {
+			panic(err)
+		}
 		fmt.Println("partition", partition, "is led by", primary.Address, "under token", primary.Token)
 		fmt.Println("and can be read from", routes.Replicas(partition))
 	}
