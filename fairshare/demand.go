@@ -49,6 +49,7 @@ func (t *Tree) weighLimits() (jobs int) {
 		if q.parkIfFull(); q.turned {
 			q.turned = false
 			q.eachJob(judge)
+			q.gate.widen()
 		}
 	}
 	for _, u := range t.users {
@@ -57,6 +58,7 @@ func (t *Tree) weighLimits() (jobs int) {
 			for j := range u.jobs {
 				judge(j)
 			}
+			u.gate.widen()
 		}
 	}
 	t.sync()

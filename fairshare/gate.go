@@ -65,6 +65,31 @@ func (g *gate) relieve() {
 	}
 }
 
+// widen lets back as many as could use the slack from each queue and priority. On a full cluster the scouts
+// may never have room, while a job behind them could win some by an appeal.
+func (g *gate) widen() {
+	type appellant struct {
+		queue    *queue
+		priority int
+	}
+	var chosen []*Job
+	for _, l := range g.lanes {
+		slack, counts := g.slack(l.class), map[appellant]int{}
+		if slack == 0 {
+			continue
+		}
+		for e := range l.parked.entries() {
+			if kind := (appellant{e.job.queue, e.job.priority()}); counts[kind] < slack {
+				counts[kind]++
+				chosen = append(chosen, e.job)
+			}
+		}
+	}
+	for _, j := range chosen {
+		j.unpark()
+	}
+}
+
 func (l *lane) touch() {
 	if t := l.gate.tree; !l.dirty {
 		l.dirty, t.dirtyLanes = true, append(t.dirtyLanes, l)

@@ -81,6 +81,11 @@ func (p *Progress) Validate() error {
 			return invalid(err, "setbacks", strconv.Itoa(i))
 		}
 	}
+	for i, c := range p.Covered {
+		if err := cmp.Or(validateCounts("indexes", c.Indexes...), invalid(validateLength(len(c.Indexes), BlockSize), "indexes")); err != nil {
+			return invalid(err, "covered", strconv.Itoa(i))
+		}
+	}
 	return cmp.Or(
 		invalid(validateLength(len(p.Succeeded), BlockSize), "succeeded"),
 		invalid(validateLength(len(p.Setbacks), BlockSize), "setbacks"),

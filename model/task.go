@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 )
@@ -123,7 +124,7 @@ type BlockID struct {
 	Number int
 }
 
-// Progress is what has become of a block's attempts that have ended.
+// Progress is what grants do not say of a block's tasks: chiefly, what has become of the attempts that have ended.
 type Progress struct {
 	Run Incarnation `json:"run"`
 	// Succeeded has the first and last index of each stretch of tasks that have.
@@ -133,6 +134,28 @@ type Progress struct {
 	// Attempts counts all that have ended.
 	Attempts int   `json:"attempts"`
 	Draws    Draws `json:"draws,omitzero"`
+	// Covered are the tasks under way that run on booked capacity.
+	Covered []Covered `json:"covered,omitempty"`
+}
+
+// A Cover is what a booking of its job's reservation gives a task: it cannot be preempted.
+type Cover struct {
+	// Stage and Start are the booking's.
+	Stage int       `json:"stage"`
+	Start time.Time `json:"start"`
+	// Until is zero for a task that is in one of the booking's seats, and so is covered to its end.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Compare orders covers by their start.
+func (c Cover) Compare(other Cover) int {
+	return cmp.Or(c.Start.Compare(other.Start), cmp.Compare(c.Stage, other.Stage), c.Until.Compare(other.Until))
+}
+
+// Covered lists the tasks of a block that have the same cover.
+type Covered struct {
+	Cover
+	Indexes []int `json:"indexes"`
 }
 
 // A Setback tells of the last attempt at a task to have ended.

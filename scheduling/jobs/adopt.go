@@ -19,25 +19,14 @@ const startSlack = 2 * time.Second
 func (b *Book) adopt(p *pact) (adopted bool) {
 	for _, h := range p.holds {
 		before := len(h.draws)
-		if b.adoptInto(p, h); h.fresh {
+		if h.fresh {
 			b.readopt(p, h)
 		}
+		b.adoptInto(p, h)
 		h.fresh, adopted = false, adopted || len(h.draws) > before
 	}
 	b.restartDoomed(p)
 	return adopted
-}
-
-// readopt gives jobs back the covers that they had before a failover, or before the booking's seats changed,
-// even if a higher priority waits.
-func (b *Book) readopt(p *pact, h *hold) {
-	for j := range p.drawers(h) {
-		if d := j.status.Draw; d != nil && d.Tasks > j.covered {
-			exposed := slices.DeleteFunc(b.exposed(j, h), func(t *task) bool { return t.draw != nil })
-			slices.SortStableFunc(exposed, func(x, y *task) int { return one(y.Booked) - one(x.Booked) })
-			b.adoptTasks(h, exposed[:min(len(exposed), d.Tasks-j.covered)])
-		}
-	}
 }
 
 // adoptInto leaves to each job's waiting tasks the room that they need, ahead of lower priorities.
@@ -72,12 +61,20 @@ func (b *Book) adoptTasks(h *hold, exposed []*task) {
 		exposed = b.seatRunning(h, r, exposed)
 	}
 	for _, t := range exposed {
-		if end := b.expectedEnd(t, h); end.After(b.now) && h.left(home, t.Resources) > 0 {
-			if unpin, ok := b.pin(t, h, end); ok {
-				h.cover(t, &draw{until: end, unpin: unpin})
-			}
-		}
+		b.coverOutside(h, t, b.expectedEnd(t, h))
 	}
+}
+
+// coverOutside covers a task that has no seat, until some time. It reports whether it could.
+func (b *Book) coverOutside(h *hold, t *task, until time.Time) bool {
+	if !until.After(b.now) || until.After(h.End) || h.left(home, t.Resources) == 0 {
+		return false
+	}
+	unpin, ok := b.pin(t, h, until)
+	if ok {
+		h.cover(t, &draw{until: until, unpin: unpin})
+	}
+	return ok
 }
 
 // expectedEnd is when a task has had the duration of a booking, or else when that ends.
@@ -101,31 +98,27 @@ func (b *Book) exposed(j *job, h *hold) (tasks []*task) {
 			tasks = b.appendExposed(tasks, h, g)
 		}
 	}
-	// After a failover, a second cover for one task must not cost another its only one.
-	again := one(h.fresh && h.isUnderWay(b.now))
-	slices.SortFunc(tasks, func(x, y *task) int { return cmp.Or(again*(one(x.draw != nil)-one(y.draw != nil)), younger(y, x)) })
+	slices.SortFunc(tasks, func(x, y *task) int { return younger(y, x) })
 	return tasks
 }
 
 func (b *Book) appendExposed(tasks []*task, h *hold, g *group) []*task {
 	for i := range g.entries {
-		t := g.entries[i].task
-		if t != nil && t.Withdrawn == 0 && t.fate == "" && h.draws[t] == nil && h.stage.Covers(t.Resources) &&
-			t.safeUntil().Add(startSlack).Before(b.expectedEnd(t, h)) {
+		if t := g.entries[i].task; t != nil && h.mayCover(t) && b.isExposed(t, h) {
 			tasks = append(tasks, t)
 		}
 	}
 	return tasks
 }
 
+func (b *Book) isExposed(t *task, h *hold) bool {
+	return t.safeUntil().Add(startSlack).Before(b.expectedEnd(t, h))
+}
+
 // seatRunning gives tasks the booking's seats where they are, and returns those that it could not.
 func (b *Book) seatRunning(h *hold, r reach, tasks []*task) []*task {
 	for _, t := range tasks {
-		if h.left(r, t.Resources) > 0 && h.leftOn(t.page.host, t.group.job, r, t.Resources) > 0 {
-			if unpin, ok := b.pin(t, h, h.Start); ok {
-				h.cover(t, &draw{until: h.End, seated: true, unpin: unpin})
-			}
-		}
+		b.coverInSeat(h, r, t)
 	}
 	moved := h.moveSeats()
 	return slices.DeleteFunc(tasks, func(t *task) bool {
@@ -134,6 +127,18 @@ func (b *Book) seatRunning(h *hold, r reach, tasks []*task) []*task {
 		}
 		return h.draws[t] != nil
 	})
+}
+
+// coverInSeat reports whether it could seat a task where it is. Unless that is at home, the seats have then to be moved.
+func (b *Book) coverInSeat(h *hold, r reach, t *task) bool {
+	if h.left(r, t.Resources) == 0 || h.leftOn(t.page.host, t.group.job, r, t.Resources) == 0 {
+		return false
+	}
+	unpin, ok := b.pin(t, h, h.Start)
+	if ok {
+		h.cover(t, &draw{until: h.End, seated: true, unpin: unpin})
+	}
+	return ok
 }
 
 // pin keeps a task's room from other bookings until some time, if none has it already.

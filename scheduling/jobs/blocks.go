@@ -125,6 +125,9 @@ func (k *block) progress() *model.Progress {
 	}
 	entries := k.group.entries
 	for i := k.number * model.BlockSize; i < min(len(entries), (k.number+1)*model.BlockSize); i++ {
+		if t := entries[i].task; t != nil {
+			p.Covered = t.appendCovers(p.Covered)
+		}
 		switch last := len(p.Succeeded) - 1; {
 		case entries[i].setback != nil:
 			p.Setbacks = append(p.Setbacks, *entries[i].setback)

@@ -14,6 +14,7 @@ import (
 type hold struct {
 	*reservation.Booking
 	stage *model.Stage
+	book  *Book
 
 	draws  map[*task]*draw
 	pinned []*task
@@ -50,8 +51,11 @@ type draw struct {
 	other *draw
 }
 
-func newHold(k *reservation.Booking, stage *model.Stage) *hold {
-	return &hold{Booking: k, stage: stage, draws: map[*task]*draw{}, seated: map[string]*berth{}, fresh: true, strayed: map[string]bool{}, restarted: map[model.TaskID]bool{}}
+func (b *Book) newHold(k *reservation.Booking, stage *model.Stage) *hold {
+	return &hold{
+		Booking: k, stage: stage, book: b, fresh: true,
+		draws: map[*task]*draw{}, seated: map[string]*berth{}, strayed: map[string]bool{}, restarted: map[model.TaskID]bool{},
+	}
 }
 
 func (h *hold) hasStarted(now time.Time) bool { return !now.Before(h.Start) }
@@ -65,8 +69,14 @@ func (h *hold) overlaps(other *hold) bool {
 
 func (h *hold) serves(g *group) bool { return slices.Contains(g.stages, h.Stage) }
 
+// mayCover reports whether a task is of its stage, is to go on running, and has no draw on it yet.
+func (h *hold) mayCover(t *task) bool {
+	return t.Withdrawn == 0 && t.fate == "" && h.draws[t] == nil && h.serves(t.group) && h.stage.Covers(t.Resources)
+}
+
 // cover adds a draw.
 func (h *hold) cover(t *task, d *draw) {
+	h.book.touchBlock(t.group.block(t.Index))
 	t.group.job.countCovered(one(t.draw == nil))
 	d.hold, d.other, t.draw, h.draws[t] = h, t.draw, d, d
 	if d.seated {
@@ -78,6 +88,7 @@ func (h *hold) cover(t *task, d *draw) {
 }
 
 func (h *hold) uncover(t *task) {
+	h.book.touchBlock(t.group.block(t.Index))
 	d, link := h.draws[t], &t.draw
 	for *link != d {
 		link = &(*link).other

@@ -12,12 +12,13 @@ import (
 	"github.com/coordinator/coordinator/scheduling/place"
 )
 
-// A keeper gives jobs the room that they have booked. It stores nothing: what is covered and earmarked is worked out again
+// A keeper gives jobs the room that they have booked. Covers are stored with their blocks. Earmarks are worked out again
 // from the plan and the tasks, by the same leader after a change and by the next.
 type keeper struct {
 	reservations *reservation.Book
 	pacts        map[model.ReservationID]*pact
 	holds        map[*reservation.Booking]*hold
+	former       map[*job][]formerCover
 	// toKeep have had a change. Those that are marking have earmarks, and those that are wanting could use any room that is freed.
 	toKeep, marking, wanting pactSet
 
@@ -28,7 +29,7 @@ type keeper struct {
 func newKeeper(reservations *reservation.Book) keeper {
 	return keeper{
 		reservations: reservations, pacts: map[model.ReservationID]*pact{}, toKeep: pactSet{}, marking: pactSet{}, wanting: pactSet{},
-		holds: map[*reservation.Booking]*hold{}, stopTimeouts: map[string]model.Duration{},
+		holds: map[*reservation.Booking]*hold{}, former: map[*job][]formerCover{}, stopTimeouts: map[string]model.Duration{},
 	}
 }
 
@@ -126,8 +127,12 @@ func (b *Book) draw(pacts []*pact) (adopted bool) {
 		b.revise(p)
 	}
 	for _, p := range pacts {
+		adopted = b.reinstate(p) || adopted
+	}
+	for _, p := range pacts {
 		adopted = b.adopt(p) || adopted
 	}
+	clear(b.former)
 	for _, p := range pacts {
 		started := slices.DeleteFunc(slices.Clone(p.holds), func(h *hold) bool { return !h.hasStarted(b.now) })
 		for j := range p.drawers(started...) {

@@ -86,7 +86,7 @@ func (b *Book) revise(p *pact) {
 	for _, k := range b.findDue(p) {
 		h := former[k]
 		if h == nil || p.rebooked {
-			h, changed = newHold(k, &p.inForce.Spec().Stages[k.Stage]), true
+			h, changed = b.newHold(k, &p.inForce.Spec().Stages[k.Stage]), true
 		} else {
 			delete(former, k)
 			h.dropLapsed(b.now)
@@ -94,7 +94,7 @@ func (b *Book) revise(p *pact) {
 		p.holds = append(p.holds, h)
 	}
 	for k, h := range former {
-		h.dropLapsed(h.End)
+		b.letGo(h)
 		delete(b.holds, k)
 	}
 	for _, h := range p.holds {

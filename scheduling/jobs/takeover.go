@@ -14,6 +14,12 @@ type Takeover struct {
 	begun          map[model.JobID]model.Incarnation
 	former         map[model.JobID]*model.Job
 	damaged, gangs []*job
+	covered        []coveredBlock
+}
+
+type coveredBlock struct {
+	*block
+	stored []model.Covered
 }
 
 // TakeOver begins a Takeover.
@@ -100,6 +106,9 @@ func (t *Takeover) Progress(id model.BlockID, stored model.Progress) bool {
 		if s.Index >= first && s.Index < first+model.BlockSize && !g.entry(s.Index).succeeded {
 			g.entries[s.Index].setback = &s
 		}
+	}
+	if len(stored.Covered) > 0 {
+		t.covered = append(t.covered, coveredBlock{k, stored.Covered})
 	}
 	k.add(stored.Draws)
 	k.attempts, k.hasProgress = stored.Attempts, true
@@ -200,6 +209,9 @@ func (t *Takeover) restore(grant model.TaskGrant, pg *page) *task {
 // Resume ends the takeover. A job whose status is lost, and that shows no sign of being under way, may have ended, and so is not run.
 func (t *Takeover) Resume() {
 	t.book.events = events{} // what it has been told is not new
+	for _, k := range t.covered {
+		t.recallCovers(k)
+	}
 	for _, j := range t.gangs {
 		found := j.held
 		for _, g := range j.groups {
@@ -214,4 +226,16 @@ func (t *Takeover) Resume() {
 			j.status.Outcome, j.status.Reason = model.JobFailed, "its stored status was damaged, so it may have run already; see 'coordctl rerun'"
 		}
 	}
+}
+
+func (t *Takeover) recallCovers(k coveredBlock) {
+	g := k.group
+	for _, covered := range k.stored {
+		for _, index := range covered.Indexes {
+			if index < len(g.entries) && g.entries[index].task != nil {
+				t.book.recall(g.entries[index].task, covered.Cover)
+			}
+		}
+	}
+	t.book.touchBlock(k.block) // some may have lapsed
 }

@@ -70,7 +70,7 @@ func (c *Cluster) rouse(now time.Time) {
 	var due []*Job
 	for j := range c.timed {
 		if !now.Before(j.wake) {
-			j.setWake(time.Time{})
+			j.endWaits()
 			due = append(due, j)
 		}
 	}
@@ -135,6 +135,14 @@ func (c *Cluster) rouseLot(l *lot, revised bool) {
 func (j *Job) roomFreed() bool {
 	return j.cluster.freed.last() > j.tried &&
 		slices.ContainsFunc(j.queue, func(g *Group) bool { return g.waiting() > 0 && g.shape.freedSince(j.tried, j.slotNeed()) })
+}
+
+// endWaits forgets the job's waits for locality with its wake. A job that gets no turn would otherwise seem to wait for ever.
+func (j *Job) endWaits() {
+	j.setWake(time.Time{})
+	for _, g := range j.queue {
+		g.patient = patience{}
+	}
 }
 
 func (j *Job) setWake(at time.Time) {

@@ -1,9 +1,6 @@
 package place
 
-import (
-	"slices"
-	"time"
-)
+import "slices"
 
 // turn gives a job something, or has it passed over from now on.
 func (r *round) turn(j *Job) {
@@ -83,7 +80,7 @@ func (r *round) passOver(j *Job) {
 
 // try places what it can of a job. It reports false if the job may get more in this round, and else gives a verdict on the rest.
 func (r *round) try(j *Job) (over bool) {
-	j.setWake(time.Time{})
+	j.endWaits()
 	j.begin()
 	if !j.seatAnswer(r.now) && !j.ruledOut() {
 		if !r.fill(j) {
