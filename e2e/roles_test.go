@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	everyRole = "coordinator=c worker=w1,w10 operator=ops user=ana,ana2 read-only=dash"
+	everyRole = "coordinator=c worker=w1,w10 fleet=web operator=ops user=ana,ana2 read-only=dash"
 	waitLong  = " --timeout 1m"
 )
 
@@ -114,7 +114,9 @@ func checkCommandsOfEachRole(s *secured) {
 func checkWhatEachRoleWrites(s *secured) {
 	writers := map[string]string{
 		"workers/w1": "w1 ops", "workers/w10": "w10 ops", "workers/w1/0": "ops",
-		"reports/w1/0": "w1 ops", "reports/w1/tasks/0": "w1 ops", "reports/w10/0": "w10 ops",
+		"workers/web-1": "web ops", "reports/web-1/0": "web ops", "workers/web": "ops", "workers/web.1": "ops", "reports/web2-1/0": "ops",
+		"results/grants/web-1/0": "c",
+		"reports/w1/0":           "w1 ops", "reports/w1/tasks/0": "w1 ops", "reports/w10/0": "w10 ops",
 		"specs/jobs/ana/j": "ana ops c", "specs/jobs/ana2/j": "ana2 ops c", "specs/jobs/w1/j": "ops c",
 		"specs/reservations/ana/r": "ana ops c", "specs/reservations/ana2/r": "ana2 ops c",
 		"specs/fences/ana": "ana ops", "specs/fences/ana2": "ana2 ops", "../coordinator2/specs/sets/s": "",
@@ -135,7 +137,7 @@ func checkWhatEachRoleWrites(s *secured) {
 		}
 	}
 	writers["results/grants/w1/0"], writers["results/status/jobs/ana/j"], writers["specs/users/ana"] = "c", "c", "ops"
-	for _, account := range []string{"c", "w1", "w10", "ops", "ana", "ana2", "dash"} {
+	for _, account := range []string{"c", "w1", "w10", "web", "ops", "ana", "ana2", "dash"} {
 		client := s.client(account)
 		for path, allowed := range writers {
 			key := filepath.Join(keys.Prefix(), path)
@@ -149,8 +151,10 @@ func checkWhatEachRoleWrites(s *secured) {
 			}
 		}
 	}
-	_, err := s.client("w1").Get(s.t.Context(), keys.Pages(records.GrantPage, "w10"), clientv3.WithPrefix())
-	require.ErrorIs(s.t, err, rpctypes.ErrPermissionDenied)
+	for _, account := range []string{"w1", "web"} {
+		_, err := s.client(account).Get(s.t.Context(), keys.Pages(records.GrantPage, "w10"), clientv3.WithPrefix())
+		require.ErrorIs(s.t, err, rpctypes.ErrPermissionDenied)
+	}
 }
 
 func checkLeasesAreTheirHolders(s *secured) {

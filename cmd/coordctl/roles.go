@@ -27,6 +27,7 @@ func roleCommands() []*cli.Command {
 		Description: "Gives each NAME an account in etcd, with a role under --prefix. It is safe to repeat.\n\n" +
 			"coordinator  runs coordinators on an outside etcd; they may share one account\n" +
 			"worker       runs the worker of that name\n" +
+			"fleet        runs any worker whose name begins with NAME-\n" +
 			"operator     manages sets, queues and workers, and every user's jobs and reservations\n" +
 			"user         manages their own jobs and reservations\n" +
 			"read-only    looks, and routes\n" +

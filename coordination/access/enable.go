@@ -48,7 +48,8 @@ func (c *Client) Lockout(ctx context.Context) (l Lockout, _ error) {
 	count := func(read int) int { return int(found.Responses[read].GetResponseRange().Count) }
 	l = Lockout{Workers: count(0), Foreign: count(3) > count(2)}
 	for _, kv := range found.Responses[0].GetResponseRange().Kvs {
-		if key := c.keys.Parse(string(kv.Key)); key.Kind == records.Registration && !slices.Contains(accounts, Account{key.Name, Worker}) {
+		key := c.keys.Parse(string(kv.Key))
+		if key.Kind == records.Registration && !slices.ContainsFunc(accounts, func(a Account) bool { return a.runs(key.Name) }) {
 			l.Unlisted = append(l.Unlisted, key.Name)
 		}
 	}

@@ -17,11 +17,13 @@ import (
 // A Role is what an account may do in one cluster.
 type Role string
 
-// The roles. All but Worker read the whole cluster.
+// The roles. All but Worker and Fleet read the whole cluster.
 const (
 	Coordinator Role = "coordinator"
 	// Worker is for the worker that has the account's name.
 	Worker Role = "worker"
+	// Fleet is for workers whose names are not known ahead: any that begins with the account's name and a hyphen.
+	Fleet Role = "fleet"
 	// Operator manages sets, queues and workers, and the jobs and reservations of all users.
 	Operator Role = "operator"
 	// User manages the jobs and reservations under the account's name.
@@ -32,13 +34,14 @@ const (
 )
 
 // Roles lists them all.
-func Roles() []Role { return []Role{Coordinator, Worker, Operator, User, ReadOnly, None} }
+func Roles() []Role { return []Role{Coordinator, Worker, Fleet, Operator, User, ReadOnly, None} }
 
 // Limits says what the role leaves an account able to do, to follow "and".
 func (r Role) Limits() string {
 	return map[Role]string{
 		Coordinator: "may only run coordinators, and look",
 		Worker:      "may only run the worker of that name",
+		Fleet:       "may only run workers whose names begin with that name and a hyphen",
 		Operator:    "may not write results, or change etcd's accounts and members",
 		User:        "may only look, and change its own jobs and reservations",
 		ReadOnly:    "may only look",
@@ -71,6 +74,10 @@ func (a Account) Validate() error {
 	return nil
 }
 
+func (a Account) runs(worker string) bool {
+	return a.Role == Worker && worker == a.Name || a.Role == Fleet && strings.HasPrefix(worker, a.Name+"-")
+}
+
 // roleIn names the account's own role in etcd. It has no slash after the prefix, so those of two clusters never meet.
 func (a Account) roleIn(keys records.Keys) string {
 	return keys.Prefix() + string(a.Role) + ":" + a.Name
@@ -94,14 +101,14 @@ func (a Account) permissions(keys records.Keys) (all []permission) {
 	allow := func(kind authpb.Permission_Type, paths ...string) {
 		for _, path := range paths {
 			p := permission{key: path, kind: kind}
-			if strings.HasSuffix(path, "/") {
+			if strings.HasSuffix(path, "/") || a.Role == Fleet {
 				p.end = clientv3.GetPrefixRangeEnd(path)
 			}
 			all = append(all, p)
 		}
 	}
 	read, write := authpb.Permission_READ, authpb.Permission_READWRITE
-	if a.Role != Worker {
+	if a.Role != Worker && a.Role != Fleet {
 		allow(read, keys.Prefix())
 	}
 	switch a.Role {
@@ -111,6 +118,10 @@ func (a Account) permissions(keys records.Keys) (all []permission) {
 	case Worker:
 		allow(read, keys.Pages(records.GrantPage, a.Name), keys.Of(records.Peers), keys.Of(records.Candidate))
 		allow(write, keys.Named(records.Registration, a.Name), keys.Pages(records.ReportPage, a.Name))
+	case Fleet:
+		names := a.Name + "-"
+		allow(read, keys.Named(records.GrantPage, names), keys.Of(records.Peers), keys.Of(records.Candidate))
+		allow(write, keys.Named(records.Registration, names), keys.Named(records.ReportPage, names))
 	case Operator:
 		// To evict a worker is to revoke its lease, for which etcd wants leave to write every key on it.
 		allow(write, keys.Specs(), keys.Of(records.Registration), keys.Of(records.ReportPage))
