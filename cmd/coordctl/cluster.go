@@ -45,7 +45,7 @@ func caller(c *cli.Context) string {
 		return name
 	}
 	if login, err := user.Current(); err == nil {
-		return login.Username
+		return login.Username[strings.LastIndex(login.Username, `\`)+1:] // Windows puts the domain first
 	}
 	return itoa(os.Getuid()) // as in a container whose user has no name
 }
