@@ -1,20 +1,35 @@
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_VERSION)
 
-.PHONY: build demo test soak fuzz lint bench tools
+VERSION ?= $(shell test -e .git && git describe --tags --match 'v[0-9]*' --always --dirty 2>/dev/null || echo devel)
+STAMP = -X github.com/coordinator/coordinator/coordination/version.stamp=$(VERSION)
+
+.PHONY: build dist demo test soak fuzz lint bench tools
 
 build:
-	go build -o bin/ ./cmd/...
+	go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
+
+# An archive for each of PLATFORMS, and their checksums, in the folder DIST.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DIST ?= dist
+DIST_ENV ?= CGO_ENABLED=0 GOFLAGS=-trimpath
+dist:
+	$(DIST_ENV) go run ./internal/dist -version '$(VERSION)' -ldflags '-s -w $(STAMP)' -out '$(DIST)' $(PLATFORMS)
 
 demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" examples/wordcount/demo.sh
+
+# The packages that decide run on one goroutine, so the race detector would only slow them.
+SERIAL := ./scheduling/... ./fairshare/... ./reservation/... ./model/... ./coordination/simulation
 
 # Most tests wait on timers and other processes, so more can run at once than there are cores.
 # The end-to-end tests have short leases, so they run apart from the solvers' tests and the compiler.
 # The run with faults has a dozen busy processes, which the race detector would starve on two cores.
 test:
-	go test -race -parallel 4 $$(go list ./... | grep -v /e2e)
+	go test -parallel 4 $(SERIAL)
+	go test -race -parallel 4 $$(go list ./... | grep -v /e2e | grep -vxF "$$(go list $(SERIAL))")
 	go test -race -parallel 4 ./e2e
+	go test -p 1 -parallel 4 $$(go list ./e2e/... | grep /e2e/ | grep -v /e2e/chaos)
 	go test -parallel 4 ./e2e/chaos/...
 
 # Real processes under faults. SEED repeats the faults and changes of an earlier run. It needs Linux.
