@@ -12,8 +12,25 @@ import (
 
 // Queues says how each is doing, every parent just before its subtree.
 func (t *Tree) Queues() []model.QueueStatus {
+	return t.statuses(slices.SortedFunc(maps.Keys(t.queues), model.CompareQueues))
+}
+
+// TopQueues says how some are doing, those nearest the root first, and counts the rest.
+func (t *Tree) TopQueues(most int) (top []model.QueueStatus, rest int) {
+	names := []string{model.RootQueue}
+	for i := 0; i < len(names) && len(names) < most; i++ {
+		first := len(names)
+		for child := range t.queues[names[i]].children {
+			names = append(names, child.name)
+		}
+		slices.Sort(names[first:])
+	}
+	names = names[:min(len(names), most)]
+	return t.statuses(names), len(t.queues) - len(names)
+}
+
+func (t *Tree) statuses(names []string) []model.QueueStatus {
 	t.Divide()
-	names := slices.SortedFunc(maps.Keys(t.queues), model.CompareQueues)
 	statuses, guests := make([]model.QueueStatus, len(names)), t.guests()
 	for i, name := range names {
 		q := t.queues[name]

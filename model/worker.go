@@ -44,6 +44,8 @@ type Worker struct {
 	Leaving bool `json:"leaving,omitempty"`
 	// Restarting marks a leaving worker that means to come back, so that sets with a grace wait for it.
 	Restarting bool `json:"restarting,omitempty"`
+	// AwaitsWelcome asks the leader to say when it has granted the worker its share.
+	AwaitsWelcome bool `json:"awaitsWelcome,omitempty"`
 }
 
 // Accepts limits what a worker is given. The zero value accepts everything.

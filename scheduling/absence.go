@@ -60,6 +60,7 @@ func (p *Planner) vanish(w *worker) {
 	p.unlisted[w.Name] = true
 	p.noteDisk(w, nil)
 	p.liftShuns(w)
+	p.seeOff(w)
 	if w.quarantined {
 		for part := range w.partitions() {
 			p.change(part, func() { handoff.On(part.copies, w.id).Sighting = handoff.Sighting{} })
@@ -105,6 +106,9 @@ func (p *Planner) release(w *worker, keep func(*partition) bool) (lost bool) {
 					part.copies = slices.DeleteFunc(part.copies, func(c handoff.Copy) bool { return c.Worker == w.id })
 				}
 			})
+			if led {
+				p.bereft = append(p.bereft, part)
+			}
 			if led && handoff.AnyServing(part.copies) {
 				p.orphans = append(p.orphans, part)
 			}

@@ -11,7 +11,7 @@ import (
 // Cycle would do so too, but only after balancing, which takes a while on a large cluster.
 // It reports false if there is nothing to write yet.
 func (p *Planner) Failover(now time.Time) (grants Grants, urgent bool, err error) {
-	if len(p.orphans) == 0 {
+	if p.notice(now); len(p.orphans) == 0 {
 		return Grants{}, false, nil
 	}
 	p.now, p.errands = now, nil

@@ -37,6 +37,8 @@ type Planner struct {
 	routing
 	sharing
 	booking
+	welcomes
+	stopwatch
 	joins   joinGate
 	holding bool      // workers wait at the join gate
 	alarm   time.Time // no set's timer is due before it
@@ -64,7 +66,7 @@ func New() *Planner {
 	p := &Planner{
 		balancer: balance.New(), workers: map[string]*worker{}, sets: map[string]*set{},
 		directives: newDirectives(), preferences: newPreferences(), absences: newAbsences(), throttle: newThrottle(),
-		outage: outage{lost: map[string]time.Time{}}, sharing: newSharing(),
+		outage: outage{lost: map[string]time.Time{}}, sharing: newSharing(), welcomes: newWelcomes(), stopwatch: newStopwatch(),
 		booking: booking{reservations: reservation.New(), unlisted: map[string]bool{}, listedAt: -1},
 	}
 	p.jobs = jobs.New(fleet{p}, p.reservations)
@@ -85,6 +87,8 @@ type Result struct {
 	// Known are the workers to keep a record of, which must be written before the grants. A nil one is forgotten.
 	Known map[string]*model.KnownWorker
 	Grants
+	// Welcomed are the incarnations that have now been granted their share, which must be written after the grants. A zero one has gone.
+	Welcomed map[string]model.Incarnation
 	// Routes have changed, and are to be read as the pages are. One that is empty is to be deleted.
 	Routes iter.Seq[model.RoutePage]
 	// Statuses may have changed. A nil one belongs to a set that is gone.
@@ -92,6 +96,7 @@ type Result struct {
 	Reservations Reservations
 	Jobs         jobs.Result
 	Notices      []Notice
+	Timings      Timings
 	// Settled means that every set and job is, every reservation has been judged, and the balancer has been offered all freed room.
 	Settled bool
 	// Wake, unless zero, is when to run a cycle even if nothing changes.
@@ -117,6 +122,7 @@ func (p *Planner) RaiseToken(token model.Token) { p.token = max(p.token, token) 
 func (p *Planner) Cycle(now time.Time) (Result, error) {
 	// 1. Act on the time: stop waiting for workers that have gone, and let in those that have joined.
 	p.now = now
+	p.startFailovers(now)
 	wake := moment.Earliest(p.reviewAbsences(), p.admitJoiners())
 	p.ringAlarms()
 	p.noteLosses()
@@ -153,6 +159,7 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	// 5. Hand back what changed.
 	result := Result{Jobs: tasks, Known: p.flushKnown(), Grants: p.flushGrants(token), Statuses: p.flushStatuses(), Notices: lists.Take(&p.notices)}
 	result.Reservations = Reservations{booked, p.reservations.TakeStatuses()}
+	result.Welcomed, result.Timings = p.flushWelcomes(), p.flushTimings()
 	unfinished := p.balancer.Pending() || p.replan || len(p.dirty) > 0
 	result.Settled = p.unsettled == 0 && !unfinished
 	var routesDue time.Time

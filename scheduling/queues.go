@@ -41,6 +41,11 @@ func (p *Planner) Queues(now time.Time) []model.QueueStatus {
 	return p.jobs.Queues()
 }
 
+// TopQueues says how some are doing as of the last cycle, those nearest the root first, and counts the rest.
+func (p *Planner) TopQueues(most int) (top []model.QueueStatus, rest int) {
+	return p.jobs.TopQueues(most)
+}
+
 // Users says how each is doing that is declared or has jobs, by name. It places nothing.
 func (p *Planner) Users(now time.Time) []model.UserStatus {
 	p.jobs.Advance(now)

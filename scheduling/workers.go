@@ -23,6 +23,7 @@ type worker struct {
 
 	admitted bool // the balancer has it
 	waiting  bool // at the join gate
+	welcomed bool // this incarnation has been told that it has its share
 	known    bool // the results have a record of it
 }
 
@@ -89,6 +90,7 @@ func (p *Planner) register(w *worker, spec model.Worker) {
 	p.countPatterns(w.registered.Accepts, -1)
 	p.noteDisk(w, spec.OnDisk)
 	w.registered = spec
+	p.expect(w)
 	p.refresh(w)
 }
 

@@ -50,6 +50,11 @@ func (b *Book) Queues() []model.QueueStatus {
 	return b.cluster.Queues.Queues()
 }
 
+// TopQueues is the tree's.
+func (b *Book) TopQueues(most int) (top []model.QueueStatus, rest int) {
+	return b.cluster.Queues.TopQueues(most)
+}
+
 // Users follows Advance, and says how each is doing that is declared or has jobs.
 func (b *Book) Users() []model.UserStatus {
 	b.reviewAll()
