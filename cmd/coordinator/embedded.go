@@ -43,7 +43,7 @@ func embeddedFlags() []cli.Flag {
 			Category: category, Action: command.Positive("auto-compaction-retention"),
 		},
 		&cli.UintFlag{Name: "auth-token-ttl", Usage: "`SECONDS` after which an unused login expires", DefaultText: "300", Category: category},
-	}, tlsFlags(listen.Clients, "TLS for etcd's clients:"), tlsFlags(listen.Peers, "TLS between etcd's members:"))
+	}, command.TLSFlags(listen.Clients, "TLS for etcd's clients:"), command.TLSFlags(listen.Peers, "TLS between etcd's members:"))
 }
 
 func embeddedConfig(c *cli.Context) (embedded.Config, error) {
@@ -60,8 +60,10 @@ func embeddedConfig(c *cli.Context) (embedded.Config, error) {
 		DataDir: c.String("data-dir"), InitialCluster: c.String("initial-cluster"), Join: state == "existing",
 		ListenClientURLs: command.List(c, "listen-client-urls"), ListenPeerURLs: command.List(c, "listen-peer-urls"),
 		AdvertiseClientURLs: command.List(c, "advertise-client-urls"), AdvertisePeerURLs: command.List(c, "initial-advertise-peer-urls"),
-		ClientTLS: tlsInfo(c, listen.Clients), PeerTLS: tlsInfo(c, listen.Peers),
-		InsecureClients: insecure(c, listen.Clients), InsecurePeers: insecure(c, listen.Peers),
+		ClientTLS: command.TLSInfo(c, listen.Clients), PeerTLS: command.TLSInfo(c, listen.Peers),
+		InsecureClients: command.Insecure(c, listen.Clients), InsecurePeers: command.Insecure(c, listen.Peers),
 		Quota: int64(quota), History: c.Duration("auto-compaction-retention"), AuthTokenTTL: time.Duration(c.Uint("auth-token-ttl")) * time.Second,
 	}, nil
 }
+
+func insecureFlag() cli.Flag { return command.InsecureFlag(listen.Clients, listen.Peers, listen.HTTP) }

@@ -31,13 +31,12 @@ func newApp() *cli.App {
 			"one etcd cluster, or --endpoints to use an etcd that you already run.\n\n" + command.ExitStatuses,
 		HideHelpCommand: true,
 		Action:          run,
-		Flags: slices.Concat(command.Flags("`URLS` of an etcd that you already run"), embeddedFlags(), tlsFlags(listen.HTTP, "TLS for --http:"), []cli.Flag{
+		Flags: slices.Concat(command.Flags("`URLS` of an etcd that you already run"), embeddedFlags(), command.HTTPFlags("the dashboard, /metrics, /livez and /readyz"), []cli.Flag{
 			&cli.StringFlag{Name: "name", Usage: "this replica's `NAME`", DefaultText: "default, or with --endpoints the host's name"},
 			&cli.DurationFlag{Name: "ttl", Value: election.DefaultTTL, Usage: "`TIME` after which a dead leader is replaced", Action: command.Positive("ttl")},
 			&cli.DurationFlag{
 				Name: "max-search", Value: leader.DefaultMaxSearch, Usage: "the most `TIME` that a job may ask for one search of its placement", Action: command.Positive("max-search"),
 			},
-			&cli.StringFlag{Name: "http", Usage: "serve /livez and /readyz at `ADDRESS`, such as 127.0.0.1:8080"},
 			insecureFlag(),
 		}),
 	}, examples)
@@ -53,7 +52,7 @@ func run(c *cli.Context) error {
 	}
 	config := replica.Config{
 		Name: "default", Prefix: c.String("prefix"), TTL: c.Duration("ttl"), MaxSearch: c.Duration("max-search"),
-		HTTP: replica.HTTP{Address: c.String("http"), TLS: tlsInfo(c, listen.HTTP), Insecure: insecure(c, listen.HTTP)},
+		HTTP: command.Site(c),
 		Etcd: etcd, Logger: command.Logger(c),
 	}
 	if len(etcd.Endpoints) == 0 {

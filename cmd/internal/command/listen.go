@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"slices"
@@ -7,15 +7,14 @@ import (
 	"github.com/urfave/cli/v2"
 	"go.etcd.io/etcd/client/pkg/v3/transport"
 
-	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/internal/listen"
 	"github.com/coordinator/coordinator/internal/suggest"
 )
 
 const insecureName = "listen-insecurely"
 
-// tlsFlags are etcd's, and the same again for --http.
-func tlsFlags(kind listen.Kind, category string) []cli.Flag {
+// TLSFlags are etcd's, and the same again for --http.
+func TLSFlags(kind listen.Kind, category string) []cli.Flag {
 	prefix := kind.FlagPrefix()
 	file := func(name, usage string) cli.Flag {
 		return &cli.StringFlag{Name: prefix + name, Usage: usage, Category: category}
@@ -37,7 +36,8 @@ func tlsFlags(kind listen.Kind, category string) []cli.Flag {
 	}
 }
 
-func tlsInfo(c *cli.Context, kind listen.Kind) transport.TLSInfo {
+// TLSInfo reads TLSFlags.
+func TLSInfo(c *cli.Context, kind listen.Kind) transport.TLSInfo {
 	prefix := kind.FlagPrefix()
 	return transport.TLSInfo{
 		CertFile: c.String(prefix + "cert-file"), KeyFile: c.String(prefix + "key-file"), TrustedCAFile: c.String(prefix + "trusted-ca-file"),
@@ -50,14 +50,18 @@ func commaSeparated(values []string) []string {
 	return strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return r == ',' })
 }
 
-func insecureFlag() cli.Flag {
+// InsecureFlag lifts the guard from some of a program's listeners.
+func InsecureFlag(listeners ...listen.Kind) cli.Flag {
+	var kinds []string
+	for _, kind := range listeners {
+		kinds = append(kinds, string(kind))
+	}
 	return &cli.StringSliceFlag{
-		Name: insecureName, Usage: "let `LISTENERS` (clients, peers, http) leave loopback without TLS and authentication",
+		Name: insecureName, Usage: "let `LISTENERS` (" + strings.Join(kinds, ", ") + ") leave loopback without TLS and authentication",
 		Action: func(c *cli.Context, _ []string) error {
-			kinds := []string{string(listen.Clients), string(listen.Peers), string(listen.HTTP)}
-			for _, kind := range command.List(c, insecureName) {
+			for _, kind := range List(c, insecureName) {
 				if !slices.Contains(kinds, kind) {
-					return command.Usagef("--%s: %w", insecureName, suggest.Unknown("listener", kind, kinds))
+					return Usagef("--%s: %w", insecureName, suggest.Unknown("listener", kind, kinds))
 				}
 			}
 			return nil
@@ -65,6 +69,17 @@ func insecureFlag() cli.Flag {
 	}
 }
 
-func insecure(c *cli.Context, kind listen.Kind) bool {
-	return slices.Contains(command.List(c, insecureName), string(kind))
+// Insecure reads InsecureFlag.
+func Insecure(c *cli.Context, kind listen.Kind) bool {
+	return slices.Contains(List(c, insecureName), string(kind))
+}
+
+// HTTPFlags are --http, which serves some pages, and its TLS.
+func HTTPFlags(pages string) []cli.Flag {
+	return append(TLSFlags(listen.HTTP, "TLS for --http:"), &cli.StringFlag{Name: "http", Usage: "serve " + pages + " at `ADDRESS`, such as 127.0.0.1:8080"})
+}
+
+// Site reads HTTPFlags and InsecureFlag.
+func Site(c *cli.Context) listen.Site {
+	return listen.Site{Address: c.String("http"), TLS: TLSInfo(c, listen.HTTP), Insecure: Insecure(c, listen.HTTP)}
 }
