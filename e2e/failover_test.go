@@ -110,7 +110,6 @@ func TestH9DeposedLeadersWriteIsRefused(t *testing.T) {
 
 		link.HoldRequests()
 		c.Apply("s", 4, 1)
-		old.AwaitLog("partition set applied")
 		harness.Eventually(t, "it has sent its grants", func() bool { return link.Holds(`"grants"`) })
 		old.Signal(syscall.SIGSTOP)
 		require.NoError(t, c.Admin.Depose(t.Context(), "old"))

@@ -34,7 +34,7 @@ func (b *Book) refuse(e *entry, refusal *model.Refusal) {
 	if e.refusal = refusal; e.inForce == nil || e.state == model.Over {
 		e.ended = b.now
 	}
-	b.log(e, "refused", refusal.Reason)
+	b.log(e, model.ActionRefused, refusal.Reason)
 }
 
 func (b *Book) accept(r *Reservation, t *trial) {
@@ -55,7 +55,7 @@ func (b *Book) accept(r *Reservation, t *trial) {
 		b.suspects.add(e) // it is at risk, for the same reason, until the next review
 	}
 	b.touch(e)
-	b.log(e, "accepted", r.summary())
+	b.log(e, model.ActionAccepted, r.summary())
 }
 
 // abandon forgets a reservation whose bookings have been lifted.

@@ -17,17 +17,18 @@ type Outcome struct {
 	Wake time.Time
 	// Expired have been refused or over for model.DefaultRetention, and count toward no userAverage. Their requests are to be deleted.
 	Expired []model.ReservationID
-	// Decisions are for the log: one for each verdict, move, drop and return.
+	// Decisions are for the history: one for each verdict, move, drop and return.
 	Decisions []Decision
 	// Changed are those whose spec in force, occurrences, bookings or seats have changed since the last call, other than by
 	// Reseat. They include those that were removed or restored.
 	Changed []model.ReservationID
 }
 
-// A Decision is one line of the log. What is accepted, refused, moved, dropped or rebooked.
+// A Decision says that a reservation was accepted, refused, moved, dropped or rebooked.
 type Decision struct {
-	ID           model.ReservationID
-	What, Reason string
+	ID     model.ReservationID
+	What   model.Action
+	Reason string
 }
 
 // Advance drops the past, extends horizons, mends or replans what has lost capacity, and judges pending requests.
@@ -143,12 +144,12 @@ func (b *Book) nextRequest() *entry {
 // stepsPerRequest is what it costs to take a request up, however soon it is refused.
 const stepsPerRequest = 50
 
-func (b *Book) log(e *entry, what, reason string) {
+func (b *Book) log(e *entry, what model.Action, reason string) {
 	b.outcome.Decisions = append(b.outcome.Decisions, Decision{e.id, what, reason})
 }
 
 // decide is for what befalls one that is in force, and so goes into its status too.
-func (b *Book) decide(e *entry, what, reason string) {
+func (b *Book) decide(e *entry, what model.Action, reason string) {
 	b.log(e, what, reason)
 	e.reason, e.decision, e.decided = reason, reason, true
 	b.revise(e)

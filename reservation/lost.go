@@ -3,6 +3,8 @@ package reservation
 import (
 	"fmt"
 	"slices"
+
+	"github.com/coordinator/coordinator/model"
 )
 
 // mostInVain is for how many steps of retries that all fail a request is kept waiting.
@@ -12,7 +14,7 @@ const mostInVain = 10 * verdictSteps
 func (b *Book) recover(o *Occurrence) {
 	o.Lost = ""
 	extent := o.extent()
-	b.decide(o.of.entry, "rebooked", fmt.Sprintf("capacity has returned, so %s is booked again, from %v to %v", o.name(), extent.start, extent.end))
+	b.decide(o.of.entry, model.ActionRebooked, fmt.Sprintf("capacity has returned, so %s is booked again, from %v to %v", o.name(), extent.start, extent.end))
 	b.touch(o.of.entry)
 }
 

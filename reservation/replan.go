@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coordinator/coordinator/internal/lists"
+	"github.com/coordinator/coordinator/model"
 )
 
 // mostNudged is how many other occurrences are tried, one at a time, to make way for one. mostShuffled is how many at once.
@@ -193,7 +194,7 @@ func (b *Book) finish(r *repair) {
 		b.recover(o)
 	} else if moved {
 		extent := o.extent()
-		b.decide(e, "moved", fmt.Sprintf("%s, so %s was moved, and is now booked from %v to %v", r.cause(), o.name(), extent.start, extent.end))
+		b.decide(e, model.ActionMoved, fmt.Sprintf("%s, so %s was moved, and is now booked from %v to %v", r.cause(), o.name(), extent.start, extent.end))
 	}
 	b.clearRisk(e)
 }
@@ -220,7 +221,7 @@ func (b *Book) drop(r *repair) {
 	b.resumeStarted(r)
 	o := r.of
 	o.Lost = fmt.Sprintf("%s, and there is no other room in its window, so %s was dropped. It is booked again if capacity returns", r.cause(), o.name())
-	b.decide(o.of.entry, "dropped", o.Lost)
+	b.decide(o.of.entry, model.ActionDropped, o.Lost)
 	b.touch(o.of.entry)
 	b.clearRisk(o.of.entry)
 }

@@ -42,7 +42,7 @@ func (b *Book) bookOrLose(o *Occurrence, outer *trial) {
 // announce logs an occurrence that could not be booked when it was attached.
 func (b *Book) announce(o *Occurrence) {
 	if o.Lost != "" && o.of.holds(o.number) {
-		b.decide(o.of.entry, "dropped", fmt.Sprintf("%s could not be booked: %s", o.name(), o.Lost))
+		b.decide(o.of.entry, model.ActionDropped, fmt.Sprintf("%s could not be booked: %s", o.name(), o.Lost))
 	}
 }
 

@@ -148,6 +148,12 @@ func (p *Planner) Evict(name string, eviction model.Eviction) {
 	}
 }
 
+// IsEvicted reports whether the worker that has a name now is to lose its lease.
+func (p *Planner) IsEvicted(name string) bool {
+	w := p.workers[name]
+	return w != nil && p.isEvicted(name, w.incarnation)
+}
+
 // isEvicted includes earlier incarnations, since the record may have replaced one of theirs.
 func (p *Planner) isEvicted(name string, incarnation model.Incarnation) bool {
 	eviction, found := p.evictions[name]

@@ -121,8 +121,10 @@ func (c *cluster) storeJobs(result jobs.Result, lands func() bool, storePages fu
 	if result.Search != nil {
 		c.search = result.Search
 	}
-	for _, p := range result.Preempted {
-		c.preempted += p.Tasks
+	for _, d := range result.Decisions {
+		if d.Action == model.ActionTasksPreempted {
+			c.preempted += d.Count
+		}
 	}
 	if c.staleJobResults != nil {
 		clear(c.shortfalls)

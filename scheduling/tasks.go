@@ -30,6 +30,9 @@ func (p *Planner) Take(answer place.Answer) { p.jobs.Take(answer) }
 // OpenJobs counts those that have not ended.
 func (p *Planner) OpenJobs() int { return p.jobs.Open() }
 
+// JobContext refers to a job's queue, and to its reservation if it names one.
+func (p *Planner) JobContext(id model.JobID) []model.Ref { return p.jobs.Context(id) }
+
 // fleet is what the book of jobs asks of the planner.
 type fleet struct{ *Planner }
 

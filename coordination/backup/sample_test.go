@@ -77,6 +77,7 @@ var rewriters = map[records.Kind]rewriter{
 	records.KnownWorker:       through[records.KnownWorkerRecord],
 	records.SetStatus:         through[records.SetStatusRecord],
 	records.ClusterStatus:     through[records.ClusterRecord],
+	records.EventPage:         through[records.EventRecord],
 	records.Restore:           through[records.RestoreRecord],
 	records.GrantPage:         packed(records.DecodePage, records.EncodePage),
 	records.TaskPage:          packed(records.DecodeTaskPage, records.EncodeTaskPage),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/coordinator/coordinator/coordination/history"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/internal/moment"
@@ -22,6 +23,8 @@ type epoch struct {
 	logger  hclog.Logger
 	state   *state.State
 	results *results
+	journal history.Journal
+	ring    *history.Ring
 
 	stopSearch context.CancelFunc
 }
@@ -62,6 +65,7 @@ func (e *epoch) begin(ctx context.Context) error {
 	for _, key := range stale {
 		e.results.remove(key)
 	}
+	e.openHistory(all)
 	return nil
 }
 
@@ -90,11 +94,17 @@ func (e *epoch) cycle(ctx context.Context) error {
 	}
 	e.search(ctx, result.Jobs)
 	pages := e.stage(result)
-	caughtUp := e.results.catchUp(e.world.Now(), pages)
+	e.journal.Add(began, e.state.TakeDecisions(result)...)
+	var events []model.Event
+	due := e.results.catchUp(e.world.Now(), pages)
+	if due.IsZero() {
+		events, due = e.stageEvents(began, result.Settled), e.journal.Due()
+	}
 	last, err := e.results.commit(ctx, result.Token)
 	if err != nil {
 		return err
 	}
+	e.logEvents(events)
 	rerun, err := e.recur(ctx, result.Jobs.Recurring, result.Token)
 	if err != nil {
 		return err
@@ -105,7 +115,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 
 	// 3. Wait for something to change, and fold it in. That includes what was just written.
 	if written == 0 {
-		e.world.Await(ctx, moment.Earliest(result.Wake, caughtUp))
+		e.world.Await(ctx, moment.Earliest(result.Wake, due))
 	}
 	if answer, ready := e.world.Answer(); ready {
 		e.take(answer)
@@ -115,7 +125,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 		return err
 	}
 	for _, key := range e.results.repair(changes) {
-		e.logger.Warn("someone else wrote a result; putting it right", "key", key)
+		e.journal.Add(began, model.Decision{Subject: model.KindRecord.Named(key), Action: model.ActionRepaired, Detail: "someone else had written it"})
 	}
 	e.state.Apply(changes, revision)
 	e.results.stamp.Seen = revision

@@ -5,8 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
-
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/jobs"
@@ -44,9 +42,6 @@ func (e *epoch) stageJobs(result jobs.Result) (pages int) {
 		e.results.set(e.keys.Named(records.Shortfalls, queue), len(shortfalls) > 0, func() []byte {
 			return records.Encode(&records.ShortfallsRecord{Shortfalls: shortfalls})
 		})
-	}
-	for _, p := range result.Preempted {
-		e.logger.Info("preempting", "job", p.Victim, "tasks", p.Tasks, "for", p.For, "reason", hclog.Quote(p.Why))
 	}
 	for page := range result.Pages {
 		e.results.set(e.keys.Page(records.TaskPage, page.PageID), len(page.Grants) > 0, func() []byte { return records.EncodeTaskPage(page) })

@@ -3,7 +3,6 @@ package epoch
 import (
 	"context"
 
-	"github.com/hashicorp/go-hclog"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
@@ -13,9 +12,6 @@ import (
 )
 
 func (e *epoch) stageReservations(result scheduling.Reservations) {
-	for _, d := range result.Decisions {
-		e.logger.Info("reservation "+d.What, "reservation", d.ID, "reason", hclog.Quote(d.Reason))
-	}
 	for id, status := range result.Statuses {
 		e.results.set(e.keys.Reservation(records.ReservationStatus, id), status != nil, func() []byte {
 			return records.Encode(&records.ReservationStatusRecord{ReservationStatus: *status})
@@ -38,7 +34,7 @@ func (e *epoch) recur(ctx context.Context, ids []model.JobID, last model.Token) 
 		if damage != nil || job.Cancelled || stored.Modified != e.state.Modified(key) {
 			continue // its user has had a say since
 		}
-		e.logger.Info("running a job again", "job", id, "reservation", job.Reservation)
+		e.logger.Debug("running a job again", "job", id, "reservation", job.Reservation)
 		job.Rerun = max(model.Incarnation(e.results.stamp.Seen), job.Run(model.Incarnation(stored.Created))+1)
 		reruns = append(reruns, write{key, records.Encode(job)})
 	}

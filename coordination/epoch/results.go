@@ -127,13 +127,13 @@ const (
 	withJobs           // their statuses say which runs have begun and ended, and so which grants are out of date
 	withPages
 	afterPages // what describes them, or is needed only while they last
-	afterAll
+	afterAll   // what vouches for all the rest
 	stageCount
 )
 
 func stageOf(kind records.Kind, exists bool) int {
 	switch {
-	case kind == records.ClusterStatus:
+	case kind == records.ClusterStatus || kind == records.EventPage:
 		return afterAll
 	case kind == records.GrantPage || kind == records.TaskPage || kind == records.RoutePage:
 		return withPages

@@ -144,7 +144,7 @@ func TestDeletedSetLeavesNothingBehind(t *testing.T) {
 	for _, kv := range f.get("results/").Kvs {
 		keys = append(keys, string(kv.Key))
 	}
-	require.Equal(t, []string{"/coordinator/results/epoch", "/coordinator/results/status/cluster", "/coordinator/results/token"}, keys)
+	require.Equal(t, []string{"/coordinator/results/epoch", "/coordinator/results/events/0", "/coordinator/results/status/cluster", "/coordinator/results/token"}, keys)
 }
 
 func TestSetCreatedAgainWithoutALeaderIsRestarted(t *testing.T) {

@@ -61,6 +61,8 @@ const (
 	RoutePage
 	SetStatus
 	ClusterStatus
+	// EventPage is a part of the history of decisions.
+	EventPage
 	// Restore exists from the first write of a restore until the leader may plan again.
 	Restore
 )
@@ -100,6 +102,7 @@ var paths = [...]string{
 	GrantPage:     "results/grants/",
 	SetStatus:     "results/status/sets/",
 	ClusterStatus: "results/status/cluster",
+	EventPage:     "results/events/",
 	Restore:       "results/restore",
 
 	ReservationSpec:   "specs/reservations/",

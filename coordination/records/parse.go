@@ -72,6 +72,8 @@ func parseName(kind Kind, path string) Key {
 			key.Kind, path = forTasks[kind], page
 		}
 		valid = valid && key.parsePage(path)
+	case EventPage:
+		key.Name, valid = path, key.parsePage(path) && key.Page < EventPages
 	case QueueSpec, AcceptedQueue, Shortfalls:
 		key.Name, valid = path, model.ValidateQueueName(path) == nil
 	case UserSpec, AcceptedUser:

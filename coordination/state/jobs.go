@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/batch"
@@ -33,7 +34,7 @@ func (s *State) applyPool(r record) (err error) {
 		pool, err = records.DecodePool(r.key, r.Value)
 	}
 	if err == nil {
-		s.Logger.Info("pool changed", "pool", pool.Name, "lend", pool.Lend)
+		s.tell(r, model.KindPool.Named(pool.Name), either(r, model.ActionApplied, model.ActionDeleted), "")
 		s.Planner.PutPool(pool)
 	}
 	return err
@@ -96,7 +97,10 @@ func (l *loader) restoreJobStatus(r record) error {
 	if err != nil {
 		l.takeover.Jobs.Damaged(r.key.JobID())
 	}
-	return l.restoreStale(r, err, func() { l.takeover.Jobs.Status(r.key.JobID(), status.JobStatus) })
+	return l.restoreStale(r, err, func() {
+		l.takeover.Jobs.Status(r.key.JobID(), status.JobStatus)
+		l.jobs[r.key.JobID()] = markOf(&status.JobStatus, jobMark{})
+	})
 }
 
 func (l *loader) restoreBlock(r record) (err error) {
@@ -137,6 +141,9 @@ func (l *loader) restoreTasks(r record) error {
 	}
 	l.Planner.RaiseToken(page.Token)
 	l.admitHolder(page.Worker, page.Incarnation)
+	if slices.ContainsFunc(page.Grants, func(g model.TaskGrant) bool { return g.Withdrawn == 0 && g.Adrift == 0 }) {
+		l.tellLoss(page.Worker, page.Incarnation)
+	}
 	l.takeover.Jobs.Page(page)
 	return err
 }

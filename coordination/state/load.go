@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -21,21 +22,25 @@ type loader struct {
 	stale []string
 	// deleted are the accepted specs of jobs that have been.
 	deleted []record
+	// lost are the workers that went while there was no leader, and losses tell of them.
+	lost   map[string]bool
+	losses []model.Decision
 }
 
 // Load builds the state from all of a cluster's records at one revision. It also returns the keys of
 // results to delete unless the first cycle writes them again. It fails if a later release has written results.
 func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, stale []string, err error) {
-	l := loader{all: make(map[string]mirror.Record, len(all)), State: &State{
+	l := loader{all: make(map[string]mirror.Record, len(all)), lost: map[string]bool{}, State: &State{
 		Planner: scheduling.New(), Logger: hclog.NewNullLogger(), keys: keys, revision: revision,
 		accepted: map[string]*records.SetRecord{}, acceptedJobs: map[model.JobID][]byte{},
 		acceptedLimits: map[string][]byte{}, problems: map[string]string{}, inputs: map[string]int64{},
+		leaving: map[string]bool{}, milestones: newMilestones(),
 	}}
 	for _, r := range all {
 		mirror.Apply(l.all, r)
 	}
 	l.takeover = l.Planner.TakeOver()
-	_ = records.Decode(l.all[keys.Of(records.ClusterStatus)].Value, &l.last) // it is checked with the other results
+	l.readStatus()
 	var unseen []record
 	for _, r := range sortByKind(keys, all) {
 		if !r.Exists() {
@@ -54,7 +59,8 @@ func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, sta
 	}
 	l.keepDeleted()
 	l.takeover.Resume(l.last.Recovering)
-	l.takeover = nil
+	l.tellProblems()
+	l.takeover, l.decisions = nil, append(l.losses, l.decisions...)
 	return l.State, l.stale, nil
 }
 
@@ -93,7 +99,10 @@ func (l *loader) restore(r record) error {
 		return l.restoreTasks(r)
 	case records.Shortfalls:
 		var stored records.ShortfallsRecord
-		return l.restoreStale(r, records.Decode(r.Value, &stored), func() { l.takeover.Jobs.Shortfalls(r.key.Name, stored.Shortfalls) })
+		return l.restoreStale(r, records.Decode(r.Value, &stored), func() {
+			l.takeover.Jobs.Shortfalls(r.key.Name, stored.Shortfalls)
+			l.shortfalls[r.key.Name] = worst(stored.Shortfalls)
+		})
 	case records.KnownWorker:
 		var known records.KnownWorkerRecord
 		return l.restoreStale(r, records.Decode(r.Value, &known), func() { l.takeover.Worker(known.KnownWorker) })
@@ -102,7 +111,10 @@ func (l *loader) restore(r record) error {
 		return l.restoreStale(r, err, func() { l.takeover.Routes(page) })
 	case records.SetStatus:
 		var status records.SetStatusRecord
-		return l.restoreStale(r, records.Decode(r.Value, &status), func() { l.takeover.Status(r.key.Name, status.SetStatus) })
+		return l.restoreStale(r, records.Decode(r.Value, &status), func() {
+			l.takeover.Status(r.key.Name, status.SetStatus)
+			l.unplaced[r.key.Name] = status.Unplaced > 0
+		})
 	default:
 		return records.Decode(r.Value, &records.Header{})
 	}
@@ -137,6 +149,9 @@ func (l *loader) restorePage(r record) error {
 		page = l.pageFromReport(r.key)
 	}
 	l.admitHolder(page.Worker, page.Incarnation)
+	if slices.ContainsFunc(page.Grants, func(g model.Grant) bool { return g.Withdrawn == 0 }) {
+		l.tellLoss(page.Worker, page.Incarnation)
+	}
 	if !l.takeover.Page(page) {
 		l.stale = append(l.stale, r.Key)
 	} else if err != nil {

@@ -8,27 +8,34 @@ import (
 
 func (s *State) applyQueue(r record) error {
 	if !r.Exists() {
-		s.Logger.Info("queue deleted", "queue", r.key.Name)
+		s.tell(r, model.KindQueue.Named(r.key.Name), model.ActionDeleted, "")
 		s.Planner.RemoveQueue(r.key.Name)
 		return nil
 	}
 	queue, err := records.DecodeQueue(r.key, r.Value)
 	if err == nil {
-		s.Logger.Info("queue applied", "queue", queue.Name)
+		s.tell(r, model.KindQueue.Named(queue.Name), model.ActionApplied, closure(queue))
 		s.Planner.PutQueue(queue, model.Incarnation(r.Modified))
 	}
 	return err
 }
 
+func closure(queue model.Queue) string {
+	if queue.Closed {
+		return "it is closed to new jobs"
+	}
+	return ""
+}
+
 func (s *State) applyUser(r record) error {
 	if !r.Exists() {
-		s.Logger.Info("user deleted", "user", r.key.Name)
+		s.tell(r, model.KindUser.Named(r.key.Name), model.ActionDeleted, "")
 		s.Planner.RemoveUser(r.key.Name)
 		return nil
 	}
 	user, err := records.DecodeUser(r.key, r.Value)
 	if err == nil {
-		s.Logger.Info("user applied", "user", user.Name)
+		s.tell(r, model.KindUser.Named(user.Name), model.ActionApplied, "")
 		s.Planner.PutUser(user)
 	}
 	return err

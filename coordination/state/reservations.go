@@ -7,7 +7,7 @@ import (
 
 func (s *State) applyReservation(r record) error {
 	if id := r.key.ReservationID(); !r.Exists() {
-		s.Logger.Debug("reservation deleted", "reservation", id)
+		s.tell(r, id.Ref(), model.ActionDeleted, "")
 		s.Planner.RemoveReservation(id)
 		return nil
 	}
@@ -29,6 +29,8 @@ func (l *loader) restoreReservation(r record) error {
 	}
 	if err != nil || !l.takeover.Reservation(id, status) {
 		l.stale = append(l.stale, r.Key)
+	} else {
+		l.reservations[id] = status.State
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling"
 )
@@ -21,7 +22,7 @@ import (
 // becomes a problem, and whatever it describes stays as it was.
 type State struct {
 	Planner *scheduling.Planner
-	// Logger hears of each change that Apply makes.
+	// Logger hears of the changes that are too many, or too slight, for TakeDecisions.
 	Logger hclog.Logger
 
 	keys           records.Keys
@@ -32,6 +33,11 @@ type State struct {
 	problems       map[string]string
 	inputs         map[string]int64 // when each was last written
 	revision       int64            // at which the inputs last changed
+
+	decisions []model.Decision
+	toldUntil int64           // while it is being loaded, the revision up to which inputs are in the history
+	leaving   map[string]bool // by worker
+	milestones
 }
 
 // Apply takes in changes to specs, registrations and reports, up to a revision. It ignores results.
@@ -99,13 +105,17 @@ func (s *State) note(r record, err error) {
 		delete(s.problems, r.Key)
 		return
 	}
-	s.Logger.Warn("ignoring a record", "key", hclog.Quote(r.Key), "error", err)
-	s.problems[r.Key] = fmt.Sprintf("%.*s", records.MaxErrorLength, err)
+	was := s.problems[r.Key]
+	if s.problems[r.Key] = fmt.Sprintf("%.*s", records.MaxErrorLength, err); s.problems[r.Key] != was && s.takeover == nil {
+		s.tellProblem(r.Key)
+	}
 }
+
+func shortKey(key string) string { return fmt.Sprintf("%.1024s", key) }
 
 func (s *State) applySet(r record) error {
 	if !r.Exists() {
-		s.Logger.Info("partition set deleted", "set", r.key.Name)
+		s.tell(r, model.KindSet.Named(r.key.Name), model.ActionDeleted, "")
 		s.Planner.RemoveSet(r.key.Name)
 		return nil
 	}
@@ -118,7 +128,7 @@ func (s *State) applySet(r record) error {
 			return err
 		}
 	}
-	s.Logger.Info("partition set applied", "set", set.Name, "partitions", set.Partitions.Len(), "replicas", set.Replicas)
+	s.tell(r, model.KindSet.Named(set.Name), model.ActionApplied, words.Count(set.Partitions.Len(), "partition")+" of "+words.Count(set.Replicas, "replica"))
 	set.Incarnation = model.Incarnation(r.Created)
 	s.Planner.PutSet(set.PartitionSet, set.Incarnation)
 	s.accepted[set.Name] = &set
@@ -128,8 +138,8 @@ func (s *State) applySet(r record) error {
 func (s *State) applyWorker(r record) error {
 	name, incarnation := r.key.Name, model.Incarnation(r.Created)
 	known := s.Planner.HasWorker(name, incarnation)
-	if !known && s.Planner.RemoveWorker(name) {
-		s.Logger.Info("worker gone", "worker", name)
+	if !known {
+		s.removeWorker(r)
 	}
 	if !r.Exists() {
 		return nil
@@ -141,13 +151,37 @@ func (s *State) applyWorker(r record) error {
 	if r.Lease == clientv3.NoLease {
 		return errors.New("a registration must be on the worker's lease")
 	}
+	subject := model.KindWorker.Named(name)
+	switch {
+	case !worker.Leaving && !known && r.Created > s.toldUntil:
+		s.tell(r, subject, model.ActionJoined, "")
+	case !worker.Leaving || s.leaving[name]:
+	case worker.Restarting:
+		s.tell(r, subject, model.ActionLeaving, "it means to come back")
+	default:
+		s.tell(r, subject, model.ActionLeaving, "")
+	}
 	if worker.Leaving {
-		s.Logger.Info("worker leaving", "worker", name, "restarting", worker.Restarting)
-	} else if !known {
-		s.Logger.Info("worker joined", "worker", name)
+		s.leaving[name] = true
 	}
 	s.Planner.PutWorker(worker, incarnation)
 	return nil
+}
+
+// removeWorker is for a registration that has been deleted, or is another incarnation's.
+func (s *State) removeWorker(r record) {
+	name := r.key.Name
+	evicted, left := s.Planner.IsEvicted(name), s.leaving[name]
+	delete(s.leaving, name)
+	switch subject := model.KindWorker.Named(name); {
+	case !s.Planner.RemoveWorker(name):
+	case evicted:
+		s.tell(r, subject, model.ActionLeft, "its lease was revoked")
+	case left:
+		s.tell(r, subject, model.ActionLeft, "")
+	default:
+		s.tell(r, subject, model.ActionLost, "its lease ended")
+	}
 }
 
 func applyReport[R model.Report | model.TaskReport](r record, decode func(records.Key, []byte) (R, error), observe func(R), rewrite func(model.PageID)) error {
@@ -179,7 +213,7 @@ func (s *State) Status(settled bool) *records.ClusterRecord {
 	status.Workers, status.PartitionSets = s.Planner.Size()
 	status.Jobs = s.Planner.OpenJobs()
 	for _, key := range slices.Sorted(maps.Keys(s.problems))[:min(len(s.problems), maxProblems)] {
-		status.Problems = append(status.Problems, records.Problem{Key: fmt.Sprintf("%.1024s", key), Error: s.problems[key]})
+		status.Problems = append(status.Problems, records.Problem{Key: shortKey(key), Error: s.problems[key]})
 	}
 	return status
 }

@@ -1,7 +1,11 @@
-// Package words puts numbers into messages.
+// Package words puts numbers, and users' text, into messages.
 package words
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
 
 // Count gives a number with a noun that takes an s in the plural.
 func Count(n int, noun string) string { return Agree(n, noun, noun+"s") }
@@ -12,4 +16,14 @@ func Agree(n int, one, many string) string {
 		return "1 " + one
 	}
 	return fmt.Sprint(n, " ", many)
+}
+
+// Printable keeps text from steering the terminal, or breaking a table.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
 }

@@ -8,6 +8,7 @@ import (
 
 // orphan acts on the end of the incarnation that a task was granted to. One that may still be running is left adrift.
 func (b *Book) orphan(t *task, incarnation model.Incarnation) {
+	t.orphaned = true
 	switch wait := t.Grace + b.fleet.Doubt(t.page.host.registered.Name, incarnation); {
 	case t.Adrift > 0:
 	case wait == 0:

@@ -19,6 +19,7 @@ type task struct {
 	report   int         // the last that did
 	stuck    bool
 	evacuee  bool
+	orphaned bool // its worker has gone
 	// fate is set once it is known to have ended: to Succeeded, Failed or Lost.
 	fate    model.State
 	failure string
@@ -99,6 +100,7 @@ func (b *Book) end(t *task) {
 		if t.Token != planToken { // else it has never run
 			e.setback = b.setback(t, e.setback)
 			b.rest(g, t.Index)
+			b.tellRetry(t, e)
 		}
 	})
 }

@@ -31,18 +31,10 @@ func (b *Book) stopFor(winner *job, tasks []*task, limit model.Duration, why str
 	}
 	b.lose(j, winner, why)
 	b.demand(j)
-	if last := len(b.result.Preempted) - 1; last >= 0 && b.result.Preempted[last].Victim == j.id && b.result.Preempted[last].For == winner.id {
-		b.result.Preempted[last].Tasks += len(tasks)
-	} else {
-		b.result.Preempted = append(b.result.Preempted, Preemption{Victim: j.id, Tasks: len(tasks), For: winner.id, Why: why})
-	}
-}
-
-// A Preemption tells of tasks that have been told to stop for another job.
-type Preemption struct {
-	Victim, For model.JobID
-	Tasks       int
-	Why         string
+	b.tell(model.Decision{
+		Subject: j.id.Ref(), Action: model.ActionTasksPreempted, Count: len(tasks), Cause: model.CausePreemption, By: winner.id.Ref(), Detail: why,
+		Others: append(b.Context(j.id), b.Context(winner.id)...),
+	})
 }
 
 // promised follows a promise of seats to a job. They are given up if those in them do not leave in time, so that others can be found.

@@ -91,7 +91,8 @@ type Result struct {
 	Updates map[model.JobID]*model.JobStatus
 	// Shortfalls have changed, by queue. Nothing rests on them. One that is empty is to be deleted.
 	Shortfalls map[string][]model.Shortfall
-	Preempted  []Preemption
+	// Decisions tell of the tasks that were preempted, or are to be tried again.
+	Decisions []model.Decision
 	// Expired jobs have been kept for their retention. Their specs are to be deleted.
 	Expired []model.JobID
 	// Recurring jobs are to be run again, for another occurrence of their reservation: their specs are to be given a new Rerun.

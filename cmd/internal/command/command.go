@@ -9,9 +9,10 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/internal/words"
 )
 
 // ExitStatuses is for help texts.
@@ -84,15 +85,8 @@ func run(ctx context.Context, app *cli.App, args []string) error {
 	return err
 }
 
-// Printable keeps text from steering the terminal, or breaking a table.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
+// Printable is words.Printable.
+func Printable(text string) string { return words.Printable(text) }
 
 // List splits the values of a flag that may be repeated, or have commas.
 func List(c *cli.Context, name string) []string {

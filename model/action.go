@@ -1,0 +1,134 @@
+package model
+
+import (
+	"cmp"
+	"strings"
+)
+
+// An Action is what an Event says was decided, or what the leader acted on.
+type Action string
+
+// The actions. docs/events.md says which kind of object each is for.
+const (
+	ActionElected    Action = "elected"
+	ActionPaused     Action = "paused"
+	ActionResumed    Action = "resumed"
+	ActionRecovering Action = "recovering"
+
+	ActionApplied  Action = "applied"
+	ActionDeleted  Action = "deleted"
+	ActionIgnored  Action = "ignored"
+	ActionRepaired Action = "repaired"
+
+	ActionJoined     Action = "joined"
+	ActionLeaving    Action = "leaving"
+	ActionLeft       Action = "left"
+	ActionLost       Action = "lost"
+	ActionAwaited    Action = "awaited"
+	ActionGivenUp    Action = "givenUp"
+	ActionCordoned   Action = "cordoned"
+	ActionDraining   Action = "draining"
+	ActionUncordoned Action = "uncordoned"
+	ActionEvicted    Action = "evicted"
+	ActionShunned    Action = "shunned"
+
+	ActionReplicasPlaced    Action = "replicasPlaced"
+	ActionReplicasMoved     Action = "replicasMoved"
+	ActionPrimariesMoved    Action = "primariesMoved"
+	ActionReplicasRestarted Action = "replicasRestarted"
+	ActionReplicasStopped   Action = "replicasStopped"
+	ActionPinned            Action = "pinned"
+	ActionUnpinned          Action = "unpinned"
+	ActionAllowedEmpty      Action = "allowedEmpty"
+
+	ActionWaiting        Action = "waiting"
+	ActionStarted        Action = "started"
+	ActionTasksPreempted Action = "tasksPreempted"
+	ActionTasksRetried   Action = "tasksRetried"
+	ActionSucceeded      Action = "succeeded"
+	ActionFailed         Action = "failed"
+	ActionCancelled      Action = "cancelled"
+
+	ActionShort     Action = "short"
+	ActionSatisfied Action = "satisfied"
+
+	ActionAccepted Action = "accepted"
+	ActionRefused  Action = "refused"
+	ActionAtRisk   Action = "atRisk"
+	ActionMoved    Action = "moved"
+	ActionDropped  Action = "dropped"
+	ActionRebooked Action = "rebooked"
+	ActionEnded    Action = "ended"
+
+	// ActionMissed is never stored. A follower is given it in place of events that it can no longer read.
+	ActionMissed Action = "missed"
+)
+
+// IsTrouble reports whether the action is one that an operator may want to look into.
+func (a Action) IsTrouble() bool {
+	switch a {
+	case ActionRecovering, ActionIgnored, ActionRepaired, ActionLost, ActionShunned, ActionFailed, ActionAtRisk, ActionDropped, ActionMissed:
+		return true
+	default:
+		return false
+	}
+}
+
+// An EventCause says what led to an Event.
+type EventCause string
+
+// The causes. The last three are each Cause of a wait or a refusal.
+const (
+	CauseWorkerJoined   EventCause = "workerJoined"
+	CauseWorkerReturned EventCause = "workerReturned"
+	CauseWorkerChanged  EventCause = "workerChanged"
+	CauseWorkerDraining EventCause = "workerDraining"
+	CauseWorkerLeft     EventCause = "workerLeft"
+	CauseWorkerLost     EventCause = "workerLost"
+	CauseWorkerEvicted  EventCause = "workerEvicted"
+	CauseLeaseLapsed    EventCause = "leaseLapsed"
+	CauseHandlerFailed  EventCause = "handlerFailed"
+	CauseSpec           EventCause = "spec"
+	CauseGangBroken     EventCause = "gangBroken"
+	CauseUnwanted       EventCause = "unwanted"
+	CausePin            EventCause = "pin"
+	CauseLoad           EventCause = "load"
+	CauseBalance        EventCause = "balance"
+	CausePreemption     EventCause = "preemption"
+	CauseBelowMin       EventCause = "belowMin"
+	CauseBelowShare     EventCause = "belowShare"
+
+	CauseInfeasible = EventCause(Infeasible)
+	CauseUnknown    = EventCause(Unknown)
+	CauseLimit      = EventCause(Limit)
+)
+
+// A clause has one wording for when the object that it is about is known, with a * for its name, and one for when it is not.
+var clauses = map[EventCause]struct{ named, plain string }{
+	CauseWorkerJoined:   {"worker * joined", "workers joined"},
+	CauseWorkerReturned: {"worker * came back", "workers came back"},
+	CauseWorkerChanged:  {"what worker * may hold changed", "the workers changed"},
+	CauseWorkerDraining: {"worker * was told to drain", "workers were told to drain"},
+	CauseWorkerLeft:     {"worker * shut down", "workers shut down"},
+	CauseWorkerLost:     {"worker * was lost", "workers were lost"},
+	CauseWorkerEvicted:  {"worker * was evicted", "workers were evicted"},
+	CauseLeaseLapsed:    {"worker * could not renew its lease in time", "workers could not renew their leases in time"},
+	CauseHandlerFailed:  {"a handler failed on worker *", "a handler failed"},
+	CauseSpec:           {plain: "a spec was applied"},
+	CauseUnwanted:       {plain: "the spec was deleted or reduced"},
+	CauseGangBroken:     {plain: "the gang lost a task and could not be made whole"},
+	CausePin:            {"of a pin to worker *", "of pins"},
+	CauseLoad:           {plain: "loads changed"},
+	CauseBalance:        {plain: "a better placement became possible"},
+	CausePreemption:     {"job * needs the room", "other jobs need the room"},
+}
+
+// Clause says the cause in words that may follow "because", given the name of what it is about, if that is known.
+// It is empty for a cause that needs its numbers to mean anything.
+func (c EventCause) Clause(name string) string {
+	clause := clauses[c]
+	if name == "" {
+		return clause.plain
+	}
+	return strings.Replace(cmp.Or(clause.named, clause.plain), "*", name, 1)
+}
