@@ -181,7 +181,7 @@ func TestWrongUsageExitsWith2(t *testing.T) {
 		"plan --offline":                 "add -f FILE",
 		"drain":                          "usage: coordctl drain WORKER",
 		"cordon a/b":                     "WORKER",
-		"explain worker w":               "cannot be explained",
+		"explain task j g first":         "INDEX must be a whole number",
 		"pause w":                        "usage: coordctl pause",
 		"pin s 0":                        "usage: coordctl pin SET PARTITION WORKER",
 		"add worker s p":                 "usage: coordctl add partition SET NAME",

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"time"
 )
 
 // A Role is what a replica does for its partition.
@@ -26,6 +27,9 @@ func (r Role) Validate() error {
 
 // A Token is a fencing token. Each grant of a task, or of a partition's primary role, has a higher one than all before it.
 type Token int64
+
+// Time is about when the token was granted, since tokens follow the leader's clock for as long as that does not go back.
+func (t Token) Time() time.Time { return time.UnixMicro(int64(t)).UTC() }
 
 // An Incarnation tells apart objects that had the same name at different times.
 type Incarnation int64

@@ -44,7 +44,7 @@ func (p *Planner) doubtClaims() {
 func (p *Planner) filledByTasks(s *set) []*worker {
 	rules, short := p.rulesFor(s.spec), map[*worker]float64{}
 	for _, w := range p.workers {
-		if !w.admitted || w.Cordoned || w.away() || w.claimed != nil || rules.exclusion(w) != "" || s.target.Holds(w.id) >= len(s.partitions)-len(s.holes) {
+		if !w.admitted || w.Cordoned || w.away() || w.claimed != nil || !rules.admits(w) || s.target.Holds(w.id) >= len(s.partitions)-len(s.holes) {
 			continue
 		}
 		replicas, used := p.balancer.Holds(w.id)

@@ -24,16 +24,13 @@ func (p *Planner) Explain(name string, now time.Time) (model.Explanation, error)
 	if err != nil || s == nil || result.Statuses[name] == nil {
 		return explanation, err
 	}
-	explanation.Status = *result.Statuses[name]
+	explanation.Status, explanation.Census = *result.Statuses[name], p.Census(name, now)
 	var found findings
 	add := found.add
 	for _, shun := range s.shuns {
 		add(model.Finding{Kind: model.FindingFailing, Worker: shun.Worker, Reason: whyShunned(shun)})
 	}
-	noPlace := ""
-	if explanation.Status.Unplaced > 0 {
-		noPlace = p.whyNoPlace(s)
-	}
+	noPlace := p.noPlace(s)
 	for _, part := range s.inOrder() {
 		p.explain(part, noPlace, add)
 	}
@@ -41,17 +38,51 @@ func (p *Planner) Explain(name string, now time.Time) (model.Explanation, error)
 	return explanation, nil
 }
 
+func (p *Planner) noPlace(s *set) string {
+	if s.target == nil || s.target.Unplaced() == 0 {
+		return ""
+	}
+	return p.whyNoPlace(s)
+}
+
 // ExplainJob is Explain for a job. It runs no search, and so gives the last verdict of the leader's.
 func (p *Planner) ExplainJob(id model.JobID, now time.Time) (model.JobExplanation, error) {
-	// Jobs wait for a moment behind one that is being searched for.
-	for _, at := range []time.Time{now.Add(-time.Second), now} {
-		if _, err := p.Cycle(at); err != nil {
-			return model.JobExplanation{}, err
-		}
+	if err := p.tryJobs(now); err != nil {
+		return model.JobExplanation{}, err
 	}
 	var found findings
 	status := p.jobs.Explain(id, found.add)
-	return model.JobExplanation{Name: id.Name, User: id.User, Status: status, Standing: p.jobs.Standing(id), Findings: found.sorted(), More: found.more}, nil
+	return model.JobExplanation{
+		Name: id.Name, User: id.User, Status: status, Standing: p.jobs.Standing(id), Censuses: p.jobs.Censuses(id), Findings: found.sorted(), More: found.more,
+	}, nil
+}
+
+// ExplainTask is ExplainJob for one task. It reports false if the job is not open, or has no such task.
+func (p *Planner) ExplainTask(id model.TaskID, now time.Time) (e model.TaskExplanation, found bool, err error) {
+	p.jobs.Advance(now)
+	if e, found = p.jobs.ExplainTask(id); !found {
+		return e, false, nil
+	}
+	if e.Placement == nil && !e.Succeeded && len(e.Findings) == 0 {
+		if err := p.tryJobs(now); err != nil {
+			return e, true, err
+		}
+		e.Findings = append(e.Findings, p.jobs.WhyIdle(id))
+	} else {
+		p.setAside(true)
+	}
+	e.Census = p.jobs.Census(id.GroupID)
+	return e, true, nil
+}
+
+// tryJobs gives each its turn. Jobs wait for a moment behind one that is being searched for.
+func (p *Planner) tryJobs(now time.Time) error {
+	for _, at := range []time.Time{now.Add(-time.Second), now} {
+		if _, err := p.Cycle(at); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type findings struct {
@@ -99,7 +130,7 @@ func (p *Planner) explain(part *partition, noPlace string, add func(model.Findin
 	if pin := p.pinOf(part); pin != "" && pin != p.workerName(part.set.target.Primary(int(part.index))) {
 		why := "not there"
 		if w := p.workers[pin]; w != nil {
-			why = cmp.Or(p.refusal(part.set, p.rulesFor(part.set.spec), w), "needed for other partitions")
+			why = cmp.Or(p.refusal(part.set, p.rulesFor(part.set.spec), w).Reason, "needed for other partitions")
 		}
 		add(model.Finding{Kind: model.FindingWaiting, Partition: part.name, Worker: pin, Reason: "is pinned to a worker that cannot take it: " + why})
 	}

@@ -1,10 +1,7 @@
 package scheduling
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -33,50 +30,15 @@ func (p *Planner) whyNoPlace(s *set) string {
 	if p.live == 0 {
 		return "there is no worker"
 	}
-	r, refusals, open := p.rulesFor(s.spec), map[string]int{}, p.live
-	for _, w := range p.workers {
-		if refusal := p.refusal(s, r, w); refusal != "" && !w.gone {
-			refusals[refusal]++
-			open--
-		}
-	}
-	if len(refusals) == 0 {
+	workers := p.objectionsToUnplaced(s)
+	if workers[hasReplica] == p.live {
 		return fmt.Sprintf("a partition of %d replicas needs as many workers, and the cluster has %d", s.target.Widest(), p.live)
 	}
-	if open > 0 {
-		refusals["with a replica of the same partition"] = open
-	}
 	var counts []string
-	for _, refusal := range slices.SortedFunc(maps.Keys(refusals), func(x, y string) int { return cmp.Or(refusals[y]-refusals[x], cmp.Compare(x, y)) }) {
-		counts = append(counts, fmt.Sprint(refusals[refusal], " ", refusal))
+	for _, turned := range model.CensusOf(workers).TurnedAway {
+		counts = append(counts, fmt.Sprint(turned.Workers, " ", turned.Reason))
 	}
 	return fmt.Sprintf("0 of %s can take one: %s", words.Count(p.live, "worker"), strings.Join(counts, ", "))
-}
-
-func (p *Planner) refusal(s *set, r *rules, w *worker) string {
-	switch exclusion := r.exclusion(w); {
-	case exclusion != "":
-		return exclusion
-	case w.Cordoned:
-		return "cordoned"
-	case w.away():
-		return "restarting"
-	case !w.admitted:
-		return "joining"
-	}
-	replicas, used := p.balancer.Holds(w.id)
-	switch limit := lacks(w.lessTasks(), replicas, used, s.size); {
-	case limit == "":
-		return ""
-	case s.size[limit] == 0:
-		return "at " + maxReplicas
-	case maps.Equal(w.claimed, s.size):
-		return "being cleared for one, as tasks end"
-	case w.booked[limit] > w.tasks[limit]:
-		return fmt.Sprintf("with less than %v %s that reservations have not booked", s.size[limit], limit)
-	default:
-		return fmt.Sprintf("with less than %v %s free", s.size[limit], limit)
-	}
 }
 
 // whyShunned follows a worker's name.

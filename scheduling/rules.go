@@ -13,20 +13,23 @@ func (p *Planner) rulesOf(spec *model.PartitionSet) balance.Rules {
 	r := p.rulesFor(spec)
 	rules := balance.Rules{
 		Key:       fmt.Sprintf("%q %q %d %q %q %q", r.pool, r.selector, r.grace, r.patterns, spec.Spread, spec.Resources),
-		Admits:    func(w balance.Worker) bool { return r.exclusion(p.byID[w]) == "" },
+		Admits:    func(w balance.Worker) bool { return r.admits(p.byID[w]) },
 		Resources: spec.Resources,
 		// Other sets move at each restart, and a rolling deploy is to copy nothing of this one.
 		Steady: spec.Grace > 0,
 	}
 	if label := spec.Spread; label != "" {
-		rules.Zone = func(w balance.Worker) string {
-			if value, has := p.byID[w].Labels[label]; has {
-				return value
-			}
-			return "\x00" // no label can have this value
-		}
+		rules.Zone = func(w balance.Worker) string { return domainOf(p.byID[w], label) }
 	}
 	return rules
+}
+
+// domainOf is a worker's value of the label that a set is spread over.
+func domainOf(w *worker, label string) string {
+	if value, has := w.Labels[label]; has {
+		return value
+	}
+	return "\x00" // no label can have this value
 }
 
 type rules struct {
@@ -47,21 +50,23 @@ func (p *Planner) rulesFor(spec *model.PartitionSet) *rules {
 	return r
 }
 
-// exclusion says why a worker may not hold a set's replicas, to follow a count of such workers.
-func (r *rules) exclusion(w *worker) string {
+func (r *rules) admits(w *worker) bool { return r.exclusion(w).Rule == "" }
+
+// exclusion says why a worker may not hold a set's replicas.
+func (r *rules) exclusion(w *worker) model.Objection {
 	switch {
 	case w.PoolName() != r.pool:
-		return "not in pool " + r.pool
+		return objection(model.RulePool, "not in pool "+r.pool)
 	case !r.selector.Matches(w.Labels):
-		return "not matching the selector"
+		return objection(model.RuleSelector, "not matching the selector")
 	case w.Accepts.Sets != nil && !slices.ContainsFunc(w.Accepts.Sets, func(pattern string) bool { return slices.Contains(r.patterns, pattern) }):
-		return "not accepting the set"
+		return objection(model.RuleAccepts, "not accepting the set")
 	case w.Draining:
-		return "draining"
+		return objection(model.RuleState, "draining")
 	case w.away() && r.grace <= w.awayFor, w.Leaving && !w.Restarting:
-		return "leaving"
+		return objection(model.RuleState, "leaving")
 	default:
-		return ""
+		return model.Objection{}
 	}
 }
 

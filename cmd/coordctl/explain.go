@@ -3,62 +3,103 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/model"
 )
 
 func explainCommand() *cli.Command {
 	return &cli.Command{
-		Name: "explain", Usage: "say what a set, job or queue waits for and why, or what a reservation has booked",
-		ArgsUsage: "partitionset NAME | job JOB | queue QUEUE | reservation NAME", Action: explain,
+		Name: "explain", Usage: "say why something is where it is, what it waits for, and which rules turn workers away",
+		ArgsUsage: "KIND NAME | partition SET PARTITION | task JOB GROUP INDEX",
+		Description: "KIND is worker, partitionset, job, queue, user, pool, reservation or assignment. An assignment is named as a partition or a\n" +
+			"task is, or by its whole set or job. It needs no leader, and changes nothing.",
+		Action: explain,
 	}
+}
+
+// An explainer prints the explanation of the object with a name.
+type explainer func(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error
+
+var explainers = map[kind]explainer{
+	workers: explainWorker, partitionSets: explainSet, jobs: explainJob, queues: explainQueue,
+	users: explainUser, pools: explainPool, reservations: explainReservation, assignments: explainSetOrJob,
 }
 
 func explain(c *cli.Context) error {
-	kind, name, err := target(c, 2)
+	run, name, err := chooseExplainer(c)
 	if err != nil {
 		return err
 	}
-	explainer := explainers[kind]
-	if explainer == nil {
-		return command.Usagef("%s cannot be explained; try 'coordctl explain' with %s", kind, c.Command.ArgsUsage)
+	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error { return run(ctx, c, cluster, name) })
+}
+
+func chooseExplainer(c *cli.Context) (explainer, string, error) {
+	noun, name := strings.TrimSuffix(strings.ToLower(c.Args().First()), "s"), c.Args().Get(1)
+	switch {
+	case c.NArg() == 3 && (noun == "partition" || noun == "assignment"):
+		return explainPartition, name, cmp.Or(checkArgument("SET", name), checkArgument("PARTITION", c.Args().Get(2)))
+	case c.NArg() == 4 && (noun == "task" || noun == "assignment"):
+		_, err := taskIndex(c)
+		return explainTask, name, cmp.Or(checkArgument("JOB", name), checkArgument("GROUP", c.Args().Get(2)), err)
+	case noun == "partition" || noun == "task":
+		return nil, "", usage(c)
 	}
-	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
-		return explainer(ctx, c, cluster, name)
-	})
+	kind, name, err := target(c, 2)
+	return explainers[kind], name, err
 }
 
-var explainers = map[kind]func(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error{
-	partitionSets: explainSet, jobs: explainJob, queues: explainQueue, reservations: explainReservation,
-}
-
-func explainSet(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
-	e, err := cluster.Explain(ctx, name)
+// show prints an answer, unless there is an error, as JSON or as text.
+func show[T any](c *cli.Context, answer T, err error, asText func(T) [][][]string) error {
 	if err != nil {
 		return err
 	} else if wantsJSON(c) {
-		return printJSON(e)
+		return printJSON(answer)
 	}
-	return printExplanation(e)
+	return printSections(asText(answer)...)
 }
 
-var findingTable = table[model.Finding]{
-	header: []string{"FINDING", "PARTITION", "WORKER", "REASON"},
-	row:    func(f model.Finding) []string { return []string{string(f.Kind), f.Partition, f.Worker, f.Reason} },
+// explainSetOrJob takes a name for a set's before a job's, as 'get assignments' does.
+func explainSetOrJob(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
+	if err := explainSet(ctx, c, cluster, name); !errors.Is(err, admin.ErrNotFound) {
+		return err
+	} else if err := explainJob(ctx, c, cluster, name); !errors.Is(err, admin.ErrNotFound) {
+		return err
+	}
+	return fmt.Errorf("partition set or job %q: %w", name, admin.ErrNotFound)
 }
 
-func printExplanation(e model.Explanation) error {
-	return printSections([][]string{
-		{"Partitions:", itoa(e.Status.Partitions)},
-		{"Replicas:", describeCounts(e.Status.Counts)},
-		{"Settled:", yesOrNo(e.Status.Settled)},
-		{"Waiting:", cmp.Or(e.Status.Reason, "for nothing")},
-	}, withMore(findingTable.section(e.Findings), e.More))
+// censusSection counts the workers by what each rule makes of one more of something.
+func censusSection(what string, census model.Census) [][]string {
+	if census.Workers == 0 {
+		return nil
+	}
+	rows := [][]string{{"WORKERS", "RULE", "FOR " + what}, {itoa(census.Fit), "", "could take it"}}
+	for _, turned := range census.TurnedAway {
+		rows = append(rows, []string{itoa(turned.Workers), string(turned.Rule), turned.Reason})
+	}
+	return append(rows, []string{itoa(census.Workers), "", "in all"})
+}
+
+var waitingJobTable = table[admin.Waiting]{
+	header: []string{"WAITING JOB", "REASON"},
+	row:    func(w admin.Waiting) []string { return []string{w.Job, withCause(w.Cause, w.Reason)} },
+}
+
+func waitingJobsSection(jobs admin.WaitingJobs) [][]string {
+	return withMore(waitingJobTable.section(jobs.Oldest), jobs.More)
+}
+
+// addWaits adds a row for each finding.
+func (s *summary) addWaits(findings []model.Finding) {
+	for _, f := range findings {
+		s.add("Waiting:", f.Reason)
+	}
 }
 
 // withMore ends a section with the number of rows that were left out of it.
@@ -67,4 +108,16 @@ func withMore(section [][]string, more int) [][]string {
 		return append(section, []string{fmt.Sprintf("and %d more", more)})
 	}
 	return section
+}
+
+// maxRowsShown keeps a table or a list short that could have an entry for every object.
+const maxRowsShown = 10
+
+// someOf lists the first few names, and counts the others.
+func someOf(names []string) string {
+	text := strings.Join(names[:min(len(names), maxRowsShown)], ", ")
+	if more := len(names) - maxRowsShown; more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return text
 }

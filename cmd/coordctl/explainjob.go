@@ -20,18 +20,28 @@ func explainJob(ctx context.Context, c *cli.Context, cluster *admin.Client, name
 		return err
 	}
 	e, err := cluster.ExplainJob(ctx, id)
-	if err != nil {
-		return err
-	} else if wantsJSON(c) {
-		return printJSON(e)
-	}
+	return show(c, e, err, jobSections)
+}
+
+// The text has room for this many censuses. JSON has them all.
+const maxCensusesShown = 3
+
+func jobSections(e model.JobExplanation) [][][]string {
 	groups := groupTable.section(e.Status.Groups)
 	if len(e.Status.Groups) == model.MaxGroupsInStatus {
 		groups = append(groups, []string{fmt.Sprintf("(at most %d groups are shown)", model.MaxGroupsInStatus)})
 	}
-	return printSections(
-		append(jobSummary(id, e.Status), standingSummary(e.Standing, e.Status)...),
-		groups, localityTable.section(e.Status.Groups), withMore(taskFindingTable.section(beyondReason(e)), e.More))
+	return slices.Concat(
+		[][][]string{append(jobSummary(model.JobID{User: e.User, Name: e.Name}, e.Status), standingSummary(e.Standing, e.Status)...)},
+		taskCensusSections(e.Censuses),
+		[][][]string{groups, localityTable.section(e.Status.Groups), withMore(taskFindingTable.section(beyondReason(e)), e.More)})
+}
+
+func taskCensusSections(censuses []model.Census) (sections [][][]string) {
+	for _, census := range censuses[:min(len(censuses), maxCensusesShown)] {
+		sections = append(sections, censusSection("A TASK OF "+census.Of, census))
+	}
+	return sections
 }
 
 // beyondReason leaves out the findings of whole groups that the job's reason has already given.

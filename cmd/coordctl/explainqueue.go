@@ -16,14 +16,27 @@ import (
 
 func explainQueue(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
 	e, err := cluster.ExplainQueue(ctx, name)
-	if err != nil {
-		return err
-	} else if wantsJSON(c) {
-		return printJSON(e)
-	}
-	self := []admin.Queue{e.Queue}
-	return printSections(
-		queueSummary(e), shareTable.section(self), grievanceTable(e).section(e.Grievances), queueTable.section(slices.Concat(e.Ancestors, self, e.Children)))
+	return show(c, e, err, func(e admin.QueueExplanation) [][][]string {
+		self := []admin.Queue{e.Queue}
+		return [][][]string{
+			queueSummary(e), shareTable.section(self), grievanceTable(e).section(e.Grievances), waitingJobsSection(e.Waiting),
+			queueTable.section(slices.Concat(e.Ancestors, self, e.Children)),
+		}
+	})
+}
+
+func explainUser(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
+	e, err := cluster.ExplainUser(ctx, name)
+	return show(c, e, err, func(e admin.UserExplanation) [][][]string {
+		var rows summary
+		rows.add("User:", e.Name)
+		rows.addIf(!e.Declared, "Declared:", `no; the limits are those of "*"`)
+		rows.add("May submit to:", cmp.Or(someOf(e.Queues), "no queue"))
+		rows.addWaits(e.Findings)
+		return [][][]string{
+			rows, userTable.section([]admin.User{e.User}), waitingJobsSection(e.Waiting), plannedReservations.firstOf(e.Reservations, maxRowsShown),
+		}
+	})
 }
 
 func queueSummary(e admin.QueueExplanation) (rows summary) {
@@ -47,9 +60,7 @@ func queueSummary(e admin.QueueExplanation) (rows summary) {
 		rows.add("A user may book:", fmt.Sprintf("%.4g%% at once, and %.4g%% on average over %s", 100*r.UserMax, 100*r.UserAverage, brief(time.Duration(r.Window))))
 		rows.add("Capacity is awaited:", "for "+brief(time.Duration(r.Grace))+", before bookings are moved or dropped")
 	}
-	for _, f := range e.Findings {
-		rows.add("Waiting:", f.Reason)
-	}
+	rows.addWaits(e.Findings)
 	return rows
 }
 

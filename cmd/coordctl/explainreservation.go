@@ -27,14 +27,13 @@ func explainReservation(ctx context.Context, c *cli.Context, cluster *admin.Clie
 		return err
 	}
 	e, err := cluster.ExplainReservation(ctx, id)
-	if err != nil {
-		return err
-	} else if wantsJSON(c) {
-		return printJSON(e)
-	}
+	return show(c, e, err, reservationSections)
+}
+
+func reservationSections(e admin.ReservationExplanation) [][][]string {
 	spec, ahead := cmp.Or(e.InForce(), e.Spec), e.Ahead(time.Now())
 	if spec == nil {
-		return printRows(verdictSummary(e))
+		return [][][]string{verdictSummary(e)}
 	}
 	var occurrences, bookings [][]string
 	if spec.Every > 0 {
@@ -44,7 +43,9 @@ func explainReservation(ctx context.Context, c *cli.Context, cluster *admin.Clie
 	if all := e.Occurrences; len(all) > 0 {
 		bookings = seatedTable(e.Seatings).firstOf(all[len(all)-max(1, len(ahead))].Bookings, maxSeatedShown)
 	}
-	return printSections(append(verdictSummary(e), requestSummary(spec)...), stageSection(spec), occurrences, bookings, jobTable.section(e.Jobs))
+	return slices.Concat(
+		[][][]string{append(verdictSummary(e), requestSummary(spec)...), stageSection(spec)},
+		taskCensusSections(e.Censuses), [][][]string{occurrences, bookings, jobTable.section(e.Jobs)})
 }
 
 func verdictSummary(e admin.ReservationExplanation) (rows summary) {
@@ -61,9 +62,7 @@ func verdictSummary(e admin.ReservationExplanation) (rows summary) {
 	}
 	rows.addIf(e.Status.Reason != "", "Reason:", e.Status.Reason)
 	rows.addIf(!e.Status.ShortSince.IsZero(), "Short since:", localTime(e.Status.ShortSince))
-	for _, f := range e.Findings {
-		rows.add("Waiting:", f.Reason)
-	}
+	rows.addWaits(e.Findings)
 	rows.addIf(e.Earlier != nil, "In force:", "the request that was last accepted, as follows")
 	return rows
 }

@@ -200,16 +200,8 @@ func (c *Client) partitionSets(found []mirror.Record) []PartitionSet {
 // It changes nothing. The context bounds only its read, since a searcher has its own limits; see searcher.Within.
 func (c *Client) Plan(ctx context.Context, proposal scheduling.Proposal, at time.Time, search scheduling.Searcher) (scheduling.Plan, error) {
 	return ask(ctx, c, func(p *scheduling.Planner, _ []mirror.Record) (scheduling.Plan, error) {
+		p.Inherit(false)
 		p.Suppose(proposal)
 		return p.Plan(at, search)
 	})
-}
-
-// ask puts one question to a planner that has been given the whole cluster.
-func ask[T any](ctx context.Context, c *Client, question func(*scheduling.Planner, []mirror.Record) (T, error)) (answer T, err error) {
-	found, err := c.read(ctx, c.allButRoutes()...)
-	if err != nil {
-		return answer, err
-	}
-	return withPlanner(c, found, question)
 }

@@ -59,8 +59,10 @@ type QueueExplanation struct {
 	Ancestors []Queue `json:"ancestors"`
 	Children  []Queue `json:"children"`
 	// Grievances are the status's shortfalls, one for each wait that is running.
-	Grievances []Grievance     `json:"grievances"`
-	Findings   []model.Finding `json:"findings"`
+	Grievances []Grievance `json:"grievances"`
+	// Waiting is of the jobs in it, or beneath it.
+	Waiting  WaitingJobs     `json:"waiting"`
+	Findings []model.Finding `json:"findings"`
 }
 
 // A Grievance is one way in which a queue has too little of a pool.
@@ -77,8 +79,8 @@ type Grievance struct {
 
 // ExplainQueue is Explain for a queue.
 func (c *Client) ExplainQueue(ctx context.Context, name string) (QueueExplanation, error) {
-	return ask(ctx, c, func(p *scheduling.Planner, found []mirror.Record) (QueueExplanation, error) {
-		e := QueueExplanation{Ancestors: []Queue{}, Children: []Queue{}, Findings: []model.Finding{}}
+	return askOfJobs(ctx, c, func(p *scheduling.Planner, found []mirror.Record) (QueueExplanation, error) {
+		e := QueueExplanation{Ancestors: []Queue{}, Children: []Queue{}}
 		for _, q := range c.queues(p, found) {
 			switch {
 			case q.Name == name:
@@ -93,13 +95,10 @@ func (c *Client) ExplainQueue(ctx context.Context, name string) (QueueExplanatio
 			specs, _ := c.queuesIn(found)
 			return QueueExplanation{}, findQueue(specs, name)
 		}
-		if e.Grievances = e.grievances(); !c.isLed(found) {
-			e.Findings = waitingFirst(e.Findings, noLeader)
-		}
-		if e.Error != "" {
-			e.Findings = waitingFirst(e.Findings, unusableSpec+e.Error)
-		}
-		return e, nil
+		jobs, err := c.jobs(found)
+		e.Waiting = waitingAmong(jobs, func(j *Job) bool { return InQueue(j.RunsIn(), name) })
+		e.Grievances, e.Findings = e.grievances(), obstacles(c.isLed(found), e.Error)
+		return e, err
 	})
 }
 

@@ -11,9 +11,10 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/reservation"
 )
 
 // A Reservation is a request, with the verdict on it. Until there is one, its state is model.Pending.
@@ -155,19 +156,13 @@ func (c *Client) reservationStatusIn(r mirror.Record) (none model.ReservationSta
 
 // readReservations reads those of some that exist, by their own keys, which is all that a user's role may allow.
 func (c *Client) readReservations(ctx context.Context, ids []model.ReservationID) (map[model.ReservationID]*Reservation, error) {
-	var (
-		reads []clientv3.Op
-		found []mirror.Record
-	)
+	var reads []clientv3.Op
 	for _, id := range slices.Compact(slices.SortedFunc(slices.Values(ids), model.ReservationID.Compare)) {
 		reads = append(reads, c.Reservation(id).reads...)
 	}
-	for some := range batch.Split(reads, func(read clientv3.Op) int { return len(read.KeyBytes()) }) {
-		more, err := c.read(ctx, some...)
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, more...)
+	found, err := c.readMore(ctx, nil, reads)
+	if err != nil {
+		return nil, err
 	}
 	all, err := c.reservations(found)
 	byID := make(map[model.ReservationID]*Reservation, len(all))
@@ -183,11 +178,13 @@ type ReservationExplanation struct {
 	Occurrences []model.Occurrence `json:"occurrences"`
 	Seatings    []model.Seating    `json:"seatings"`
 	// Jobs are its user's that name it.
-	Jobs     []Job           `json:"jobs"`
+	Jobs []Job `json:"jobs"`
+	// Censuses has one for each stage of the request as it was last applied, if the caller may read the workers.
+	Censuses []model.Census  `json:"censuses"`
 	Findings []model.Finding `json:"findings"`
 }
 
-// ExplainReservation reads only its user's own keys, and who leads.
+// ExplainReservation is Explain for a reservation. It needs only its user's own keys.
 func (c *Client) ExplainReservation(ctx context.Context, id model.ReservationID) (e ReservationExplanation, _ error) {
 	found, err := c.read(ctx, append(c.Reservation(id).reads, folder(c.keys.Pages(records.JobSpec, id.User)), folder(c.keys.Pages(records.JobStatus, id.User)))...)
 	if err != nil {
@@ -197,15 +194,26 @@ func (c *Client) ExplainReservation(ctx context.Context, id model.ReservationID)
 	if err != nil || len(all) == 0 {
 		return e, cmp.Or(err, notFound("reservation", id.String()))
 	}
-	e = ReservationExplanation{Reservation: all[0], Findings: []model.Finding{}}
+	e = ReservationExplanation{Reservation: all[0], Findings: obstacles(!c.hasNoLeader(ctx), all[0].Error)}
 	e.Occurrences, e.Seatings = append([]model.Occurrence{}, e.Status.Occurrences...), append([]model.Seating{}, e.Status.Seatings...)
 	e.Jobs, err = c.jobs(found)
 	e.Jobs = slices.DeleteFunc(e.Jobs, func(j Job) bool { return j.Reservation != id.Name })
-	if c.hasNoLeader(ctx) {
-		e.Findings = waitingFirst(e.Findings, noLeader)
-	}
-	if e.Error != "" {
-		e.Findings = waitingFirst(e.Findings, unusableSpec+e.Error)
+	if err == nil {
+		e.Censuses, err = c.censusesOf(ctx, cmp.Or(e.Spec, e.InForce(), &model.Reservation{}).Stages)
 	}
 	return e, err
+}
+
+func (c *Client) censusesOf(ctx context.Context, stages []model.Stage) ([]model.Census, error) {
+	censuses := []model.Census{}
+	found, err := c.read(ctx, c.allOf(records.Registration, records.Restriction)...)
+	if retry.Denied(err) {
+		return censuses, nil
+	}
+	fleet := c.fleetIn(found)
+	for i := range stages {
+		censuses = append(censuses, reservation.Census(&stages[i], fleet))
+		censuses[i].Of = fmt.Sprint("stage ", i)
+	}
+	return censuses, err
 }

@@ -39,23 +39,28 @@ const (
 	pinned
 )
 
-// wordings are for one worker and for several. %s stands for what the refusal is about.
-var wordings = map[refusalKind][2]string{
-	otherPool:    {"is in another pool", "are in other pools"},
-	noJobs:       {"accepts no jobs", "accept no jobs"},
-	closed:       {"is cordoned, draining or leaving", "are cordoned, draining or leaving"},
-	lacksLabel:   {"lacks label %s", "lack label %s"},
-	otherLabel:   {"has another value of label %s", "have another value of label %s"},
-	wholeDevices: {"hands out %s only as whole devices", "hand out %s only as whole devices"},
-	shortOf:      {"short of %s", "short of %s"},
-	noSlot:       {"has no free slot", "have no free slot"},
-	notAsked:     {"is not asked for", "are not asked for"},
-	failing:      {"keeps failing its tasks", "keep failing its tasks"},
-	maxPer:       {"at the limit of maxPer %s", "at the limit of maxPer %s"},
-	selfApart:    {"would put two of its tasks in one %s", "would put two of its tasks in one %s"},
-	minDomains:   {"adds no %s for minDomains", "add no %s for minDomains"},
-	apart:        {"ruled out by apart %s", "ruled out by apart %s"},
-	together:     {"ruled out by together %s", "ruled out by together %s"},
+// A wording is for one worker and for several. %s stands for what the refusal is about.
+type wording struct {
+	rule      model.RuleName
+	one, many string
+}
+
+var wordings = map[refusalKind]wording{
+	otherPool:    {model.RulePool, "is in another pool", "are in other pools"},
+	noJobs:       {model.RuleAccepts, "accepts no jobs", "accept no jobs"},
+	closed:       {model.RuleState, "is cordoned, draining or leaving", "are cordoned, draining or leaving"},
+	lacksLabel:   {model.RuleLabel, "lacks label %s", "lack label %s"},
+	otherLabel:   {model.RuleSelector, "has another value of label %s", "have another value of label %s"},
+	wholeDevices: {model.RuleDevices, "hands out %s only as whole devices", "hand out %s only as whole devices"},
+	shortOf:      {model.RuleResources, "short of %s", "short of %s"},
+	noSlot:       {model.RuleSlots, "has no free slot", "have no free slot"},
+	notAsked:     {model.RuleLocality, "is not asked for", "are not asked for"},
+	failing:      {model.RuleFailures, "keeps failing its tasks", "keep failing its tasks"},
+	maxPer:       {model.RuleMaxPer, "at the limit of maxPer %s", "at the limit of maxPer %s"},
+	selfApart:    {model.RuleApart, "would put two of its tasks in one %s", "would put two of its tasks in one %s"},
+	minDomains:   {model.RuleMinDomains, "adds no %s for minDomains", "add no %s for minDomains"},
+	apart:        {model.RuleApart, "ruled out by apart %s", "ruled out by apart %s"},
+	together:     {model.RuleTogether, "ruled out by together %s", "ruled out by together %s"},
 }
 
 // maxRefusals is how many kinds of refusal a reason lists.
@@ -192,12 +197,7 @@ func (c *census) word() string {
 			others += count
 			continue
 		}
-		part := fmt.Sprint(count, " ", strings.Replace(wordings[why.kind][min(count-1, 1)], "%s", why.about, 1))
-		if why.kind == shortOf {
-			needed := c.size[slices.IndexFunc(c.size, func(n model.Need) bool { return n.Name.Value() == why.about })]
-			part += " (" + c.supplies[why.about].word(needed.Amount) + ")"
-		}
-		parts = append(parts, part)
+		parts = append(parts, fmt.Sprint(count, " ", c.objection(why).Reason))
 	}
 	if others > 0 {
 		parts = append(parts, fmt.Sprint(others, " for other reasons"))
@@ -206,4 +206,33 @@ func (c *census) word() string {
 		return "there are no workers"
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%d of %d workers fit: %s", len(c.fit), workers, strings.Join(parts, ", ")), ": ")
+}
+
+func (c *census) objection(why refusal) model.Objection {
+	words := wordings[why.kind]
+	reason := words.many
+	if c.refused[why] == 1 {
+		reason = words.one
+	}
+	if reason = strings.Replace(reason, "%s", why.about, 1); why.kind == shortOf {
+		needed := c.size[slices.IndexFunc(c.size, func(n model.Need) bool { return n.Name.Value() == why.about })]
+		reason += " (" + c.supplies[why.about].word(needed.Amount) + ")"
+	}
+	return model.Objection{Rule: words.rule, Reason: reason}
+}
+
+// Census counts the workers by what keeps each from taking one more of the group's tasks.
+func (g *Group) Census() model.Census {
+	waiting := g.demand.Count
+	g.demand.Count = max(1, waiting) // no worker fits a task that is not wanted
+	g.prepare()
+	taken := g.census()
+	g.demand.Count = waiting
+	workers := map[model.Objection]int{{}: len(taken.fit)}
+	for why, count := range taken.refused {
+		workers[taken.objection(why)] += count
+	}
+	census := model.CensusOf(workers)
+	census.Of = g.name
+	return census
 }
