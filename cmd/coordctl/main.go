@@ -12,6 +12,7 @@ import (
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/process"
+	"github.com/coordinator/coordinator/coordination/version"
 	"github.com/coordinator/coordinator/internal/suggest"
 )
 
@@ -28,6 +29,7 @@ func newApp() *cli.App {
 	app := &cli.App{
 		Name:        "coordctl",
 		Usage:       "operate a Coordinator cluster",
+		Version:     version.Current().Version,
 		Description: "Flags work before and after arguments. Each has an environment variable, and wins over it.\n\n" + command.ExitStatuses,
 		Commands: slices.Concat(
 			[]*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), explainCommand(), waitCommand(), planCommand()},
@@ -58,14 +60,6 @@ func globalFlags() []cli.Flag {
 			Name: "command-timeout", Value: 5 * time.Second, Usage: "`TIME` to wait for each answer from etcd",
 			Category: "Connection:", Action: command.Positive("command-timeout"),
 		},
-		&cli.StringFlag{
-			Name: "output", Aliases: []string{"o"}, Value: "table", Usage: "`FORMAT`: table or json",
-			Action: func(_ *cli.Context, format string) error {
-				if format != "table" && format != "json" {
-					return command.Usage(suggest.Unknown("output format", format, []string{"table", "json"}))
-				}
-				return nil
-			},
-		},
+		command.OutputFlag("table", "json"),
 	)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/embedded"
 	"github.com/coordinator/coordinator/coordination/leader"
 	"github.com/coordinator/coordinator/coordination/replica"
+	"github.com/coordinator/coordinator/coordination/version"
 	"github.com/coordinator/coordinator/election"
 	"github.com/coordinator/coordinator/internal/listen"
 	"github.com/coordinator/coordinator/model"
@@ -29,6 +30,8 @@ func newApp() *cli.App {
 		Usage: "decide which worker runs what",
 		Description: "With no flags, runs an embedded etcd on loopback. Give three coordinators --initial-cluster to form\n" +
 			"one etcd cluster, or --endpoints to use an etcd that you already run.\n\n" + command.ExitStatuses,
+		Version:         version.Current().Version,
+		Commands:        []*cli.Command{command.VersionCommand(command.OutputFlag("table", "json"))},
 		HideHelpCommand: true,
 		Action:          run,
 		Flags: slices.Concat(command.Flags("`URLS` of an etcd that you already run"), embeddedFlags(), command.HTTPFlags("the dashboard, /metrics, /livez and /readyz"), []cli.Flag{

@@ -9,10 +9,11 @@ import (
 	"github.com/coordinator/coordinator/coordination/version"
 )
 
-// VersionCommand prints which build this is. The program gives it the flag --output.
-func VersionCommand() *cli.Command {
+// VersionCommand prints which build this is. It needs an OutputFlag, of its own or the program's.
+func VersionCommand(flags ...cli.Flag) *cli.Command {
 	return &cli.Command{
 		Name: "version", Usage: "print this program's version, and the format of the records that it reads and writes",
+		Flags: flags, HideHelpCommand: true,
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
 				return Usagef("usage: %s", c.Command.HelpName)

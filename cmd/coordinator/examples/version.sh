@@ -1,0 +1,3 @@
+coordinator version
+# Print the version alone
+coordinator version -o json | jq -r .version
