@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,21 +19,13 @@ func listAssignments(ctx context.Context, c *cli.Context, cluster *admin.Client,
 	if name == "" {
 		return list(ctx, c, cluster.Assignments(""), "", liveReplicas, liveTasks)
 	}
-	if sets, err := cluster.PartitionSets(name).Get(ctx); err != nil {
+	source, exists, err := cluster.ResolveAssignments(ctx, name)
+	if err != nil {
 		return err
-	} else if len(sets) > 0 {
-		return list(ctx, c, cluster.Assignments(name), "", liveReplicas)
+	} else if exists {
+		name = ""
 	}
-	id, err := findJob(ctx, c, cluster, name)
-	switch {
-	case err == nil:
-		return list(ctx, c, cluster.AssignmentsOf("", id), "", liveTasks)
-	case errors.Is(err, admin.ErrNotFound):
-		// It may be yet to come, or have been deleted while some of it is still stopping.
-		return list(ctx, c, cluster.AssignmentsOf(name, id), name, liveReplicas, liveTasks)
-	default:
-		return err
-	}
+	return list(ctx, c, source, name, liveReplicas, liveTasks)
 }
 
 var plannedReplicas = table[model.Assignment]{

@@ -1,19 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/urfave/cli/v2"
-	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/backup"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/words"
@@ -45,8 +42,8 @@ func backupCommands() []*cli.Command {
 }
 
 func withBackups(c *cli.Context, use func(backup.Cluster) error) error {
-	return withEtcd(c, func(etcd *clientv3.Client) error {
-		return use(backup.Cluster{Client: etcd, Prefix: c.String("prefix"), Patience: c.Duration("command-timeout")})
+	return withCluster(c, func(_ context.Context, cluster *admin.Client) error {
+		return use(backup.Cluster{Client: cluster.Etcd(), Prefix: cluster.Prefix(), Patience: c.Duration("command-timeout")})
 	})
 }
 
@@ -56,11 +53,7 @@ func takeBackup(c *cli.Context) error {
 		return usage(c)
 	}
 	return withBackups(c, func(cluster backup.Cluster) error {
-		var taken backup.Taken
-		err := writeOutput(name, func(w io.Writer) (err error) {
-			taken, err = cluster.Take(c.Context, w)
-			return err
-		})
+		taken, err := cluster.TakeFile(c.Context, name)
 		if err != nil {
 			return fmt.Errorf("back up to %s: %w", name, err)
 		}
@@ -72,26 +65,6 @@ func takeBackup(c *cli.Context) error {
 		}
 		return printSummary(c, taken, line)
 	})
-}
-
-// writeOutput writes to standard output for -, and otherwise replaces a file once all has been written.
-func writeOutput(name string, write func(io.Writer) error) error {
-	if name == "-" {
-		return write(os.Stdout)
-	}
-	// Renaming would put a file in the place of a device, or of a link such as /dev/stdout.
-	if there, err := os.Lstat(name); err == nil && !there.Mode().IsRegular() {
-		return errors.New("it is not a regular file; give - for standard output")
-	}
-	file, err := os.CreateTemp(filepath.Dir(name), "."+filepath.Base(name)) // private to its owner
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := cmp.Or(write(file), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), name)
 }
 
 func restoreBackup(c *cli.Context) error {
@@ -106,8 +79,10 @@ func restoreBackup(c *cli.Context) error {
 	} else if err := (records.TokenRecord{Last: options.TokensAbove}).Validate(); err != nil {
 		return command.Usagef("--tokens-above: %w", err)
 	}
-	file, err := readBackup(c.Context, c.Args().First())
-	if err != nil {
+	file, err := backup.ReadFile(c.Context, c.Args().First())
+	if unread, is := errors.AsType[*os.PathError](err); is && unread.Op == "open" {
+		return command.Usage(err)
+	} else if err != nil {
 		return err
 	}
 	return withBackups(c, func(cluster backup.Cluster) error {
@@ -120,19 +95,6 @@ func restoreBackup(c *cli.Context) error {
 		return printSummary(c, restored, fmt.Sprintf("restored %s as of %s\n%s",
 			describeContents(restored.Contents), file.Taken.Format(time.RFC3339), restored.Reason))
 	})
-}
-
-func readBackup(ctx context.Context, name string) (*backup.File, error) {
-	input, name, err := openInput(name)
-	if err != nil {
-		return nil, command.Usage(err)
-	}
-	defer input.Close()
-	file, err := interruptible(ctx, func() (*backup.File, error) { return backup.Read(input) })
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", name, err))
-	}
-	return file, nil
 }
 
 func noteKeys(keys []string, note string) {

@@ -2,11 +2,8 @@ package main
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"os"
-	"os/user"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -28,58 +25,35 @@ func connection(c *cli.Context) (connect.Config, error) {
 	return config, err
 }
 
-// account is who etcd takes the user to be. It is empty if they have given no user or certificate.
-func account(c *cli.Context) string {
-	if name := command.User(c); name != "" {
-		return name
-	}
-	if pair, err := tls.LoadX509KeyPair(c.String("cert"), c.String("key")); err == nil {
-		return pair.Leaf.Subject.CommonName
-	}
-	return ""
+// identity is enough of the connection to say who the user is, and so needs no password.
+func identity(c *cli.Context) connect.Config {
+	return connect.Config{User: command.User(c), Cert: c.String("cert"), Key: c.String("key")}
 }
 
-// caller is the user's account, or else their login name.
-func caller(c *cli.Context) string {
-	if name := account(c); name != "" {
-		return name
-	}
-	if login, err := user.Current(); err == nil {
-		return login.Username[strings.LastIndex(login.Username, `\`)+1:] // Windows puts the domain first
-	}
-	return itoa(os.Getuid()) // as in a container whose user has no name
-}
+func caller(c *cli.Context) string { return identity(c).Caller() }
 
 // withCluster connects, and calls use with a context under which the command timeout bounds each call to etcd.
+// It explains the errors that any such call may end in.
 func withCluster(c *cli.Context, use func(context.Context, *admin.Client) error) error {
-	return withEtcd(c, func(etcd *clientv3.Client) error {
-		return use(admin.WithPatience(c.Context, c.Duration("command-timeout")), admin.New(etcd, c.String("prefix")))
-	})
-}
-
-// withEtcd connects, and explains the errors that any call to etcd may end in.
-func withEtcd(c *cli.Context, use func(*clientv3.Client) error) error {
 	config, err := connection(c)
 	if err != nil {
 		return err
 	}
-	etcd, err := connect.Dial(config, command.Logger(c))
+	cluster, err := admin.Connect(c.Context, admin.Config{Etcd: config, Prefix: c.String("prefix"), Logger: command.Logger(c)})
 	if err != nil {
 		return err
 	}
-	defer etcd.Close()
-	if err := connect.Reach(c.Context, etcd, c.Duration("dial-timeout")); err != nil {
-		return err
+	defer cluster.Close()
+	patience := c.Duration("command-timeout")
+	if err = use(admin.WithPatience(c.Context, patience), cluster); errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("gave up on etcd at %s after %v: %w", strings.Join(config.Endpoints, ","), patience, err)
 	}
-	if err = use(etcd); errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("gave up on etcd at %s after %v: %w", strings.Join(etcd.Endpoints(), ","), c.Duration("command-timeout"), err)
-	}
-	return explainDenial(c, etcd, err)
+	return explainDenial(c, cluster.Etcd(), err)
 }
 
 // explainDenial says who the caller is to etcd, and what they may do.
 func explainDenial(c *cli.Context, etcd *clientv3.Client, err error) error {
-	name, prefix := account(c), records.Under(c.String("prefix")).Prefix()
+	name, prefix := identity(c).Account(), records.Under(c.String("prefix")).Prefix()
 	switch unnamed := errors.Is(err, rpctypes.ErrUserEmpty); {
 	case unnamed && name != "":
 		return fmt.Errorf("%w\netcd did not take the name %q from the certificate; it needs https:// and --client-cert-auth", err, name)

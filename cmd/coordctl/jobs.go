@@ -38,8 +38,7 @@ func jobCommands() []*cli.Command {
 
 // findJob takes a name that checkArgument has passed. If there is no such job, it still returns the one that the name would mean.
 func findJob(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) (model.JobID, error) {
-	typed, _ := admin.ParseJob(name)
-	return cluster.FindJob(ctx, caller(c), typed)
+	return cluster.ResolveJob(ctx, name)
 }
 
 // operateOnJob is operate for a command whose first argument is a job. The others are passed on.
@@ -121,12 +120,13 @@ func moveJob(ctx context.Context, cluster *admin.Client, id model.JobID, args []
 }
 
 func listJobs(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
-	if name == "" {
-		queue := c.String("queue")
+	if queue := c.String("queue"); name == "" && queue == "" {
+		return list(ctx, c, cluster.Jobs(), "", jobTable)
+	} else if name == "" {
 		if err := checkQueue(ctx, c, cluster, queue); err != nil {
 			return err
 		}
-		return list(ctx, c, cluster.Jobs().Where(func(j admin.Job) bool { return queue == "" || admin.InQueue(j.RunsIn(), queue) }), "", jobTable)
+		return list(ctx, c, cluster.JobsIn(queue), "", jobTable)
 	}
 	id, err := findJob(ctx, c, cluster, name)
 	if err != nil && !yetToCome(c, err) {

@@ -132,11 +132,11 @@ func admitMember(c *cli.Context, newcomer admin.Newcomer, done string, admit fun
 		if err != nil {
 			return err
 		}
-		steps := joiningSteps(admission, c.String("prefix"))
+		steps := admission.Joining(cluster.Prefix())
 		if wantsJSON(c) {
 			return printJSON(steps)
 		}
-		_, err = fmt.Printf("member %s %s; %s", admission.Name, done, steps)
+		_, err = fmt.Printf("member %s %s; %s", admission.Name, done, describeJoining(steps))
 		return err
 	})
 }

@@ -110,7 +110,7 @@ func findQueues(m *manifest.Manifest, queues *model.Queues) error {
 	if err := m.FindQueues(queues); err != nil {
 		return command.Usage(err)
 	} else if invalid := new(admin.SpecsOf(m)).FindQueues(queues); invalid != nil {
-		return command.Usage(locate(m, invalid))
+		return command.Usage(admin.Locate(m, invalid))
 	}
 	return nil
 }

@@ -3,9 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -19,29 +17,19 @@ import (
 
 // findReservation is findJob for a reservation.
 func findReservation(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) (model.ReservationID, error) {
-	typed, _ := admin.ParseJob(name)
-	return cluster.FindReservation(ctx, caller(c), model.ReservationID(typed))
+	return cluster.ResolveReservation(ctx, name)
 }
 
 func reservationResult(id model.ReservationID, outcome admin.Outcome) result {
 	return result{Kind: manifest.Reservation, User: id.User, Name: id.Name, Result: outcome}
 }
 
-func storedReservation(request *model.Reservation, stored admin.ReservationOutcome) result {
-	r := reservationResult(request.ID(), stored.Outcome)
-	if judged := stored.Judged; judged != nil {
+func storedReservation(request *model.Reservation, outcome admin.Outcome, judged *admin.Reservation) result {
+	r := reservationResult(request.ID(), outcome)
+	if judged != nil {
 		r.Verdict, r.State, r.Queue, r.Note = &judged.Verdict, string(judged.State), judged.Queue, describeReservation(judged)
 	}
 	return r
-}
-
-// notAccepted is the failure of an apply, if it has seen such a verdict.
-func notAccepted(outcomes []admin.ReservationOutcome) error {
-	failures := slices.DeleteFunc(slices.Clone(outcomes), func(o admin.ReservationOutcome) bool { return o.Judged == nil || o.Judged.Accepted })
-	if len(failures) == 0 {
-		return nil
-	}
-	return errors.New(words.Agree(len(failures), "reservation was", "reservations were") + " not accepted")
 }
 
 // describeReservation gives the verdict, and the next of its bookings.

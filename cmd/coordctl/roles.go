@@ -1,18 +1,17 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
-	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/access"
 	"github.com/coordinator/coordinator/coordination/admin"
-	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model/manifest"
 )
 
@@ -35,7 +34,7 @@ func roleCommands() []*cli.Command {
 			"An account's password is in the file of its name under --passwords, which is made if the account is new.\n" +
 			"Once authentication is on, run this as root.",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "passwords", Value: "coordinator-passwords", Usage: "the `DIR` with a password file for each account"},
+			&cli.StringFlag{Name: "passwords", Value: access.DefaultPasswords, Usage: "the `DIR` with a password file for each account"},
 			&cli.BoolFlag{Name: "certificates", Usage: "these accounts have no passwords, and log in with a certificate whose common name is NAME"},
 			&cli.BoolFlag{Name: "enable", Usage: "then turn authentication on, for all of etcd, with a password for root"},
 			&cli.BoolFlag{Name: "force", Usage: "with --enable: all that use etcd now have been started with their passwords or certificates"},
@@ -49,8 +48,8 @@ func runRoles(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return withEtcd(c, func(etcd *clientv3.Client) error {
-		client, err := access.Open(c.Context, etcd, c.String("prefix"), c.Duration("command-timeout"))
+	return withCluster(c, func(_ context.Context, cluster *admin.Client) error {
+		client, err := access.Open(c.Context, cluster.Etcd(), cluster.Prefix(), c.Duration("command-timeout"))
 		if err != nil {
 			return err
 		}
@@ -104,94 +103,42 @@ func listAccounts(c *cli.Context, client *access.Client) error {
 }
 
 // setUpAccounts prints what it has done, even if it then fails.
-func setUpAccounts(c *cli.Context, client *access.Client, accounts []access.Account) (err error) {
-	if err := client.Check(c.Context, accounts); err != nil {
+func setUpAccounts(c *cli.Context, client *access.Client, accounts []access.Account) error {
+	logins := access.Logins{Passwords: c.String("passwords"), Certificates: c.Bool("certificates")}
+	changes, err := client.SetUp(c.Context, logins, accounts...)
+	var results []result
+	for _, change := range changes {
+		results = append(results, accountResult(change))
+	}
+	if err == nil && c.Bool("enable") {
+		r := result{Kind: authenticationKind, Result: admin.Unchanged, State: "enabled"}
+		var file string
+		if file, err = client.Secure(c.Context, logins, c.Bool("force")); file != "" {
+			r.Result, r.Note = admin.Changed, "root's password is in "+file
+		}
+		if err == nil {
+			results = append(results, r)
+		}
+	}
+	if len(results) == 0 {
 		return err
 	}
-	var results []result
-	defer func() {
-		if len(results) > 0 {
-			err = errors.Join(err, printResults(c, results...))
-		}
-	}()
-	for _, a := range accounts {
-		r, err := setUpAccount(c, client, a)
-		if err != nil {
-			return err
-		}
-		results = append(results, r)
-	}
-	if !c.Bool("enable") {
-		return nil
-	}
-	r, err := enableAuthentication(c, client)
-	if err == nil {
-		results = append(results, r)
-	}
-	return err
+	return errors.Join(err, printResults(c, results...))
 }
 
-func setUpAccount(c *cli.Context, client *access.Client, a access.Account) (result, error) {
-	r := result{Kind: accountKind, Name: a.Name, Result: admin.Unchanged, Note: "its role is " + string(a.Role)}
-	existed, err := client.Exists(c.Context, a.Name)
-	if err != nil {
-		return r, err
+func accountResult(change access.Change) result {
+	r := result{Kind: accountKind, Name: change.Name, Result: admin.Unchanged, Note: "its role is " + string(change.Role)}
+	if change.PasswordFile != "" {
+		r.Note += ", and its password is in " + change.PasswordFile
 	}
-	var password string
-	if file := passwordFileOf(c, a.Name); !c.Bool("certificates") && a.Role != access.None {
-		if password, err = file.read(!existed); err != nil {
-			return r, err
-		} else if password != "" {
-			r.Note += ", and its password is in " + string(file)
-		}
-	}
-	changed, err := client.Grant(c.Context, a, password)
 	switch {
-	case !changed:
-	case a.Role == access.None:
+	case !change.Changed:
+	case change.Role == access.None:
 		r.Result, r.Note = admin.Deleted, ""
-	case existed:
+	case change.Existed:
 		r.Result = admin.Changed
 	default:
 		r.Result = admin.Created
 	}
-	return r, err
-}
-
-func enableAuthentication(c *cli.Context, client *access.Client) (result, error) {
-	r := result{Kind: authenticationKind, Result: admin.Unchanged, State: "enabled"}
-	if client.Enabled() {
-		return r, nil
-	}
-	lockout, err := client.Lockout(c.Context)
-	if err != nil {
-		return r, err
-	} else if err := objectTo(lockout, c.Bool("force")); err != nil {
-		return r, fmt.Errorf("authentication is still off: %w", err)
-	}
-	file := passwordFileOf(c, access.Root)
-	password, err := file.read(true)
-	if err != nil {
-		return r, err
-	}
-	r.Result, r.Note = admin.Changed, "root's password is in "+string(file)
-	return r, client.Enable(c.Context, password)
-}
-
-// objectTo lets force pass over what is in doubt, and not what is sure to break.
-func objectTo(l access.Lockout, force bool) error {
-	switch {
-	case l.Stranded:
-		return errors.New("running coordinators would be locked out; add coordinator=NAME")
-	case len(l.Unlisted) > 0:
-		return fmt.Errorf("running workers would be locked out; add worker=%s", strings.Join(l.Unlisted, ","))
-	case force:
-		return nil
-	case l.Workers+l.Coordinators > 0:
-		return fmt.Errorf("it would lock out any of the %s and %s now running that has no password or certificate; "+
-			"restart each with its own, and then add --force", words.Count(l.Coordinators, "coordinator"), words.Count(l.Workers, "worker"))
-	case l.Foreign:
-		return errors.New("etcd holds keys outside this cluster's prefix; see that their programs have accounts too, and then add --force")
-	}
-	return nil
+	return r
 }

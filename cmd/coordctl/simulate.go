@@ -12,12 +12,13 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
-	"github.com/coordinator/coordinator/cmd/internal/replayview"
+	"github.com/coordinator/coordinator/internal/input"
 	"github.com/coordinator/coordinator/internal/suggest"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 	"github.com/coordinator/coordinator/model/swf"
 	"github.com/coordinator/coordinator/scheduling/replay"
+	"github.com/coordinator/coordinator/scheduling/replay/replayview"
 )
 
 const (
@@ -94,7 +95,7 @@ func readWorkload(c *cli.Context) (w replay.Workload, err error) {
 	if err := m.Only("the jobs come from the log", manifest.Worker, manifest.PartitionSet, manifest.Pool, manifest.Queue, manifest.User); err != nil {
 		return w, command.Usage(err)
 	}
-	records, err := interruptible(c.Context, func() ([]swf.Record, error) { return readLog(c.Args().First()) })
+	records, err := input.Interruptible(c.Context, func() ([]swf.Record, error) { return readLog(c.Args().First()) })
 	if err == nil {
 		w, err = replay.FromLog(records, proposalOf(m), options)
 	}
@@ -162,12 +163,12 @@ func byTag(c *cli.Context, flag, example string) (map[string]string, error) {
 }
 
 func readLog(name string) ([]swf.Record, error) {
-	input, name, err := openInput(name)
+	file, name, err := input.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	defer input.Close()
-	return swf.Read(name, input)
+	defer file.Close()
+	return swf.Read(name, file)
 }
 
 // checkPagePath finds before the replay what would make it a waste, or worse.
@@ -181,7 +182,7 @@ func checkPagePath(path string, inputs []string) error {
 		return err
 	}
 	for _, name := range inputs {
-		if input, err := os.Stat(name); err == nil && os.SameFile(input, page) {
+		if file, err := os.Stat(name); err == nil && os.SameFile(file, page) {
 			return fmt.Errorf("%s is an input, and would be overwritten", path)
 		}
 	}

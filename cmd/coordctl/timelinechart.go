@@ -38,7 +38,7 @@ func drawTimeline(t *admin.Timeline, width int, zone *time.Location) string {
 		c.margin = max(c.margin, utf8.RuneCountInString(entryLabel(e)))
 	}
 	for _, amount := range t.Capacity {
-		c.margin = max(c.margin, len(readable(model.TotalOf(amount, 1))))
+		c.margin = max(c.margin, len(model.TotalOf(amount, 1).Readable()))
 	}
 	c.margin = min(c.margin, width/3)
 	c.axis = newAxis(t.From.In(zone), t.To.In(zone), width-c.margin-2)
@@ -97,10 +97,10 @@ func (c *chart) drawResource(resource string) {
 	capacity, peak := model.TotalOf(c.Capacity[resource], 1), c.Peak(resource, c.From, c.To)
 	c.say("")
 	if peak.Booked[resource].IsZero() {
-		c.say(resource+":", "none of "+readable(capacity)+" is booked")
+		c.say(resource+":", "none of "+capacity.Readable()+" is booked")
 		return
 	}
-	c.say(resource+":", "at most "+readable(peak.Booked[resource])+" booked", "and "+readable(peak.Free[resource])+" free,", "first at "+c.when(peak.At))
+	c.say(resource+":", "at most "+peak.Booked[resource].Readable()+" booked", "and "+peak.Free[resource].Readable()+" free,", "first at "+c.when(peak.At))
 	const full = 8 * chartHeight
 	heights := make([]int, c.columns())
 	for i := range heights {
@@ -118,7 +118,7 @@ func (c *chart) drawResource(resource string) {
 		for i, height := range heights {
 			cells[i] = eighths[min(max(height-8*storey, 0), 8)]
 		}
-		c.row(map[int]string{0: "0", chartHeight - 1: readable(capacity)}[storey], '│', string(cells))
+		c.row(map[int]string{0: "0", chartHeight - 1: capacity.Readable()}[storey], '│', string(cells))
 	}
 }
 

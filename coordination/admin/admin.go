@@ -8,6 +8,7 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/model"
 )
@@ -44,6 +45,7 @@ func (e *InvalidError) Unwrap() error { return e.Err }
 // writers, and one that has been reported as done cannot land a second time.
 type Client struct {
 	etcd    *clientv3.Client
+	login   *connect.Config // set if Connect made the connection
 	keys    records.Keys
 	specs   sync.Map // the *parsedSet last read, by name
 	lookups sync.Map // the last lookup of each queue

@@ -119,6 +119,8 @@ type Manifest struct {
 	Assignments        []model.Assignment
 	// AssignmentAt gives the position of each of Assignments.
 	AssignmentAt []Position
+	// Blank names the files that have neither an object nor a list, which may be empty.
+	Blank []string
 
 	declared        map[Document]Position
 	jobPlaces       []jobPlace
@@ -182,6 +184,7 @@ func readable(files []File, longest listLimits) ([]File, error) {
 }
 
 func (m *Manifest) parseFile(file File) (errs []error) {
+	before, listed := len(m.Documents), false
 	for decoder := yaml.NewDecoder(bytes.NewReader(withYAMLEscapes(file.Data))); len(errs) < maxErrors; {
 		var root yaml.Node
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
@@ -193,13 +196,16 @@ func (m *Manifest) parseFile(file File) (errs []error) {
 		}
 		documents := root.Content
 		if len(documents) == 1 && documents[0].Kind == yaml.SequenceNode {
-			documents = documents[0].Content
+			documents, listed = documents[0].Content, true
 		}
 		for i := 0; i < len(documents) && len(errs) < maxErrors; i++ {
 			if err := m.parseDocument(rootOf(file.Name, documents[i])); err != nil {
 				errs = append(errs, err)
 			}
 		}
+	}
+	if len(m.Documents) == before && !listed {
+		m.Blank = append(m.Blank, file.Name)
 	}
 	return errs
 }

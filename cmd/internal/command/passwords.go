@@ -31,7 +31,7 @@ func login(c *cli.Context) (user, password string, err error) {
 		}
 	}
 	if password = chosen.value; chosen.flag == "password-file" {
-		password, err = ReadPassword(chosen.value)
+		password, err = connect.ReadPassword(chosen.value)
 		if unread, is := errors.AsType[*os.PathError](err); is {
 			err = unread.Err // the path may be the password itself, given to the wrong flag
 		}
@@ -44,16 +44,6 @@ func login(c *cli.Context) (user, password string, err error) {
 			Variables(c.App, "", &cli.StringFlag{Name: "password"})[0])
 	}
 	return user, password, nil
-}
-
-// ReadPassword reads a file of one line.
-func ReadPassword(path string) (string, error) {
-	text, err := os.ReadFile(path) //nolint:gosec // the user chose it
-	password := strings.TrimRight(string(text), "\r\n")
-	if err == nil && (password == "" || strings.Contains(password, "\n")) {
-		err = &os.PathError{Op: "read", Path: path, Err: errors.New("it must hold a password on one line")}
-	}
-	return password, err
 }
 
 func checkURLs(c *cli.Context) error {

@@ -1,4 +1,4 @@
-package main
+package access
 
 import (
 	"cmp"
@@ -8,17 +8,16 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/urfave/cli/v2"
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
 
-	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/connect"
 )
 
 // A passwordFile is the path of the file with one account's password.
 type passwordFile string
 
-func passwordFileOf(c *cli.Context, account string) passwordFile {
-	return passwordFile(filepath.Join(c.String("passwords"), account))
+func (l Logins) fileOf(account string) passwordFile {
+	return passwordFile(filepath.Join(cmp.Or(l.Passwords, DefaultPasswords), account))
 }
 
 // bcrypt takes no more.
@@ -26,7 +25,7 @@ const maxPasswordBytes = 72
 
 // read gives no password if the file is missing, unless it is to make one up.
 func (f passwordFile) read(makeUp bool) (string, error) {
-	password, err := command.ReadPassword(string(f))
+	password, err := connect.ReadPassword(string(f))
 	switch {
 	case len(password) > maxPasswordBytes:
 		return "", fmt.Errorf("the password in %s is over %d bytes long, which etcd cannot take", f, maxPasswordBytes)

@@ -1,4 +1,4 @@
-package main
+package model_test
 
 import (
 	"testing"
@@ -15,6 +15,6 @@ func TestTotalsAreReadable(t *testing.T) {
 	} {
 		var total model.Total
 		require.NoError(t, total.UnmarshalText([]byte(exact)))
-		require.Equal(t, want, readable(total), exact)
+		require.Equal(t, want, total.Readable(), exact)
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/coordinator/coordinator/cmd/internal/replayview"
 	"github.com/coordinator/coordinator/scheduling/replay"
+	"github.com/coordinator/coordinator/scheduling/replay/replayview"
 )
 
 func ExampleTable() {
