@@ -75,6 +75,13 @@ func (m *Mirror) Loaded() bool {
 	return m.revision > 0
 }
 
+// Doubted reports whether the mirror has lost its watch, and so may be behind.
+func (m *Mirror) Doubted() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.doubted
+}
+
 // refuse passes a denial on to the feeds, unless the mirror has loaded or they have had one.
 func (m *Mirror) refuse(denial error) (passed bool) {
 	m.mu.Lock()
