@@ -114,6 +114,15 @@ type Origin struct {
 	At Token `json:"at"`
 }
 
+// Validate checks that the workers' names are names.
+func (o Origin) Validate() error {
+	return cmp.Or(
+		invalid(validateLength(len(o.Cause), MaxNameBytes), "cause"),
+		invalid(ValidateName(cmp.Or(o.By, "none")), "by"),
+		invalid(ValidateName(cmp.Or(o.From, "none")), "from"),
+	)
+}
+
 // Time is when it was decided, since tokens follow the clock.
 func (o Origin) Time() time.Time { return time.UnixMicro(int64(o.At)).UTC() }
 

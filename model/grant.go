@@ -37,6 +37,8 @@ type Grant struct {
 	KeepServing bool `json:"keepServing,omitempty"`
 	// Params change only with the token, and the handler is then restarted.
 	Params Params `json:"params,omitzero"`
+	// Origin is set if the replica has taken another's place or role. It asks nothing of the worker.
+	Origin Origin `json:"origin,omitzero"`
 }
 
 // An Errand is a reason to start a replica that could have waited.

@@ -100,6 +100,7 @@ func (p *Planner) release(w *worker, keep func(*partition) bool) (lost bool) {
 			}
 			led := c.Primary
 			kept = keep(part)
+			p.vacateCopy(part, c, kept)
 			lost = lost || !kept && c.Active()
 			p.change(part, func() {
 				if c.Park(); !kept {
@@ -135,13 +136,14 @@ func (p *Planner) reviewAbsences() (wake time.Time) {
 		if w.goneAt.IsZero() {
 			w.goneAt = p.now
 			p.remember(w)
+			p.tellAwaited(w)
 		}
 		if !w.quarantined {
 			wake = moment.Earliest(wake, p.reviewGrace(w))
 		} else if end := p.quarantineEnd(w); p.now.Before(end) {
 			wake = moment.Earliest(wake, end)
 		} else {
-			p.notify("an evicted worker must have stopped", "", w.Name, "its TTL has passed")
+			p.decideOfWorker(w, model.ActionGivenUp, "it was evicted, and its TTL has passed")
 			p.forget(w)
 		}
 	}
@@ -164,8 +166,8 @@ func (p *Planner) reviewGrace(w *worker) (wake time.Time) {
 		}
 	}
 	if lapsed > w.awayFor {
+		p.tellGivenUp(w, lapsed)
 		w.awayFor = lapsed
-		p.notify("a grace has run out", "", w.Name, "it has been gone for "+lapsed.String())
 		p.lose(w.Name)
 		p.refresh(w)
 	}

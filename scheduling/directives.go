@@ -45,6 +45,7 @@ func (p *Planner) PutPartition(set string, spec model.Partition) {
 	if s := p.sets[set]; s != nil && s.spec != nil {
 		p.restate(p.addPartition(s, spec))
 		s.noteDeclared(spec)
+		s.noteSpec()
 	}
 }
 
@@ -73,6 +74,7 @@ func (p *Planner) RemovePartition(id model.PartitionID) {
 		return
 	}
 	s, index := part.set, int(part.index)
+	s.noteSpec()
 	if listed := s.spec.Partitions; index < listed.Len() {
 		part.specify(listed.At(index))
 		p.restate(part)
@@ -86,7 +88,7 @@ func (p *Planner) RemovePartition(id model.PartitionID) {
 		s.target.Avoid(index)
 	}
 	s.partitions[index], s.holes = nil, append(s.holes, part.index)
-	part.index, part.hadState, part.load, part.weighed = notInSpec, false, 0, 0
+	part.index, part.hadState, part.load, part.weighed, part.vacancies = notInSpec, false, 0, 0, nil
 	p.touch(part)
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/coordinator/coordinator/internal/moment"
+	"github.com/coordinator/coordinator/model"
 )
 
 // An outage is the loss of two workers or more, and a fifth of the fleet, within outageWindow.
@@ -37,7 +38,7 @@ func (p *Planner) noteLosses() {
 	}
 	if !p.recovering && p.inOutage() {
 		p.recovering = true
-		p.notify("making standbys a few at a time", "", "", fmt.Sprint(len(p.lost), " workers were lost at once"))
+		p.decide(model.Decision{Subject: model.Ref{Kind: model.KindCluster}, Action: model.ActionRecovering, Detail: fmt.Sprint(len(p.lost), " workers were lost at once")})
 	}
 }
 

@@ -132,11 +132,15 @@ func (p *Planner) flushGrants(token model.Token) Grants {
 }
 
 func (p *Planner) grant(part *partition, c *handoff.Copy) model.Grant {
-	return model.Grant{
+	grant := model.Grant{
 		Terms:     model.Terms{Set: part.set.name, SetIncarnation: c.Set, Replica: int(c.Replica), Role: c.Role(), Token: c.Token},
 		Partition: part.name, Demoted: c.Demoted, Withdrawn: c.Withdrawn, Deleted: c.Deleted, MovingTo: p.workerName(c.MovingTo),
 		Parked: c.Parked, Voluntary: c.Voluntary, KeepServing: c.KeepServing, Params: c.Params,
 	}
+	if c.Origin != nil {
+		grant.Origin = *c.Origin
+	}
+	return grant
 }
 
 // Rewrite makes the next cycle return a page even if it has not changed. Its worker then reports again.

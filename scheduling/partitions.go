@@ -10,11 +10,12 @@ import (
 )
 
 type partition struct {
-	set    *set
-	name   string
-	copies []handoff.Copy
-	notes  *notes // nil for most
-	route  routeMark
+	set       *set
+	name      string
+	copies    []handoff.Copy
+	notes     *notes // nil for most
+	route     routeMark
+	vacancies *vacancy
 	// Its load as last reported, and as the balancer has it.
 	load, weighed float32
 	index         int32 // in the set, or notInSpec

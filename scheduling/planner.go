@@ -39,12 +39,14 @@ type Planner struct {
 	booking
 	welcomes
 	stopwatch
+	minutes
 	joins   joinGate
 	holding bool      // workers wait at the join gate
 	alarm   time.Time // no set's timer is due before it
 
 	// What the next cycle has to look at.
 	fleetChanged bool
+	fleetPrompt  prompt
 	replan       bool // targets that have not been started on are to be chosen afresh
 	altered      bool // the takeover found other replicas than the statuses count
 	inherited    bool // see Inherit
@@ -53,7 +55,6 @@ type Planner struct {
 	dirty        []*partition
 	orphans      []*partition // have lost their primary, and have a ready standby
 	dirtyPages   []*page
-	notices      []Notice
 	goneIDs      []balance.Worker
 	unsettled    int // sets
 	solves       int
@@ -95,23 +96,13 @@ type Result struct {
 	Statuses     map[string]*model.SetStatus
 	Reservations Reservations
 	Jobs         jobs.Result
-	Notices      []Notice
-	Timings      Timings
+	// Decisions are those on replicas and workers, Failover's included.
+	Decisions []model.Decision
+	Timings   Timings
 	// Settled means that every set and job is, every reservation has been judged, and the balancer has been offered all freed room.
 	Settled bool
 	// Wake, unless zero, is when to run a cycle even if nothing changes.
 	Wake time.Time
-}
-
-// A Notice tells of a decision that no change to the inputs accounts for.
-type Notice struct {
-	Decision, Reason string
-	// Set and Worker may be empty.
-	Set, Worker string
-}
-
-func (p *Planner) notify(decision, set, worker, reason string) {
-	p.notices = append(p.notices, Notice{Decision: decision, Reason: reason, Set: set, Worker: worker})
 }
 
 // RaiseToken makes all later tokens higher than one that was granted before.
@@ -130,6 +121,7 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 
 	// 2. Choose the target.
 	p.retarget()
+	p.fleetPrompt = prompt{}
 
 	// 3. Take each handoff a step toward it, and then those that were waiting their turn.
 	token := p.nextToken()
@@ -157,7 +149,7 @@ func (p *Planner) Cycle(now time.Time) (Result, error) {
 	}
 
 	// 5. Hand back what changed.
-	result := Result{Jobs: tasks, Known: p.flushKnown(), Grants: p.flushGrants(token), Statuses: p.flushStatuses(), Notices: lists.Take(&p.notices)}
+	result := Result{Jobs: tasks, Known: p.flushKnown(), Grants: p.flushGrants(token), Statuses: p.flushStatuses(), Decisions: p.takeDecisions()}
 	result.Reservations = Reservations{booked, p.reservations.TakeStatuses()}
 	result.Welcomed, result.Timings = p.flushWelcomes(), p.flushTimings()
 	unfinished := p.balancer.Pending() || p.replan || len(p.dirty) > 0

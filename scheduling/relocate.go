@@ -83,7 +83,10 @@ func (p *Planner) giveUp(part *partition, w *worker, reason string) {
 		s.shuns = append(s.shuns, model.Shun{Worker: w.Name, Incarnation: w.incarnation, Until: p.now.Add(shunFor).UTC(), Reason: reason})
 		p.applyShuns(s)
 	}
-	p.notify("trying a replica on another worker", s.name, w.Name, reason)
+	p.decide(model.Decision{
+		Subject: model.KindWorker.Named(w.Name), Action: model.ActionShunned, Detail: fmt.Sprintf("in partition set %s, %s", s.name, reason),
+		Others: []model.Ref{model.KindSet.Named(s.name), part.id().Ref()},
+	})
 	p.replan = true
 	p.touch(part)
 }

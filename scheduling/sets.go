@@ -38,6 +38,7 @@ type set struct {
 	unsheltered time.Time // when no worker last had room
 	alarm       time.Time
 	why         cachedReason
+	motive
 
 	unsettled bool
 	stale     bool // the target is not of this spec
@@ -68,6 +69,8 @@ func (p *Planner) set(name string) *set {
 
 func (p *Planner) respecify(s *set, spec *model.PartitionSet, incarnation model.Incarnation) {
 	p.makeStale(s)
+	s.noteSpec()
+	s.restedAt = p.solves + 1
 	old := s.inOrder()
 	for _, part := range old {
 		part.index, s.byName[part.name] = notInSpec, part
@@ -86,7 +89,7 @@ func (p *Planner) respecify(s *set, spec *model.PartitionSet, incarnation model.
 			if part.notes != nil {
 				p.unmention(part)
 			}
-			part.hadState, part.load, part.weighed, part.notes = false, 0, 0, nil
+			part.hadState, part.load, part.weighed, part.notes, part.vacancies = false, 0, 0, nil, nil
 		}
 	}
 	if s.spec, s.incarnation, s.partitions, s.holes = spec, incarnation, nil, nil; spec != nil {

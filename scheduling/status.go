@@ -16,7 +16,7 @@ func (p *Planner) flushStatuses() map[string]*model.SetStatus {
 	statuses := make(map[string]*model.SetStatus, len(p.dirtySets))
 	sets := lists.Take(&p.dirtySets)
 	for _, s := range sets {
-		s.dirty = false
+		s.dirty, s.respecified = false, false
 	}
 	for _, part := range p.dirty {
 		p.touchSet(part.set) // the steps of this cycle have called for another
@@ -25,6 +25,9 @@ func (p *Planner) flushStatuses() map[string]*model.SetStatus {
 		s.keepRoles()
 		status := p.statusOf(s)
 		p.mustRoute = p.mustRoute || s.unsettled && status.Settled && len(s.routes.pages) > promptRoutePages
+		if status.Settled {
+			s.motive = motive{restedAt: p.solves}
+		}
 		p.unsettled += int(one(!status.Settled) - one(s.unsettled))
 		if s.unsettled = !status.Settled; s.spec == nil && status.Settled {
 			delete(p.sets, s.name)

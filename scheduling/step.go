@@ -123,6 +123,7 @@ func (p *Planner) advance(part *partition, target *handoff.Target, token model.T
 	if err := p.check(part, target); err != nil {
 		return fmt.Errorf("partition %q of set %q: %w", part.name, part.set.name, err)
 	}
+	p.trace(part, p.before, token)
 	p.repage(part, p.before)
 	return nil
 }

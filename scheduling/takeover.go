@@ -2,6 +2,7 @@ package scheduling
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
@@ -48,6 +49,8 @@ func (t *Takeover) Accepted(spec model.PartitionSet, incarnation model.Incarnati
 	s := t.planner.set(spec.Name)
 	if t.accepted[spec.Name] = spec.Partitions; s.incarnation != incarnation {
 		s.rememberSize(spec.Resources)
+	} else if reflect.DeepEqual(s.spec, &spec) {
+		s.motive = motive{restedAt: s.restedAt} // the spec is not news
 	}
 	t.planner.touchSet(s)
 }
@@ -81,7 +84,7 @@ func (p *Planner) restore(w *worker, stored model.Page) {
 		if handoff.On(part.copies, w.id) != nil {
 			continue
 		}
-		c := handoff.Copy{Worker: w.id, Page: pg.number, Voluntary: g.Voluntary, Sighting: handoff.Sighting{Unknown: true}, Grant: handoff.Grant{
+		c := handoff.Copy{Worker: w.id, Page: pg.number, Voluntary: g.Voluntary, Origin: p.share(g.Origin), Sighting: handoff.Sighting{Unknown: true}, Grant: handoff.Grant{
 			Set: g.SetIncarnation, Token: g.Token, Withdrawn: g.Withdrawn, Replica: int32(g.Replica), Params: g.Params, MovingTo: balance.Nobody,
 			Primary: g.Role == model.Primary, Demoted: g.Demoted, Deleted: g.Deleted, Parked: g.Parked, KeepServing: g.KeepServing,
 		}}
@@ -153,7 +156,11 @@ func (t *Takeover) Resume(recovering bool) {
 	}
 	var gone []*worker
 	for _, stored := range t.earlier {
-		if w := t.recall(stored); w != nil {
+		w := t.recall(stored)
+		if w == nil || w.incarnation != stored.Incarnation {
+			p.vacatePage(stored, w != nil)
+		}
+		if w != nil {
 			if w.incarnation == stored.Incarnation && !slices.Contains(gone, w) {
 				gone = append(gone, w)
 			}
@@ -167,7 +174,7 @@ func (t *Takeover) Resume(recovering bool) {
 		w.goneAt = t.known[w.Name].Gone
 		p.vanish(w)
 	}
-	p.joins.arrived = false
+	p.joins.arrived, p.fleetPrompt = false, prompt{}
 	for _, part := range p.dirty {
 		for _, c := range part.copies {
 			if c.Unknown {

@@ -52,6 +52,7 @@ func (p *Planner) retarget() {
 		if s == nil || s.target != target {
 			s = p.sets[target.Name()]
 			s.noteMoves(p.now)
+			s.prompt = p.promptFor(s)
 		}
 		if part := s.partitions[index]; part != nil {
 			if p.touch(part); keep {

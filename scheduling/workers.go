@@ -21,6 +21,7 @@ type worker struct {
 	absence
 	gate
 
+	joinedAt int  // the solve that first had it, or 0
 	admitted bool // the balancer has it
 	waiting  bool // at the join gate
 	welcomed bool // this incarnation has been told that it has its share
@@ -134,6 +135,7 @@ func (p *Planner) isLive(name string, incarnation model.Incarnation) bool {
 
 func (p *Planner) admit(w *worker) {
 	p.joins.remove(w)
+	p.noteAdmission(w)
 	w.admitted, p.fleetChanged = true, true
 	p.offer(w)
 	p.touchPreferring(w)
@@ -142,7 +144,7 @@ func (p *Planner) admit(w *worker) {
 func (p *Planner) exclude(w *worker) {
 	p.fleetChanged = true // reasons count it, even if the balancer does not
 	if p.joins.remove(w); w.admitted {
-		w.admitted = false
+		w.admitted, p.fleetPrompt = false, p.fleetPrompt.and(w.departure())
 		p.balancer.RemoveWorker(w.id)
 		p.touchPreferring(w)
 	}

@@ -89,9 +89,6 @@ func (e *epoch) cycle(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("refusing to write an unsafe plan: %w", err)
 	}
-	for _, n := range result.Notices {
-		e.log(n)
-	}
 	e.search(ctx, result.Jobs)
 	pages := e.stage(result)
 	e.journal.Add(began, e.state.TakeDecisions(result)...)
@@ -130,17 +127,6 @@ func (e *epoch) cycle(ctx context.Context) error {
 	e.state.Apply(changes, revision)
 	e.results.stamp.Seen = revision
 	return context.Cause(ctx)
-}
-
-func (e *epoch) log(n scheduling.Notice) {
-	log := e.logger
-	if n.Set != "" {
-		log = log.With("set", n.Set)
-	}
-	if n.Worker != "" {
-		log = log.With("worker", n.Worker)
-	}
-	log.Info(n.Decision, "reason", hclog.Quote(n.Reason))
 }
 
 func (e *epoch) stage(result scheduling.Result) (pages int) {

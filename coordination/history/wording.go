@@ -42,7 +42,7 @@ var phrases = map[model.Action]phrase{
 	model.ActionLeaving:    is("shutting down"),
 	model.ActionLeft:       {one: "left"},
 	model.ActionLost:       was("lost"),
-	model.ActionAwaited:    is("waited for"),
+	model.ActionAwaited:    is("expected back"),
 	model.ActionGivenUp:    is("no longer waited for"),
 	model.ActionCordoned:   was("cordoned"),
 	model.ActionDraining:   was("told to drain"),

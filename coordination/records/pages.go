@@ -21,6 +21,8 @@ type GrantRecord struct {
 type GrantGroup struct {
 	model.Grant
 	Partitions []string `json:"partitions"`
+	// From has one for each partition, in place of the origin's. A new worker's come from all the others, so they would split every group.
+	From []string `json:"from,omitempty"`
 }
 
 // Validate checks the page and the terms of its grants.
@@ -37,7 +39,20 @@ func (g *GrantGroup) validate() error {
 	if size := g.Params.Bytes(); size > 2*model.MaxParamsBytes { // the set's, and the partition's
 		return fmt.Errorf("params take %d bytes", size)
 	}
-	return cmp.Or(validateTerms(g.Terms), validatePartitions(g.Partitions), validateToken(g.Withdrawn, maxToken))
+	return cmp.Or(validateTerms(g.Terms), validatePartitions(g.Partitions), validateToken(g.Withdrawn, maxToken), g.validateOrigin())
+}
+
+func (g *GrantGroup) validateOrigin() error {
+	if g.Origin == (model.Origin{}) && len(g.From) == 0 {
+		return nil
+	} else if len(g.From) > 0 && len(g.From) != len(g.Partitions) {
+		return fmt.Errorf("%d partitions come from %d workers", len(g.Partitions), len(g.From))
+	}
+	err := cmp.Or(g.Origin.Validate(), validateToken(g.Origin.At, maxToken))
+	for _, from := range g.From {
+		err = cmp.Or(err, model.Origin{From: from}.Validate())
+	}
+	return err
 }
 
 func validatePartitions(names []string) error {
@@ -59,14 +74,24 @@ func (r *GrantRecord) Len() (grants int) {
 
 // EncodePage gives the value of a GrantPage.
 func EncodePage(page model.Page) []byte {
-	groups := newGrouping[model.Grant](len(page.Grants))
+	groups, moved := newGrouping[model.Grant](len(page.Grants)), false
 	for _, g := range page.Grants {
-		g.Partition = ""
+		moved = moved || g.Origin.From != ""
+		g.Partition, g.Origin.From = "", ""
 		groups.add(&g)
 	}
 	record := GrantRecord{Incarnation: page.Incarnation, Token: page.Token, Grants: make([]GrantGroup, len(groups.shared))}
 	for at, partitions := range column(&groups, func(i int) string { return page.Grants[i].Partition }) {
-		record.Grants[at] = GrantGroup{groups.shared[at], partitions}
+		record.Grants[at] = GrantGroup{Grant: groups.shared[at], Partitions: partitions}
+	}
+	if moved {
+		for at, from := range column(&groups, func(i int) string { return page.Grants[i].Origin.From }) {
+			if group := &record.Grants[at]; slices.ContainsFunc(from, func(other string) bool { return other != from[0] }) {
+				group.From = from
+			} else {
+				group.Origin.From = from[0]
+			}
+		}
 	}
 	return Encode(&record)
 }
@@ -80,7 +105,10 @@ func DecodePage(key Key, value []byte) (model.Page, error) {
 	page := model.Page{PageID: key.PageID(), Incarnation: record.Incarnation, Token: record.Token}
 	page.Grants = slices.Grow(page.Grants, record.Len())
 	for _, g := range record.Grants {
-		for _, g.Partition = range g.Partitions {
+		for i, partition := range g.Partitions {
+			if g.Partition = partition; len(g.From) > 0 {
+				g.Origin.From = g.From[i]
+			}
 			page.Grants = append(page.Grants, g.Grant)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 // TakeDecisions returns what there is to tell since it was last called: the inputs that were acted on, and then what a cycle made of them.
 // It must be given the result of every cycle.
 func (s *State) TakeDecisions(result scheduling.Result) []model.Decision {
+	s.decisions = append(s.decisions, result.Decisions...)
 	s.compareSets(result.Statuses)
 	s.compareReservations(result.Reservations)
 	s.compareQueues(result.Jobs.Shortfalls)

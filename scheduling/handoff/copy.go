@@ -17,6 +17,8 @@ type Copy struct {
 	// Voluntary marks a copy that a move or a change of params has started, until it is first ready.
 	// It is apart from the Grant because its end is not worth a write.
 	Voluntary model.Errand
+	// Origin is the caller's too. It is nil unless the copy has taken another's place or role.
+	Origin *model.Origin
 }
 
 // A Grant is a model.Grant without its names.
