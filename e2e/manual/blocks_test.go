@@ -81,6 +81,8 @@ func checkUse(b block, later []block) error {
 		}
 	case compiled:
 		return checkSnippet(b.text)
+	case parsed:
+		return checkRecord(b.text)
 	default:
 	}
 	return nil

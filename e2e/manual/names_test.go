@@ -21,6 +21,7 @@ type names struct {
 	flags     map[string][]string // likewise
 	targets   []string
 	variables []string
+	inSource  map[string]bool // the names of Go files, and the capitalised words in them
 }
 
 var (
@@ -29,6 +30,8 @@ var (
 	flagName    = regexp.MustCompile(`(?:^|[ \[])(--?[a-z][a-z-]*)`)
 	targetLine  = regexp.MustCompile(`(?m)^([a-z-]+):`)
 	variable    = regexp.MustCompile(`\b(COORD(?:INATOR)?_[A-Z_]+)`)
+	capitalised = regexp.MustCompile(`\b([A-Z][a-z]\w+)`)
+	goName      = regexp.MustCompile(`^(?:(?:[\w/]+/)?(\w+\.go)|(?:\w+\.)*([A-Z][a-z]\w+)(?:\(.*\))?)$`)
 	plainWord   = regexp.MustCompile(`^[a-z][a-z-]*$`)
 
 	// The first argument of these is a word of the program's, and not a name of the user's.
@@ -44,7 +47,7 @@ func allGroups(pattern *regexp.Regexp, s string) (groups []string) {
 
 func readNames(t *testing.T) *names {
 	t.Helper()
-	n := &names{help: map[string]string{"coordctl": harness.Coordctl(t, "", "--help").Stdout}, flags: map[string][]string{}}
+	n := &names{help: map[string]string{"coordctl": harness.Coordctl(t, "", "--help").Stdout}, flags: map[string][]string{}, inSource: map[string]bool{}}
 	coordinator := harness.Start(t, "help", "coordinator", "--help")
 	require.Zero(t, coordinator.Wait())
 	n.help["coordinator"] = coordinator.Output()
@@ -69,6 +72,9 @@ func readNames(t *testing.T) *names {
 	for path, source := range sources {
 		if !strings.HasPrefix(path, "e2e/manual/") {
 			n.variables = append(n.variables, allGroups(variable, source)...)
+			for _, name := range append(allGroups(capitalised, source), filepath.Base(path)) {
+				n.inSource[name] = true
+			}
 		}
 	}
 	return n
@@ -142,19 +148,22 @@ func checkPackages(args []string) error {
 	return nil
 }
 
-// checkSpans checks the commands, flags and variables in a page's inline code.
+// checkSpans checks the commands, flags, variables and Go names in a page's inline code.
 func (p *page) checkSpans(known *names) (faults error) {
 	for _, s := range p.spans {
-		faults = errors.Join(faults, p.fault(s.excerpt, known.checkSpan(s, p.foreignFlags)))
+		faults = errors.Join(faults, p.fault(s.excerpt, known.checkSpan(s, p.foreign)))
 	}
 	return faults
 }
 
-func (n *names) checkSpan(s span, foreignFlags []string) error {
+func (n *names) checkSpan(s span, foreign []string) error {
 	for _, name := range allGroups(variable, s.text) {
 		if placeholder := strings.HasSuffix(name, "_FLAG"); !placeholder && !slices.Contains(n.variables, name) {
 			return fmt.Errorf("nothing reads or sets %s", name)
 		}
+	}
+	if name := goName.FindStringSubmatch(s.text); name != nil && !n.inSource[name[1]+name[2]] && !slices.Contains(foreign, s.text) {
+		return fmt.Errorf("the Go source has no %s", s.text)
 	}
 	words := strings.Fields(s.text)
 	switch {
@@ -162,7 +171,7 @@ func (n *names) checkSpan(s span, foreignFlags []string) error {
 		return nil
 	case strings.HasPrefix(words[0], "--"):
 		for _, flag := range allGroups(flagName, s.text) {
-			if !n.anyHas(flag) && !slices.Contains(foreignFlags, flag) {
+			if !n.anyHas(flag) && !slices.Contains(foreign, flag) {
 				return fmt.Errorf("no command has the flag %s", flag)
 			}
 		}

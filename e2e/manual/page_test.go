@@ -16,12 +16,12 @@ import (
 
 // A page is what can be checked of a Markdown file.
 type page struct {
-	path         string
-	blocks       []block
-	spans        []span
-	links        []excerpt
-	anchors      map[string]bool
-	foreignFlags []string
+	path    string
+	blocks  []block
+	spans   []span
+	links   []excerpt
+	anchors map[string]bool
+	foreign []string // the flags and names that it says are those of other programs
 }
 
 // An excerpt is some text of a page, and the line on which it starts.
@@ -44,7 +44,7 @@ type span struct {
 
 var (
 	notRunMark  = regexp.MustCompile(`^<!-- not run: (\S.*) -->`)
-	foreignMark = regexp.MustCompile(`^<!-- flags of other programs: (.*) -->`)
+	foreignMark = regexp.MustCompile(`^<!-- (?:flags|names) of other programs: (.*) -->`)
 	fileComment = regexp.MustCompile(`^(?:#!.*\n)?# ([\w-]+\.\w+)(?::.*)?\n`)
 	notInAnchor = regexp.MustCompile(`[^\pL\pN_ -]`)
 )
@@ -89,7 +89,7 @@ func (p *page) collect(source markdown, node ast.Node) {
 	case *ast.CodeBlock:
 		p.blocks = append(p.blocks, block{excerpt: source.lines(node)})
 	case *ast.HTMLBlock:
-		p.foreignFlags = append(p.foreignFlags, strings.Fields(firstGroup(foreignMark, source.html(node)))...)
+		p.foreign = append(p.foreign, strings.Fields(firstGroup(foreignMark, source.html(node)))...)
 	case *ast.CodeSpan:
 		heading := source.column(node)
 		p.spans = append(p.spans, span{excerpt{source.line(node.Pos()), source.words(node)}, heading == "Command" || heading == "Run"})

@@ -174,6 +174,7 @@ func (r *reader) checkJobs() (faults error) {
 		if err != nil {
 			return err
 		}
+		r.t.Logf("line %d left process %s in the background, and has printed:\n%s", j.step.line, id, j.outcome.output())
 		awaited := strings.Contains(o.output(), "not a child") // by the page, so bash has forgotten it
 		if o.status != 0 && o.status < bySignal && !awaited {
 			err = fmt.Errorf("$ %s\nin the background, it exited with %d, and printed:\n%s", j.step.text, o.status, j.outcome.output())
