@@ -1,8 +1,10 @@
 package manual_test
 
 import (
+	"os"
 	"os/user"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -35,7 +37,7 @@ func login() string {
 	if current, err := user.Current(); err == nil {
 		return current.Username
 	}
-	return "ana"
+	return strconv.Itoa(os.Getuid()) // as coordctl does
 }
 
 // shows reports whether some lines of a page stand for the whole of an output.
