@@ -1,0 +1,132 @@
+// Package dashboard serves read-only pages on a cluster. They are made from a coordinator's mirror, and only while someone looks.
+package dashboard
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/mirror"
+)
+
+// Config describes a dashboard.
+type Config struct {
+	// Name is that of the coordinator that serves it.
+	Name string
+	Keys records.Keys
+	// Mirror has every key of the cluster.
+	Mirror *mirror.Mirror
+	// Storage, if set, tells without waiting how full etcd last was. It gives nil if that is not known.
+	Storage func() *admin.Storage
+	// Hosts are the names that it may be called by without TLS, besides localhost and any IP address.
+	Hosts  []string
+	Logger hclog.Logger
+}
+
+const (
+	// Pages are made again no more often than this, however many ask for them.
+	shortestTick = 400 * time.Millisecond
+	// Work is followed by a rest of this many times its length, so that a busy cluster's pages leave the processor to the leader.
+	restFactor = 4
+	// All that was kept for the pages is dropped once nobody has asked for this long.
+	forgetAfter = time.Minute
+)
+
+// A Dashboard is an http.Handler.
+type Dashboard struct {
+	http.Handler
+	config Config
+
+	mu sync.Mutex
+	// view is nil while nobody looks.
+	view   *view
+	forget *time.Timer
+	// made has the pages of this tick, by address, and worked is the time that has gone into them.
+	made   map[string]*response
+	ticked time.Time
+	worked time.Duration
+}
+
+// New returns a dashboard, which does nothing until it is asked for a page.
+func New(config Config) *Dashboard {
+	d := &Dashboard{config: config}
+	d.forget = time.AfterFunc(forgetAfter, d.Close)
+	d.forget.Stop()
+	routes := http.NewServeMux()
+	routes.Handle("GET /static/", staticFiles())
+	for path, build := range builders {
+		routes.Handle("GET /"+path, d.serve(build))
+	}
+	routes.Handle("GET /", d.serve(func(*view, address) (page, error) { return page{}, missing("page", "") }))
+	d.Handler = guard(config.Hosts, routes)
+	return d
+}
+
+// Close drops all that is kept for the pages. Another request would bring it back.
+func (d *Dashboard) Close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.forget.Stop()
+	d.drop()
+	d.made = nil
+}
+
+func (d *Dashboard) drop() {
+	if d.view != nil {
+		d.view.close()
+		d.view = nil
+	}
+}
+
+// builders are by path. All paths are at one level, so that links are relative and work behind a proxy.
+var builders = map[string]builder{
+	"{$}": overviewPage, "search": searchPage, "decisions": decisionsPage,
+	"workers": workersPage, "worker": workerPage,
+	"sets": setsPage, "set": setPage, "partition": partitionPage,
+	"jobs": jobsPage, "job": jobPage,
+	"queues": queuesPage, "queue": queuePage,
+	"reservations": reservationsPage, "reservation": reservationPage,
+}
+
+type builder func(*view, address) (page, error)
+
+func (d *Dashboard) serve(build builder) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// What is worked out is shared, so it must not end with the request that began it.
+		d.respond(context.WithoutCancel(r.Context()), addressOf(r.URL), build).write(w, r)
+	})
+}
+
+func (d *Dashboard) respond(ctx context.Context, at address, build builder) *response {
+	const mostKept = 64
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.forget.Reset(forgetAfter)
+	began := time.Now()
+	due := d.made == nil || began.Sub(d.ticked) >= max(shortestTick, (1+restFactor)*d.worked)
+	if due {
+		d.made, d.ticked, d.worked = map[string]*response{}, began, 0
+	} else if made := d.made[at.String()]; made != nil {
+		return made
+	}
+	if d.view == nil {
+		d.view, due = newView(ctx, &d.config), true
+	}
+	if due {
+		d.view.catchUp(ctx)
+	}
+	made := d.view.render(at, build)
+	if made.asOf = d.ticked; len(d.made) < mostKept {
+		d.made[at.String()] = made
+	}
+	d.worked += time.Since(began) - d.view.oracle.takeWaited()
+	if d.view.broken != nil {
+		d.drop()
+	}
+	return made
+}
