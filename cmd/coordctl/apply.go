@@ -10,6 +10,7 @@ import (
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 )
@@ -44,13 +45,15 @@ func apply(c *cli.Context) error {
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
 		options := admin.ApplyOptions{Detach: c.Bool("detach"), Timeout: c.Duration("timeout")}
+		doing := "applying " + words.Count(len(m.Documents), "object")
 		if !options.Detach && len(m.Reservations) > 0 {
+			doing += ", and waiting for " + words.Count(len(m.Reservations), "verdict")
 			// A role may keep the election from the user.
 			if names, err := cluster.Coordinators(ctx); err == nil && len(names) == 0 {
 				fmt.Fprintf(os.Stderr, "No coordinator is running to judge reservations; waiting up to %v for one.\n", options.Timeout)
 			}
 		}
-		stored, err := cluster.ApplyManifest(ctx, m, options)
+		stored, err := during(doing, func(*progress) ([]admin.Stored, error) { return cluster.ApplyManifest(ctx, m, options) })
 		if errors.As(err, new(*manifest.Error)) {
 			// Something has been written only if a queue was changed by another hand in the middle of a long apply.
 			if err = command.Usage(err); len(stored) == 0 {

@@ -28,8 +28,8 @@ func flagsFirst(app *cli.App, line []string) []string {
 			} else {
 				arguments = append(arguments, word)
 			}
-		case word == "-ojson":
-			flags = append(flags, "-o=json")
+		case word == "-ojson" || word == "-oyaml":
+			flags = append(flags, "-o="+word[len("-o"):])
 		case !takesValue(app, word):
 			if flags = append(flags, word); len(arguments) == 0 && findFlag(app, word) == nil && !strings.Contains(word, "=") {
 				unknown = word
@@ -109,6 +109,22 @@ func timeFlag(c *cli.Context, name string, otherwise time.Time) (time.Time, erro
 		return t, command.Usagef("--%s: %w", name, err)
 	}
 	return t, nil
+}
+
+func selectorFlag(usage string) cli.Flag {
+	return &cli.StringFlag{Name: "selector", Aliases: []string{"l"}, Usage: usage + " `LABELS`, such as 'zone=a,rack in (r1,r2),!spot'"}
+}
+
+// readSelector is nil if there is none.
+func readSelector(c *cli.Context) (*admin.Selector, error) {
+	if !c.IsSet("selector") {
+		return nil, nil
+	}
+	selector, err := admin.ParseSelector(c.String("selector"))
+	if err != nil {
+		return nil, command.Usagef("--selector: %w", err)
+	}
+	return &selector, nil
 }
 
 func usage(c *cli.Context) error {

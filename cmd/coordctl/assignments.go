@@ -14,18 +14,20 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-// listAssignments takes a name for a set's before a job's. Either may exist and have none.
-func listAssignments(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
-	if name == "" {
-		return list(ctx, c, cluster.Assignments(""), "", liveReplicas, liveTasks)
+func listAssignments(ctx context.Context, c *cli.Context, cluster *admin.Client, name string, selector *admin.Selector) (err error) {
+	source, exists := cluster.Assignments(""), true
+	if name != "" {
+		if source, exists, err = cluster.ResolveAssignments(ctx, name); err != nil {
+			return err
+		}
 	}
-	source, exists, err := cluster.ResolveAssignments(ctx, name)
-	if err != nil {
-		return err
-	} else if exists {
-		name = ""
+	if exists {
+		name = "" // it may have none
 	}
-	return list(ctx, c, source, name, liveReplicas, liveTasks)
+	if selector != nil {
+		source = selector.Assignments(source)
+	}
+	return list(ctx, c, cluster, source, name, liveReplicas, liveTasks)
 }
 
 var plannedReplicas = table[model.Assignment]{

@@ -53,7 +53,7 @@ func takeBackup(c *cli.Context) error {
 		return usage(c)
 	}
 	return withBackups(c, func(cluster backup.Cluster) error {
-		taken, err := cluster.TakeFile(c.Context, name)
+		taken, err := during("backing up", func(*progress) (backup.Taken, error) { return cluster.TakeFile(c.Context, name) })
 		if err != nil {
 			return fmt.Errorf("back up to %s: %w", name, err)
 		}
@@ -86,14 +86,14 @@ func restoreBackup(c *cli.Context) error {
 		return err
 	}
 	return withBackups(c, func(cluster backup.Cluster) error {
-		restored, err := cluster.Restore(c.Context, file, options)
+		restored, err := during("restoring", func(*progress) (backup.Restored, error) { return cluster.Restore(c.Context, file, options) })
 		if err != nil {
 			return fmt.Errorf("restore: %w", err)
 		}
 		noteKeys(restored.Mended, "could not be used, and has been restored as it last could")
 		noteKeys(restored.Skipped, "could not be used, and has been left out")
 		return printSummary(c, restored, fmt.Sprintf("restored %s as of %s\n%s",
-			describeContents(restored.Contents), file.Taken.Format(time.RFC3339), restored.Reason))
+			describeContents(restored.Contents), localTime(file.Taken), restored.Reason))
 	})
 }
 

@@ -39,7 +39,9 @@ func withCluster(c *cli.Context, use func(context.Context, *admin.Client) error)
 	if err != nil {
 		return err
 	}
-	cluster, err := admin.Connect(c.Context, admin.Config{Etcd: config, Prefix: c.String("prefix"), Logger: command.Logger(c)})
+	cluster, err := during("connecting to etcd", func(*progress) (*admin.Client, error) {
+		return admin.Connect(c.Context, admin.Config{Etcd: config, Prefix: c.String("prefix"), Logger: command.Logger(c)})
+	})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -18,10 +19,12 @@ import (
 func getCommand() *cli.Command {
 	return &cli.Command{
 		Name: "get", Usage: "list workers, partitionsets, jobs, queues, users, pools, reservations or assignments", ArgsUsage: "KIND [NAME]",
-		Description: "For assignments, NAME is a set's or a job's. A queue is listed with all beneath it.",
+		Description: "For assignments, NAME is a set's or a job's. A queue is listed with all beneath it.\n" +
+			"-o yaml prints a manifest that apply takes back unchanged, or for workers and assignments one that plan takes.",
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "watch", Usage: "go on printing changes; with -o json, the whole list each time"},
 			&cli.StringFlag{Name: "queue", Usage: "list only the jobs in `QUEUE`, or beneath it"},
+			selectorFlag("list only the workers, or the assignments on those, whose labels match"),
 		},
 		Action: get,
 	}
@@ -39,12 +42,26 @@ func get(c *cli.Context) error {
 			return err
 		}
 	}
+	var selector *admin.Selector
+	if kind == workers || kind == assignments {
+		if selector, err = readSelector(c); err != nil {
+			return err
+		}
+	} else if command.Typed(c, "selector") {
+		return command.Usagef("%s have no labels; --selector is for workers, and the assignments on them", kind)
+	}
+	if wantsYAML(c) && command.Typed(c, "output") && c.Bool("watch") {
+		return command.Usagef("--watch prints a table or JSON, and not a manifest")
+	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
 		switch kind {
 		case workers:
-			return list(ctx, c, cluster.Roster(name), name, workerTable)
+			if selector != nil {
+				return list(ctx, c, cluster, cluster.Workers(name).Where(selector.Matches), name, workerTable)
+			}
+			return list(ctx, c, cluster, cluster.Roster(name), name, workerTable)
 		case partitionSets:
-			return list(ctx, c, cluster.PartitionSets(name), name, setTable)
+			return list(ctx, c, cluster, cluster.PartitionSets(name), name, setTable)
 		case jobs:
 			return listJobs(ctx, c, cluster, name)
 		case reservations:
@@ -52,11 +69,11 @@ func get(c *cli.Context) error {
 		case queues:
 			return listQueues(ctx, c, cluster, name)
 		case users:
-			return list(ctx, c, cluster.Users(name), name, userTable)
+			return list(ctx, c, cluster, cluster.Users(name), name, userTable)
 		case pools:
-			return list(ctx, c, cluster.Pools(name), name, poolTable)
+			return list(ctx, c, cluster, cluster.Pools(name), name, poolTable)
 		default:
-			return listAssignments(ctx, c, cluster, name)
+			return listAssignments(ctx, c, cluster, name, selector)
 		}
 	})
 }
@@ -67,8 +84,8 @@ func yetToCome(c *cli.Context, err error) bool {
 }
 
 // list prints a list, or watches it. If it is for a name, it must not be empty.
-func list[T any](ctx context.Context, c *cli.Context, source admin.List[T], name string, tables ...table[T]) error {
-	items, err := source.Get(ctx)
+func list[T admin.Listed](ctx context.Context, c *cli.Context, cluster *admin.Client, source admin.List[T], name string, tables ...table[T]) error {
+	items, err := during("reading", func(*progress) ([]T, error) { return source.Get(ctx) })
 	switch {
 	case err != nil:
 		return err
@@ -78,6 +95,9 @@ func list[T any](ctx context.Context, c *cli.Context, source admin.List[T], name
 		return fmt.Errorf("%s %q: %w", strings.TrimSuffix(strings.ToLower(c.Args().First()), "s"), name, admin.ErrNotFound)
 	case wantsJSON(c):
 		return printJSON(items)
+	case wantsYAML(c):
+		out := bufio.NewWriter(os.Stdout)
+		return cmp.Or(admin.Export(ctx, out, cluster, items), out.Flush())
 	case len(items) == 0:
 		_, err = fmt.Fprintln(os.Stderr, "None found.")
 		return err

@@ -121,18 +121,18 @@ func moveJob(ctx context.Context, cluster *admin.Client, id model.JobID, args []
 
 func listJobs(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
 	if queue := c.String("queue"); name == "" && queue == "" {
-		return list(ctx, c, cluster.Jobs(), "", jobTable)
+		return list(ctx, c, cluster, cluster.Jobs(), "", jobTable)
 	} else if name == "" {
 		if err := checkQueue(ctx, c, cluster, queue); err != nil {
 			return err
 		}
-		return list(ctx, c, cluster.JobsIn(queue), "", jobTable)
+		return list(ctx, c, cluster, cluster.JobsIn(queue), "", jobTable)
 	}
 	id, err := findJob(ctx, c, cluster, name)
 	if err != nil && !yetToCome(c, err) {
 		return err
 	}
-	return list(ctx, c, cluster.Job(id), name, jobTable)
+	return list(ctx, c, cluster, cluster.Job(id), name, jobTable)
 }
 
 var jobTable = table[admin.Job]{
@@ -174,7 +174,14 @@ func waitForJob(c *cli.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		status, err := cluster.WaitForJob(ctx, id)
+		standing := func(ctx context.Context) string {
+			found, _ := cluster.Job(id).Get(ctx) // the wait reports any error
+			if len(found) == 0 {
+				return ""
+			}
+			return joinSome("; ", admin.DescribeTasks(found[0].Status.TaskCounts), found[0].Status.Reason)
+		}
+		status, err := waiting(ctx, "waiting for job "+id.String(), standing, func() (model.JobStatus, error) { return cluster.WaitForJob(ctx, id) })
 		if err != nil {
 			return err
 		}

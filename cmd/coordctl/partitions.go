@@ -143,6 +143,8 @@ func promote(first context.Context, c *cli.Context, cluster *admin.Client, args 
 	}
 	ctx, cancel := untilTimeout(c, "no primary")
 	defer cancel()
-	outcome, worker, err := cluster.Promote(ctx, partitionID(args))
-	return placed(args, outcome, "promoted", "its primary is on", worker), err
+	return waiting(ctx, "waiting for a primary", cluster.WhyUnsettled, func() (result, error) {
+		outcome, worker, err := cluster.Promote(ctx, partitionID(args))
+		return placed(args, outcome, "promoted", "its primary is on", worker), err
+	})
 }

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +22,8 @@ import (
 )
 
 func wantsJSON(c *cli.Context) bool { return c.String("output") == "json" }
+
+func wantsYAML(c *cli.Context) bool { return c.String("output") == "yaml" }
 
 // printJSON prints a value on one line.
 func printJSON[T any](value T) error {
@@ -83,6 +87,24 @@ func (s *summary) addIf(shown bool, label, text string) {
 
 func localTime(t time.Time) string { return t.Local().Format(time.RFC3339) }
 
+// A time in a sentence follows a word. One that follows "partition" is a name.
+var timeInText = regexp.MustCompile(`\b([a-z]+,?) (\d{4}-\d\d-\d\dT[\d:.]+Z)`)
+
+// inLocalTime respells the times in a reason, which the leader writes in UTC, as tables spell theirs.
+func inLocalTime(text string) string {
+	if !strings.Contains(text, "Z") {
+		return text
+	}
+	return timeInText.ReplaceAllStringFunc(text, func(found string) string {
+		word, spelt, _ := strings.Cut(found, " ")
+		t, err := time.Parse(time.RFC3339, spelt)
+		if err != nil || word == "partition" {
+			return found
+		}
+		return word + " " + t.Local().Format(time.RFC3339Nano)
+	})
+}
+
 // brief spells a duration as a manifest would: 1m, and not 1m0s.
 func brief(d time.Duration) string {
 	return strings.Replace(strings.Replace(d.String(), "m0s", "m", 1), "h0m", "h", 1)
@@ -101,13 +123,36 @@ func printSections(sections ...[][]string) error {
 	return nil
 }
 
+// printRows prints a table that begins with its header, or a summary.
 func printRows(rows [][]string) error {
-	out := bufio.NewWriter(os.Stdout)
+	if len(rows) > 0 && headingText.MatchString(rows[0][0]) {
+		return writeRows(os.Stdout, rows[0], rows)
+	}
+	return writeRows(os.Stdout, nil, rows)
+}
+
+var headingText = regexp.MustCompile(`^[A-Z ]+$`)
+
+// writeRows goes by a header, which need not be among the rows.
+func writeRows(w io.Writer, header []string, rows [][]string) error {
+	out := bufio.NewWriter(w)
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		cells := make([]string, len(row))
+		cells, isHeader := make([]string, len(row)), slices.Equal(row, header)
 		for i, cell := range row {
-			cells[i] = cmp.Or(command.Printable(cell), "-")
+			column := ""
+			if i < len(header) {
+				column = header[i]
+			}
+			if !strings.HasPrefix(column, "PARTITION") && !strings.HasPrefix(column, "LABELS") {
+				cell = inLocalTime(cell)
+			}
+			cell = cmp.Or(command.Printable(cell), "-")
+			if isHeader {
+				cells[i] = heading.Sprint(cell)
+			} else {
+				cells[i] = colourOf(column, cell).Sprint(cell)
+			}
 		}
 		_, _ = fmt.Fprintln(columns, strings.Join(cells, "\t")) // Flush reports any error
 	}

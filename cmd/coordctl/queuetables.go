@@ -18,7 +18,7 @@ func listQueues(ctx context.Context, c *cli.Context, cluster *admin.Client, name
 	if err := checkQueue(ctx, c, cluster, name); err != nil {
 		return err
 	}
-	return list(ctx, c, cluster.Queues(name), name, queueTable, queuePoolTable)
+	return list(ctx, c, cluster, cluster.Queues(name), name, queueTable, queuePoolTable)
 }
 
 // checkQueue refuses a name of no queue, unless it is to be watched for.

@@ -116,13 +116,13 @@ func someTime(t time.Time) string {
 
 func listReservations(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
 	if name == "" {
-		return list(ctx, c, cluster.Reservations(), "", reservationTable)
+		return list(ctx, c, cluster, cluster.Reservations(), "", reservationTable)
 	}
 	id, err := findReservation(ctx, c, cluster, name)
 	if err != nil && !yetToCome(c, err) {
 		return err
 	}
-	return list(ctx, c, cluster.Reservation(id), name, reservationTable)
+	return list(ctx, c, cluster, cluster.Reservation(id), name, reservationTable)
 }
 
 var reservationTable = table[admin.Reservation]{
@@ -158,7 +158,7 @@ func waitForReservation(c *cli.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		r, err := cluster.WaitForReservation(ctx, id)
+		r, err := during("waiting for the verdict on "+id.String(), func(*progress) (admin.Reservation, error) { return cluster.WaitForReservation(ctx, id) })
 		if err != nil {
 			return err
 		}

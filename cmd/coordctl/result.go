@@ -58,7 +58,7 @@ func (r result) String() string {
 		line += " " + r.State
 	}
 	if r.Note != "" {
-		line += "; " + r.Note
+		line += "; " + inLocalTime(r.Note)
 	}
 	return line
 }

@@ -59,9 +59,13 @@ func simulate(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	progress := newProgress()
-	history, err := replay.Run(c.Context, w, progress.show)
-	if progress.end(); errors.Is(err, replay.ErrNoRoom) {
+	history, err := during("replaying", func(p *progress) (*replay.History, error) {
+		return replay.Run(c.Context, w, func(now replay.Progress) {
+			p.set(fmt.Sprintf("%d%% at %v: %d of %d jobs ended, %d running, %d waiting",
+				100*now.Ended/now.Jobs, replay.Seconds(now.At.Seconds()), now.Ended, now.Jobs, now.Running, now.Waiting))
+		})
+	})
+	if errors.Is(err, replay.ErrNoRoom) {
 		return command.Usage(err)
 	} else if err != nil {
 		return err

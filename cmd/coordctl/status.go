@@ -121,7 +121,7 @@ func yesOrNo(yes bool) string { return map[bool]string{true: "yes", false: "no"}
 
 // reportWait prints how a wait for an object has ended. If that is not well, the line is the failure.
 func reportWait[T any](c *cli.Context, line string, well bool, object T) (failure error) {
-	if line = command.Printable(line); !well {
+	if line = command.Printable(inLocalTime(line)); !well {
 		failure = errors.New(line)
 	}
 	if wantsJSON(c) {
@@ -150,16 +150,19 @@ func wait(c *cli.Context) error {
 	defer cancel()
 	return withCluster(c, func(first context.Context, cluster *admin.Client) error {
 		// An etcd that does not answer at all is an error now, not at the timeout.
-		_, err := cluster.Coordinators(first)
-		switch {
-		case err != nil:
-		case name == "":
-			err = cluster.Wait(ctx)
-		case kind == workers:
-			err = cluster.WaitForWorker(ctx, name)
-		default:
-			err = cluster.WaitForSet(ctx, name)
+		if _, err := cluster.Coordinators(first); err != nil {
+			return err
 		}
+		_, err := waiting(ctx, joinSome(" for ", "waiting", name), cluster.WhyUnsettled, func() (none struct{}, _ error) {
+			switch {
+			case name == "":
+				return none, cluster.Wait(ctx)
+			case kind == workers:
+				return none, cluster.WaitForWorker(ctx, name)
+			default:
+				return none, cluster.WaitForSet(ctx, name)
+			}
+		})
 		if err != nil {
 			return err
 		}

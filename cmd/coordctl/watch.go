@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -90,5 +91,9 @@ func (c *changes[T]) print(rows [][]string) error {
 			row[i] = fmt.Sprintf("%-*s", c.widths[i], cmp.Or(row[i], "-"))
 		}
 	}
-	return printRows(rows)
+	header := slices.Concat([]string{"EVENT"}, c.table.header)
+	if len(rows) > 0 && strings.TrimSpace(rows[0][0]) == header[0] {
+		header = rows[0]
+	}
+	return writeRows(os.Stdout, header, rows)
 }

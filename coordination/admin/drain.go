@@ -51,7 +51,7 @@ func (c *Client) WaitForDrain(ctx context.Context, worker string, show func(Drai
 		switch {
 		case err != nil && ctx.Err() != nil && last != nil:
 			if last.Reason == "" {
-				return fmt.Errorf("drain worker %q: %w: %v; %s", worker, context.Cause(ctx), last, c.whyUnsettled(ctx))
+				return fmt.Errorf("drain worker %q: %w: %v; %s", worker, context.Cause(ctx), last, c.WhyUnsettled(ctx))
 			}
 			return fmt.Errorf("drain worker %q: %w: %v", worker, context.Cause(ctx), last)
 		case err != nil || progress.Seen && progress.Replicas+progress.Tasks == 0:

@@ -27,7 +27,7 @@ func (c *Client) Promote(ctx context.Context, id model.PartitionID) (outcome Out
 	defer cancel()
 	outcome, worker, err = c.promote(ctx, id)
 	if err != nil && ctx.Err() != nil {
-		err = fmt.Errorf("%w: %s", err, c.whyUnsettled(ctx))
+		err = fmt.Errorf("%w: %s", err, c.WhyUnsettled(ctx))
 	}
 	return outcome, worker, failed(err, "promote")
 }

@@ -14,6 +14,7 @@ import (
 
 // Restricted says how a worker stands after a cordon, a drain or an inverse of them.
 type Restricted struct {
+	Worker string
 	// Outcome is Changed or Unchanged.
 	Outcome Outcome
 	// Stored is what operators have said of the worker.
@@ -76,7 +77,7 @@ func (c *Client) restrict(ctx context.Context, action, worker string, change fun
 		if !found[key].Exists() && !found[registration].Exists() && !found[known].Exists() {
 			return Restricted{}, nil, ErrNotFound
 		}
-		r := Restricted{Outcome: Unchanged, Stored: restrictionIn(found[key]), Own: ownRestrictionIn(found[registration])}
+		r := Restricted{Worker: worker, Outcome: Unchanged, Stored: restrictionIn(found[key]), Own: ownRestrictionIn(found[registration])}
 		change(&r.Stored)
 		wanted := spec{key: key}
 		if r.Stored != (model.Restriction{}) {

@@ -37,6 +37,8 @@ type Status struct {
 	Problems   []records.Problem `json:"problems"`
 	// Restoring says what a restore keeps the leader waiting for.
 	Restoring string `json:"restoring,omitempty"`
+
+	endedJobs int
 }
 
 // A Trouble says what capacity a reservation lacks.
@@ -95,10 +97,26 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	if cluster.Awaiting != "" {
 		status.Waiting = slices.Insert(status.Waiting, 0, Waiting{Reason: cluster.Awaiting})
 	}
-	if cluster.Settled {
+	if status.Restoring != "" {
+		err = c.countSpecs(ctx, &status)
+	} else if cluster.Settled {
 		status.Settled, err = c.isCurrent(ctx, cluster)
 	}
 	return status, err
+}
+
+// countSpecs stands in for a leader that is waiting after a restore, and so has counted nothing.
+func (c *Client) countSpecs(ctx context.Context, status *Status) error {
+	counting := func(kind records.Kind) clientv3.Op {
+		return clientv3.OpGet(c.keys.Of(kind), clientv3.WithPrefix(), clientv3.WithCountOnly())
+	}
+	response, err := c.commit(ctx, nil, counting(records.Registration), counting(records.SetSpec), counting(records.JobSpec))
+	if err != nil {
+		return failed(err, "read from etcd")
+	}
+	count := func(i int) int { return int(response.Responses[i].GetResponseRange().Count) }
+	status.Workers, status.PartitionSets, status.Jobs = count(0), count(1), max(count(2)-status.endedJobs, 0)
+	return nil
 }
 
 func (c *Client) statusesButJobs() []clientv3.Op {
@@ -137,6 +155,9 @@ func (s *Status) addSet(name string, r mirror.Record) error {
 
 func (s *Status) addJob(id model.JobID, r mirror.Record) error {
 	job, err := jobStatusIn(r)
+	if job.State.Ended() {
+		s.endedJobs++
+	}
 	if job.Run == 0 || job.State.Ended() {
 		return err
 	}

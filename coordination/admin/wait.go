@@ -68,7 +68,7 @@ func (c *Client) wait(ctx context.Context, done condition, others ...string) err
 			finished, err = c.look(ctx, statuses.get(c.keys.Of(records.ClusterStatus)), done)
 		}
 		if !finished && ctx.Err() != nil {
-			return fmt.Errorf("%w: %s", context.Cause(ctx), c.whyUnsettled(ctx))
+			return fmt.Errorf("%w: %s", context.Cause(ctx), c.WhyUnsettled(ctx))
 		} else if finished || err != nil {
 			return err
 		}
@@ -101,7 +101,8 @@ func (c *Client) hasNoLeader(ctx context.Context) bool {
 	return err == nil && len(names) == 0
 }
 
-func (c *Client) whyUnsettled(ctx context.Context) string {
+// WhyUnsettled says in a line what Wait waits for. It takes up to a second, even if the context has ended.
+func (c *Client) WhyUnsettled(ctx context.Context) string {
 	ctx, cancel := lastLook(ctx)
 	defer cancel()
 	status, err := c.Status(ctx)

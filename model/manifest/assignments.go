@@ -49,7 +49,7 @@ func (m *Manifest) assignments() field {
 		}
 		m.Assignments, m.AssignmentAt = append(m.Assignments, a), append(m.AssignmentAt, v.position())
 		return v.check(a.Validate())
-	})
+	}).shaped(func() *schema { return listOf(&schema{AnyOf: []*schema{ofReplica.shape(), ofTask.shape()}}) })
 }
 
 // claimTasks gives each task that names no user to the reader, if the reader has a job of that name.

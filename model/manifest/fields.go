@@ -15,13 +15,20 @@ import (
 type field struct {
 	read     func(value) error
 	required bool
+	// shape says in JSON Schema what read takes.
+	shape func() *schema
+}
+
+func (f field) shaped(shape func() *schema) field {
+	f.shape = shape
+	return f
 }
 
 type fields map[string]field
 
-var ignored = field{read: func(value) error { return nil }}
+var ignored = field{read: func(value) error { return nil }, shape: func() *schema { return &schema{} }}
 
-func required(f field) field { return field{read: f.read, required: true} }
+func required(f field) field { return field{read: f.read, required: true, shape: f.shape} }
 
 func (f fields) with(more fields) fields {
 	maps.Copy(more, f)
@@ -61,7 +68,7 @@ func (v value) object(known fields) error {
 func each(read func(value) error) field { return children(value.items, read) }
 
 func nested(known fields) field {
-	return field{read: func(v value) error { return v.object(known) }}
+	return field{read: func(v value) error { return v.object(known) }, shape: known.shape}
 }
 
 // objects reads a list of mappings.
@@ -75,7 +82,7 @@ func objects[T model.Group | model.Ask | model.Rule | model.Stage](into *[]T, fi
 			*into = append(*into, item)
 			return err
 		}).read(v)
-	}}
+	}, shape: func() *schema { return listOf(fieldsOf(new(T)).shape()) }}
 }
 
 // optional leaves a pointer nil unless the field is given.
@@ -83,7 +90,7 @@ func optional[T bool | int | float64 | model.Duration | model.Wait](into **T, of
 	return field{read: func(v value) error {
 		*into = new(T)
 		return of(*into).read(v)
-	}}
+	}, shape: func() *schema { return of(new(T)).shape() }}
 }
 
 // texts reads a list. An empty one is not nil, since it says something else than none at all.
@@ -94,7 +101,7 @@ func texts(into *[]string) field {
 			*into = append(*into, "")
 			return text(&(*into)[len(*into)-1]).read(item)
 		}).read(v)
-	}}
+	}, shape: textsShape}
 }
 
 func textOrTexts(into *[]string) field {
@@ -104,7 +111,7 @@ func textOrTexts(into *[]string) field {
 		}
 		*into = []string{v.node.Value}
 		return nil
-	}}
+	}, shape: textOrTextsShape}
 }
 
 // nonEmpty refuses an empty list that the model would take for the default, and says what to do instead.
@@ -115,7 +122,7 @@ func nonEmpty(into *[]string, instead string) field {
 			return v.fail(errors.New("must list at least one; " + instead))
 		}
 		return err
-	}}
+	}, shape: textOrTextsShape}
 }
 
 func params(into *model.Params) field {
@@ -124,7 +131,7 @@ func params(into *model.Params) field {
 		err := mapping(&values, text).read(v)
 		*into = model.NewParams(values)
 		return err
-	}}
+	}, shape: func() *schema { return mappingOf(textShape[string]()) }}
 }
 
 func mapping[M ~map[K]V, K ~string, V string | []string | int | model.Amount | model.Bounds | model.Cap](into *M, of func(*V) field) field {
@@ -136,7 +143,7 @@ func mapping[M ~map[K]V, K ~string, V string | []string | int | model.Amount | m
 		err := of(&element).read(entry)
 		(*into)[K(entry.key)] = element
 		return err
-	})
+	}).shaped(func() *schema { return mappingOf(of(new(V)).shape()) })
 }
 
 func children(list func(value) ([]value, error), read func(value) error) field {

@@ -76,7 +76,7 @@ func ruleFields(r *model.Rule) fields {
 		"groups": required(each(func(v value) error {
 			r.Groups = append(r.Groups, model.GroupRef{})
 			return encoded(&r.Groups[len(r.Groups)-1]).read(v)
-		})),
+		}).shaped(textsShape)),
 	}
 }
 
@@ -115,9 +115,11 @@ func (m *Manifest) own(v value, user *string) error {
 	return nil
 }
 
+func poolFields(p *model.Pool) fields { return fields{"lend": boolean(&p.Lend)} }
+
 func (m *Manifest) parsePool(v value, d *Document, common fields) error {
 	var p model.Pool
-	if err := v.object(common.with(fields{"lend": boolean(&p.Lend)})); err != nil {
+	if err := v.object(common.with(poolFields(&p))); err != nil {
 		return err
 	}
 	p.Name = d.Name

@@ -83,8 +83,9 @@ func (m *Manifest) declare(v value, kind Kind, name string) error {
 	return nil
 }
 
-func workerFields(w *model.Worker) fields {
+func workerFields(w *model.Worker, alike *int) fields {
 	return fields{
+		"count":       whole(alike, 0, MaxWorkers),
 		"address":     text(&w.Address),
 		"labels":      mapping(&w.Labels, text),
 		"pool":        text(&w.Pool),
@@ -105,8 +106,7 @@ func (m *Manifest) parseWorker(v value, d *Document, common fields) error {
 	var w model.Worker
 	const single = -1
 	alike := single
-	common["count"] = whole(&alike, 0, MaxWorkers)
-	if err := v.object(common.with(workerFields(&w))); err != nil {
+	if err := v.object(common.with(workerFields(&w, &alike))); err != nil {
 		return err
 	}
 	w.Name = d.Name
@@ -174,28 +174,35 @@ func (m *Manifest) parseSet(v value, d *Document, common fields) error {
 	return m.declare(v, PartitionSet, s.Name)
 }
 
+func partitionFields(p *model.Partition) fields {
+	return fields{
+		"name": required(text(&p.Name)), "replicas": replicas(&p.Replicas),
+		"load": load(&p.Load), "params": params(&p.Params), "pin": text(&p.Pin),
+	}
+}
+
 func partitions(into *model.Partitions) field {
 	named := each(func(v value) (err error) {
 		var p model.Partition
 		if v.node.Kind == yaml.MappingNode {
-			err = v.object(fields{
-				"name": required(text(&p.Name)), "replicas": replicas(&p.Replicas),
-				"load": load(&p.Load), "params": params(&p.Params), "pin": text(&p.Pin),
-			})
+			err = v.object(partitionFields(&p))
 		} else {
 			err = text(&p.Name).read(v)
 		}
 		into.Named = append(into.Named, p)
 		return err
 	})
+	numbered := whole(&into.Count, 0, model.MaxReplicasPerSet)
 	return field{read: func(v value) error {
 		switch v.node.Kind {
 		case yaml.ScalarNode:
-			return whole(&into.Count, 0, model.MaxReplicasPerSet).read(v)
+			return numbered.read(v)
 		case yaml.SequenceNode:
 			return named.read(v)
 		default:
 			return v.fail(errors.New("must be a count, or a list of names"))
 		}
+	}, shape: func() *schema {
+		return either(numbered.shape(), listOf(either(textShape[string](), partitionFields(&model.Partition{}).shape())))
 	}}
 }

@@ -6,8 +6,9 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-func queueFields(q *model.Queue) fields {
+func queueFields(q *model.Queue, closed **bool) fields {
 	return boundsFields(&q.Bounds).with(fields{
+		"closed":         optional(closed, boolean),
 		"weight":         nonZero(&q.Weight, number, "for a queue that gets next to nothing while others ask, write 0.001; to start none of its jobs, write maxRunningJobs: 0"),
 		"pools":          mapping(&q.Pools, func(b *model.Bounds) field { return nested(boundsFields(b)) }),
 		"maxRunningJobs": optional(&q.MaxRunningJobs, count),
@@ -33,15 +34,14 @@ func preemptionFields(p *model.Preemption) fields {
 	}
 }
 
-func wait(into *model.Wait) field { return encoded(into) }
+func wait(into *model.Wait) field { return encoded(into).shaped(waitShape) }
 
 func (m *Manifest) parseQueue(v value, d *Document, common fields) error {
 	var (
 		q      model.Queue
 		closed *bool
 	)
-	common["closed"] = optional(&closed, boolean)
-	if err := v.object(common.with(queueFields(&q))); err != nil {
+	if err := v.object(common.with(queueFields(&q, &closed))); err != nil {
 		return err
 	}
 	q.Name, q.Closed = d.Name, closed != nil && *closed

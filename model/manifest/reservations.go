@@ -38,24 +38,27 @@ func stageFields(s *model.Stage) fields {
 
 func reservable(into **model.Reservable) field {
 	return field{read: func(v value) error {
-		r := &model.Reservable{}
-		*into = r
-		return v.object(fields{
-			"capacity":    required(mapping(&r.Capacity, amount)),
-			"step":        nonZero(&r.Step, duration, "leave it out for 1s"),
-			"userMax":     nonZero(&r.UserMax, number, "to take no reservations, leave out reservable"),
-			"userAverage": nonZero(&r.UserAverage, number, "to take no reservations, leave out reservable"),
-			"window":      nonZero(&r.Window, duration, "leave it out for 24h"),
-			"grace":       nonZero(&r.Grace, duration, "to move bookings at once, write a short one such as 1ms"),
-		})
-	}}
+		*into = &model.Reservable{}
+		return v.object(reservableFields(*into))
+	}, shape: func() *schema { return reservableFields(&model.Reservable{}).shape() }}
+}
+
+func reservableFields(r *model.Reservable) fields {
+	return fields{
+		"capacity":    required(mapping(&r.Capacity, amount)),
+		"step":        nonZero(&r.Step, duration, "leave it out for 1s"),
+		"userMax":     nonZero(&r.UserMax, number, "to take no reservations, leave out reservable"),
+		"userAverage": nonZero(&r.UserAverage, number, "to take no reservations, leave out reservable"),
+		"window":      nonZero(&r.Window, duration, "leave it out for 24h"),
+		"grace":       nonZero(&r.Grace, duration, "to move bookings at once, write a short one such as 1ms"),
+	}
 }
 
 func instant(into *time.Time) field {
 	return scalar(func(typed string) (err error) {
 		*into, err = ParseTime(typed)
 		return err
-	})
+	}).shaped(timeShape)
 }
 
 // ParseTime reads RFC 3339, which also allows a space for the T, and lower case. The offset may be written +0100 or +01 too.

@@ -32,14 +32,14 @@ func text[T ~string](into *T) field {
 	return scalar(func(typed string) error {
 		*into = T(typed)
 		return nil
-	})
+	}).shaped(textShape[T])
 }
 
 func encoded(into encoding.TextUnmarshaler) field {
 	return scalar(func(typed string) error { return into.UnmarshalText([]byte(typed)) })
 }
 
-func amount(into *model.Amount) field { return encoded(into) }
+func amount(into *model.Amount) field { return encoded(into).shaped(amountShape) }
 
 func whole[T int | int64](into *T, least, most T) field {
 	return scalar(func(typed string) error {
@@ -52,6 +52,8 @@ func whole[T int | int64](into *T, least, most T) field {
 		}
 		*into = T(n)
 		return nil
+	}).shaped(func() *schema {
+		return &schema{Type: types{"integer"}, Minimum: new(int64(least)), Maximum: new(int64(most))}
 	})
 }
 
@@ -59,7 +61,7 @@ var thousandsOrFraction = regexp.MustCompile(`^[1-9]\d{0,2}\.000$`)
 
 func count(into *int) field { return whole(into, 0, math.MaxInt32) }
 
-func duration(into *model.Duration) field { return encoded(into) }
+func duration(into *model.Duration) field { return encoded(into).shaped(durationShape) }
 
 func boolean(into *bool) field {
 	return scalar(func(typed string) error {
@@ -72,14 +74,14 @@ func boolean(into *bool) field {
 			return fmt.Errorf("must be true or false, not %.32q", typed)
 		}
 		return nil
-	})
+	}).shaped(booleanShape)
 }
 
 func number(into *float64) field {
 	return scalar(func(typed string) (err error) {
 		*into, err = parseNumber(typed)
 		return err
-	})
+	}).shaped(numberShape)
 }
 
 func parseNumber(typed string) (float64, error) {
@@ -100,7 +102,7 @@ func load(into *float64) field {
 	return scalar(func(typed string) (err error) {
 		*into, err = ParseLoad(typed)
 		return err
-	})
+	}).shaped(numberShape)
 }
 
 // nonZero refuses a 0 that the model would take for the default, and says what to do instead.
@@ -111,5 +113,5 @@ func nonZero[T int | int64 | float64 | model.Duration](into *T, of func(*T) fiel
 			return v.fail(errors.New("must be above 0; " + instead))
 		}
 		return err
-	}}
+	}, shape: func() *schema { return aboveZero(of(into).shape()) }}
 }
