@@ -15,7 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const module = "github.com/coordinator/coordinator/"
+const (
+	module  = "github.com/coordinator/coordinator/"
+	metrics = "github.com/prometheus"
+)
 
 // A package may import only those of its own layer, or of one further down.
 var layers = []string{"e2e", "examples", "cmd", "coordination", "election", "scheduling", "fairshare", "reservation", "model", "internal"}
@@ -75,7 +78,7 @@ func TestDecidingPackagesDoNoIOAndReadNoClock(t *testing.T) {
 			continue
 		}
 		requireNone(t, p, p.Imports, outside...)
-		requireNone(t, p, p.Deps, etcd...)
+		requireNone(t, p, p.Deps, append(etcd, metrics)...)
 		for _, name := range p.GoFiles {
 			file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(p.Dir, name), nil, 0)
 			require.NoError(t, err)
@@ -91,8 +94,8 @@ func TestDecidingPackagesDoNoIOAndReadNoClock(t *testing.T) {
 func TestWhatPackagesLink(t *testing.T) {
 	const server = "go.etcd.io/etcd/server"
 	banned := map[string][]string{
-		"coordination/worker": {server, module + "model/manifest", module + "scheduling"},
-		"coordination/router": {server, module + "model/manifest", module + "scheduling"},
+		"coordination/worker": {server, metrics, module + "model/manifest", module + "scheduling"},
+		"coordination/router": {server, metrics, module + "model/manifest", module + "scheduling"},
 		"coordination/admin":  {server},
 		"cmd/coordctl":        {server},
 		"election":            {server},

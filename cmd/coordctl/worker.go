@@ -16,6 +16,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/process"
 	"github.com/coordinator/coordinator/coordination/worker"
+	"github.com/coordinator/coordinator/internal/listen"
 	"github.com/coordinator/coordinator/internal/suggest"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
@@ -39,7 +40,7 @@ func workerCommand() *cli.Command {
 			"COORD_ROLE, COORD_TOKEN and COORD_PARAM_*, and sends it SIGTERM when the assignment ends.\n" +
 			"A task has COORD_JOB, COORD_GROUP, COORD_INDEX and COORD_SLOT in place of the first four, and succeeds by exiting with 0.\n" +
 			"With no command, holds its assignments and prints a JSON line for each event.",
-		Flags: []cli.Flag{
+		Flags: append(command.HTTPFlags("/metrics, /livez, and /readyz, which passes once its replicas are ready,"), []cli.Flag{
 			&cli.StringFlag{Name: "name", Usage: "the worker's `NAME`"},
 			&cli.StringFlag{Name: "address", Usage: "the `ADDRESS` at which clients reach it"},
 			&cli.StringSliceFlag{Name: "label", Usage: "a label, as `KEY=VALUE`"},
@@ -60,7 +61,8 @@ func workerCommand() *cli.Command {
 			duration("stop-timeout", worker.DefaultStopTimeout, "`TIME` from a command's SIGTERM to its SIGKILL; a preempted task has its queue's stopTimeout instead"),
 			&cli.BoolFlag{Name: "wait-ready", Usage: "a replica is ready once its command writes 'ready' to descriptor 3"},
 			&cli.BoolFlag{Name: "follow-roles", Usage: "the command reads 'ROLE TOKEN' lines from descriptor 3 and answers 'ack', and is not restarted"},
-		},
+			command.InsecureFlag(listen.HTTP),
+		}...),
 		Action: runWorker,
 	}
 }
@@ -106,6 +108,11 @@ func runWorker(c *cli.Context) error {
 		}
 		handler, config.OnRenewal = supervisor.Handle, supervisor.OnRenewal
 	}
+	stopServing, err := serveWorker(c, &config)
+	if err != nil {
+		return err
+	}
+	defer stopServing()
 	if config.Client, err = connect.Await(c.Context, etcd, config.Logger); c.Err() != nil {
 		return nil // it was told to stop before it held anything
 	} else if err != nil {

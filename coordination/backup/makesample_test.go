@@ -57,7 +57,7 @@ func TestMakeSample(t *testing.T) {
 	require.NoError(t, err)
 	stop()
 	for _, zone := range []string{"a", "b"} {
-		c.addWorker(worker.Config{Name: "w-" + zone, Address: zone + ".example:7000", Labels: map[string]string{"zone": zone}})
+		c.addWorker(worker.Config{Name: "w-" + zone, Address: zone + ".example:7000", Labels: map[string]string{"zone": zone}, Monitor: new(worker.Monitor)})
 	}
 	c.Apply(sampleManifest)
 	c.WaitForJob("done")

@@ -75,6 +75,7 @@ var rewriters = map[records.Kind]rewriter{
 	records.Shortfalls:        through[records.ShortfallsRecord],
 	records.Registration:      through[records.WorkerRecord],
 	records.KnownWorker:       through[records.KnownWorkerRecord],
+	records.Welcome:           through[records.WelcomeRecord],
 	records.SetStatus:         through[records.SetStatusRecord],
 	records.ClusterStatus:     through[records.ClusterRecord],
 	records.EventPage:         through[records.EventRecord],

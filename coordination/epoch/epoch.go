@@ -106,6 +106,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	e.world.Witness(Report{Timings: result.Timings, Events: events, Damaged: e.state.Damaged(), Planner: e.state.Planner})
 	if written = max(written, last, rerun); pages > 0 {
 		e.logger.Debug("wrote grants", "pages", pages, "revision", written, "took", e.world.Now().Sub(began))
 	}
@@ -137,6 +138,9 @@ func (e *epoch) stage(result scheduling.Result) (pages int) {
 		e.results.set(e.keys.Named(records.KnownWorker, name), known != nil, func() []byte {
 			return records.Encode(&records.KnownWorkerRecord{KnownWorker: *known})
 		})
+	}
+	for name, incarnation := range result.Welcomed {
+		e.results.set(e.keys.Welcome(name), incarnation != 0, func() []byte { return records.Encode(&records.WelcomeRecord{Incarnation: incarnation}) })
 	}
 	e.stageReservations(result.Reservations)
 	pages = e.stagePages(result.Pages) + e.stageJobs(result.Jobs)

@@ -137,7 +137,7 @@ func stageOf(kind records.Kind, exists bool) int {
 		return afterAll
 	case kind == records.GrantPage || kind == records.TaskPage || kind == records.RoutePage:
 		return withPages
-	case kind == records.SetStatus || !exists:
+	case kind == records.SetStatus || kind == records.Welcome || !exists:
 		return afterPages
 	case kind == records.JobStatus:
 		return withJobs

@@ -7,6 +7,8 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling"
 	"github.com/coordinator/coordinator/scheduling/place"
 )
 
@@ -27,4 +29,17 @@ type World interface {
 	// Search starts one beside the cycles. Answer gives its result once, even if the context ended first.
 	Search(ctx context.Context, search *place.Search)
 	Answer() (answer place.Answer, ready bool)
+
+	// Witness is told of each cycle once its results have been committed.
+	Witness(Report)
+}
+
+// A Report is what a cycle has to show to whoever measures it.
+type Report struct {
+	scheduling.Timings
+	Events []model.Event
+	// Damaged counts the records that cannot be used.
+	Damaged int
+	// Planner may be read from another goroutine for the length of an Await or a Reach.
+	Planner *scheduling.Planner
 }

@@ -11,6 +11,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/epoch"
+	"github.com/coordinator/coordinator/coordination/metrics"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/election"
 	"github.com/coordinator/coordinator/internal/batch"
@@ -36,6 +37,8 @@ type Config struct {
 	// MaxSearch caps the time that a job may ask for one search of its placement.
 	MaxSearch time.Duration
 	Logger    hclog.Logger
+	// Metrics, if set, are kept up to date.
+	Metrics *metrics.Metrics
 }
 
 type coordinator struct {
@@ -50,6 +53,7 @@ func Run(ctx context.Context, config Config) error {
 	if config.Logger == nil {
 		config.Logger = hclog.NewNullLogger()
 	}
+	config.Metrics = cmp.Or(config.Metrics, metrics.New())
 	c := coordinator{Config: config, keys: records.Under(config.Prefix)}
 	c.identity = string(records.Encode(&records.CoordinatorRecord{Name: config.Name}))
 	c.restoreKey = c.keys.Of(records.Restore)
@@ -104,10 +108,10 @@ func (c *coordinator) outageEnd(term *election.Term) time.Time {
 // lead runs one epoch after another. Whatever goes wrong in one, the next starts from what etcd holds.
 func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp, outageEnd time.Time) error {
 	fence := &batch.Fence{KV: c.Client, Guard: guard, Put: clientv3.OpPut(c.keys.Of(records.Epoch), c.identity), Logger: c.Logger}
-	pauses := retry.Pauses()
+	pauses, term := retry.Pauses(), c.Metrics.Lead(ctx, c.keys)
 	for {
 		began := time.Now()
-		err := c.runEpoch(ctx, fence, outageEnd)
+		err := c.runEpoch(ctx, fence, outageEnd, term)
 		if errors.Is(err, errRestore) {
 			err = c.awaitRestore(ctx, fence)
 		}
@@ -119,6 +123,7 @@ func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp, outageEnd ti
 		case errors.Is(err, batch.ErrNotOwner), errors.Is(err, records.ErrNewerFormat), retry.Denied(err):
 			return err
 		}
+		term.Failed()
 		c.Logger.Warn("a cycle failed; starting again from what etcd holds", "error", err)
 		if time.Since(began) > time.Minute {
 			pauses.Reset()
@@ -127,7 +132,7 @@ func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp, outageEnd ti
 	}
 }
 
-func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence, outageEnd time.Time) error {
+func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence, outageEnd time.Time, term *metrics.Term) error {
 	if err := c.refuseNewerEpoch(ctx); err != nil {
 		return err
 	}
@@ -137,5 +142,7 @@ func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence, outageEn
 	}
 	defer world.Close()
 	mended := epoch.Mending(world, c.Client, c.keys, c.Logger)
-	return epoch.Run(ctx, epoch.AfterOutage(mended, outageEnd, c.keys, c.Logger), c.keys, c.Logger)
+	watched, end := term.Watch(epoch.AfterOutage(mended, outageEnd, c.keys, c.Logger))
+	defer end()
+	return epoch.Run(ctx, watched, c.keys, c.Logger)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/coordinator/coordinator/coordination/epoch"
 	"github.com/coordinator/coordinator/coordination/searcher"
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
@@ -58,6 +59,9 @@ func (l *live) Await(ctx context.Context, wake time.Time) {
 func (l *live) Search(ctx context.Context, search *place.Search) {
 	go func() { l.answers <- searcher.Run(ctx, search, l.maxSearch) }()
 }
+
+// Witness leaves that to the metrics, which wrap the world.
+func (*live) Witness(epoch.Report) {}
 
 func (l *live) Answer() (answer place.Answer, ready bool) {
 	if len(l.answers) == 0 {

@@ -66,7 +66,7 @@ func (a *archive) subject(result string) string {
 		return a.Keys.Named(records.QueueSpec, key.Name)
 	case records.AcceptedUser:
 		return a.Keys.Named(records.UserSpec, key.Name)
-	case records.GrantPage, records.TaskPage, records.KnownWorker:
+	case records.GrantPage, records.TaskPage, records.KnownWorker, records.Welcome:
 		return a.Keys.Named(records.Registration, key.Name)
 	default:
 		return ""

@@ -46,3 +46,9 @@ type KnownWorkerRecord struct {
 	Header
 	model.KnownWorker
 }
+
+// A WelcomeRecord is a Welcome.
+type WelcomeRecord struct {
+	Header
+	Incarnation model.Incarnation `json:"incarnation"`
+}

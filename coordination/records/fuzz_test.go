@@ -77,7 +77,7 @@ func FuzzTime(f *testing.F) {
 func FuzzKey(f *testing.F) {
 	keys := records.Under("/p/")
 	for _, kind := range records.Kinds() {
-		for _, rest := range []string{"", "a", "a/7", "a/tasks/7", "a/b/c/7", "root.a", "a/07", "../a"} {
+		for _, rest := range []string{"", "a", "a/7", "a/tasks/7", "a/welcome", "a/b/c/7", "root.a", "a/07", "../a"} {
 			f.Add(keys.Of(kind) + rest)
 		}
 	}
@@ -90,7 +90,7 @@ func FuzzKey(f *testing.F) {
 		require.NotContains(t, key.Name+key.User+key.Group, "/")
 		require.Contains(t, []string{
 			keys.Named(key.Kind, key.Name), keys.Partition(key.Kind, key.PartitionID()), keys.Page(key.Kind, key.PageID()),
-			keys.Job(key.Kind, key.JobID()), keys.Block(key.Kind, key.BlockID()),
+			keys.Job(key.Kind, key.JobID()), keys.Block(key.Kind, key.BlockID()), keys.Welcome(key.Name),
 		}, text)
 	})
 }

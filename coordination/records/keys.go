@@ -56,6 +56,8 @@ const (
 	KnownWorker
 	GrantPage
 	TaskPage
+	// Welcome tells a worker that has asked that it has been granted its share.
+	Welcome
 	ReportPage
 	TaskReport
 	RoutePage
@@ -100,6 +102,7 @@ var paths = [...]string{
 	LastToken:     "results/token",
 	AcceptedSet:   "results/sets/",
 	GrantPage:     "results/grants/",
+	Welcome:       "results/grants/",
 	SetStatus:     "results/status/sets/",
 	ClusterStatus: "results/status/cluster",
 	EventPage:     "results/events/",
@@ -113,6 +116,7 @@ const (
 	maxPages = 1 << 20
 	// Pages of tasks are in this folder of their worker's, so that one watch, and one role, covers all its grants.
 	tasksFolder = "tasks/"
+	welcomeName = "welcome"
 )
 
 // Kinds lists all but Unknown.
@@ -184,6 +188,9 @@ func (k Keys) Page(kind Kind, id model.PageID) string {
 	}
 	return k.Pages(kind, id.Worker) + strconv.Itoa(id.Number)
 }
+
+// Welcome is the key of a worker's, beside its grants.
+func (k Keys) Welcome(worker string) string { return k.Pages(Welcome, worker) + welcomeName }
 
 // Job is the key of a JobSpec, AcceptedJob or JobStatus.
 func (k Keys) Job(kind Kind, id model.JobID) string {

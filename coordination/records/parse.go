@@ -68,6 +68,10 @@ func parseName(kind Kind, path string) Key {
 		valid = valid && key.parsePage(path)
 	case GrantPage, ReportPage, RoutePage:
 		key.Name = name()
+		if kind == GrantPage && path == welcomeName {
+			key.Kind = Welcome
+			break
+		}
 		if page, ofTasks := strings.CutPrefix(path, tasksFolder); ofTasks && kind != RoutePage {
 			key.Kind, path = forTasks[kind], page
 		}

@@ -3,13 +3,13 @@ package replica
 import (
 	"context"
 	"net/http"
+	"net/http/pprof"
 	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/coordination/metrics"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/listen"
 	"github.com/coordinator/coordinator/internal/mirror"
@@ -39,9 +39,15 @@ func (p *pages) open(_ context.Context, _ *view) {
 	p.ofCluster.Store(routes)
 }
 
-func (p *pages) handler() http.Handler {
+func (p *pages) handler(figures *metrics.Metrics, profiles bool) http.Handler {
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.HandlerFor(prometheus.NewRegistry(), promhttp.HandlerOpts{}))
+	routes.Handle("GET /metrics", figures.Handler())
+	if profiles {
+		// pprof.Cmdline is left out, since the command line may hold a password.
+		routes.HandleFunc("GET /debug/pprof/", pprof.Index)
+		routes.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+		routes.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
+	}
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if ofCluster := p.ofCluster.Load(); ofCluster != nil {
 			ofCluster.ServeHTTP(w, r)

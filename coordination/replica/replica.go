@@ -15,6 +15,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/embedded"
 	"github.com/coordinator/coordinator/coordination/leader"
+	"github.com/coordinator/coordinator/coordination/metrics"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/internal/retry"
@@ -34,6 +35,8 @@ type Config struct {
 	Etcd     connect.Config
 	Embedded embedded.Config
 	HTTP     HTTP
+	// Profiles serves Go's at /debug/pprof/.
+	Profiles bool
 	Logger   hclog.Logger
 }
 
@@ -53,8 +56,8 @@ func Run(parent context.Context, config Config) error {
 }
 
 func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error {
-	health, pages := new(health), new(pages)
-	stopServing, err := config.HTTP.Serve(ctx, health.ready, pages.handler(), config.Logger)
+	health, pages, figures := new(health), new(pages), metrics.New()
+	stopServing, err := config.HTTP.Serve(ctx, health.ready, pages.handler(figures, config.Profiles), config.Logger)
 	if err != nil {
 		return err
 	}
@@ -101,9 +104,10 @@ func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error
 	defer v.mirror.Close()
 	pages.open(ctx, v)
 	health.view.Store(v)
-	go watchStorage(ctx, cluster, config.Logger)
+	go watchStorage(ctx, cluster, figures, config.Logger)
 	return leader.Run(ctx, leader.Config{
-		Client: client, Mirror: v.mirror, Name: config.Name, Prefix: config.Prefix, TTL: config.TTL, MaxSearch: config.MaxSearch, Logger: config.Logger,
+		Client: client, Mirror: v.mirror, Name: config.Name, Prefix: config.Prefix, TTL: config.TTL, MaxSearch: config.MaxSearch,
+		Logger: config.Logger, Metrics: figures,
 	})
 }
 

@@ -164,6 +164,8 @@ func (l *coordinator) Answer() (answer place.Answer, ready bool) {
 	return answer, ready
 }
 
+func (*coordinator) Witness(epoch.Report) {}
+
 // alarms fails the run if the leader logs an error, as when its own check refuses a placement.
 type alarms struct {
 	hclog.Logger

@@ -48,6 +48,7 @@ func newCluster(t testing.TB, manifests []byte) *cluster {
 	require.NoError(t, err)
 	c := &cluster{stored: map[string]mirror.Record{}, now: start}
 	for _, w := range m.Workers {
+		w.AwaitsWelcome = true
 		c.encode(keys.Named(records.Registration, w.Name), &records.WorkerRecord{Worker: w})
 	}
 	for _, p := range m.Pools {
@@ -201,6 +202,8 @@ func (c *cluster) Search(ctx context.Context, search *place.Search) {
 	c.answers = append(c.answers, search.Run(ctx))
 }
 
+func (*cluster) Witness(epoch.Report) {}
+
 func (c *cluster) Answer() (answer place.Answer, ready bool) {
 	if ready = len(c.answers) > 0; ready {
 		answer, c.answers = c.answers[0], c.answers[1:]
@@ -234,6 +237,7 @@ func blankRecord(kind records.Kind) records.Record {
 		records.AcceptedQueue: &records.QueueRecord{}, records.AcceptedUser: &records.UserRecord{}, records.Shortfalls: &records.ShortfallsRecord{},
 		records.JobStatus: &records.JobStatusRecord{}, records.Progress: &records.ProgressRecord{}, records.Peers: &records.PeersRecord{},
 		records.ReservationStatus: &records.ReservationStatusRecord{}, records.KnownWorker: &records.KnownWorkerRecord{},
+		records.Welcome: &records.WelcomeRecord{},
 	}
 	if blank := blanks[kind]; blank != nil {
 		return blank

@@ -106,6 +106,9 @@ func (l *loader) restore(r record) error {
 	case records.KnownWorker:
 		var known records.KnownWorkerRecord
 		return l.restoreStale(r, records.Decode(r.Value, &known), func() { l.takeover.Worker(known.KnownWorker) })
+	case records.Welcome:
+		var welcome records.WelcomeRecord
+		return l.restoreStale(r, records.Decode(r.Value, &welcome), func() { l.takeover.Welcome(r.key.Name, welcome.Incarnation) })
 	case records.RoutePage:
 		page, err := records.DecodeRoutes(r.key, r.Value)
 		return l.restoreStale(r, err, func() { l.takeover.Routes(page) })

@@ -204,6 +204,9 @@ func (s *State) TakeAccepted() map[string]*records.SetRecord {
 	return accepted
 }
 
+// Damaged counts the problems.
+func (s *State) Damaged() int { return len(s.problems) }
+
 const maxProblems = 20
 
 // Status describes the cluster as of the last change to its inputs.

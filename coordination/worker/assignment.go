@@ -192,6 +192,7 @@ func (a *Assignment) stopWithin(timeout time.Duration, cause error) {
 func (a *Assignment) markStuck(after time.Duration) {
 	a.runner.change(a.owner, func() {
 		if a.stuck = !a.ended; a.stuck {
+			a.runner.stuckHandlers++
 			a.logger().Warn("the handler was told to stop, and has not returned", "after", after)
 		}
 	})
@@ -204,6 +205,9 @@ func (a *Assignment) end(ctx context.Context, err error) {
 		if err != nil && a.Held() && !errors.Is(err, context.Canceled) && !errors.Is(err, context.Cause(ctx)) {
 			a.logger().Warn("the handler failed while stopping", "error", err)
 		}
+	}
+	if a.stuck {
+		a.runner.stuckHandlers--
 	}
 	a.owner.returned(a, err)
 	a.ended = true

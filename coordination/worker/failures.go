@@ -37,6 +37,7 @@ func (s *slot) fail(a *Assignment, err error) {
 	if s.failures == nil {
 		s.failures = &failures{}
 	}
+	s.totals.ReplicaFailures++
 	f := s.failures
 	f.count = min(f.count+1, model.PersistentFailures)
 	if f.pauses == nil || time.Since(a.started) > 2*longestRetry {

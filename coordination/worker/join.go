@@ -37,6 +37,10 @@ func join(ctx context.Context, config Config, self *self, tasks *tasks) (*sessio
 		return nil, fmt.Errorf("register: %w", err)
 	}
 	tasks.carryOver(s.incarnation(), l)
+	tasks.record(func(t *Totals) { t.Registrations++ })
+	if config.Monitor != nil {
+		config.Monitor.session.Store(s)
+	}
 	s.Logger.Info("joined", "ttl", l.TTL)
 	return s, nil
 }

@@ -27,10 +27,12 @@ type runner struct {
 	// unreported signals that there are reports to write, and emptied that nothing may be left to wait for.
 	unreported, emptied chan struct{}
 
-	mu          sync.Mutex
-	toReconcile []*Assignment
-	toLaunch    []func()
-	leaving     bool
+	mu            sync.Mutex
+	toReconcile   []*Assignment
+	toLaunch      []func()
+	leaving       bool
+	totals        Totals
+	stuckHandlers int
 
 	// Grants come in runs that are alike, so these are likely to be wanted again.
 	lastParams model.Params

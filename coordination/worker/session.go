@@ -73,6 +73,7 @@ func (s *session) followGrants(ctx context.Context) error {
 		case <-doubted:
 			s.Logger.Warn("cannot renew the lease in time; stopping all but sets that keep serving and tasks that have a grace")
 			doubted = nil
+			s.slots.record(func(t *Totals) { t.LeaseDoubts++ })
 			s.reconcile()
 		case <-s.lease.Regained():
 			doubted = s.lease.Hold().Ended()
@@ -92,6 +93,7 @@ func (s *session) reconcile() {
 func (s *session) apply(changes []mirror.Record) {
 	var ofReplicas []storedPage
 	var ofTasks []model.TaskPage
+	var welcome records.WelcomeRecord
 	for _, r := range changes {
 		var err error
 		switch key := s.keys.Parse(r.Key); key.Kind {
@@ -111,6 +113,10 @@ func (s *session) apply(changes []mirror.Record) {
 			if err == nil {
 				ofTasks = append(ofTasks, page)
 			}
+		case records.Welcome:
+			if r.Exists() {
+				err = records.Decode(r.Value, &welcome)
+			}
 		default:
 		}
 		if err != nil {
@@ -119,6 +125,9 @@ func (s *session) apply(changes []mirror.Record) {
 	}
 	s.slots.apply(ofReplicas)
 	s.tasks.apply(ofTasks)
+	if welcome.Incarnation == s.incarnation() {
+		s.slots.welcomed.Store(true) // only now, or its share would seem to be nothing
+	}
 }
 
 func (s *session) incarnation() model.Incarnation { return model.Incarnation(s.registration.Created) }

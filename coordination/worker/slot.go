@@ -68,7 +68,9 @@ func (s *slot) reconcile() {
 	s.watchProbation()
 
 	if holding := s.holding(); s.reported == nil || holding != *s.reported {
+		s.tally(s.reported, -1)
 		s.reported = s.share(&holding)
+		s.tally(s.reported, +1)
 		s.touch(s.page)
 	}
 }
@@ -129,6 +131,7 @@ func (s *slot) start(hold *lease.Hold) {
 	a := &Assignment{Set: s.grant.Set, Partition: s.partition, Replica: s.grant.Replica, owner: s, started: time.Now()}
 	a.grant.Store(s.grant)
 	s.running = a
+	s.totals.ReplicaStarts++
 	s.launch(a, s.grant.Params, hold)
 }
 

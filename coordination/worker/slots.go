@@ -2,6 +2,7 @@ package worker
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/model"
@@ -17,6 +18,9 @@ type slots struct {
 	byID     map[model.PartitionID]*slot
 	toSample []*Assignment
 	closing  error // why every handler has to stop
+	census   map[RoleState]int
+	// welcomed means that the leader has granted this incarnation its share.
+	welcomed atomic.Bool
 
 	// Slots change in runs that are alike, so this is likely to be wanted again.
 	lastHolding *model.Holding
@@ -25,7 +29,7 @@ type slots struct {
 }
 
 func newSlots(r *runner, l *lease.Lease) *slots {
-	return &slots{runner: r, book: newBook[*slot](r.unreported), lease: l, handlerReturned: make(chan struct{}, 1)}
+	return &slots{runner: r, book: newBook[*slot](r.unreported), lease: l, handlerReturned: make(chan struct{}, 1), census: map[RoleState]int{}}
 }
 
 func (ss *slots) share(h *model.Holding) *model.Holding {
@@ -37,6 +41,7 @@ func (ss *slots) share(h *model.Holding) *model.Holding {
 
 func (ss *slots) release(s *slot) {
 	s.released = true
+	ss.tally(s.reported, -1)
 	delete(ss.byID, s.id())
 	ss.touch(s.page)
 	if len(ss.byID) == 0 {

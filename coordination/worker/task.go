@@ -130,6 +130,7 @@ func (t *task) startIfDue() {
 		t.limit = time.AfterFunc(time.Duration(g.TimeLimit), func() { t.change(t, t.timeOut) })
 	}
 	t.spent, t.running = true, a
+	t.totals.TaskStarts++
 	t.launch(a, g.Params, hold)
 }
 
@@ -167,6 +168,7 @@ func (t *task) returned(a *Assignment, err error) {
 	default:
 		t.outcome = model.Succeeded
 	}
+	t.totals.addOutcome(t.outcome)
 	if t.limit != nil {
 		t.limit.Stop()
 	}

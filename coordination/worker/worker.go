@@ -79,6 +79,8 @@ type Config struct {
 	LeaveOnExit bool
 
 	Logger hclog.Logger
+	// Monitor, if set, gives the host the worker's figures, and says whether it is ready. It serves one Run at a time.
+	Monitor *Monitor
 	// OnRenewal, if set, is told the earliest that the lease can expire, each time that moves,
 	// before any handler relies on it. It is for arming a watchdog, and must be quick.
 	OnRenewal func(expiry time.Time, ttl time.Duration)
@@ -155,6 +157,6 @@ func (c *Config) spec() model.Worker {
 	return model.Worker{
 		Name: c.Name, Address: c.Address, Labels: c.Labels, Pool: c.Pool, Capacity: c.Capacity, Weight: c.Weight,
 		MaxReplicas: c.MaxReplicas, MaxMoving: c.MaxMoving, Accepts: c.Accepts, Cordoned: c.Cordoned, Draining: c.Draining,
-		Devices: c.Devices, Slots: c.Slots,
+		Devices: c.Devices, Slots: c.Slots, AwaitsWelcome: c.Monitor != nil,
 	}
 }
