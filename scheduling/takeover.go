@@ -154,11 +154,17 @@ func (t *Takeover) Resume(recovering bool) {
 	for _, id := range t.damaged {
 		t.infer(id)
 	}
-	var gone []*worker
+	var (
+		gone []*worker
+		losses prompt
+	)
 	for _, stored := range t.earlier {
 		w := t.recall(stored)
 		if w == nil || w.incarnation != stored.Incarnation {
 			p.vacatePage(stored, w != nil)
+		}
+		if w == nil {
+			losses = losses.and(prompt{model.CauseWorkerLost, stored.Worker})
 		}
 		if w != nil {
 			if w.incarnation == stored.Incarnation && !slices.Contains(gone, w) {
@@ -174,7 +180,7 @@ func (t *Takeover) Resume(recovering bool) {
 		w.goneAt = t.known[w.Name].Gone
 		p.vanish(w)
 	}
-	p.joins.arrived, p.fleetPrompt = false, prompt{}
+	p.joins.arrived, p.fleetPrompt = false, losses
 	for _, part := range p.dirty {
 		for _, c := range part.copies {
 			if c.Unknown {

@@ -3,65 +3,129 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"slices"
 	"time"
 
-	"github.com/coordinator/coordinator/coordination/worker"
+	"github.com/urfave/cli/v2"
+
+	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/model/manifest"
 )
 
-// Unlike time.RFC3339Nano this keeps trailing zeros, so that times sort as text.
-const eventTime = "2006-01-02T15:04:05.000000000Z07:00"
-
-type event struct {
-	Time  string `json:"time"`
-	Event string `json:"event"`
-	assignmentFields
-	// Replica hides the assignment's, which a task does not have.
-	Replica   *int              `json:"replica,omitempty"`
-	GroupSize int               `json:"groupSize,omitempty"`
-	Resources model.Resources   `json:"resources,omitempty"`
-	Params    map[string]string `json:"params,omitempty"`
-	Cause     string            `json:"cause,omitempty"`
-	// StopDeadline is given for a task that is preempted.
-	StopDeadline string `json:"stopDeadline,omitempty"`
+func eventsCommand() *cli.Command {
+	return &cli.Command{
+		Name: "events", Usage: "list or follow the leaders' decisions, with their causes", ArgsUsage: "[KIND [NAME]]",
+		Description: "The history has the last few thousand events, oldest first, and outlasts a failover. A burst is one event,\n" +
+			"which names only some of its objects. KIND and NAME pick the events that name one, even if it has gone.",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "watch", Aliases: []string{"follow"}, Usage: "go on printing new events; with -o json, one on each line"},
+			&cli.StringFlag{Name: "since", Usage: "leave out events before `TIME`, or older than a duration such as 10m"},
+			&cli.Int64Flag{Name: "after", Usage: "go on from the event with `NUMBER`, and say if any have been missed"},
+			&cli.IntFlag{Name: "last", Usage: "start with only the newest `COUNT` events", DefaultText: "all"},
+		},
+		Action: listEvents,
+	}
 }
 
-// assignmentFields lacks the assignment's MarshalJSON, which would leave out the rest of an event.
-type assignmentFields model.Assignment
+var objectKinds = map[kind]model.ObjectKind{
+	workers: model.KindWorker, partitionSets: model.KindSet, jobs: model.KindJob, queues: model.KindQueue,
+	users: model.KindUser, pools: model.KindPool, reservations: model.KindReservation,
+}
 
-// printEvents is the handler of a worker that has no command.
-func printEvents(ctx context.Context, a *worker.Assignment) error {
-	e := event{GroupSize: a.GroupSize, Resources: a.Resources, Params: a.Params, assignmentFields: assignmentFields{
-		Worker: a.Worker, Set: a.Set, Partition: a.Partition, Role: a.Role(), Token: a.Token(),
-	}}
-	if a.IsTask() {
-		e.Task = &model.Task{User: a.User, Job: a.Job, Group: a.Group, Index: a.Index, Slot: a.Slot, Attempt: a.Attempt, Devices: a.Devices}
-	} else {
-		e.Replica = &a.Replica
-	}
-	announce := func(what string) error {
-		e.Time, e.Event = time.Now().UTC().Format(eventTime), what
-		return printJSON(e)
-	}
-	changes := a.RoleChanges()
-	if err := announce("start"); err != nil {
+func listEvents(c *cli.Context) error {
+	filter, err := eventFilter(c)
+	if err != nil {
 		return err
 	}
-	a.Ready()
-	for {
-		select {
-		case change := <-changes:
-			e.Role, e.Token = change.Role, change.Token
-			if err := announce("role"); err != nil {
-				return err
-			}
-			change.Ack()
-		case <-ctx.Done():
-			cause := context.Cause(ctx)
-			if e.Cause = cause.Error(); errors.Is(cause, worker.ErrPreempted) {
-				e.StopDeadline = a.StopDeadline().UTC().Format(eventTime)
-			}
-			return announce("stop")
+	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+		if filter.Object.Name, err = fullName(ctx, cluster, filter.Object); err != nil {
+			return err
+		} else if c.Bool("watch") {
+			return followEvents(c, cluster, filter)
 		}
+		switch events, err := cluster.Events(ctx, filter); {
+		case err != nil:
+			return err
+		case wantsJSON(c):
+			return printJSON(events)
+		case len(events) == 0:
+			_, err = fmt.Fprintln(os.Stderr, "None found.")
+			return err
+		default:
+			return printRows(eventTable.section(events))
+		}
+	})
+}
+
+func eventFilter(c *cli.Context) (admin.EventFilter, error) {
+	k, name, err := target(c, 0, 1, 2)
+	filter := admin.EventFilter{Object: objectKinds[k].Named(name), After: c.Int64("after"), Last: c.Int("last")}
+	switch {
+	case err != nil:
+	case k == assignments:
+		err = command.Usagef("assignments have no events of their own; ask for their partitionset, job or worker")
+	case filter.After < 0:
+		err = command.Usagef("--after must not be negative")
+	case c.IsSet("last") && filter.Last <= 0:
+		err = command.Usagef("--last must be above zero")
+	case c.IsSet("since"):
+		filter.Since, err = parseSince(c.String("since"))
 	}
+	return filter, err
+}
+
+func parseSince(typed string) (time.Time, error) {
+	if ago, err := time.ParseDuration(typed); err == nil && ago >= 0 {
+		return time.Now().Add(-ago), nil
+	} else if t, err := manifest.ParseTime(typed); err == nil {
+		return t, nil
+	}
+	return time.Time{}, command.Usagef("--since: %q is neither a duration such as 10m nor a time such as 2027-01-10T22:00:00Z", typed)
+}
+
+// fullName adds the user to the name of a job or a reservation. One that has gone is taken to be the caller's.
+func fullName(ctx context.Context, cluster *admin.Client, object model.Ref) (name string, err error) {
+	var id fmt.Stringer
+	switch {
+	case object.Name != "" && object.Kind == model.KindJob:
+		id, err = cluster.ResolveJob(ctx, object.Name)
+	case object.Name != "" && object.Kind == model.KindReservation:
+		id, err = cluster.ResolveReservation(ctx, object.Name)
+	default:
+		return object.Name, nil
+	}
+	if errors.Is(err, admin.ErrNotFound) {
+		err = nil
+	}
+	return id.String(), err
+}
+
+func followEvents(c *cli.Context, cluster *admin.Client, filter admin.EventFilter) error {
+	// These are wide enough that later rows seldom push the columns along.
+	lines, rows := changes[model.Event]{widths: []int{0, len(localTime(time.Now())), len(model.ActionReplicasRestarted)}}, [][]string{slices.Clone(eventTable.header)}
+	err := cluster.FollowEvents(c.Context, filter, command.Logger(c), func(events []model.Event) (err error) {
+		if !wantsJSON(c) {
+			err, rows = lines.print(append(rows, eventTable.rows(events)...)), nil
+			return err
+		}
+		for i := 0; i < len(events) && err == nil; i++ {
+			err = printJSON(events[i])
+		}
+		return err
+	})
+	if c.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+var eventTable = table[model.Event]{
+	header: []string{"EVENT", "TIME", "ACTION", "MESSAGE"},
+	row: func(e model.Event) []string {
+		return []string{fmt.Sprint(e.Sequence), localTime(e.Time), string(e.Action), e.Message}
+	},
 }

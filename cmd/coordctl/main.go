@@ -33,7 +33,7 @@ func newApp() *cli.App {
 		Description: "Flags work before and after arguments. Each has an environment variable, and wins over it.\n\n" + command.ExitStatuses,
 		Commands: slices.Concat(
 			[]*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), explainCommand(), waitCommand(), planCommand()},
-			[]*cli.Command{timelineCommand(), simulateCommand(), workerCommand()},
+			[]*cli.Command{eventsCommand(), timelineCommand(), simulateCommand(), workerCommand()},
 			jobCommands(), queueCommands(), fleetCommands(), partitionCommands(),
 			memberCommands(), roleCommands(), backupCommands(), []*cli.Command{command.VersionCommand()},
 		),

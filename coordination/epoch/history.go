@@ -9,6 +9,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/history"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -20,13 +21,14 @@ func (e *epoch) openHistory(all []mirror.Record) {
 		e.results.remove(key)
 	}
 	var (
-		term   int64
-		leader records.CoordinatorRecord
+		term              int64
+		leader            records.CoordinatorRecord
+		epoch, candidates = e.keys.Of(records.Epoch), e.keys.Of(records.Candidate)
 	)
 	for _, r := range all {
-		if r.Key == e.keys.Of(records.Epoch) {
+		if r.Key == epoch {
 			_ = records.Decode(r.Value, &leader) // it has just written it
-		} else if r.Exists() && (term == 0 || r.Created < term) && strings.HasPrefix(r.Key, e.keys.Of(records.Candidate)) {
+		} else if r.Exists() && (term == 0 || r.Created < term) && strings.HasPrefix(r.Key, candidates) {
 			term = r.Created
 		}
 	}
@@ -54,7 +56,7 @@ func (e *epoch) logEvents(events []model.Event) {
 			fields = append(fields, "cause", string(event.Cause))
 		}
 		if name := event.Subject(); name != "" {
-			fields = append(fields, "name", name)
+			fields = append(fields, "name", words.Printable(name))
 		}
 		if event.Count > 1 {
 			fields = append(fields, "count", event.Count)

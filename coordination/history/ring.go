@@ -14,20 +14,35 @@ type Ring struct {
 	last   int64 // sequence
 }
 
-// OpenRing finds the newest page among a cluster's records. It also returns the keys of pages that cannot be read, which are to be deleted.
+// OpenRing finds the newest page among a cluster's records. That is the one written last, unless that one was a repair, so
+// it reads on from there while the numbers rise, and a takeover seldom reads more than two. It also returns the keys of
+// those that it could not read, which are to be deleted.
 func OpenRing(keys records.Keys, all []mirror.Record) (r *Ring, damaged []string) {
-	r = &Ring{keys: keys}
+	var (
+		pages  [records.EventPages]mirror.Record
+		latest int
+	)
 	for _, stored := range all {
-		key := keys.Parse(stored.Key)
-		if key.Kind != records.EventPage || !stored.Exists() {
+		if number, is := keys.EventPage(stored); is {
+			if pages[number] = stored; stored.Modified > pages[latest].Modified {
+				latest = number
+			}
+		}
+	}
+	r = &Ring{keys: keys}
+	for step := range pages {
+		number, page := (latest+step)%len(pages), records.EventRecord{}
+		if !pages[number].Exists() {
+			continue
+		} else if records.Decode(pages[number].Value, &page) != nil {
+			damaged = append(damaged, pages[number].Key)
 			continue
 		}
-		var page records.EventRecord
-		if records.Decode(stored.Value, &page) != nil {
-			damaged = append(damaged, stored.Key)
-		} else if last := page.Events[len(page.Events)-1].Sequence; last > r.last {
-			r.number, r.page, r.last = key.Page, page, last
+		last := page.Events[len(page.Events)-1].Sequence
+		if last <= r.last {
+			break
 		}
+		r.number, r.page, r.last = number, page, last
 	}
 	return r, damaged
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"
@@ -43,10 +44,20 @@ func (r *EventRecord) Validate() error {
 // Events is the key of a page of the history.
 func (k Keys) Events(page int) string { return k.Named(EventPage, strconv.Itoa(page)) }
 
+// EventPage reports whether a record is a page of the history that exists, and gives its number. It is quick for other records.
+func (k Keys) EventPage(r mirror.Record) (number int, is bool) {
+	if !r.Exists() || !strings.HasPrefix(strings.TrimPrefix(r.Key, k.prefix), paths[EventPage]) {
+		return 0, false
+	}
+	key := k.Parse(r.Key)
+	return key.Page, key.Kind == EventPage
+}
+
 // EventsIn returns the events among some records, oldest first. It passes over other kinds, and pages that cannot be read.
 func (k Keys) EventsIn(found []mirror.Record) (events []model.Event) {
 	for _, r := range found {
-		if page := (EventRecord{}); r.Exists() && k.Parse(r.Key).Kind == EventPage && Decode(r.Value, &page) == nil {
+		var page EventRecord
+		if _, is := k.EventPage(r); is && Decode(r.Value, &page) == nil {
 			events = append(events, page.Events...)
 		}
 	}

@@ -110,18 +110,15 @@ func (s *State) compareQueues(shortfalls map[string][]model.Shortfall) {
 type jobMark struct {
 	run            model.Incarnation
 	started, ended bool
-	// waits has each cause that has been told since its tasks began to wait.
-	waits []model.Cause
+	// waits stays set while any task does, though the cause comes and goes.
+	waits bool
 }
 
 func markOf(status *model.JobStatus, last jobMark) jobMark {
-	mark := jobMark{run: status.Run, started: !status.Started.IsZero(), ended: status.State.Ended()}
-	if status.Waiting > 0 {
-		if mark.waits = last.waits; status.Cause != "" && !slices.Contains(mark.waits, status.Cause) {
-			mark.waits = append(mark.waits, status.Cause)
-		}
+	return jobMark{
+		run: status.Run, started: !status.Started.IsZero(), ended: status.State.Ended(),
+		waits: status.Waiting > 0 && (last.waits || status.Cause != ""),
 	}
-	return mark
 }
 
 func (s *State) compareJobs(result jobs.Result) {
@@ -169,7 +166,7 @@ func (s *State) compareJob(id model.JobID, status *model.JobStatus) {
 	if mark.started && !last.started {
 		decide(model.ActionStarted, "", fmt.Sprintf("%d of %s placed, in queue %s", status.Starting+status.Running, words.Count(status.Tasks, "task"), status.AdmittedTo))
 	}
-	if len(mark.waits) > len(last.waits) {
+	if mark.waits && !last.waits {
 		decide(model.ActionWaiting, status.Cause, status.Reason)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/internal/words"
@@ -40,13 +41,22 @@ func Main(app *cli.App, args []string) {
 	if err == nil {
 		return
 	}
-	for line := range strings.Lines(withoutPasswords(err.Error())) {
-		fmt.Fprintf(os.Stderr, "%s: %s\n", app.Name, Printable(strings.TrimSuffix(line, "\n")))
-	}
+	report(app.Name, err)
 	if errors.As(err, &usageError{}) {
 		os.Exit(2)
 	}
 	os.Exit(1)
+}
+
+func report(program string, err error) {
+	message := withoutPasswords(err.Error())
+	if errors.As(err, &loggedError{}) {
+		hclog.New(&hclog.LoggerOptions{Name: program, JSONFormat: true}).Error(message)
+		return
+	}
+	for line := range strings.Lines(message) {
+		fmt.Fprintf(os.Stderr, "%s: %s\n", program, Printable(strings.TrimSuffix(line, "\n")))
+	}
 }
 
 // Run is Main without the signals, the message and the exit.
@@ -64,7 +74,11 @@ func run(ctx context.Context, app *cli.App, args []string) error {
 			} else if err := checkURLs(c); err != nil {
 				return err
 			}
-			return act(c)
+			err := act(c)
+			if err != nil && logsJSON(c) {
+				return loggedError{err}
+			}
+			return err
 		}
 		*onUsageError = func(c *cli.Context, err error, _ bool) error {
 			return fmt.Errorf("%w; see '%s --help'", err, c.Command.HelpName)

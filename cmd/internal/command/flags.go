@@ -3,7 +3,6 @@ package command
 import (
 	"time"
 
-	"github.com/hashicorp/go-hclog"
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/coordination/connect"
@@ -16,7 +15,7 @@ func Flags(endpointsUsage string) []cli.Flag {
 	text := func(name, value, usage string) cli.Flag {
 		return &cli.StringFlag{Name: name, Value: value, Usage: usage, Category: category}
 	}
-	return []cli.Flag{
+	return append([]cli.Flag{
 		&cli.StringSliceFlag{Name: "endpoints", Usage: endpointsUsage, Category: category},
 		text("prefix", records.DefaultPrefix, "`PREFIX` of the cluster's keys"),
 		text("cacert", "", "verify etcd with the CA bundle in `FILE`"),
@@ -33,16 +32,7 @@ func Flags(endpointsUsage string) []cli.Flag {
 			Name: "dial-timeout", Value: 2 * time.Second, Usage: "`TIME` to wait for a connection",
 			Category: category, Action: Positive("dial-timeout"),
 		},
-		&cli.StringFlag{
-			Name: "log-level", Value: "info", Usage: "`LEVEL`: trace, debug, info, warn, error or off",
-			Action: func(_ *cli.Context, level string) error {
-				if hclog.LevelFromString(level) == hclog.NoLevel {
-					return Usagef("--log-level: %q is not one of trace, debug, info, warn, error and off", level)
-				}
-				return nil
-			},
-		},
-	}
+	}, logFlags()...)
 }
 
 // Positive checks a duration flag.
@@ -64,9 +54,4 @@ func Connection(c *cli.Context) (connect.Config, error) {
 	var err error
 	config.User, config.Password, err = login(c)
 	return config, Usage(err)
-}
-
-// Logger logs to standard error at the level chosen.
-func Logger(c *cli.Context) hclog.Logger {
-	return hclog.New(&hclog.LoggerOptions{Name: c.App.Name, Level: hclog.LevelFromString(c.String("log-level"))})
 }
