@@ -102,5 +102,5 @@ func (c *cluster) stop() {
 func (c *cluster) verdict() error {
 	c.stop()
 	c.history.Commits, c.history.Final = c.etcd.commits, c.etcd.all()
-	return errors.Join(c.failure, promise.Check(c.history))
+	return errors.Join(c.failure, promise.Check(c.history), checkEvents(c.history))
 }

@@ -109,16 +109,28 @@ func (l *coordinator) Raise(ctx context.Context) (int64, error) {
 
 // Commit cuts each stage into batches at random, as if it were far larger.
 func (l *coordinator) Commit(ctx context.Context, stages [][]clientv3.Op, each ...clientv3.Op) (revision int64, err error) {
-	var ops []clientv3.Op
+	// Events share the last stage with one status, and the fence never splits a stage that is so small.
+	// They take no part in the draws, so that what is told does not change the history of a seed.
+	var ops, events []clientv3.Op
 	for _, stage := range stages {
+		stage = slices.DeleteFunc(stage, func(op clientv3.Op) bool {
+			told := op.IsPut() && keys.Parse(string(op.KeyBytes())).Kind == records.EventPage
+			if told {
+				events = append(events, op)
+			}
+			return told
+		})
 		slices.SortFunc(stage, func(x, y clientv3.Op) int { return slices.Compare(keyOf(x), keyOf(y)) })
 		l.random.Shuffle(len(stage), func(i, j int) { stage[i], stage[j] = stage[j], stage[i] })
 		ops = append(ops, stage...)
 	}
-	for len(ops) > 0 && err == nil {
+	for len(ops)+len(events) > 0 && err == nil {
 		n := len(ops)
-		if l.mishap(2) {
+		if n > 0 && l.mishap(2) {
 			n = 1 + l.random.IntN(n)
+		}
+		if n == len(ops) {
+			ops, n, events = append(ops, events...), n+len(events), nil
 		}
 		revision, err = l.fence.Commit(ctx, [][]clientv3.Op{ops[:n]}, each...)
 		ops = ops[n:]
