@@ -31,6 +31,8 @@ test:
 	go test -race -parallel 4 ./e2e
 	go test -p 1 -parallel 4 $$(go list ./e2e/... | grep /e2e/ | grep -v /e2e/chaos)
 	go test -parallel 4 ./e2e/chaos/...
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || \
+		echo "SKIPPED: the dashboard's browser tests, since there is no Chromium on the PATH"
 
 # Real processes under faults. SEED repeats the faults and changes of an earlier run. It needs Linux.
 SOAK ?= 30m

@@ -10,8 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -121,7 +123,16 @@ func (b *tab) awaitLive() {
 
 func (b *tab) press(keys string) {
 	b.t.Helper()
-	b.do(chromedp.KeyEvent(keys))
+	for _, r := range keys {
+		// chromedp.KeyEvent would type a character even if the page had prevented that, as no keyboard does.
+		events := kb.Encode(r)
+		down, up := *events[0], *events[len(events)-1]
+		down.Text = events[1].Text
+		for _, event := range []input.DispatchKeyEventParams{down, up} {
+			_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, event)
+			require.NoError(b.t, err)
+		}
+	}
 }
 
 func (b *tab) run(script string) {

@@ -27,6 +27,9 @@ var formats = template.FuncMap{
 	"tabs":      func() []section { return tabs },
 	"leaf":      leaf,
 	"replicaIs": replicaIs,
+	"remarks":   remarks,
+	"told":      func(e *model.Event) []phrase { return linked(e.Message, e.Objects...) },
+	"ratio":     ratio[int],
 	"tasks":     admin.DescribeTasks,
 	"progress":  progress,
 	"stateOf":   stateOf,
@@ -52,7 +55,7 @@ const (
 var tones = map[string]tone{
 	"ready": good, "succeeded": good, "accepted": good, "live": good,
 	"starting": busy, "stopping": busy, "moving": busy, "running": busy, "pending": busy, "leaving": busy, "draining": busy,
-	"waiting": warning, "short": warning, "unplaced": warning, "atRisk": warning, "awaited": warning, "parked": warning, "cordoned": warning,
+	"waiting": warning, "partial": warning, "short": warning, "unplaced": warning, "atRisk": warning, "awaited": warning, "parked": warning, "cordoned": warning,
 	"failing": bad, "failed": bad, "stuck": bad, "down": bad, "lost": bad, "dropped": bad, "refused": bad,
 }
 

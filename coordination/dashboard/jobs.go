@@ -10,12 +10,12 @@ import (
 )
 
 // jobStates are in the order in which jobs are listed.
-var jobStates = []string{"waiting", "running", "stopping", "failed", "succeeded", "cancelled"}
+var jobStates = []string{"waiting", "partial", "running", "stopping", "failed", "succeeded", "cancelled"}
 
-// stateOf takes a job that has some tasks without a place for one that waits.
+// stateOf is "partial" for a job that runs, but has tasks without a place.
 func stateOf(j *admin.Job) string {
 	if j.Status.State == model.JobRunning && j.Status.Cause != "" {
-		return string(model.JobWaiting)
+		return "partial"
 	}
 	return string(j.Status.State)
 }

@@ -2,7 +2,7 @@ package dashboard
 
 import "strconv"
 
-const rowsPerPage = 50
+const rowsPerPage = 40
 
 // A sheet is one page of a list.
 type sheet[T any] struct {

@@ -15,15 +15,15 @@ type overview struct {
 	Concerns sheet[concern]
 	Storage  *admin.Storage
 
-	Live, Unusual, Wanted int
-	JobStates             map[string]int
+	Live, Unusual, Wanted    int
+	RunningJobs, WaitingJobs int
 
 	Fleet     fleet
 	Sets      few[setMap]
 	Queues    queueTree
 	JobRows   few[*admin.Job]
 	Timelines few[timeline]
-	Recent    []decision
+	Recent    []*model.Event
 }
 
 func overviewPage(v *view, at address) (page, error) {
@@ -54,7 +54,7 @@ func overviewPage(v *view, at address) (page, error) {
 			o.Tasks.Add(j.Status.TaskCounts)
 		}
 	}
-	o.JobRows, o.JobStates = firstOf(mostJobs, jobs), states
+	o.JobRows, o.RunningJobs, o.WaitingJobs = firstOf(mostJobs, jobs), states["running"]+states["partial"], states["waiting"]
 	return page{Title: o.Verdict, template: "overview", Section: "./", data: o}, nil
 }
 

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/dashboard/internal/census"
@@ -57,6 +58,22 @@ func explain[T any](v *view, command string, without []records.Kind, ask func(co
 func (v *view) explainSet(name string) answer[model.Explanation] {
 	return explain(v, "coordctl explain partitionset "+name, nil, func(ctx context.Context, c *admin.Client) (model.Explanation, error) {
 		return c.Explain(ctx, name)
+	})
+}
+
+func (v *view) explainPartition(id model.PartitionID) answer[model.PartitionExplanation] {
+	name := id.Partition
+	if model.ValidateName(id.Partition) != nil { // the command is there to be pasted into a shell
+		name = "-- '" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	}
+	return explain(v, "coordctl explain partition "+id.Set+" "+name, nil, func(ctx context.Context, c *admin.Client) (model.PartitionExplanation, error) {
+		return c.ExplainPartition(ctx, id)
+	})
+}
+
+func (v *view) explainWorker(name string) answer[admin.WorkerExplanation] {
+	return explain(v, "coordctl explain worker "+name, nil, func(ctx context.Context, c *admin.Client) (admin.WorkerExplanation, error) {
+		return c.ExplainWorker(ctx, name)
 	})
 }
 

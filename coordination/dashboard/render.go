@@ -50,7 +50,7 @@ type frame struct {
 	page
 	At      address
 	Content template.HTML
-	Recent  []decision
+	Recent  []*model.Event
 	// Root leads up to the dashboard from a path that is none of its own.
 	Root            string
 	Server, Version string

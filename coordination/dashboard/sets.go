@@ -194,6 +194,7 @@ func replicaIs(r *census.Replica) string {
 
 type partitionDetail struct {
 	*census.Partition
+	Why answer[model.PartitionExplanation]
 }
 
 func partitionPage(v *view, at address) (page, error) {
@@ -202,6 +203,6 @@ func partitionPage(v *view, at address) (page, error) {
 	if s == nil || s.Partition(at.Get("name")) == nil {
 		return p, missing("partition", name)
 	}
-	p.data = partitionDetail{Partition: s.Partition(at.Get("name"))}
+	p.data = partitionDetail{s.Partition(at.Get("name")), v.explainPartition(model.PartitionID{Set: s.Name, Partition: at.Get("name")})}
 	return p, nil
 }

@@ -25,10 +25,10 @@ const showcaseSpecs = `
 `
 
 const showcaseWork = `
-- {kind: Job, name: ingest, user: ana, queue: root.data.etl, policy: spread, groups: [{name: parse, count: 20, resources: {cpu: 2, memory: 2Gi}, params: {input: s3://logs/day-1}}, {name: publish, after: [parse]}]}
+- {kind: Job, name: ingest, user: ana, queue: root.data.etl, groups: [{name: parse, count: 20, resources: {cpu: 3, memory: 2Gi}, params: {input: s3://logs/day-1}}, {name: publish, after: [parse]}]}
 - {kind: Job, name: weekly, user: bo, queue: root.data.reports, groups: [{name: render, count: 12, resources: {cpu: 1, memory: 1Gi}}]}
 - {kind: Job, name: monthly, user: bo, queue: root.data.reports, groups: [{name: render, count: 16, resources: {cpu: 1, memory: 1Gi}}]}
-- {kind: Job, name: sweep, user: cy, queue: root.ml, policy: pack, groups: [{name: trial, count: 18, resources: {cpu: 4, memory: 4Gi}}]}
+- {kind: Job, name: sweep, user: cy, queue: root.ml, policy: spread, groups: [{name: trial, count: 18, resources: {cpu: 4, memory: 4Gi}}]}
 - {kind: Reservation, name: nightly, user: ana, queue: root.data, deadline: %s, order: sequence, stages: [
    {resources: {cpu: 1, memory: 2Gi}, count: 24, duration: 2h}, {resources: {cpu: 4, memory: 8Gi}, count: 10, gang: 10, duration: 1h}, {resources: {cpu: 1}, count: 8, duration: 1h}]}
 - {kind: Reservation, name: backfill, user: bo, queue: root.data, deadline: %s, stages: [{resources: {cpu: 2, memory: 2Gi}, count: 10, duration: 4h}]}

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -30,6 +31,8 @@ type site struct {
 	*httptest.Server
 	dashboard *Dashboard
 	t         *testing.T
+	// down has the server answer as a proxy would for a coordinator that has gone.
+	down atomic.Bool
 }
 
 // serve has the dashboard read the cluster through some client.
@@ -41,7 +44,13 @@ func serve(t *testing.T, cluster *coordtest.Cluster, through *clientv3.Client) *
 	require.Eventually(t, copied.Loaded, patience, time.Millisecond)
 	s := &site{Cluster: cluster, t: t, dashboard: New(Config{Name: "north", Keys: keys, Mirror: copied, Hosts: []string{"dashboard.test"}, Logger: cluster.Logger})}
 	t.Cleanup(s.dashboard.Close)
-	s.Server = httptest.NewServer(s.dashboard)
+	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.down.Load() {
+			http.Error(w, "no upstream", http.StatusBadGateway)
+		} else {
+			s.dashboard.ServeHTTP(w, r)
+		}
+	}))
 	t.Cleanup(s.Server.Close)
 	return s
 }

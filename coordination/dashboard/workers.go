@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/dashboard/internal/census"
 	"github.com/coordinator/coordinator/model"
 )
@@ -82,6 +83,8 @@ type workerDetail struct {
 	Limits      []limit
 	ReplicaRows sheet[*census.Replica]
 	TaskRows    sheet[*census.Task]
+	// Why is nil for a worker in full service.
+	Why *answer[admin.WorkerExplanation]
 }
 
 // A limit is one of a worker's, with how much of it is used.
@@ -95,10 +98,14 @@ func workerPage(v *view, at address) (page, error) {
 	if w == nil {
 		return p, missing("worker", at.Get("name"))
 	}
-	p.data = workerDetail{
+	detail := workerDetail{
 		gauge: scaleOf(v.Workers.All()).gauge(w), Limits: limitsOf(w),
 		ReplicaRows: paginate(at, "page", rowsPerPage, w.HeldReplicas()), TaskRows: paginate(at, "tasks", rowsPerPage, w.HeldTasks()),
 	}
+	if workerIs(w) != "live" {
+		detail.Why = new(v.explainWorker(w.Name))
+	}
+	p.data = detail
 	return p, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/coordination/dashboard"
 	"github.com/coordinator/coordinator/coordination/metrics"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/listen"
@@ -30,13 +31,14 @@ type view struct {
 
 // pages is all that a replica serves but the health checks. It listens before etcd is up.
 type pages struct {
-	ofCluster atomic.Pointer[http.ServeMux]
+	ofCluster atomic.Pointer[dashboard.Dashboard]
 }
 
-// open adds the pages that need etcd. The context ends as the replica stops.
-func (p *pages) open(_ context.Context, _ *view) {
-	routes := http.NewServeMux()
-	p.ofCluster.Store(routes)
+// open adds the pages that need etcd, until the context ends.
+func (p *pages) open(ctx context.Context, v *view, figures *metrics.Metrics, hosts []string) {
+	board := dashboard.New(dashboard.Config{Name: v.name, Keys: v.keys, Mirror: v.mirror, Storage: figures.Storage, Hosts: hosts, Logger: v.logger})
+	context.AfterFunc(ctx, board.Close)
+	p.ofCluster.Store(board)
 }
 
 func (p *pages) handler(figures *metrics.Metrics, profiles bool) http.Handler {

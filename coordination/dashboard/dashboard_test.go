@@ -1,0 +1,169 @@
+package dashboard
+
+import (
+	"crypto/tls"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/coordtest"
+	"github.com/coordinator/coordinator/coordination/leader"
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/coordination/worker"
+)
+
+func TestPagesSayWhatIsHappeningAndWhy(t *testing.T) {
+	t.Parallel()
+	s := showcase(t)
+	s.shows("", "1 thing needs attention", "Leader north · standing by: south", "search-index · 16 of 48 replicas unplaced", "zone-c 6 workers",
+		"93 ready 3 moving", "bo/monthly 16 waiting queue root.data.reports runs 1 job", "at most 44 of 64 cpu booked", "worker w-c6 joined")
+	s.shows("workers?by=disk&in=ssd", "2 workers", "w-a1 live", "w-b1 live")
+	s.shows("worker?name=w-c6", "Holds 5 replicas", "starting")
+	s.shows("set?name=orders&health=moving", "all 96 ready 93 moving 3", "→ w-c6", "each waits for a turn within maxMoving (3)", "schema = v2")
+	s.shows("partition?set=search-index&name=7", "short", "it should have 3", "0 could take a replica")
+	s.shows("jobs?state=partial", "cy/sweep partial root.ml 12 running, 6 waiting limit: queue root.ml has a max of 48 cpu")
+	s.shows("job?name=cy/sweep", "number 1 of 1 in line", "trial/11")
+	s.shows("queues?resource=cpu", "ml 48 / 48 72 2 48 cpu 1 0", "reports 12 / 12 28")
+	s.shows("queue?name=root.data.reports", "at most 1 running job", "bo/weekly running")
+	s.shows("reservations?booked=memory", "of 256Gi memory booked", "ana/nightly accepted")
+	s.shows("reservation?name=bo/backfill", "10 tasks of 2 cpu, 2Gi memory, for 4h")
+	s.shows("decisions?kind=queue&q=ML", "queue root.ml was applied")
+	s.shows("search?q=orders/7", "Partitions orders/7")
+	s.shows("search?q=disk=SSD", "Workers w-a1", "w-b1")
+
+	for _, path := range tour {
+		for _, nonsense := range []string{"page=-1&tasks=9&groups=x&queues=99999999999", "from=90&to=3&load=77&in=%00&by=%ff", "state=?&health=?&kind=?&span=?&booked=?&pool=?&resource=?&order=?"} {
+			status, _ := s.get(path + map[bool]string{true: "&", false: "?"}[strings.Contains(path, "?")] + nonsense)
+			require.Equal(t, http.StatusOK, status, "%s with %s", path, nonsense)
+		}
+		if kind, _, _ := strings.Cut(path, "?"); strings.Contains(path, "name=") {
+			status, _ := s.get(kind + "?name=nobody")
+			require.Equal(t, http.StatusNotFound, status, kind)
+		}
+	}
+}
+
+func TestWhatNeedsAttention(t *testing.T) {
+	t.Parallel()
+	cluster := coordtest.StartEtcd(t)
+	s := serve(t, cluster, cluster.Client)
+	s.shows("", "No leader", "No workers.")
+	s.StartCoordinator(leader.Config{Name: "north"})
+	s.shows("", "Healthy Leader north · no standby · settled")
+
+	s.Apply("{kind: PartitionSet, name: orders, partitions: 4, grace: 1h}")
+	s.shows("", "orders · 4 partitions without a primary")
+	stop := s.StartWorkerWith(worker.Config{Name: "w1", HandoverTimeout: 1}, hold)
+	s.shows("", "Healthy", "4 ready")
+	stop()
+	s.shows("", "w1 · has gone; its replicas are kept for it", "4 down")
+	s.shows("worker?name=w1", "awaited", "parked")
+
+	_, err := s.Admin.Pause(t.Context())
+	require.NoError(t, err)
+	s.put(records.Under("").Named(records.SetSpec, "damaged"), "{")
+	s.shows("", "Paused", "specs/sets/damaged")
+	s.shows("set?name=damaged", "Cannot be used")
+
+	newer := records.Under("").Named(records.SetStatus, "orders")
+	s.put(newer, `{"format": 99}`)
+	s.shows("", "Cannot show the cluster", newer)
+	_, err = s.Cluster.Client.Delete(t.Context(), newer)
+	require.NoError(t, err)
+	s.shows("", "Workers by zone")
+}
+
+func (s *site) put(key, value string, options ...clientv3.OpOption) {
+	_, err := s.Cluster.Client.Put(s.t.Context(), key, value, options...)
+	require.NoError(s.t, err)
+}
+
+func TestALargeClusterIsSummarised(t *testing.T) {
+	t.Parallel()
+	cluster := coordtest.StartEtcd(t)
+	s := serve(t, cluster, cluster.Client)
+	lease, err := cluster.Client.Grant(t.Context(), 600)
+	require.NoError(t, err)
+	for i := range 250 {
+		s.put(records.Under("").Named(records.Registration, fmt.Sprint("w", i)), fmt.Sprintf(`{"format": 1, "name": "w%d", "labels": {"zone": "z%d"}}`, i, i%2),
+			clientv3.WithLease(lease.ID))
+	}
+	s.Apply("{kind: PartitionSet, name: wide, partitions: 20000}")
+	s.shows("", "z1 125 workers 0 mean load", "20,000 partitions × 1 · 200 to a square")
+	s.shows("workers?in=z1&page=2", "41 to 80 of 125", "w81 live")
+	s.shows("set?name=wide&from=400&to=420", "20 partitions from number 400", "419 down")
+	for _, path := range []string{"", "workers", "sets", "set?name=wide", "search?q=w"} {
+		_, body := s.get(path)
+		require.Less(t, len(body), 200_000, path)
+	}
+}
+
+func TestNothingIsKeptUntilSomeoneLooks(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	require.Nil(t, s.dashboard.view)
+	s.shows("", "Healthy")
+
+	d, built := s.dashboard, 0
+	d.Close()
+	require.Nil(t, d.view)
+	counting := func(*view, address) (page, error) {
+		built++
+		return page{template: "search", data: results{}}, nil
+	}
+	d.respond(t.Context(), link("search"), counting)
+	d.worked = patience // as if that had been slow
+	for range 100 {
+		d.respond(t.Context(), link("search"), counting)
+	}
+	require.Equal(t, 1, built, "all who ask share a page until the rest is over")
+}
+
+func TestOtherSitesCannotReadIt(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	ask := func(method, host string, change func(*http.Request)) *httptest.ResponseRecorder {
+		request, answer := httptest.NewRequestWithContext(t.Context(), method, "/queues", nil), httptest.NewRecorder()
+		request.Host = host
+		change(request)
+		s.dashboard.ServeHTTP(answer, request)
+		require.Contains(t, answer.Header().Get("Content-Security-Policy"), "default-src 'none'")
+		return answer
+	}
+	plain := func(*http.Request) {}
+	for _, host := range []string{"127.0.0.1:8080", "localhost:9000", "localhost", "LOCALHOST.:1", "[::1]:8080", "192.0.2.1", "dashboard.test:443"} {
+		require.Equal(t, http.StatusOK, ask("GET", host, plain).Code, host)
+	}
+	for _, host := range []string{"rebound.test:8080", "localhost.rebound.test", "127.0.0.1.rebound.test", "x.dashboard.test", ""} {
+		answer := ask("GET", host, plain)
+		require.Equal(t, http.StatusForbidden, answer.Code, host)
+		require.Contains(t, answer.Body.String(), "--http-host")
+	}
+	require.Equal(t, http.StatusOK, ask("GET", "any.test", func(r *http.Request) { r.TLS = &tls.ConnectionState{} }).Code)
+	for destination, status := range map[string]int{"document": http.StatusOK, "iframe": http.StatusForbidden, "empty": http.StatusForbidden} {
+		require.Equal(t, status, ask("GET", "localhost", func(r *http.Request) {
+			r.Header.Set("Sec-Fetch-Site", "cross-site")
+			r.Header.Set("Sec-Fetch-Dest", destination)
+		}).Code, destination)
+	}
+	for _, method := range []string{"POST", "PUT", "DELETE", "OPTIONS"} {
+		require.Equal(t, http.StatusMethodNotAllowed, ask(method, "localhost", plain).Code, method)
+	}
+}
+
+func TestNoScriptWritesMarkup(t *testing.T) {
+	scripts, err := fs.Glob(files, "static/*.js")
+	require.NoError(t, err)
+	require.NotEmpty(t, scripts)
+	for _, name := range scripts {
+		script, err := files.ReadFile(name)
+		require.NoError(t, err)
+		require.NotRegexp(t, `(inner|outer|Adjacent)HTML|document\.write`, string(script), name)
+	}
+}
