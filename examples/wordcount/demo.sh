@@ -1,5 +1,6 @@
-#!/bin/sh
-# Spreads files over workers, adds a worker, kills one, and runs a job. Needs coordinator and coordctl on the PATH.
+#!/usr/bin/env bash
+# Spreads files over workers, adds a worker, kills one, and runs jobs in queues, one on a reservation.
+# On a terminal it waits for the dashboard to be opened. Needs coordinator and coordctl on the PATH.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
@@ -18,11 +19,17 @@ finish() {
 trap finish EXIT
 trap 'exit 1' INT TERM
 
-port=$((20000 + $$ % 5000 * 2))
+port=$((20000 + $$ % 4000 * 3))
+page=127.0.0.1:$((port + 2))
 export COORD_ENDPOINTS="http://127.0.0.1:$port" COORD_PREFIX=/demo/
 
+# Waits for Enter, or for some seconds, if a person is there.
+linger() {
+	if [ -t 0 ] && [ -t 1 ]; then read -r -t "$1" -p "$2" || echo; fi
+}
+
 start_worker() {
-	coordctl worker --name "$1" --ttl 2s --wait-ready --follow-roles -- "$here/count.sh" "$here/texts" "$work/counts" 2>"$work/$1.log" &
+	coordctl worker --name "$1" --label zone="$2" --ttl 2s --wait-ready --follow-roles -- "$here/count.sh" "$here/texts" "$work/counts" 2>"$work/$1.log" &
 	pids="$! $pids"
 	coordctl wait worker "$1" --timeout 1m >/dev/null
 }
@@ -39,18 +46,21 @@ show() {
 	: >"$work/counts/.starts"
 }
 
-echo "== A coordinator and three workers; one partition for each file, with two replicas"
 mkdir "$work/counts"
-coordinator --data-dir "$work/data" --listen-client-urls "$COORD_ENDPOINTS" --listen-peer-urls "http://127.0.0.1:$((port + 1))" 2>"$work/coordinator.log" &
+coordinator --name demo --http "$page" --data-dir "$work/data" --listen-client-urls "$COORD_ENDPOINTS" --listen-peer-urls "http://127.0.0.1:$((port + 1))" 2>"$work/coordinator.log" &
 pids=$!
 until grep -qs leading "$work/coordinator.log"; do
 	kill -0 "$pids" # it has exited if the ports are taken
 	sleep 0.05
 done
-start_worker w1
+echo "The dashboard is at http://$page/"
+linger 30 "Open it to watch, and press Enter; or wait 30 s. "
+
+printf '\n== Three workers; one partition for each file, with two replicas\n'
+start_worker w1 a
 doomed=$!
-start_worker w2
-start_worker w3
+start_worker w2 b
+start_worker w3 a
 {
 	printf 'kind: PartitionSet\nname: texts\nreplicas: 2\npartitions:\n'
 	for file in "$here"/texts/*; do echo "  - $(basename "$file")"; done
@@ -58,7 +68,7 @@ start_worker w3
 show Started
 
 printf '\n== A fourth worker joins, and takes its share\n'
-start_worker w4
+start_worker w4 b
 show Moves
 
 printf '\n== w1 is killed; when its lease expires, standbys take over and its replicas are made again\n'
@@ -71,17 +81,49 @@ show Moves
 printf '\n== What the primaries have published\n'
 cat "$work"/counts/*
 
-printf '\n== A job: three tasks count a third of the files each, two at a time, and then one adds up\n'
+printf '\n== Two queues share a worker for jobs, and one of them takes a reservation\n'
 mkdir "$work/totals"
-coordctl worker --name batch --pool batch --capacity cpu=2 -- "$here/total.sh" "$here/texts" "$work/totals" 2>"$work/batch.log" &
+coordctl worker --name batch --label zone=c --capacity cpu=4 --accept-set none --handover-timeout 100ms \
+	-- "$here/total.sh" "$here/texts" "$work/totals" 2>"$work/batch.log" &
 pids="$! $pids"
+coordctl wait worker batch --timeout 1m >/dev/null
+deadline=$(date -u -d '+3 hours' +%FT%TZ 2>/dev/null || date -u -v+3H +%FT%TZ) # GNU's date, or BSD's
+coordctl apply -f - <<END
+- {kind: Queue, name: root.reports, weight: 2, reservable: {capacity: {cpu: 4}}}
+- {kind: Queue, name: root.indexing, max: {cpu: 2}}
+- kind: Reservation
+  name: totals
+  user: demo
+  queue: root.reports
+  deadline: $deadline
+  order: sequence
+  stages:
+    - {resources: {cpu: 1}, count: 3, duration: 1h}
+    - {resources: {cpu: 1}, duration: 30m}
+END
+coordctl get reservations
+
+printf '\n== A job that names the reservation: three tasks count a third of the files each, and then one adds up\n'
 coordctl apply -f - <<END
 kind: Job
 name: total
 user: demo
+reservation: totals
 groups:
-  - {name: count, count: 3, pools: [batch], resources: {cpu: 1}}
-  - {name: sum, pools: [batch], after: [count]}
+  - {name: count, count: 3, resources: {cpu: 1}, stage: 0}
+  - {name: sum, resources: {cpu: 1}, stage: 1, after: [count]}
 END
 coordctl wait job demo/total --timeout 1m
 cat "$work/totals/total"
+
+printf '\n== A job that asks for more than its queue may have is told why it waits\n'
+coordctl apply -f - <<END
+{kind: Job, name: index, user: demo, queue: root.indexing, longRunning: true, groups: [{name: index, count: 3, resources: {cpu: 1}}]}
+END
+coordctl wait --timeout 1m >/dev/null
+coordctl get jobs
+echo
+coordctl get queues
+
+printf '\nThe dashboard is at http://%s/ until the demo ends.\n' "$page"
+linger 600 "Press Enter to end it; or it ends in 10 minutes. "

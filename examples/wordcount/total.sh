@@ -14,4 +14,7 @@ count)
 sum)
 	awk '{ words += $1 } END { print words, "words in all" }' "$results"/part-* >"$results/total"
 	;;
+index) # stands for a service
+	exec sleep 86400
+	;;
 esac
