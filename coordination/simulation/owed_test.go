@@ -74,3 +74,20 @@ func TestTaskKeepsItsCoverAcrossAFailoverThoughAHigherPriorityRuns(t *testing.T)
 		require.Zero(t, c.jobStatus(t, "urgent").Draw.Tasks)
 	})
 }
+
+func TestTaskTakesNoSecondSeatThatAnotherNeeds(t *testing.T) {
+	scenario(t, func(c *cluster) {
+		c.addWorker("w", 4)
+		c.runFor(ttl)
+		c.reserve("r", model.Stage{Resources: memory(2), Duration: model.Duration(ages)},
+			model.Stage{Resources: memory(2), Duration: model.Duration(ages + 30*time.Second)})
+		c.runFor(10 * time.Second)
+		c.applyJob(model.Job{Name: "j", Reservation: "r", Groups: []model.Group{group(1, 2)}})
+		c.settle(time.Hour)
+		c.applyJob(model.Job{Name: "borrower", Groups: []model.Group{group(1, 2)}})
+		c.settle(time.Hour)
+		c.applyJob(model.Job{Name: "j", Reservation: "r", Groups: []model.Group{group(2, 2)}})
+		c.settle(time.Hour)
+		require.Equal(t, 2, c.jobStatus(t, "j").Draw.Tasks)
+	})
+}

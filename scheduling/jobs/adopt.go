@@ -111,8 +111,9 @@ func (b *Book) appendExposed(tasks []*task, h *hold, g *group) []*task {
 	return tasks
 }
 
+// isExposed leaves a covered task out of a booking that is under way. It would keep from another task a seat that it does not need yet.
 func (b *Book) isExposed(t *task, h *hold) bool {
-	return t.safeUntil().Add(startSlack).Before(b.expectedEnd(t, h))
+	return (t.draw == nil || !h.isUnderWay(b.now)) && t.safeUntil().Add(startSlack).Before(b.expectedEnd(t, h))
 }
 
 // seatRunning gives tasks the booking's seats where they are, and returns those that it could not.
