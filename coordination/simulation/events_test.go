@@ -3,6 +3,7 @@ package simulation_test
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,22 +19,23 @@ import (
 type audit struct {
 	stored map[string]mirror.Record
 	events []model.Event
-	// untold counts what has landed and had no event yet: new replicas by set, and the starts and ends of jobs.
+	// untold counts what has landed and had no event yet: new replicas, and the starts and ends of jobs.
 	untold map[model.Action]int
+	// changed is the last revision that wrote more than any new leader does.
+	changed int64
 }
 
+var ofTakeover = []records.Kind{records.Candidate, records.Epoch, records.LastToken, records.ClusterStatus, records.EventPage}
+
 // checkEvents requires that events are numbered without gaps, never change, and tell only of what has landed, once.
-// In a rest, a new leader may tell only of its election, and of what it starts.
+// A new leader that changes nothing may tell only of its election.
 func checkEvents(history promise.History) error {
 	a := audit{stored: map[string]mirror.Record{}, untold: map[model.Action]int{}}
 	for _, commit := range history.Commits {
-		if commit.Foreign {
-			if a.isSpoilt(commit) {
-				return nil
-			}
-			continue
-		}
 		for _, change := range commit.Changes {
+			if !slices.Contains(ofTakeover, keys.Parse(change.Key).Kind) {
+				a.changed = commit.Revision
+			}
 			a.count(change)
 			mirror.Apply(a.stored, change)
 		}
@@ -41,27 +43,16 @@ func checkEvents(history promise.History) error {
 		if err := a.read(keys.EventsIn(commit.Changes)); err != nil {
 			return fmt.Errorf("events: revision %d: %w", commit.Revision, err)
 		}
-		for _, rest := range history.Rests {
-			for _, e := range a.events[told:] {
-				if rest.From.Revision < commit.Revision && commit.Revision <= rest.To.Revision && !mayFollowFailover[e.Action] {
-					return fmt.Errorf("events: during the rest from %d: %s", rest.From.Revision, e.Message)
-				}
+		idle := slices.ContainsFunc(history.Rests, func(rest promise.Rest) bool {
+			return a.changed <= rest.From.Revision && rest.From.Revision < commit.Revision && commit.Revision <= rest.To.Revision
+		})
+		for _, e := range a.events[told:] {
+			if idle && e.Action != model.ActionElected {
+				return fmt.Errorf("events: revision %d: nothing has changed during the rest: %s", commit.Revision, e.Message)
 			}
 		}
 	}
 	return nil
-}
-
-var mayFollowFailover = map[model.Action]bool{model.ActionElected: true}
-
-// isSpoilt is for garbage in a record that the audit, or a new leader's idea of what has been told, rests on.
-func (*audit) isSpoilt(commit promise.Commit) bool {
-	for _, change := range commit.Changes {
-		if kind := keys.Parse(change.Key).Kind; kind == records.EventPage || kind == records.JobStatus {
-			return true
-		}
-	}
-	return false
 }
 
 func (a *audit) count(change mirror.Record) {
