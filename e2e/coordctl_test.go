@@ -148,8 +148,9 @@ func TestLivePlanChangesNothing(t *testing.T) {
 	startWorkers(c, 1)
 	c.Apply("s", 10, 1)
 	before := c.Settle(1)
-	require.Contains(t, c.Run("", "plan"), "Moves:   0")
-	require.Contains(t, c.Run("{kind: Worker, name: more}", "plan", "-f", "-"), "Moves:   5")
+	require.Regexp(t, `\nreplicas +0 +0 +0 +0\n`, c.Run("", "plan"))
+	require.Regexp(t, `\nreplicas +5 +0 +0 +0\n`, c.Run("{kind: Worker, name: more}", "plan", "-f", "-"))
+	require.Regexp(t, `(?s)\nreplicas +0 +0 +10 +10\n.*Wiped: +10 partitions`, c.Run("", "plan", "--without", "w0"))
 	require.Equal(t, before, c.Settle(1))
 }
 
@@ -178,6 +179,7 @@ func TestWrongUsageExitsWith2(t *testing.T) {
 		"apply -f -":                     "Worker cannot be used here",
 		"delete worker w":                "cannot be deleted",
 		"wait --timeout soon":            "invalid value",
+		"plan --without =a":              "is neither a worker's name nor LABEL=VALUE",
 		"plan --offline":                 "add -f FILE",
 		"drain":                          "usage: coordctl drain WORKER",
 		"cordon a/b":                     "WORKER",

@@ -29,7 +29,7 @@ func TestJobCommandsSayWhatTheyDid(t *testing.T) {
 		{"", "wait job ana/bad", 1, "job ana/bad failed; .*exited with status 1"},
 		{"", "wait job ana/bad -o json", 1, `^{"name":"bad","user":"ana",.*"state":"failed"`},
 		{jobs, "apply -f -", 0, "^job ana/etl unchanged; it has ended as succeeded, and runs again only with 'coordctl rerun ana/etl'\n"},
-		{jobs, "plan -f -", 0, "(?s)ana/etl [^\n]*has ended as succeeded.*bo/bad +root.default +0 +1 .*infeasible"},
+		{jobs, "plan --full -f -", 0, "(?s)ana/etl [^\n]*has ended as succeeded.*bo/bad +root.default +0 +1 .*infeasible"},
 		{"", "cancel etl", 0, "already succeeded; it stays as it ended"},
 		{"", "scale etl g 3", 0, "job ana/etl scaled; it has ended"},
 		{"", "rerun job etl", 0, "job ana/etl resubmitted"},
@@ -40,7 +40,7 @@ func TestJobCommandsSayWhatTheyDid(t *testing.T) {
 		{"", "get assignments web", 0, "^JOB .*\nana/web +g +0 +w .* ready\nana/web +g +1 +w .* ready\n$"},
 		{"", "get jobs", 0, "^USER .*\nana +bad +root.default +failed .*\nana +web .* running .*\nbo +bad .* waiting .*\nana +etl .* succeeded +0 +3/3 .*\n$"},
 		{"", "get pools", 0, "default +1 +- +yes"},
-		{"", "explain job web", 0, "(?s)Reason: +infeasible.*\ng +3 +2 +2 running, 1 waiting\n.*IN RACK.*1 in all\n$"},
+		{"", "explain job web", 0, "(?s)Reason: +infeasible.*\ng +3 +2 +2 running, 1 waiting\n.*IN RACK.*1 in all\n\nLATELY"},
 		{"", "status", 0, "(?s)Jobs: +2\n.*Waiting: +job bo/bad: .*gpu"},
 		{"", "drain w --deadline never --detach", 0, "^worker w draining"},
 		{"", "wait job web", 0, "stays on draining worker w until another has room"},
@@ -66,7 +66,7 @@ func TestPlanOfflineGivesJobsToTheCallerInFileOrder(t *testing.T) {
 	var plan scheduling.Plan
 	require.NoError(t, json.Unmarshal([]byte(result.Stdout), &plan))
 	require.Equal(t, 1, plan.Moves)
-	require.Equal(t, scheduling.JobPlan{Name: "old", User: "ana", Queue: model.DefaultQueue, Placed: 2}, plan.Jobs[0])
+	require.Equal(t, scheduling.JobPlan{Name: "old", User: "ana", Queue: model.DefaultQueue, Placed: 2, Tasks: model.Change{Move: 1, Start: 1}}, plan.Jobs[0])
 	require.Equal(t, model.Infeasible, plan.Jobs[1].Cause)
 	require.Equal(t, 2, plan.Jobs[1].Waiting)
 }

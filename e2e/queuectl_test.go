@@ -60,7 +60,7 @@ $`},
 		{jobIn("root.wbe"), "apply -f -", 2, `^coordctl: standard input:6: queue: there is no queue "root.wbe"; did you mean "root.web"\?\n$`},
 		{jobIn("root.wbe"), "plan -f -", 2, `standard input:6: queue: there is no queue "root.wbe"; did you mean "root.web"`},
 		{jobIn("root.web"), "apply -f -", 2, "standard input:5: priority: 9 is above the maxPriority"},
-		{jobIn("root.web"), "plan -f -", 0, "ana/new +root.web +0 +1 .*limit: .*maxPriority"},
+		{jobIn("root.web"), "plan -f -", 0, "ana/new +0 +0 +0 +1 .*limit: .*maxPriority"},
 		{"", "move job next root.data.ml", 1, "ana is not among the users of queue root.data.ml"},
 		{"", "move job next root.web", 0, "^job ana/next moved to root.web\n$"},
 		{"", "move next root.web", 0, "^job ana/next already in root.web\n$"},
@@ -102,7 +102,7 @@ func TestExplainQueueSaysWhenItWillPreempt(t *testing.T) {
 	runSteps(t, c, []ctlStep{
 		{"{kind: Job, name: hog, " + tasks + "}", "apply -f -", 0, "created"},
 		{"", "wait worker w", 0, "settled"},
-		{starved, "plan -f -", 0, "(?s)\nana/hog +root.default +1 +1 +0 +1 .*\n├─ root.a +cpu=1 +cpu=1 +1 +0\n.*Preempted: +1\n"},
+		{starved, "plan --full -f -", 0, "(?s)\nana/hog +root.default +1 +1 +0 +1 .*\n├─ root.a +cpu=1 +cpu=1 +1 +0\n.*Preempted: +1 task\n"},
 		{starved, "apply -f -", 0, "created"},
 	})
 	var e admin.QueueExplanation

@@ -89,6 +89,11 @@ type Task struct {
 	Devices Devices `json:"devices,omitempty"`
 }
 
+// TaskID names the task.
+func (t *Task) TaskID() TaskID {
+	return TaskID{GroupID{JobID{User: t.User, Name: t.Job}, t.Group}, t.Index}
+}
+
 // MarshalJSON leaves out a task's replica number.
 func (a Assignment) MarshalJSON() ([]byte, error) {
 	type fields Assignment

@@ -10,6 +10,8 @@ type Explanation struct {
 	Findings []Finding `json:"findings"`
 	// More counts the findings that were left out.
 	More int `json:"more"`
+	// Events are the last few in the history that name it, oldest first.
+	Events []Event `json:"events"`
 }
 
 // A JobExplanation says what a job waits for, and what has gone wrong in it.
@@ -24,6 +26,8 @@ type JobExplanation struct {
 	Findings []Finding `json:"findings"`
 	// More counts the findings that were left out.
 	More int `json:"more"`
+	// Events are the last few in the history that name it, oldest first.
+	Events []Event `json:"events"`
 }
 
 // A Placement is an assignment, with what speaks for its worker.
@@ -42,8 +46,10 @@ type PartitionExplanation struct {
 	Wanted   int         `json:"wanted"`
 	Pin      string      `json:"pin,omitempty"`
 	Replicas []Placement `json:"replicas"`
-	Census   Census      `json:"census"`
-	Findings []Finding   `json:"findings"`
+	// LastMove is nil if each replica, and the primary's role, is where it was first placed.
+	LastMove *LastMove `json:"lastMove,omitempty"`
+	Census   Census    `json:"census"`
+	Findings []Finding `json:"findings"`
 }
 
 // A TaskExplanation says where a task is and why, where else it could be, and what it waits for.
@@ -70,6 +76,8 @@ type WorkerExplanation struct {
 	Findings []Finding `json:"findings"`
 	// More counts the findings that were left out.
 	More int `json:"more"`
+	// Events are the last few in the history that name it, oldest first.
+	Events []Event `json:"events"`
 }
 
 // A SetOnWorker counts a worker's replicas of one set.

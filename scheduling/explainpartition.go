@@ -24,6 +24,9 @@ func (p *Planner) ExplainPartition(id model.PartitionID, now time.Time) (model.P
 	if part.index != notInSpec {
 		e.Wanted, e.Pin, e.Census = part.replicas(), p.pinOf(part), model.CensusOf(p.objections(part.set, part))
 	}
+	if move, moved := p.LastMove(id); moved {
+		e.LastMove = &move
+	}
 	for _, a := range p.appendAssignments(nil, part) {
 		e.Replicas = append(e.Replicas, model.Placement{Assignment: a, Since: a.Token.Time(), Why: p.whyHere(part, p.workers[a.Worker])})
 	}

@@ -12,7 +12,7 @@ import (
 func TestPlanOfJobsKeepsRunningTasksAndCountsMoves(t *testing.T) {
 	const jobs = `{kind: Job, name: j, user: ana, groups: [{name: g, count: 5, resources: {cpu: 1}}, {name: last, after: [g]}]}`
 	before := planOf(t, empty, `{kind: Worker, name: w, count: 3, capacity: {cpu: 2}}`, jobs)
-	require.Equal(t, []scheduling.JobPlan{{Name: "j", User: "ana", Queue: model.DefaultQueue, Placed: 5, Later: 1}}, before.Jobs)
+	require.Equal(t, []scheduling.JobPlan{{Name: "j", User: "ana", Queue: model.DefaultQueue, Placed: 5, Later: 1, Tasks: model.Change{Start: 5}}}, before.Jobs)
 
 	after := planOf(t, before, `{kind: Worker, name: w-1, capacity: {cpu: 2}}`, `{kind: Worker, name: w-2, capacity: {cpu: 2}}`, jobs)
 	require.Equal(t, 1, after.Moves)

@@ -15,13 +15,17 @@ func PlanOffline(cluster Proposal, running []model.Assignment, at time.Time, sea
 	p := New()
 	p.Suppose(cluster)
 	takeover := p.TakeOver()
-	if err := cmp.Or(p.restoreReplicas(takeover, running), restoreTasks(takeover, cluster.Jobs, running)); err != nil {
+	tasks, err := restoreTasks(takeover, cluster.Jobs, running)
+	if err := cmp.Or(p.restoreReplicas(takeover, running), err); err != nil {
 		return Plan{}, err
 	}
-	return p.Plan(at, search)
+	before := p.baselineOf(nil)
+	before.tasks = tasks
+	return p.whatIf(before, Proposal{Without: cluster.Without, Brief: cluster.Brief}, at, search)
 }
 
-func restoreTasks(takeover *Takeover, specs []model.Job, running []model.Assignment) error {
+// restoreTasks returns the worker of each.
+func restoreTasks(takeover *Takeover, specs []model.Job, running []model.Assignment) (map[model.TaskID]string, error) {
 	owners := map[string][]string{}
 	for i := range specs {
 		owners[specs[i].Name] = append(owners[specs[i].Name], specs[i].User)
@@ -31,12 +35,12 @@ func restoreTasks(takeover *Takeover, specs []model.Job, running []model.Assignm
 		if a.Task == nil || len(owners[a.Job]) == 0 {
 			continue
 		} else if a.User == "" && len(owners[a.Job]) > 1 {
-			return &ConflictError{i, fmt.Sprintf("users %q have a job %q; say whose this is", owners[a.Job], a.Job)}
+			return nil, &ConflictError{i, fmt.Sprintf("users %q have a job %q; say whose this is", owners[a.Job], a.Job)}
 		}
 		group := model.GroupID{JobID: model.JobID{User: cmp.Or(a.User, owners[a.Job][0]), Name: a.Job}, Group: a.Group}
 		grant := model.TaskGrant{TaskTerms: model.TaskTerms{Work: &model.Work{GroupID: group}, Slot: a.Slot}, Index: a.Index, Devices: a.Devices}
 		if other, twice := workers[grant.ID()]; twice {
-			return &ConflictError{i, fmt.Sprintf("task %v is on worker %q already", grant.ID(), other)}
+			return nil, &ConflictError{i, fmt.Sprintf("task %v is on worker %q already", grant.ID(), other)}
 		}
 		workers[grant.ID()], pages[a.Worker] = a.Worker, append(pages[a.Worker], grant)
 	}
@@ -45,7 +49,7 @@ func restoreTasks(takeover *Takeover, specs []model.Job, running []model.Assignm
 		slices.SortStableFunc(pages[name], func(x, y model.TaskGrant) int { return cmp.Or(len(y.Devices)-len(x.Devices), y.Slot-x.Slot) })
 		takeover.Jobs.Page(model.TaskPage{PageID: model.PageID{Worker: name}, Grants: pages[name]})
 	}
-	return nil
+	return workers, nil
 }
 
 func (p *Planner) restoreReplicas(takeover *Takeover, running []model.Assignment) error {
@@ -61,9 +65,11 @@ func (p *Planner) restoreReplicas(takeover *Takeover, running []model.Assignment
 		if pages[a.Worker] == nil {
 			pages[a.Worker] = &model.Page{PageID: model.PageID{Worker: a.Worker}}
 		}
-		pages[a.Worker].Grants = append(pages[a.Worker].Grants, model.Grant{
-			Terms: model.Terms{Set: a.Set, Replica: numbers[i], Role: a.Role}, Partition: a.Partition,
-		})
+		grant := model.Grant{Terms: model.Terms{Set: a.Set, Replica: numbers[i], Role: a.Role}, Partition: a.Partition}
+		if part := p.find(grant.ID()); part != nil {
+			grant.Params = part.params() // an assignment does not say, and is not to seem out of date
+		}
+		pages[a.Worker].Grants = append(pages[a.Worker].Grants, grant)
 	}
 	for _, name := range slices.Sorted(maps.Keys(pages)) {
 		if takeover.Page(*pages[name]) {

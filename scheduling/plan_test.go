@@ -63,7 +63,7 @@ func TestB3TooFewWorkers(t *testing.T) {
 	three := plan(t, names("w", 3), two, s)
 	require.Len(t, three.Assignments, 12)
 	require.Zero(t, three.Moves)
-	require.Equal(t, []scheduling.SetPlan{{Name: "s"}}, three.PartitionSets)
+	require.Equal(t, []scheduling.SetPlan{{Name: "s"}}, withoutChanges(three.PartitionSets))
 }
 
 func TestB4PartitionsComeAndGo(t *testing.T) {
@@ -72,7 +72,9 @@ func TestB4PartitionsComeAndGo(t *testing.T) {
 	twelve := plan(t, workers, eight, set("s", 12, 1))
 	require.Len(t, twelve.Assignments, 12)
 	require.Subset(t, twelve.Assignments, eight.Assignments)
-	require.Equal(t, eight, plan(t, workers, twelve, set("s", 8, 1)))
+	again := plan(t, workers, twelve, set("s", 8, 1))
+	require.Equal(t, eight.Assignments, again.Assignments)
+	require.Equal(t, model.Change{Stop: 4}, again.Changes.Replicas)
 }
 
 func TestB5ManyTinySets(t *testing.T) {
@@ -95,7 +97,9 @@ func TestB7PrimariesAreEvenAcrossSets(t *testing.T) {
 func TestB14SettledClusterStaysPut(t *testing.T) {
 	workers, sets := names("w", 7), append(manySets(5, 3, 2), set("big", 50, 3), set("single", 9, 1))
 	settled := plan(t, workers, empty, sets...)
-	require.Equal(t, settled, plan(t, workers, settled, sets...))
+	again := plan(t, workers, settled, sets...)
+	require.Equal(t, settled.Assignments, again.Assignments)
+	require.Zero(t, again.Changes.ReplicaChanges)
 
 	reversed := scheduling.Plan{Assignments: slices.Clone(settled.Assignments)}
 	slices.Reverse(workers)
@@ -157,4 +161,11 @@ func ExamplePlanOffline() {
 	// Output:
 	// 4 placed
 	// 2 of 6 replicas unplaced: a partition of 3 replicas needs as many workers, and the cluster has 2
+}
+
+func withoutChanges(sets []scheduling.SetPlan) []scheduling.SetPlan {
+	for i := range sets {
+		sets[i].ReplicaChanges = scheduling.ReplicaChanges{}
+	}
+	return sets
 }

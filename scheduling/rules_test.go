@@ -63,7 +63,8 @@ func TestB11PrimariesComeFirstWhenRoomIsShort(t *testing.T) {
 	got := planOf(t, full, "{kind: Worker, name: w, count: 2, maxReplicas: 4}", s)
 	require.Len(t, got.Assignments, 8)
 	require.Equal(t, []int{3, 3}, loads(got.Assignments, isPrimary))
-	require.Equal(t, scheduling.SetPlan{Name: "s", Unplaced: 4, Reason: "4 of 12 replicas unplaced: 0 of 2 workers can take one: 2 at maxReplicas"}, got.PartitionSets[0])
+	require.Equal(t, scheduling.SetPlan{Name: "s", Unplaced: 4, Reason: "4 of 12 replicas unplaced: 0 of 2 workers can take one: 2 at maxReplicas"},
+		withoutChanges(got.PartitionSets)[0])
 }
 
 func TestB13SuccessorTakesAllThatADrainedWorkerHad(t *testing.T) {
@@ -103,7 +104,7 @@ func TestStandbysMakeWayForAnotherSetsPrimaries(t *testing.T) {
 	got := planOf(t, planOf(t, empty, workers, big), workers, big, "{kind: PartitionSet, name: small, partitions: 3, resources: {memory: 1Gi}}")
 	require.Equal(t, []scheduling.SetPlan{
 		{Name: "big", Unplaced: 1, Reason: "1 of 4 replicas unplaced: 0 of 2 workers can take one: 2 with less than 4Gi memory free"}, {Name: "small"},
-	}, got.PartitionSets)
+	}, withoutChanges(got.PartitionSets))
 }
 
 func TestOfEqualMovesTheSmallestAreMade(t *testing.T) {

@@ -121,3 +121,8 @@ func someOf(names []string) string {
 	}
 	return text
 }
+
+var latelyTable = table[model.Event]{
+	header: []string{"LATELY", "WHAT HAPPENED"},
+	row:    func(e model.Event) []string { return []string{localTime(e.Time), e.Message} },
+}

@@ -16,7 +16,7 @@ func explainWorker(ctx context.Context, c *cli.Context, cluster *admin.Client, n
 	return show(c, e, err, func(e admin.WorkerExplanation) [][][]string {
 		return [][][]string{
 			workerSummary(e), setOnWorkerTable.firstOf(e.Sets, maxRowsShown), jobOnWorkerTable.firstOf(e.Jobs, maxRowsShown),
-			withMore(workerFindingTable.section(e.Findings), e.More),
+			withMore(workerFindingTable.section(e.Findings), e.More), latelyTable.section(e.Events),
 		}
 	})
 }
@@ -80,6 +80,9 @@ func explainPool(ctx context.Context, c *cli.Context, cluster *admin.Client, nam
 		rows.add("Capacity:", cmp.Or(bound(e.Capacity), "none"))
 		rows.add("Used:", cmp.Or(bound(e.Used), "none"))
 		rows.addWaits(e.Findings)
-		return [][][]string{rows, censusSection("A TASK IN THIS POOL", e.Census), setTable.firstOf(e.Sets, maxRowsShown), waitingJobsSection(e.Waiting)}
+		return [][][]string{
+			rows, censusSection("A TASK IN THIS POOL", e.Census), setTable.firstOf(e.Sets, maxRowsShown), waitingJobsSection(e.Waiting),
+			latelyTable.section(e.Events),
+		}
 	})
 }

@@ -34,7 +34,7 @@ func jobSections(e model.JobExplanation) [][][]string {
 	return slices.Concat(
 		[][][]string{append(jobSummary(model.JobID{User: e.User, Name: e.Name}, e.Status), standingSummary(e.Standing, e.Status)...)},
 		taskCensusSections(e.Censuses),
-		[][][]string{groups, localityTable.section(e.Status.Groups), withMore(taskFindingTable.section(beyondReason(e)), e.More)})
+		[][][]string{groups, localityTable.section(e.Status.Groups), withMore(taskFindingTable.section(beyondReason(e)), e.More), latelyTable.section(e.Events)})
 }
 
 func taskCensusSections(censuses []model.Census) (sections [][][]string) {

@@ -20,7 +20,7 @@ func explainQueue(ctx context.Context, c *cli.Context, cluster *admin.Client, na
 		self := []admin.Queue{e.Queue}
 		return [][][]string{
 			queueSummary(e), shareTable.section(self), grievanceTable(e).section(e.Grievances), waitingJobsSection(e.Waiting),
-			queueTable.section(slices.Concat(e.Ancestors, self, e.Children)),
+			queueTable.section(slices.Concat(e.Ancestors, self, e.Children)), latelyTable.section(e.Events),
 		}
 	})
 }
@@ -35,6 +35,7 @@ func explainUser(ctx context.Context, c *cli.Context, cluster *admin.Client, nam
 		rows.addWaits(e.Findings)
 		return [][][]string{
 			rows, userTable.section([]admin.User{e.User}), waitingJobsSection(e.Waiting), plannedReservations.firstOf(e.Reservations, maxRowsShown),
+			latelyTable.section(e.Events),
 		}
 	})
 }

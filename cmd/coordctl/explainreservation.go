@@ -45,7 +45,7 @@ func reservationSections(e admin.ReservationExplanation) [][][]string {
 	}
 	return slices.Concat(
 		[][][]string{append(verdictSummary(e), requestSummary(spec)...), stageSection(spec)},
-		taskCensusSections(e.Censuses), [][][]string{occurrences, bookings, jobTable.section(e.Jobs)})
+		taskCensusSections(e.Censuses), [][][]string{occurrences, bookings, jobTable.section(e.Jobs), latelyTable.section(e.Events)})
 }
 
 func verdictSummary(e admin.ReservationExplanation) (rows summary) {

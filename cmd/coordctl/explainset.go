@@ -20,7 +20,7 @@ func explainSet(ctx context.Context, c *cli.Context, cluster *admin.Client, name
 			{"Replicas:", describeCounts(e.Status.Counts)},
 			{"Settled:", yesOrNo(e.Status.Settled)},
 			{"Waiting:", cmp.Or(e.Status.Reason, "for nothing")},
-		}, censusSection("ONE MORE REPLICA", e.Census), withMore(findingTable.section(e.Findings), e.More)}
+		}, censusSection("ONE MORE REPLICA", e.Census), withMore(findingTable.section(e.Findings), e.More), latelyTable.section(e.Events)}
 	})
 }
 
@@ -36,10 +36,25 @@ func explainPartition(ctx context.Context, c *cli.Context, cluster *admin.Client
 		rows.add("Partition:", e.Partition+" of "+e.Set)
 		rows.add("Replicas:", fmt.Sprintf("%d granted, %d wanted", len(e.Replicas), e.Wanted))
 		rows.addIf(e.Pin != "", "Pinned to:", e.Pin)
+		rows.add("Last moved:", describeMove(e.LastMove))
 		rows.addWaits(e.Findings)
 		rows.addIf(len(e.Findings) == 0, "Waiting:", "for nothing")
 		return [][][]string{rows, placementTable.section(e.Replicas), censusSection("ONE MORE REPLICA", e.Census)}
 	})
+}
+
+func describeMove(move *model.LastMove) string {
+	if move == nil {
+		return "not since it was placed"
+	}
+	what := fmt.Sprint("replica ", move.Replica)
+	if move.Promoted {
+		what = "the primary's role"
+	}
+	if move.From != "" {
+		what += " from " + move.From
+	}
+	return fmt.Sprintf("%s to %s at %s, because %s", what, move.To, localTime(move.Time()), move.Why())
 }
 
 var placementTable = table[model.Placement]{

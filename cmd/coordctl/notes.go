@@ -16,8 +16,6 @@ func printLiveNotes(ctx context.Context, cluster *admin.Client, m *manifest.Mani
 	printNotes(cluster.Notes(ctx, m))
 }
 
-func printOfflineNotes(m *manifest.Manifest) { printNotes(admin.OfflineNotes(m)) }
-
 func printNotes(notes []string) {
 	if more := len(notes) - maxNotesShown; more > 0 {
 		notes = append(notes[:maxNotesShown], fmt.Sprintf("and %d more", more))

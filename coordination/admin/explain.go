@@ -29,11 +29,18 @@ func (c *Client) Explain(ctx context.Context, set string) (e model.Explanation, 
 		}
 		return p.Explain(set, time.Now())
 	})
-	e.Findings = append(reading.obstacles, e.Findings...)
+	e.Findings, e.Events = append(reading.obstacles, e.Findings...), c.lately(ctx, model.KindSet.Named(set))
 	return e, err
 }
 
-// ExplainPartition says where a partition's replicas are and why, what it waits for, and how many workers each rule turns away.
+// lately is empty if the history cannot be read, which some roles may not do, and which is not worth a failure.
+func (c *Client) lately(ctx context.Context, object model.Ref) []model.Event {
+	const eventsShown = 5
+	events, _ := c.Events(ctx, EventFilter{Object: object, Last: eventsShown})
+	return append([]model.Event{}, events...)
+}
+
+// ExplainPartition says where a partition's replicas are and why, why it last moved, what it waits for, and how many workers each rule turns away.
 func (c *Client) ExplainPartition(ctx context.Context, id model.PartitionID) (none model.PartitionExplanation, _ error) {
 	reading, err := c.readSet(ctx, id)
 	if err != nil {

@@ -1,32 +1,54 @@
 package admin_test
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/require"
+	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/coordtest"
 	"github.com/coordinator/coordinator/coordination/leader"
+	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 )
 
-// startZones has two workers of 4 cpu in each of the zones a, b and c, named a0 to c1.
-func startZones(t *testing.T, specs string) (c *coordtest.Cluster, stopLeader func()) {
+// zones have two workers of 4 cpu in each of a, b and c, named a0 to c1.
+type zones struct {
+	*coordtest.Cluster
+	stopLeader func()
+	// kill ends a worker's lease, and keeps it from coming back.
+	kill map[string]func()
+}
+
+func startZones(t *testing.T, specs string) zones {
 	t.Helper()
-	c = coordtest.StartEtcd(t)
+	c := zones{Cluster: coordtest.StartEtcd(t), kill: map[string]func(){}}
 	var stops []func()
-	for _, zone := range []string{"a", "b", "c"} {
-		for i := range 2 {
-			stops = append(stops, c.StartWorkerWith(worker.Config{
-				Name: fmt.Sprint(zone, i), Labels: map[string]string{"zone": zone}, Capacity: model.Resources{"cpu": 4 * model.Unit}, MaxReplicas: new(20),
-			}, readyUnlessSlow))
+	for _, name := range []string{"a0", "a1", "b0", "b1", "c0", "c1"} {
+		config := worker.Config{
+			Client: c.Connect(c.Endpoints...), Logger: hclog.NewNullLogger(), Name: name, Labels: map[string]string{"zone": name[:1]},
+			Capacity: model.Resources{"cpu": 4 * model.Unit}, MaxReplicas: new(20),
+		}
+		ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
+		var running sync.WaitGroup
+		running.Go(func() { _ = worker.Run(ctx, config, followRoles) }) // one that is killed ends in an error
+		stops = append(stops, func() { cancel(); running.Wait() })
+		c.kill[name] = func() {
+			registration := must[*clientv3.GetResponse](t)(c.Client.Get(ctx, records.Under("").Named(records.Registration, name)))
+			require.NoError(t, config.Client.Close())
+			must[*clientv3.LeaseRevokeResponse](t)(c.Client.Revoke(ctx, clientv3.LeaseID(registration.Kvs[0].Lease)))
+			cancel()
 		}
 	}
+	require.Eventually(t, func() bool { return len(must[[]admin.Worker](t)(c.Admin.Workers("").Get(t.Context()))) == 6 }, time.Minute, 5*time.Millisecond)
 	t.Cleanup(func() { // each takes a moment to see that there is no coordinator
 		var leaving sync.WaitGroup
 		for _, stop := range stops {
@@ -34,10 +56,22 @@ func startZones(t *testing.T, specs string) (c *coordtest.Cluster, stopLeader fu
 		}
 		leaving.Wait()
 	})
-	stopLeader = c.StartCoordinator(leader.Config{Name: "first"})
+	c.stopLeader = c.StartCoordinator(leader.Config{Name: "first"})
 	c.Apply(specs)
 	c.Wait()
-	return c, stopLeader
+	return c
+}
+
+func followRoles(ctx context.Context, a *worker.Assignment) error {
+	changes := a.RoleChanges()
+	for a.Ready(); ; {
+		select {
+		case change := <-changes:
+			change.Ack()
+		case <-ctx.Done():
+			return nil
+		}
+	}
 }
 
 func must[T any](t *testing.T) func(T, error) T {
@@ -50,7 +84,7 @@ func must[T any](t *testing.T) func(T, error) T {
 
 func TestExplanationsAreTheSameWithoutALeader(t *testing.T) {
 	t.Parallel()
-	c, stopLeader := startZones(t, `
+	c := startZones(t, `
 - {kind: PartitionSet, name: plain, partitions: ['a"b', c, d], replicas: 2, spread: zone}
 - {kind: PartitionSet, name: full, partitions: 20, replicas: 5}
 - {kind: Job, name: etl, groups: [{name: g, count: 4, resources: {cpu: 3}, maxPer: {zone: 1}}]}`)
@@ -61,12 +95,12 @@ func TestExplanationsAreTheSameWithoutALeader(t *testing.T) {
 	compare := func(id model.PartitionID) (led model.PartitionExplanation) {
 		led = must[model.PartitionExplanation](t)(c.Admin.ExplainPartition(ctx, id))
 		set := must[model.Explanation](t)(c.Admin.Explain(ctx, id.Set))
-		stopLeader()
+		c.stopLeader()
 		want := led
 		want.Findings, set.Findings = noLeader, noLeader
 		require.Equal(t, want, must[model.PartitionExplanation](t)(c.Admin.ExplainPartition(ctx, id)))
 		require.Equal(t, set, must[model.Explanation](t)(c.Admin.Explain(ctx, id.Set)))
-		stopLeader = c.StartCoordinator(leader.Config{Name: "next"})
+		c.stopLeader = c.StartCoordinator(leader.Config{Name: "next"})
 		return led
 	}
 	e := compare(model.PartitionID{Set: "plain", Partition: `a"b`})
@@ -81,7 +115,7 @@ func TestExplanationsAreTheSameWithoutALeader(t *testing.T) {
 	e = compare(model.PartitionID{Set: "sized", Partition: "0"})
 	require.Equal(t, 6, e.Census.Workers)
 	require.Contains(t, fmt.Sprint(e.Census.TurnedAway), "with less than 1 cpu free")
-	stopLeader()
+	c.stopLeader()
 
 	w := must[admin.WorkerExplanation](t)(c.Admin.ExplainWorker(ctx, e.Replicas[0].Assignment.Worker))
 	require.Equal(t, w.Worker.Replicas, w.Sets[0].Replicas+w.Sets[1].Replicas+w.Sets[2].Replicas)
@@ -111,21 +145,31 @@ func TestExplanationsAreTheSameWithoutALeader(t *testing.T) {
 
 func TestExplainSaysWhatHoldsUpADrain(t *testing.T) {
 	t.Parallel()
-	c, _ := startZones(t, "{kind: PartitionSet, name: s, partitions: 6, replicas: 2}")
+	c := startZones(t, "{kind: PartitionSet, name: s, partitions: 6, replicas: 2}")
 	ctx := t.Context()
 	must[admin.Outcome](t)(c.Admin.Pause(ctx))
 	must[admin.Restricted](t)(c.Admin.Drain(ctx, "a0"))
+	var id model.PartitionID
 	for _, a := range c.Wait() {
 		if a.Worker == "a0" {
-			e := must[model.PartitionExplanation](t)(c.Admin.ExplainPartition(ctx, model.PartitionID{Set: "s", Partition: a.Partition}))
+			id = model.PartitionID{Set: "s", Partition: a.Partition}
+			e := must[model.PartitionExplanation](t)(c.Admin.ExplainPartition(ctx, id))
+			require.Nil(t, e.LastMove)
 			require.Equal(t, []string{"it is to leave, since its worker is draining"}, e.Replicas[a.Replica].Why)
 			require.Equal(t, "waits for 'coordctl resume'", e.Findings[0].Reason)
 		}
 	}
 	w := must[admin.WorkerExplanation](t)(c.Admin.ExplainWorker(ctx, "a0"))
+	require.NotEmpty(t, w.Events)
 	require.Equal(t, model.Objection{Rule: model.RuleState, Reason: "draining"}, w.Sets[0].Objection)
 	require.Equal(t, 2, w.Sets[0].Replicas)
 	require.Contains(t, w.Findings[0].Reason, "its drain waits: set s: ")
+
+	must[admin.Outcome](t)(c.Admin.Resume(ctx))
+	c.Wait()
+	moved := must[model.PartitionExplanation](t)(c.Admin.ExplainPartition(ctx, id)).LastMove
+	require.Equal(t, "a0", moved.From)
+	require.Contains(t, moved.Why(), "drain")
 
 	_, err := c.Admin.ExplainWorker(ctx, "nobody")
 	require.ErrorIs(t, err, admin.ErrNotFound)

@@ -44,7 +44,7 @@ func (c *Client) ExplainWorker(ctx context.Context, name string) (none WorkerExp
 				e.Findings = waitingFirst(e.Findings, "its drain waits: "+drain.Reason)
 			}
 		}
-		e.Findings = append(obstacles(c.isLed(own), ""), e.Findings...)
+		e.Findings, e.Events = append(obstacles(c.isLed(own), ""), e.Findings...), c.lately(ctx, model.KindWorker.Named(name))
 		return e, nil
 	})
 }
@@ -93,6 +93,8 @@ type PoolExplanation struct {
 	Sets     []PartitionSet  `json:"sets"`
 	Waiting  WaitingJobs     `json:"waiting"`
 	Findings []model.Finding `json:"findings"`
+	// Events are the last few in the history that name it, oldest first.
+	Events []model.Event `json:"events"`
 }
 
 // ExplainPool is Explain for a pool that is declared, has a worker, or is asked for.
@@ -119,6 +121,7 @@ func (c *Client) ExplainPool(ctx context.Context, name string) (e PoolExplanatio
 		return PoolExplanation{}, notFound("pool", name)
 	}
 	c.addUp(&e, members, sets, found)
+	e.Events = c.lately(ctx, model.KindPool.Named(name))
 	if e.Findings = obstacles(c.isLed(found), e.Error); len(members) == 0 {
 		e.Findings = append(e.Findings, model.Finding{Kind: model.FindingWaiting, Reason: fmt.Sprintf("it has no worker; start one with --pool %s", name)})
 	}

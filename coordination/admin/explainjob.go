@@ -18,13 +18,17 @@ func (c *Client) ExplainJob(ctx context.Context, id model.JobID) (none model.Job
 	job, err := c.oneJob(ctx, id)
 	if err != nil {
 		return none, err
-	} else if job.Status.State.Ended() {
-		return model.JobExplanation{Name: id.Name, User: id.User, Status: job.Status, Censuses: []model.Census{}, Findings: obstacles(true, job.Error)}, nil
+	}
+	events := c.lately(ctx, id.Ref())
+	if job.Status.State.Ended() {
+		return model.JobExplanation{
+			Name: id.Name, User: id.User, Status: job.Status, Censuses: []model.Census{}, Findings: obstacles(true, job.Error), Events: events,
+		}, nil
 	}
 	return askOfJobs(ctx, c, func(p *scheduling.Planner, found []mirror.Record) (model.JobExplanation, error) {
 		explanation, err := p.ExplainJob(id, time.Now())
 		// The planner has taken steps of its own, which only a leader would make true.
-		explanation.Status = job.Status
+		explanation.Status, explanation.Events = job.Status, events
 		explanation.Findings = append(obstacles(c.isLed(found), job.Error), explanation.Findings...)
 		return explanation, err
 	})
@@ -88,6 +92,8 @@ type UserExplanation struct {
 	Waiting      WaitingJobs     `json:"waiting"`
 	Reservations []model.Verdict `json:"reservations"`
 	Findings     []model.Finding `json:"findings"`
+	// Events are the last few in the history that name it, oldest first.
+	Events []model.Event `json:"events"`
 }
 
 // ExplainUser is Explain for a user, who may be anyone. It reads no other user's jobs.
@@ -120,6 +126,7 @@ func (c *Client) ExplainUser(ctx context.Context, name string) (none UserExplana
 			e.Reservations = append(e.Reservations, r.Verdict)
 		}
 		e.Waiting, e.Findings = waitingAmong(jobs, func(*Job) bool { return true }), obstacles(c.isLed(found), e.Error)
+		e.Events = c.lately(ctx, model.KindUser.Named(name))
 		return e, cmp.Or(jobsErr, err)
 	})
 }

@@ -195,13 +195,3 @@ func (c *Client) partitionSets(found []mirror.Record) []PartitionSet {
 	slices.SortFunc(sets, func(x, y PartitionSet) int { return strings.Compare(x.Name, y.Name) })
 	return sets
 }
-
-// Plan returns the state that the cluster would settle in, from a time on, with some objects added or replaced.
-// It changes nothing. The context bounds only its read, since a searcher has its own limits; see searcher.Within.
-func (c *Client) Plan(ctx context.Context, proposal scheduling.Proposal, at time.Time, search scheduling.Searcher) (scheduling.Plan, error) {
-	return ask(ctx, c, func(p *scheduling.Planner, _ []mirror.Record) (scheduling.Plan, error) {
-		p.Inherit(false)
-		p.Suppose(proposal)
-		return p.Plan(at, search)
-	})
-}

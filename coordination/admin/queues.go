@@ -63,6 +63,8 @@ type QueueExplanation struct {
 	// Waiting is of the jobs in it, or beneath it.
 	Waiting  WaitingJobs     `json:"waiting"`
 	Findings []model.Finding `json:"findings"`
+	// Events are the last few in the history that name it, oldest first.
+	Events []model.Event `json:"events"`
 }
 
 // A Grievance is one way in which a queue has too little of a pool.
@@ -97,7 +99,7 @@ func (c *Client) ExplainQueue(ctx context.Context, name string) (QueueExplanatio
 		}
 		jobs, err := c.jobs(found)
 		e.Waiting = waitingAmong(jobs, func(j *Job) bool { return InQueue(j.RunsIn(), name) })
-		e.Grievances, e.Findings = e.grievances(), obstacles(c.isLed(found), e.Error)
+		e.Grievances, e.Findings, e.Events = e.grievances(), obstacles(c.isLed(found), e.Error), c.lately(ctx, model.KindQueue.Named(name))
 		return e, err
 	})
 }

@@ -182,6 +182,8 @@ type ReservationExplanation struct {
 	// Censuses has one for each stage of the request as it was last applied, if the caller may read the workers.
 	Censuses []model.Census  `json:"censuses"`
 	Findings []model.Finding `json:"findings"`
+	// Events are the last few in the history that name it, oldest first.
+	Events []model.Event `json:"events"`
 }
 
 // ExplainReservation is Explain for a reservation. It needs only its user's own keys.
@@ -194,7 +196,7 @@ func (c *Client) ExplainReservation(ctx context.Context, id model.ReservationID)
 	if err != nil || len(all) == 0 {
 		return e, cmp.Or(err, notFound("reservation", id.String()))
 	}
-	e = ReservationExplanation{Reservation: all[0], Findings: obstacles(!c.hasNoLeader(ctx), all[0].Error)}
+	e = ReservationExplanation{Reservation: all[0], Findings: obstacles(!c.hasNoLeader(ctx), all[0].Error), Events: c.lately(ctx, id.Ref())}
 	e.Occurrences, e.Seatings = append([]model.Occurrence{}, e.Status.Occurrences...), append([]model.Seating{}, e.Status.Seatings...)
 	e.Jobs, err = c.jobs(found)
 	e.Jobs = slices.DeleteFunc(e.Jobs, func(j Job) bool { return j.Reservation != id.Name })

@@ -121,8 +121,8 @@ func (t *Tasks) admit(b *batch, task Task, aside model.Resources) error {
 		return fmt.Errorf("%w: the group has %d waiting", ErrNotWaiting, b.Waiting)
 	} else if !maps.Equal(task.Resources, b.spec.Resources) {
 		return fmt.Errorf("%w: it has %v, not %v", ErrSize, task.Resources, b.spec.Resources)
-	} else if why, name := t.excludes(b, w); why != "" {
-		return fmt.Errorf("%w: %s %q", ErrIneligible, why, name)
+	} else if why := t.excludes(b, w); why.rule != "" {
+		return fmt.Errorf("%w: %s %q", ErrIneligible, why.text, why.name)
 	} else if err := cmp.Or(w.checkRoom(b.needs, aside), w.checkSlot(b.job, task.Slot), w.checkDevices(b.needs, task.Devices)); err != nil {
 		return err
 	}
@@ -141,29 +141,35 @@ func (t *Tasks) admit(b *batch, task Task, aside model.Resources) error {
 	return nil
 }
 
-// excludes says why a worker is not eligible for a group, and names what that is about. It is empty if the worker is.
-func (t *Tasks) excludes(b *batch, w *worker) (why, name string) {
+// An exclusion says why a worker is not eligible for a group, and names what that is about.
+type exclusion struct {
+	rule       model.RuleName
+	text, name string
+}
+
+// excludes gives the zero value if the worker is eligible.
+func (t *Tasks) excludes(b *batch, w *worker) exclusion {
 	if w == nil || w.spec == nil {
-		return "it is not there for", b.name
+		return exclusion{model.RuleState, "it is not there for", b.name}
 	} else if w.spec.Cordoned || w.spec.Draining || w.spec.Leaving || !w.spec.Accepts.Tasks() {
-		return "it takes no new tasks, such as those of", b.name
-	} else if pool := w.spec.PoolName(); !slices.Contains(b.spec.PoolNames(), pool) && !t.lends[pool] {
-		return "the group may not use its pool", pool
+		return exclusion{model.RuleAccepts, "it takes no new tasks, such as those of", b.name}
 	}
 	for _, label := range b.selected {
 		if v, has := w.labels[label]; !has || !slices.Contains(b.spec.Selector[label], v) {
-			return "it fails the selector on", label
+			return exclusion{model.RuleSelector, "it fails the selector on", label}
 		}
-	}
-	if scope, lacks := b.lackedBy(w); lacks {
-		return "it lacks the label", string(scope)
 	}
 	for _, n := range b.needs {
 		if n.amount%model.Unit != 0 && len(w.spec.Devices[n.resource]) > 0 {
-			return "it hands out only whole devices of", n.resource
+			return exclusion{model.RuleDevices, "it hands out only whole devices of", n.resource}
 		}
 	}
-	return "", ""
+	if pool := w.spec.PoolName(); !slices.Contains(b.spec.PoolNames(), pool) && !t.lends[pool] {
+		return exclusion{model.RulePool, "the group may not use its pool", pool}
+	} else if scope, lacks := b.lackedBy(w); lacks {
+		return exclusion{model.RuleLabel, "it lacks the label", string(scope)}
+	}
+	return exclusion{}
 }
 
 // lackedBy finds a scope, of a rule that binds the group, in which a worker has no value.

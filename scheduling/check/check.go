@@ -1,5 +1,5 @@
 // Package check holds each step of a partition, and each placement of tasks, against the hard rules before it is
-// written. It shares no code with the packages that decide.
+// written, and audits a whole cluster. It shares no code with the packages that decide.
 package check
 
 import (

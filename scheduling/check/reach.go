@@ -33,7 +33,7 @@ func (t *Tasks) checkDomains(b *batch) error {
 func (t *Tasks) hasDomains(b *batch, scope model.Scope, need int) bool {
 	found := map[value]bool{}
 	for _, w := range t.workers {
-		if why, _ := t.excludes(b, w); why != "" {
+		if t.excludes(b, w).rule != "" {
 			continue
 		}
 		slots := 1

@@ -17,12 +17,7 @@ var (
 // Start returns an error if a replica may not start on a worker. What the worker holds counts the new
 // replica, and those that are still stopping.
 func Start(set *model.PartitionSet, w *model.Worker, replicas int, used model.Resources) error {
-	allowed := set.PoolName() == w.PoolName() && w.Accepts.Set(set.Name) && !w.Draining && !w.Leaving
-	for label, values := range set.Selector {
-		value, has := w.Labels[label]
-		allowed = allowed && has && slices.Contains(values, value)
-	}
-	if !allowed {
+	if rule, _ := bars(set, w); rule != "" || w.Draining || w.Leaving {
 		return fmt.Errorf("%w: %s", ErrNotAllowed, w.Name)
 	}
 	over := w.MaxReplicas != nil && replicas > *w.MaxReplicas
@@ -33,4 +28,19 @@ func Start(set *model.PartitionSet, w *model.Worker, replicas int, used model.Re
 		return fmt.Errorf("%w: %s", ErrOverCapacity, w.Name)
 	}
 	return nil
+}
+
+// bars names a rule by which a set's replicas may not be on a worker, whatever its state, with words to follow "which".
+func bars(set *model.PartitionSet, w *model.Worker) (rule model.RuleName, why string) {
+	if set.PoolName() != w.PoolName() {
+		return model.RulePool, "is in another pool"
+	} else if !w.Accepts.Set(set.Name) {
+		return model.RuleAccepts, "does not accept the set"
+	}
+	for label, values := range set.Selector {
+		if value, has := w.Labels[label]; !has || !slices.Contains(values, value) {
+			return model.RuleSelector, "does not match the selector"
+		}
+	}
+	return "", ""
 }

@@ -31,6 +31,13 @@ type value struct {
 	slot int
 }
 
+func (v value) in(scope model.Scope) string {
+	if scope == model.SlotScope {
+		return fmt.Sprintf("slot %d of %s", v.slot, v.name)
+	}
+	return fmt.Sprintf("%s %q", scope, v.name)
+}
+
 // value reports false if the worker lacks the label.
 func (s seat) value(scope model.Scope) (value, bool) {
 	switch scope {

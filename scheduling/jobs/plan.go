@@ -26,6 +26,8 @@ type JobPlan struct {
 	Cause   model.Cause        `json:"cause,omitempty"`
 	Reason  string             `json:"reason,omitempty"`
 	Search  *model.SearchStats `json:"search,omitempty"`
+	// Tasks is how that differs from what runs now. The book leaves it to the planner.
+	Tasks model.Change `json:"tasks"`
 }
 
 // planToken marks the grants that a plan has made.
