@@ -46,7 +46,7 @@ QUEUE +POOL .*
 root.data.ml +gpu +- +gpu=8 +- +-
 $`},
 		{"", "get users", 0, `\n\* +-/3 .*\nana +1/3 +1 +cpu=2,memory=3Gi +memory=64Gi\nbo +0/3 +0 +- +cpu=8,memory=64Gi\n$`},
-		{"", "explain job next", 0, "Reason: .*maxRunningJobs.*\nQueue: +root.data.etl\nIn line: +1 of 1 .*\nStill asks for: +cpu=3\nHeadroom: +cpu=8,memory=7Gi\n\nGROUP.*\ng .*\n$"},
+		{"", "explain job next", 0, "Reason: .*maxRunningJobs.*\nQueue: +root.data.etl\nIn line: +1 of 1 .*\nStill asks for: +cpu=3\nHeadroom: +cpu=8,memory=7Gi\n\nWORKERS.*\n1 .*could take it\n.*\n\nGROUP.*\ng .*\n\nLATELY"},
 		{"", "get user cy", 0, `\ncy +0/3 +0 +- +memory=64Gi\n$`},
 		{"", "get pools gpu", 1, `^coordctl: pool "gpu": not found\n$`},
 		{"{kind: User, name: cy, max: {cpus: 1}}", "plan -f -", 0, `note: standard input:1: user cy has a min or max of "cpus", which no worker in pool default has\n$`},

@@ -32,7 +32,7 @@ func newApp() *cli.App {
 		Version:     version.Current().Version,
 		Description: "Flags work before and after arguments. Each has an environment variable, and wins over it.\n\n" + command.ExitStatuses,
 		Commands: slices.Concat(
-			[]*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), explainCommand(), waitCommand(), planCommand()},
+			[]*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), explainCommand(), waitCommand(), planCommand(), checkCommand()},
 			[]*cli.Command{eventsCommand(), timelineCommand(), simulateCommand(), workerCommand()},
 			jobCommands(), queueCommands(), fleetCommands(), partitionCommands(),
 			memberCommands(), roleCommands(), backupCommands(), []*cli.Command{command.VersionCommand()},

@@ -16,6 +16,8 @@ import (
 type store struct {
 	records map[string]mirror.Record
 	commits []promise.Commit
+	// committed, if set, is called at each revision.
+	committed func()
 }
 
 func (s *store) revision() int64 { return int64(len(s.commits)) }
@@ -36,7 +38,9 @@ func (s *store) write(writes ...mirror.Record) {
 		}
 	}
 	if len(commit.Changes) > 0 {
-		s.commits = append(s.commits, commit)
+		if s.commits = append(s.commits, commit); s.committed != nil {
+			s.committed()
+		}
 	}
 }
 

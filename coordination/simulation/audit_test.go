@@ -1,0 +1,38 @@
+package simulation_test
+
+import (
+	"fmt"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/coordinator/coordinator/coordination/audit"
+)
+
+// TestAuditRaisesNoFalseAlarm looks at every revision, and so between any two of a leader's batches.
+func TestAuditRaisesNoFalseAlarm(t *testing.T) {
+	t.Parallel()
+	pending, tolerated := 0, 0
+	for seed := *firstSeed; seed < *firstSeed+max(*seeds/25, 1); seed++ {
+		synctest.Test(t, func(t *testing.T) {
+			c := newCluster(t, seed, bug{})
+			c.etcd.committed = func() {
+				report := audit.Check(keys, c.etcd.all(), c.now)
+				if pending, tolerated = pending+report.Pending.Count, tolerated+report.Tolerated.Count; report.Violations.Count > 0 {
+					c.fail(fmt.Errorf("%+v", report.Violations.Listed))
+				}
+			}
+			c.populate()
+			c.settle(ttl)
+			c.submit()
+			c.storm(400)
+			c.calm()
+			c.rest()
+			if c.stop(); c.failure != nil {
+				t.Errorf("seed %d: %v", seed, c.failure)
+			}
+		})
+	}
+	require.Positive(t, min(pending, tolerated))
+}
