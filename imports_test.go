@@ -99,6 +99,7 @@ func TestWhatPackagesLink(t *testing.T) {
 		"coordination/admin":  {server},
 		"cmd/coordctl":        {server},
 		"election":            {server},
+		"coordination/audit":  {module + "scheduling/balance", module + "scheduling/place", module + "reservation"},
 		"scheduling/check":    {module + "scheduling"},
 	}
 	for _, p := range packages(t) {

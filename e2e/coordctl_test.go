@@ -154,6 +154,20 @@ func TestLivePlanChangesNothing(t *testing.T) {
 	require.Equal(t, before, c.Settle(1))
 }
 
+func TestCheckExitsWith1AndNamesTheViolation(t *testing.T) {
+	t.Parallel()
+	c := harness.StartCluster(t, oneCoordinator)
+	etcd := c.Connect(c.Endpoints...)
+	require.Contains(t, c.Run("", "check"), "Violations:  0")
+	// The leader would mend a result under its own prefix.
+	_, err := etcd.Put(t.Context(), "/other/results/grants/w/0", "garbage")
+	require.NoError(t, err)
+	result := c.Try("", "check", "--prefix", "/other/")
+	require.Equal(t, 1, result.Status)
+	require.Regexp(t, `\nreadable +record /other/results/grants/w/0 +not a valid record`, result.Stdout)
+	require.Equal(t, "coordctl: found 1 violation\n", result.Stderr)
+}
+
 func TestUnreachableEtcdIsAOneLineError(t *testing.T) {
 	t.Parallel()
 	link := testproxy.Start(t, harness.FreeAddress())

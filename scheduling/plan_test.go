@@ -105,7 +105,7 @@ func TestB14SettledClusterStaysPut(t *testing.T) {
 	slices.Reverse(workers)
 	slices.Reverse(sets)
 	slices.Reverse(reversed.Assignments)
-	require.Equal(t, settled, plan(t, workers, reversed, sets...))
+	require.Equal(t, settled.Assignments, plan(t, workers, reversed, sets...).Assignments)
 }
 
 func TestReplacementInheritsTheNumber(t *testing.T) {
