@@ -1,0 +1,3 @@
+kind: PartitionSet
+name: orders
+partitions: 4
