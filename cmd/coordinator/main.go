@@ -40,6 +40,7 @@ func newApp() *cli.App {
 			&cli.DurationFlag{
 				Name: "max-search", Value: leader.DefaultMaxSearch, Usage: "the most `TIME` that a job may ask for one search of its placement", Action: command.Positive("max-search"),
 			},
+			&cli.BoolFlag{Name: "pprof", Usage: "also serve Go's profiles on --http, at /debug/pprof/"},
 			insecureFlag(),
 		}),
 	}, examples)
@@ -55,8 +56,11 @@ func run(c *cli.Context) error {
 	}
 	config := replica.Config{
 		Name: "default", Prefix: c.String("prefix"), TTL: c.Duration("ttl"), MaxSearch: c.Duration("max-search"),
-		HTTP: command.Site(c),
+		HTTP: command.Site(c), Profiles: c.Bool("pprof"),
 		Etcd: etcd, Logger: command.Logger(c),
+	}
+	if config.Profiles && config.HTTP.Address == "" {
+		return command.Usagef("--pprof needs --http")
 	}
 	if len(etcd.Endpoints) == 0 {
 		if config.Embedded, err = embeddedConfig(c); err != nil {
