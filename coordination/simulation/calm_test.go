@@ -84,6 +84,16 @@ func (c *cluster) requireSettled() {
 	if err := records.Decode(c.etcd.records[keys.Of(records.ClusterStatus)].Value, &status); err != nil || !status.Settled {
 		c.fail(fmt.Errorf("nothing more happens, and it is not settled: %+v", status))
 	}
+	for _, w := range c.workers {
+		if w.spec.AwaitsWelcome && w.registered() && !w.isWelcome() {
+			c.fail(fmt.Errorf("it is settled, and %s has had no welcome", w.spec.Name))
+		}
+	}
+}
+
+func (w *worker) isWelcome() bool {
+	var welcome records.WelcomeRecord
+	return records.Decode(w.etcd.records[keys.Welcome(w.spec.Name)].Value, &welcome) == nil && welcome.Incarnation == w.incarnation
 }
 
 // rest records a stretch in which nothing should happen, though the leader runs a cycle.

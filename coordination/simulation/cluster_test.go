@@ -23,6 +23,9 @@ var (
 )
 
 type cluster struct {
+	// monitored means that workers await a welcome, and that the leader is scraped.
+	monitored bool
+
 	t      *testing.T
 	random *rand.Rand
 	bug    bug
@@ -51,6 +54,7 @@ func newCluster(t *testing.T, seed uint64, planted bug) *cluster {
 	t.Helper()
 	c := &cluster{t: t, random: rand.New(rand.NewPCG(seed, 7)), bug: planted, now: origin, history: promise.History{Keys: keys}}
 	c.etcd.records, c.reruns, c.followers = map[string]mirror.Record{}, map[string]model.Incarnation{}, c.random.IntN(4)
+	c.monitored = seed%7 == 6
 	return c
 }
 

@@ -176,7 +176,12 @@ func (l *coordinator) Answer() (answer place.Answer, ready bool) {
 	return answer, ready
 }
 
-func (*coordinator) Witness(epoch.Report) {}
+// Witness now and then reads the shares as a scrape would, which must break no promise.
+func (l *coordinator) Witness(report epoch.Report) {
+	if l.monitored && len(report.Events) > 0 {
+		report.Planner.TopQueues(1)
+	}
+}
 
 // alarms fails the run if the leader logs an error, as when its own check refuses a placement.
 type alarms struct {

@@ -45,6 +45,7 @@ type worker struct {
 }
 
 func (c *cluster) startWorker(spec model.Worker) {
+	spec.AwaitsWelcome = c.monitored
 	c.workers = append(c.workers, &worker{cluster: c, spec: spec, followsRoles: c.random.IntN(3) < c.followers, watch: watch{store: &c.etcd}})
 }
 
@@ -144,7 +145,7 @@ func (w *worker) receive(r mirror.Record) {
 		if page, err := records.DecodePage(key, r.Value); err == nil && page.Incarnation == w.incarnation {
 			w.pages[key.Page] = page
 		}
-	} else {
+	} else if key.Kind == records.TaskPage {
 		delete(w.taskPages, key.Page)
 		if page, err := records.DecodeTaskPage(key, r.Value); err == nil && page.Incarnation == w.incarnation {
 			w.taskPages[key.Page] = page
