@@ -35,7 +35,7 @@ func newApp() *cli.App {
 			[]*cli.Command{applyCommand(), deleteCommand(), getCommand(), statusCommand(), explainCommand(), waitCommand(), planCommand(), checkCommand()},
 			[]*cli.Command{eventsCommand(), timelineCommand(), simulateCommand(), workerCommand()},
 			jobCommands(), queueCommands(), fleetCommands(), partitionCommands(),
-			memberCommands(), roleCommands(), backupCommands(), []*cli.Command{command.VersionCommand()},
+			memberCommands(), roleCommands(), backupCommands(), []*cli.Command{completionCommand(), schemaCommand(), command.VersionCommand()},
 		),
 		Flags: globalFlags(),
 	}
@@ -43,6 +43,9 @@ func newApp() *cli.App {
 	for _, c := range app.Commands {
 		c.Flags, c.HideHelpCommand = append(c.Flags, globalFlags()...), true
 		names = append(names, c.Name)
+		if c.Name != "get" {
+			c.Before = refuseYAML
+		}
 	}
 	app.Action = func(c *cli.Context) error {
 		if !c.Args().Present() {
@@ -54,12 +57,20 @@ func newApp() *cli.App {
 	return command.AddExamples(app, examples)
 }
 
+// refuseYAML runs before the environment is read, so COORD_OUTPUT=yaml leaves other commands their tables.
+func refuseYAML(c *cli.Context) error {
+	if wantsYAML(c) {
+		return command.Usagef("only 'coordctl get' prints YAML; use -o json")
+	}
+	return nil
+}
+
 func globalFlags() []cli.Flag {
 	return append(command.Flags("`URLS` of etcd (default: "+connect.DefaultEndpoint+")"),
 		&cli.DurationFlag{
 			Name: "command-timeout", Value: 5 * time.Second, Usage: "`TIME` to wait for each answer from etcd",
 			Category: "Connection:", Action: command.Positive("command-timeout"),
 		},
-		command.OutputFlag("table", "json"),
+		command.OutputFlag("table", "json", "yaml"),
 	)
 }

@@ -5,3 +5,5 @@ coordctl get assignments orders --watch
 coordctl get jobs --queue root.data -o json
 # Pick workers by their labels
 coordctl get workers -l 'zone in (a,b),!spot'
+# Save a set as a manifest
+coordctl get partitionset orders -o yaml > orders.yaml
