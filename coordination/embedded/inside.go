@@ -49,7 +49,8 @@ func (r *rootLogin) attach(ctx context.Context) context.Context {
 	}
 	if token := r.token.Load(); token != nil {
 		asRoot := metadata.NewIncomingContext(ctx, *token)
-		if user, _ := r.store.AuthInfoFromCtx(asRoot); user != nil {
+		// Under a context that has ended, etcd may call a good token invalid, and warn of it.
+		if user, _ := r.store.AuthInfoFromCtx(context.WithoutCancel(asRoot)); user != nil {
 			return asRoot
 		}
 	}
