@@ -51,10 +51,8 @@ func (p *Planner) WhatIf(proposal Proposal, now time.Time, search Searcher) (Pla
 }
 
 func (p *Planner) whatIf(before *baseline, proposal Proposal, now time.Time, search Searcher) (Plan, error) {
-	// 1. Begin from the answer that a settled leader has, so that the plan repairs it as the leader would.
-	p.now = now
-	atRest := p.inherited && p.isAtRest()
-	if atRest {
+	// 1. Keep the answer that a settled leader has, unless it would have cause to look for another.
+	if p.now = now; p.inherited && p.isAtRest() && len(proposal.Workers)+len(proposal.Sets)+len(proposal.Without) == 0 {
 		p.retarget()
 	}
 	p.inherited = false
@@ -66,15 +64,17 @@ func (p *Planner) whatIf(before *baseline, proposal Proposal, now time.Time, sea
 		return Plan{}, err
 	}
 	plan := Plan{Assignments: []model.Assignment{}, PartitionSets: []SetPlan{}, Changes: Changes{Without: []string{}}}
+	if len(lost) > 0 {
+		p.takeTaskUse()
+		p.reseatStale()
+	}
 	for _, w := range lost {
 		before.keepCopies(w)
 		p.loseForGood(w)
 		plan.Changes.Without = append(plan.Changes.Without, w.Name)
 	}
-	if atRest {
-		if _, _, err := p.Failover(now); err != nil {
-			return Plan{}, err
-		}
+	if _, _, err := p.Failover(now); err != nil {
+		return Plan{}, err
 	}
 
 	// 3. Settle, with every wait over.

@@ -24,12 +24,7 @@ func (p *Planner) retarget() {
 			p.restate(part)
 		}
 	}
-	if len(p.staleSets) > 0 {
-		p.offerRoom() // or a worker that once seemed too small for a set would lose its replicas
-	}
-	for _, s := range lists.Take(&p.staleSets) {
-		p.reseat(s)
-	}
+	p.reseatStale()
 	for _, s := range p.dirtySets {
 		if s.loads.declared && s.target != nil {
 			s.weigh()
@@ -62,6 +57,15 @@ func (p *Planner) retarget() {
 	}
 	if keep {
 		p.keepSeats(changed)
+	}
+}
+
+func (p *Planner) reseatStale() {
+	if len(p.staleSets) > 0 {
+		p.offerRoom() // or a worker that once seemed too small for a set would lose its replicas
+	}
+	for _, s := range lists.Take(&p.staleSets) {
+		p.reseat(s)
 	}
 }
 

@@ -26,7 +26,7 @@ func checkCluster(c *cli.Context) error {
 		return usage(c)
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
-		report, err := interruptible(ctx, func() (check.Report, error) { return cluster.Check(ctx) })
+		report, err := slowly(ctx, "checking", func() (check.Report, error) { return cluster.Check(ctx) })
 		if err = show(c, report, err, reportSections); err == nil && report.Violations.Count > 0 {
 			err = errors.New("found " + words.Count(report.Violations.Count, "violation"))
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/internal/input"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 	"github.com/coordinator/coordinator/scheduling"
@@ -89,13 +90,13 @@ func readWhatIf(c *cli.Context) (q admin.WhatIf, err error) {
 
 func makeForecast(c *cli.Context, q admin.WhatIf) (forecast admin.Forecast, err error) {
 	if c.Bool("offline") {
-		if forecast, err = interruptible(c.Context, func() (admin.Forecast, error) { return admin.WhatIfOffline(c.Context, q) }); err == nil {
+		if forecast, err = slowly(c.Context, "planning", func() (admin.Forecast, error) { return admin.WhatIfOffline(c.Context, q) }); err == nil {
 			printNotes(admin.OfflineNotes(q.Manifest))
 		}
 		return forecast, err
 	}
 	err = withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
-		if forecast, err = interruptible(ctx, func() (admin.Forecast, error) { return cluster.WhatIf(ctx, q) }); err == nil {
+		if forecast, err = slowly(ctx, "planning", func() (admin.Forecast, error) { return cluster.WhatIf(ctx, q) }); err == nil {
 			printLiveNotes(ctx, cluster, q.Manifest)
 		}
 		return err
@@ -114,4 +115,7 @@ func noteRefusals(verdicts []model.Verdict) {
 	printNotes(notes)
 }
 
-var proposalOf = admin.ProposalOf
+// slowly shows progress for work that takes seconds in a large cluster, and heeds no context once it has read that.
+func slowly[T any](ctx context.Context, doing string, work func() (T, error)) (T, error) {
+	return during(doing, func(*progress) (T, error) { return input.Interruptible(ctx, work) })
+}

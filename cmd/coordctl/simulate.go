@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/internal/input"
 	"github.com/coordinator/coordinator/internal/suggest"
 	"github.com/coordinator/coordinator/model"
@@ -101,7 +102,7 @@ func readWorkload(c *cli.Context) (w replay.Workload, err error) {
 	}
 	records, err := input.Interruptible(c.Context, func() ([]swf.Record, error) { return readLog(c.Args().First()) })
 	if err == nil {
-		w, err = replay.FromLog(records, proposalOf(m), options)
+		w, err = replay.FromLog(records, admin.ProposalOf(m), options)
 	}
 	return w, command.Usage(err)
 }

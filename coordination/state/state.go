@@ -92,7 +92,7 @@ func (s *State) apply(r record, revision int64) {
 
 // lastChange passes over the rewrites of a registration that say nothing new, such as to put it on another lease.
 func lastChange(r record) int64 {
-	if r.key.Kind == records.Registration {
+	if r.key.Kind == records.Registration && r.Modified > r.Created {
 		if worker, err := records.DecodeWorker(r.key, r.Value); err == nil && !worker.Leaving && len(worker.OnDisk) == 0 {
 			return r.Created
 		}
