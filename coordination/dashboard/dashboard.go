@@ -115,9 +115,12 @@ func (d *Dashboard) respond(ctx context.Context, at address, build builder) *res
 		return made
 	}
 	if d.view == nil {
-		d.view, due = newView(ctx, &d.config), true
-	}
-	if due {
+		d.view = newView(ctx, &d.config)
+		// The first reading is owed no rest, or a page would be stale just as it was opened.
+		if d.view.catchUp(ctx); d.view.broken == nil {
+			began, d.ticked = time.Now(), time.Now()
+		}
+	} else if due {
 		d.view.catchUp(ctx)
 	}
 	made := d.view.render(at, build)

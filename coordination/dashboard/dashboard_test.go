@@ -6,16 +6,20 @@ import (
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/coordtest"
+	"github.com/coordinator/coordinator/coordination/dashboard/internal/census"
 	"github.com/coordinator/coordinator/coordination/leader"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/coordination/worker"
+	"github.com/coordinator/coordinator/model"
 )
 
 func TestPagesSayWhatIsHappeningAndWhy(t *testing.T) {
@@ -101,6 +105,26 @@ func TestALargeClusterIsSummarised(t *testing.T) {
 	for _, path := range []string{"", "workers", "sets", "set?name=wide", "search?q=w"} {
 		_, body := s.get(path)
 		require.Less(t, len(body), 200_000, path)
+	}
+}
+
+func TestLongNamesAreToldApart(t *testing.T) {
+	for names, short := range map[string]string{
+		"ip-10-0-3-7.eu.internal ip-10-0-3-12.eu.internal": "…7 …12",
+		"east-1.example.org west-1.example.org":            "east west",
+		"shard-a-0 shard-b-1":                              "…a-0 …b-1",
+		"w-1 w-2":                                          "w-1 w-2",
+		"the-only-worker":                                  "the-only-worker",
+	} {
+		var workers []*census.Worker
+		for name := range strings.FieldsSeq(names) {
+			workers = append(workers, &census.Worker{Worker: admin.Worker{Worker: model.Worker{Name: name}}})
+		}
+		require.True(t, slices.IsSortedFunc(strings.Fields(names), census.CompareNames), names)
+		f := scale{}.fleet(workers, zoneLabel, len(workers), 1)
+		for i, wanted := range strings.Fields(short) {
+			require.Equal(t, wanted, f.Short(workers[i].Name))
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/coordinator/coordinator/coordination/dashboard/internal/census"
 )
@@ -118,6 +119,37 @@ type fleet struct {
 	Zones few[*zone]
 	// Summarised means that there are too many workers to draw each.
 	Summarised bool
+	// head and tail are what all the names begin and end with, if they are too long for a tile.
+	head, tail string
+}
+
+// Short is the part of a worker's name that tells it from the others.
+func (f fleet) Short(name string) string {
+	short := strings.TrimSuffix(strings.TrimPrefix(name, f.head), f.tail)
+	if f.head != "" {
+		return "…" + short
+	}
+	return short
+}
+
+// sharedEnds are whole parts of the names, between dashes and dots.
+func sharedEnds(workers []*census.Worker) (head, tail string) {
+	const longestWhole, marks = 7, "-._:@"
+	if len(workers) < 2 || !slices.ContainsFunc(workers, func(w *census.Worker) bool { return len(w.Name) > longestWhole }) {
+		return "", ""
+	}
+	first := workers[0].Name
+	for at, r := range first {
+		if !strings.ContainsRune(marks, r) {
+			continue
+		}
+		if !slices.ContainsFunc(workers, func(w *census.Worker) bool { return !strings.HasPrefix(w.Name, first[:at+1]) }) {
+			head = first[:at+1]
+		} else if !slices.ContainsFunc(workers, func(w *census.Worker) bool { return !strings.HasSuffix(w.Name, first[at:]) }) {
+			return head, first[at:]
+		}
+	}
+	return head, ""
 }
 
 // A zone is the workers that have one value of a label.
@@ -156,6 +188,9 @@ func (s scale) fleet(workers []*census.Worker, label string, mostDrawn, mostZone
 		zones = append(zones[1:], zones[0])
 	}
 	f := fleet{Label: label, Zones: firstOf(mostZones, zones), Summarised: len(workers) > mostDrawn}
+	if !f.Summarised {
+		f.head, f.tail = sharedEnds(workers)
+	}
 	for _, z := range f.Zones.Items {
 		z.sum(label)
 	}

@@ -27,7 +27,7 @@ type overview struct {
 }
 
 func overviewPage(v *view, at address) (page, error) {
-	const mostConcerns, mostWorkers, mostZones, mostSets, mostCells, mostMoves, mostQueues, mostJobs, lanes = 5, 48, 6, 4, 128, 3, 9, 5, 4
+	const mostConcerns, mostWorkers, mostZones, mostSets, mostCells, mostMoves, mostQueues, mostJobs, lanes = 5, 48, 6, 4, 128, 3, 9, 6, 4
 	status, err := v.clusterStatus()
 	timelines, unread := v.busiest(at, 1, lanes)
 	if err = cmp.Or(err, unread); err != nil {

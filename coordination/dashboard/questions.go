@@ -31,12 +31,11 @@ func (v *view) notForJobs() []records.Kind {
 }
 
 func (v *view) allQueues() answer[[]admin.Queue] {
-	without := v.notForJobs()
-	return consult(v.oracle, "queues", v.Version(slices.Concat(without, bookkeeping)...), v.Client(without...).Queues("").Get)
+	return ask(v, "queues", v.notForJobs(), func(ctx context.Context, c *admin.Client) ([]admin.Queue, error) { return c.Queues("").Get(ctx) })
 }
 
 // explain puts the question that a command would, to a cluster without some kinds of record.
-func explain[T any](v *view, command string, without []records.Kind, ask func(context.Context, *admin.Client) (T, error)) answer[T] {
+func explain[T any](v *view, command string, without []records.Kind, question func(context.Context, *admin.Client) (T, error)) answer[T] {
 	size := 0
 	for _, w := range v.Workers.All() {
 		if size += w.Tasks; without == nil {
@@ -51,8 +50,12 @@ func explain[T any](v *view, command string, without []records.Kind, ask func(co
 	if size > mostExplained {
 		return answer[T]{Command: command}
 	}
+	return ask(v, command, without, question)
+}
+
+func ask[T any](v *view, name string, without []records.Kind, question func(context.Context, *admin.Client) (T, error)) answer[T] {
 	client := v.Client(without...)
-	return consult(v.oracle, command, v.Version(slices.Concat(without, bookkeeping)...), func(ctx context.Context) (T, error) { return ask(ctx, client) })
+	return consult(v.oracle, name, v.Version(slices.Concat(without, bookkeeping)...), func(ctx context.Context) (T, error) { return question(ctx, client) })
 }
 
 func (v *view) explainSet(name string) answer[model.Explanation] {
@@ -71,8 +74,9 @@ func (v *view) explainPartition(id model.PartitionID) answer[model.PartitionExpl
 	})
 }
 
+// explainWorker reads only that worker's pages, and so suits a cluster of any size.
 func (v *view) explainWorker(name string) answer[admin.WorkerExplanation] {
-	return explain(v, "coordctl explain worker "+name, nil, func(ctx context.Context, c *admin.Client) (admin.WorkerExplanation, error) {
+	return ask(v, "worker "+name, nil, func(ctx context.Context, c *admin.Client) (admin.WorkerExplanation, error) {
 		return c.ExplainWorker(ctx, name)
 	})
 }

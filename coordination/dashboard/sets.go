@@ -122,7 +122,7 @@ type setList struct {
 }
 
 func setsPage(v *view, at address) (page, error) {
-	const perPage, mostCells, mostMoves = 10, 256, 4
+	const perPage, mostCells, mostMoves = 10, 128, 4
 	matches, counts := at.matcher(), map[string]int{}
 	sets := where(v.Sets.All(), func(s *census.Set) bool {
 		if !matches(s.Name) {

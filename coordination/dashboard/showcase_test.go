@@ -29,6 +29,7 @@ const showcaseWork = `
 - {kind: Job, name: weekly, user: bo, queue: root.data.reports, groups: [{name: render, count: 12, resources: {cpu: 1, memory: 1Gi}}]}
 - {kind: Job, name: monthly, user: bo, queue: root.data.reports, groups: [{name: render, count: 16, resources: {cpu: 1, memory: 1Gi}}]}
 - {kind: Job, name: sweep, user: cy, queue: root.ml, policy: spread, groups: [{name: trial, count: 18, resources: {cpu: 4, memory: 4Gi}}]}
+- {kind: Job, name: score, user: cy, groups: [{name: serve, count: 9, resources: {cpu: 2, memory: 1Gi}, selector: {zone: zone-c}, maxPer: {worker: 2}}]}
 - {kind: Reservation, name: nightly, user: ana, queue: root.data, deadline: %s, order: sequence, stages: [
    {resources: {cpu: 1, memory: 2Gi}, count: 24, duration: 2h}, {resources: {cpu: 4, memory: 8Gi}, count: 10, gang: 10, duration: 1h}, {resources: {cpu: 1}, count: 8, duration: 1h}]}
 - {kind: Reservation, name: backfill, user: bo, queue: root.data, deadline: %s, stages: [{resources: {cpu: 2, memory: 2Gi}, count: 10, duration: 4h}]}
@@ -66,6 +67,6 @@ func showcase(t *testing.T) *site {
 		<-ctx.Done()
 		return nil
 	})
-	s.shows("", "5 moving", "→ w-c6", "reports")
+	s.shows("", "5 moving", "→ w-c6", "reports", "worker w-c6 joined")
 	return s
 }

@@ -42,12 +42,6 @@ func New(keys records.Keys) *Census {
 	}
 }
 
-// CompareNames puts w-9 before w-10.
-func CompareNames(x, y string) int {
-	const digits = "0123456789"
-	return cmp.Or(strings.Compare(strings.TrimRight(x, digits), strings.TrimRight(y, digits)), cmp.Compare(len(x), len(y)), strings.Compare(x, y))
-}
-
 // Client reads the cluster as it is now, without the records of some kinds.
 func (c *Census) Client(without ...records.Kind) *admin.Client {
 	var hidden func(string) bool
