@@ -52,6 +52,9 @@ func listEvents(c *cli.Context) error {
 			return err
 		case wantsJSON(c):
 			return printJSON(events)
+		case len(events) == 0 && filter.Object.Name != "":
+			_, err = fmt.Fprintf(os.Stderr, "None names it. It may be in a summary of many; see 'coordctl events %s'.\n", c.Args().First())
+			return err
 		case len(events) == 0:
 			_, err = fmt.Fprintln(os.Stderr, "None found.")
 			return err
