@@ -37,7 +37,7 @@ func bound(resources model.Resources) string {
 // byPool joins what is said of several pools, and names each but the default.
 func byPool[V model.Totals | model.Resources](values map[string]V, describe func(V) string) string {
 	var texts []string
-	for _, pool := range poolsOf(values) {
+	for _, pool := range model.PoolsOf(values) {
 		if text := describe(values[pool]); text != "" && pool == model.DefaultPool {
 			texts = append(texts, text)
 		} else if text != "" {
@@ -46,5 +46,3 @@ func byPool[V model.Totals | model.Resources](values map[string]V, describe func
 	}
 	return strings.Join(texts, "; ")
 }
-
-func poolsOf[V any](values map[string]V) []string { return model.PoolsOf(values) }

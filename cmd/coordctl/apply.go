@@ -66,7 +66,7 @@ func apply(c *cli.Context) error {
 		}
 		unprinted := printResults(c, results...)
 		if err == nil || errors.Is(err, admin.ErrNotAccepted) {
-			printLiveNotes(ctx, cluster, m)
+			printNotes(cluster.Notes(ctx, m))
 		}
 		return errors.Join(unprinted, err)
 	})

@@ -50,8 +50,17 @@ func withCluster(c *cli.Context, use func(context.Context, *admin.Client) error)
 	if err = use(admin.WithPatience(c.Context, patience), cluster); errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("gave up on etcd at %s after %v: %w", strings.Join(config.Endpoints, ","), patience, err)
 	}
-	return explainDenial(c, cluster.Etcd(), err)
+	if err != nil {
+		return localError{explainDenial(c, cluster.Etcd(), err)}
+	}
+	return nil
 }
+
+// A localError gives the times in its reason as tables do.
+type localError struct{ error }
+
+func (e localError) Error() string { return inLocalTime(e.error.Error()) }
+func (e localError) Unwrap() error { return e.error }
 
 // explainDenial says who the caller is to etcd, and what they may do.
 func explainDenial(c *cli.Context, etcd *clientv3.Client, err error) error {

@@ -15,7 +15,7 @@ import (
 )
 
 func explainJob(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
-	id, err := findJob(ctx, c, cluster, name)
+	id, err := cluster.ResolveJob(ctx, name)
 	if err != nil {
 		return err
 	}

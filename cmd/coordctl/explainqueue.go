@@ -83,7 +83,7 @@ var shareTable = table[admin.Queue]{
 	header: []string{"POOL", "MIN", "GUARANTEE", "MAX", "DEMAND", "FAIR SHARE", "USED"},
 	several: func(q admin.Queue) (rows [][]string) {
 		shares := sharesOf(q)
-		for _, pool := range poolsOf(shares) {
+		for _, pool := range model.PoolsOf(shares) {
 			bounds, s := q.In(pool), shares[pool]
 			rows = append(rows, []string{
 				pool, bound(bounds.Min), everyTotal(s.Guarantee), bound(bounds.Max), someTotals(s.Demand), someTotals(s.FairShare), someTotals(s.Used),

@@ -22,7 +22,7 @@ const (
 )
 
 func explainReservation(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) error {
-	id, err := findReservation(ctx, c, cluster, name)
+	id, err := cluster.ResolveReservation(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func seatedTable(seatings []model.Seating) table[model.SeatedBooking] {
 
 func describeSeating(seating model.Seating) string {
 	var seats []string
-	for _, pool := range poolsOf(seating) {
+	for _, pool := range model.PoolsOf(seating) {
 		for _, worker := range slices.Sorted(maps.Keys(seating[pool])) {
 			seats = append(seats, fmt.Sprint(seating[pool][worker], " on ", worker))
 		}

@@ -23,7 +23,7 @@ func taskIndex(c *cli.Context) (int, error) {
 }
 
 func explainTask(ctx context.Context, c *cli.Context, cluster *admin.Client, job string) error {
-	id, err := findJob(ctx, c, cluster, job)
+	id, err := cluster.ResolveJob(ctx, job)
 	if err != nil {
 		return err
 	}

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"context"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
-	"github.com/coordinator/coordinator/internal/input"
 	"github.com/coordinator/coordinator/model/manifest"
 )
 
@@ -18,8 +15,4 @@ func fileFlag() cli.Flag {
 func readManifests(c *cli.Context) (*manifest.Manifest, error) {
 	m, err := admin.ReadManifest(c.Context, caller(c), c.StringSlice("file")...)
 	return m, command.Usage(err)
-}
-
-func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
-	return input.Interruptible(ctx, work)
 }

@@ -36,15 +36,10 @@ func jobCommands() []*cli.Command {
 	}
 }
 
-// findJob takes a name that checkArgument has passed. If there is no such job, it still returns the one that the name would mean.
-func findJob(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) (model.JobID, error) {
-	return cluster.ResolveJob(ctx, name)
-}
-
 // operateOnJob is operate for a command whose first argument is a job. The others are passed on.
 func operateOnJob(do func(ctx context.Context, cluster *admin.Client, id model.JobID, args []string) (result, error)) cli.ActionFunc {
-	return operate(func(ctx context.Context, c *cli.Context, cluster *admin.Client, args []string) (result, error) {
-		id, err := findJob(ctx, c, cluster, args[0])
+	return operate(func(ctx context.Context, _ *cli.Context, cluster *admin.Client, args []string) (result, error) {
+		id, err := cluster.ResolveJob(ctx, args[0])
 		if err != nil {
 			return result{}, err
 		}
@@ -128,7 +123,7 @@ func listJobs(ctx context.Context, c *cli.Context, cluster *admin.Client, name s
 		}
 		return list(ctx, c, cluster, cluster.JobsIn(queue), "", jobTable)
 	}
-	id, err := findJob(ctx, c, cluster, name)
+	id, err := cluster.ResolveJob(ctx, name)
 	if err != nil && !yetToCome(c, err) {
 		return err
 	}
@@ -170,7 +165,7 @@ func waitForJob(c *cli.Context, name string) error {
 	ctx, cancel := untilTimeout(c, "gave up")
 	defer cancel()
 	return withCluster(c, func(first context.Context, cluster *admin.Client) error {
-		id, err := findJob(first, c, cluster, name)
+		id, err := cluster.ResolveJob(first, name)
 		if err != nil {
 			return err
 		}

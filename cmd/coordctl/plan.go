@@ -97,7 +97,7 @@ func makeForecast(c *cli.Context, q admin.WhatIf) (forecast admin.Forecast, err 
 	}
 	err = withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
 		if forecast, err = slowly(ctx, "planning", func() (admin.Forecast, error) { return cluster.WhatIf(ctx, q) }); err == nil {
-			printLiveNotes(ctx, cluster, q.Manifest)
+			printNotes(cluster.Notes(ctx, q.Manifest))
 		}
 		return err
 	})

@@ -49,7 +49,7 @@ var queuePoolTable = table[admin.Queue]{
 	header: []string{"QUEUE", "POOL", "MIN", "MAX", "FAIR SHARE", "USED"}, identity: 2,
 	several: func(q admin.Queue) (rows [][]string) {
 		shares := sharesOf(q)
-		for _, pool := range poolsOf(shares)[1:] {
+		for _, pool := range model.PoolsOf(shares)[1:] {
 			bounds, share := q.In(pool), shares[pool]
 			rows = append(rows, []string{q.Name, pool, bound(bounds.Min), bound(bounds.Max), someTotals(share.FairShare), someTotals(share.Used)})
 		}
@@ -122,7 +122,7 @@ var plannedQueueTable = table[model.QueueStatus]{
 var plannedQueuePoolTable = table[model.QueueStatus]{
 	header: []string{"QUEUE", "POOL", "FAIR SHARE", "USED"},
 	several: func(s model.QueueStatus) (rows [][]string) {
-		for _, pool := range poolsOf(s.Pools)[1:] {
+		for _, pool := range model.PoolsOf(s.Pools)[1:] {
 			rows = append(rows, []string{s.Name, pool, someTotals(s.Pools[pool].FairShare), someTotals(s.Pools[pool].Used)})
 		}
 		return rows

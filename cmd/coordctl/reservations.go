@@ -15,11 +15,6 @@ import (
 	"github.com/coordinator/coordinator/model/manifest"
 )
 
-// findReservation is findJob for a reservation.
-func findReservation(ctx context.Context, c *cli.Context, cluster *admin.Client, name string) (model.ReservationID, error) {
-	return cluster.ResolveReservation(ctx, name)
-}
-
 func reservationResult(id model.ReservationID, outcome admin.Outcome) result {
 	return result{Kind: manifest.Reservation, User: id.User, Name: id.Name, Result: outcome}
 }
@@ -118,7 +113,7 @@ func listReservations(ctx context.Context, c *cli.Context, cluster *admin.Client
 	if name == "" {
 		return list(ctx, c, cluster, cluster.Reservations(), "", reservationTable)
 	}
-	id, err := findReservation(ctx, c, cluster, name)
+	id, err := cluster.ResolveReservation(ctx, name)
 	if err != nil && !yetToCome(c, err) {
 		return err
 	}
@@ -154,7 +149,7 @@ func waitForReservation(c *cli.Context, name string) error {
 	ctx, cancel := untilTimeout(c, "no verdict")
 	defer cancel()
 	return withCluster(c, func(first context.Context, cluster *admin.Client) error {
-		id, err := findReservation(first, c, cluster, name)
+		id, err := cluster.ResolveReservation(first, name)
 		if err != nil {
 			return err
 		}
