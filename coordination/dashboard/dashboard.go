@@ -62,7 +62,6 @@ func New(config Config) *Dashboard {
 	for path, build := range builders {
 		routes.Handle("GET /"+path, d.serve(build))
 	}
-	routes.Handle("GET /", d.serve(func(*view, address) (page, error) { return page{}, missing("page", "") }))
 	d.Handler = guard(config.Hosts, routes)
 	return d
 }

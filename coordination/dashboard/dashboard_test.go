@@ -131,7 +131,9 @@ func TestLongNamesAreToldApart(t *testing.T) {
 func TestNothingIsKeptUntilSomeoneLooks(t *testing.T) {
 	t.Parallel()
 	s := start(t)
-	require.Nil(t, s.dashboard.view)
+	status, _ := s.get("healthz")
+	require.Equal(t, http.StatusNotFound, status)
+	require.Nil(t, s.dashboard.view, "a stray request is not someone looking")
 	s.shows("", "Healthy")
 
 	d, built := s.dashboard, 0

@@ -48,20 +48,15 @@ var tabs = []section{
 // A frame is what goes round every page.
 type frame struct {
 	page
-	At      address
-	Content template.HTML
-	Recent  []*model.Event
-	// Root leads up to the dashboard from a path that is none of its own.
-	Root            string
+	At              address
+	Content         template.HTML
+	Recent          []*model.Event
 	Server, Version string
 	// Stale means that the mirror has lost touch with etcd.
 	Stale bool
 }
 
 func missing(what, name string) error {
-	if name == "" {
-		return fmt.Errorf("%s %w", what, admin.ErrNotFound)
-	}
 	return fmt.Errorf("%s %q: %w", what, name, admin.ErrNotFound)
 }
 
@@ -85,8 +80,7 @@ func (v *view) build(at address, build builder) (p page, status int) {
 func (v *view) render(at address, build builder) *response {
 	p, status := v.build(at, build)
 	f := frame{
-		page: p, At: at, Root: strings.Repeat("../", strings.Count(at.Path, "/")),
-		Server: v.config.Name, Version: version.Current().Version, Stale: v.loaded && v.config.Mirror.Doubted(),
+		page: p, At: at, Server: v.config.Name, Version: version.Current().Version, Stale: v.loaded && v.config.Mirror.Doubted(),
 	}
 	if p.About.Name != "" {
 		f.Recent = v.recent(p.About, mostRecent)
