@@ -64,6 +64,7 @@ func TestReadersOutliveDamageToEveryRecord(t *testing.T) {
 			"status", "get workers", "get partitionsets", "get jobs", "get queues", "get users", "get pools", "get reservations", "get assignments",
 			"explain partitionset orders", "explain job ana/etl", "explain job ana/booked", "explain queue root.data",
 			"explain reservation ana/nightly", "timeline root.data", "plan --time-limit 100ms",
+			"explain partition orders 0", "explain user ana", "explain pool default", "check",
 		} {
 			result := f.Try("", strings.Fields(command)...)
 			require.Contains(t, []int{0, 1}, result.Status, "round %d: %s: %s", round, command, result.Stderr)

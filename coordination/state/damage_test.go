@@ -1,6 +1,7 @@
 package state_test
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -17,9 +18,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/coordinator/coordinator/coordination/audit"
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/coordination/searcher"
+	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/internal/testdamage"
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling"
 )
 
 var stride = flag.Int("stride", 97, "try every `N`th pair of a field and a bad value")
@@ -66,6 +71,7 @@ func (c *cluster) survives(key string, value []byte) (err error) {
 		if !led {
 			damage()
 			damage = func() {}
+			c.question()
 		}
 		if err := c.lead(damage, func() { c.remove(keys.Named(records.Registration, "b")) }, func() { c.now = c.now.Add(3 * time.Hour) }); err != nil {
 			return err
@@ -77,6 +83,17 @@ func (c *cluster) survives(key string, value []byte) (err error) {
 		return fmt.Errorf("leaders allocated %d MiB", used>>20)
 	}
 	return nil
+}
+
+// question asks what coordctl can. Any answer will do, but not a panic.
+func (c *cluster) question() {
+	all := slices.Collect(maps.Values(c.stored))
+	audit.Check(keys, all, c.now)
+	if s, _, err := state.Load(keys, all, 0); err == nil {
+		s.Planner.ExplainWorker("a", c.now)
+		s.Planner.ExplainPartition(model.PartitionID{Set: "plain", Partition: "added"}, c.now)
+		_, _ = s.Planner.WhatIf(scheduling.Proposal{Without: []scheduling.Loss{{Worker: "b"}}, Brief: true}, c.now, searcher.Within(context.Background(), time.Millisecond))
+	}
 }
 
 func allocated() uint64 {
