@@ -14,7 +14,11 @@ import (
 func TestAuditRaisesNoFalseAlarm(t *testing.T) {
 	t.Parallel()
 	pending, tolerated := 0, 0
-	for seed := *firstSeed; seed < *firstSeed+max(*seeds/25, 1); seed++ {
+	tried := []uint64{1039} // a set is deleted, and created again as garbage
+	for i := range *seeds / 25 {
+		tried = append(tried, *firstSeed+i)
+	}
+	for _, seed := range tried {
 		synctest.Test(t, func(t *testing.T) {
 			c := newCluster(t, seed, bug{})
 			c.etcd.committed = func() {

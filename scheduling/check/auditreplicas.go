@@ -126,7 +126,8 @@ func (a *Audit) hold(h *host, s *auditedSet, g *model.Grant, holding *model.Hold
 		}
 		t.primary = h
 	}
-	current := !s.Deleted && g.SetIncarnation == s.Incarnation
+	// In place of a spec that cannot be read, the leader keeps the last that could, of whichever incarnation.
+	current := !s.Deleted && (s.Spec == nil || g.SetIncarnation == s.Incarnation)
 	if current {
 		h.sets[s]++
 	}
