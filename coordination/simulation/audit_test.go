@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/coordinator/coordinator/coordination/audit"
+	checker "github.com/coordinator/coordinator/coordination/audit"
 )
 
 // TestAuditRaisesNoFalseAlarm looks at every revision, and so between any two of a leader's batches.
@@ -22,7 +22,7 @@ func TestAuditRaisesNoFalseAlarm(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			c := newCluster(t, seed, bug{})
 			c.etcd.committed = func() {
-				report := audit.Check(keys, c.etcd.all(), c.now)
+				report := checker.Check(keys, c.etcd.all(), c.now)
 				if pending, tolerated = pending+report.Pending.Count, tolerated+report.Tolerated.Count; report.Violations.Count > 0 {
 					c.fail(fmt.Errorf("%+v", report.Violations.Listed))
 				}
