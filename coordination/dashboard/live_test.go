@@ -102,7 +102,7 @@ func TestBrowserWorksByKeyboard(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	s.StartWorkerWith(worker.Config{Name: "w1", HandoverTimeout: 1}, hold)
-	s.Apply("{kind: PartitionSet, name: orders, partitions: 200}")
+	s.Apply("{kind: PartitionSet, name: orders, partitions: 120}")
 	s.Wait()
 	b := s.browse()
 	b.open("")
@@ -117,7 +117,7 @@ func TestBrowserWorksByKeyboard(t *testing.T) {
 	b.press(kb.ArrowDown)
 	require.Equal(t, "0,true", b.value("[document.activeElement.offsetLeft - above.offsetLeft, document.activeElement.offsetTop > above.offsetTop]"))
 	b.press(kb.End + kb.Enter)
-	b.arrives("partition?name=199&set=orders")
+	b.arrives("partition?name=119&set=orders")
 	b.reads("w1")
 
 	b.press("/orders")
@@ -126,9 +126,9 @@ func TestBrowserWorksByKeyboard(t *testing.T) {
 	b.press(kb.Enter)
 	b.arrives("set?name=orders")
 
-	b.press("f19")
-	b.arrives("set?name=orders&q=19")
-	b.await(`document.querySelectorAll("#list tbody tr").length`, "12")
+	b.press("f11")
+	b.arrives("set?name=orders&q=11")
+	b.await(`document.querySelectorAll("#list tbody tr").length`, "11")
 	require.Equal(t, "q", b.value(focused))
 
 	b.press(kb.Tab + "?")
