@@ -41,8 +41,13 @@ type page struct {
 type section struct{ Key, Path, Label string }
 
 var tabs = []section{
-	{"1", "./", "Overview"}, {"2", "workers", "Workers"}, {"3", "sets", "Sets"}, {"4", "jobs", "Jobs"},
-	{"5", "queues", "Queues"}, {"6", "reservations", "Reservations"}, {"7", "decisions", "Decisions"},
+	{"1", "./", "Overview"},
+	{"2", "workers", "Workers"},
+	{"3", "sets", "Sets"},
+	{"4", "jobs", "Jobs"},
+	{"5", "queues", "Queues"},
+	{"6", "reservations", "Reservations"},
+	{"7", "decisions", "Decisions"},
 }
 
 // A frame is what goes round every page.
@@ -113,7 +118,7 @@ func (made *response) write(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.WriteHeader(made.status)
-	_, _ = w.Write(made.body)
+	_, _ = w.Write(made.body) //nolint:gosec // the templates have escaped it
 }
 
 // staticFiles tags each by its content, since embedded files have no time.

@@ -51,7 +51,7 @@ func serve(t *testing.T, cluster *coordtest.Cluster, through *clientv3.Client) *
 			s.dashboard.ServeHTTP(w, r)
 		}
 	}))
-	t.Cleanup(s.Server.Close)
+	t.Cleanup(s.Close)
 	return s
 }
 

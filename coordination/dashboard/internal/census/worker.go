@@ -64,7 +64,7 @@ func (w *Worker) appendTasks(tasks []*Task, wanted func(*Task) bool) []*Task {
 
 func sortTasks(tasks []*Task) []*Task {
 	slices.SortFunc(tasks, func(x, y *Task) int {
-		return cmp.Or(x.JobID.Compare(y.JobID), CompareNames(x.Group, y.Group), cmp.Compare(x.Index, y.Index), cmp.Compare(x.Token, y.Token))
+		return cmp.Or(x.Compare(y.JobID), CompareNames(x.Group, y.Group), cmp.Compare(x.Index, y.Index), cmp.Compare(x.Token, y.Token))
 	})
 	return tasks
 }
