@@ -11,7 +11,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/coordinator/coordinator/cmd/internal/command"
-	"github.com/coordinator/coordinator/internal/input"
 	"github.com/coordinator/coordinator/internal/retry"
 )
 
@@ -45,11 +44,6 @@ func during[T any](doing string, work func(*progress) (T, error)) (T, error) {
 	}
 	defer p.start()()
 	return work(p)
-}
-
-// reckoning is during for work that heeds no context, and is left behind if that ends first.
-func reckoning[T any](ctx context.Context, doing string, work func() (T, error)) (T, error) {
-	return during(doing, func(*progress) (T, error) { return input.Interruptible(ctx, work) })
 }
 
 // waiting is during for a wait, which asks now and then how things stand.

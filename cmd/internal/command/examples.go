@@ -14,11 +14,8 @@ const ExamplesHeading = "Examples:\n"
 func AddExamples(app *cli.App, scripts fs.FS) *cli.App {
 	add := func(name string, description *string) {
 		script, _ := fs.ReadFile(scripts, "examples/"+name+".sh") // a test holds that there is one
-		text := *description + "\n\n" + ExamplesHeading
-		for line := range strings.Lines(string(script)) {
-			text += "  " + line
-		}
-		*description = strings.TrimSpace(text)
+		indented := "  " + strings.ReplaceAll(string(script), "\n", "\n  ")
+		*description = strings.TrimSpace(*description + "\n\n" + ExamplesHeading + indented)
 	}
 	add(app.Name, &app.Description)
 	for _, c := range app.Commands {
