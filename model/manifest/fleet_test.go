@@ -36,7 +36,7 @@ var (
 func TestEveryFieldIsRead(t *testing.T) {
 	for _, object := range []any{fullWorker, fullPartition, fullSet, fullJob, fullGroup, fullPool, fullQueue, fullQueue.Bounds, fullQueue.Preemption, *fullQueue.Reservable, fullUser} {
 		for field, value := range reflect.ValueOf(object).Fields() {
-			require.Equal(t, slices.Contains([]string{"Leaving", "Restarting", "LongRunning"}, field.Name), value.IsZero(), "the sample's %s", field.Name)
+			require.Equal(t, slices.Contains([]string{"Leaving", "Restarting", "AwaitsWelcome", "LongRunning"}, field.Name), value.IsZero(), "the sample's %s", field.Name)
 		}
 	}
 	sample, err := os.ReadFile("testdata/fleet.yaml")

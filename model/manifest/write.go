@@ -33,7 +33,7 @@ type Spec interface {
 func ObjectOf[S Spec](spec S) Object {
 	switch s := any(spec).(type) {
 	case model.Worker:
-		s.Leaving, s.Restarting = false, false // only a running worker can say so
+		s.Leaving, s.Restarting, s.AwaitsWelcome = false, false, false // only a running worker can say so
 		return Object{kind: Worker, spec: s}
 	case model.PartitionSet:
 		return Object{kind: PartitionSet, spec: s}
