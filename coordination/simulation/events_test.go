@@ -15,8 +15,8 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-// An audit holds the history of events to what else was written.
-type audit struct {
+// An eventAudit holds the history of events to what else was written.
+type eventAudit struct {
 	stored map[string]mirror.Record
 	events []model.Event
 	// untold counts what has landed and had no event yet: new replicas, and the starts and ends of jobs.
@@ -30,7 +30,7 @@ var ofTakeover = []records.Kind{records.Candidate, records.Epoch, records.LastTo
 // checkEvents requires that events are numbered without gaps, never change, and tell only of what has landed, once.
 // A new leader that changes nothing may tell only of its election.
 func checkEvents(history promise.History) error {
-	a := audit{stored: map[string]mirror.Record{}, untold: map[model.Action]int{}}
+	a := eventAudit{stored: map[string]mirror.Record{}, untold: map[model.Action]int{}}
 	for _, commit := range history.Commits {
 		for _, change := range commit.Changes {
 			if !slices.Contains(ofTakeover, keys.Parse(change.Key).Kind) {
@@ -55,7 +55,7 @@ func checkEvents(history promise.History) error {
 	return nil
 }
 
-func (a *audit) count(change mirror.Record) {
+func (a *eventAudit) count(change mirror.Record) {
 	switch key, was := keys.Parse(change.Key), a.stored[change.Key]; key.Kind {
 	case records.GrantPage:
 		before, _ := records.DecodePage(key, was.Value)
@@ -86,7 +86,7 @@ func (a *audit) count(change mirror.Record) {
 	}
 }
 
-func (a *audit) read(events []model.Event) error {
+func (a *eventAudit) read(events []model.Event) error {
 	for _, e := range events {
 		switch next := int64(len(a.events)) + 1; {
 		case e.Sequence < next && reflect.DeepEqual(e, a.events[e.Sequence-1]):
