@@ -59,8 +59,9 @@ func (f forgery) grant(worker, set string, replica int, role model.Role) {
 	f.put(defaultKeys.Page(records.GrantPage, model.PageID{Worker: worker, Number: 9}), records.EncodePage(page))
 }
 
-// grantTasks gives a worker some tasks of the first group of some jobs, in slot 0.
-func (f forgery) grantTasks(worker string, index int, devices model.Devices, jobs ...string) {
+// grantTasks gives c0 some tasks of the first group of some jobs, in slot 0.
+func (f forgery) grantTasks(index int, devices model.Devices, jobs ...string) {
+	const worker = "c0"
 	page := model.TaskPage{Incarnation: f.incarnation(worker)}
 	for _, name := range jobs {
 		id := model.JobID{User: manifest.Anonymous, Name: name}
@@ -119,17 +120,19 @@ func TestCheckFindsEachPlantedFault(t *testing.T) {
 		{model.RuleResources, "take 6 cpu, and it has 4", replacing("specs/sets/", `"cpu":"1"`, `"cpu":"3"`)},
 		{model.RuleResources, "take 1 cpu, and it has 500m", replacing("workers/b", `"cpu":"4"`, `"cpu":"500m"`)},
 		{model.RuleResources, "its group asks for", replacing(two, `"cpu":"1"`, `"cpu":"2"`)},
-		{check.RuleTokens, "above the last", func(f forgery) { f.put(defaultKeys.Of(records.LastToken), records.Encode(&records.TokenRecord{Last: 5})) }},
+		{check.RuleTokens, "above the last", func(f forgery) {
+			f.put(defaultKeys.Of(records.LastToken), records.Encode(&records.TokenRecord{Last: 5}))
+		}},
 		{check.RuleReadable, "not a valid record", replacing("results/grants/a0/", "{", "")},
 
-		{check.RuleOneAttempt, "may be running it", func(f forgery) { f.grantTasks("c0", 0, nil, "pair") }},
-		{model.RuleSelector, "fails the selector", func(f forgery) { f.grantTasks("c0", 0, nil, "pair") }},
-		{check.RuleAskedFor, "does not ask for it", func(f forgery) { f.grantTasks("c0", 2, nil, "pair") }},
-		{check.RuleAskedFor, "has ended or been deleted", func(f forgery) { f.grantTasks("c0", 0, nil, "unknown") }},
-		{model.RuleSlots, "slot 0 serves 2 jobs", func(f forgery) { f.grantTasks("c0", 0, nil, "pair", "two") }},
+		{check.RuleOneAttempt, "may be running it", func(f forgery) { f.grantTasks(0, nil, "pair") }},
+		{model.RuleSelector, "fails the selector", func(f forgery) { f.grantTasks(0, nil, "pair") }},
+		{check.RuleAskedFor, "does not ask for it", func(f forgery) { f.grantTasks(2, nil, "pair") }},
+		{check.RuleAskedFor, "has ended or been deleted", func(f forgery) { f.grantTasks(0, nil, "unknown") }},
+		{model.RuleSlots, "slot 0 serves 2 jobs", func(f forgery) { f.grantTasks(0, nil, "pair", "two") }},
 		{model.RuleSlots, "which has 0", replacing("workers/b0", `"name"`, `"slots":0,"name"`)},
-		{model.RuleDevices, `2 tasks have gpu "0"`, func(f forgery) { f.grantTasks("c0", 0, gpu, "pair", "two") }},
-		{model.RuleDevices, "c0 does not list", func(f forgery) { f.grantTasks("c0", 0, gpu, "pair") }},
+		{model.RuleDevices, `2 tasks have gpu "0"`, func(f forgery) { f.grantTasks(0, gpu, "pair", "two") }},
+		{model.RuleDevices, "c0 does not list", func(f forgery) { f.grantTasks(0, gpu, "pair") }},
 		{model.RuleMaxPer, `2 tasks in zone "b"`, replacing(pair, `"worker":1`, `"zone":1`)},
 		{model.RuleMinDomains, "use 1 values", replacing(pair, `"maxPer":{"worker":1}`, `"minDomains":{"zone":2}`)},
 		{model.RuleLocality, "lack 1", replacing(pair, `"maxPer":{"worker":1}`, `"locality":[{"worker":"c0","strict":true}]`)},

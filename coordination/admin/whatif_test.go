@@ -83,7 +83,8 @@ func TestWhatIfAgreesWithWhatTheClusterThenDoes(t *testing.T) {
 			require.Equal(t, 3, c.Wiped)
 			require.Positive(t, c.Tasks.Unplaced)
 		}},
-		"manifests": {files: `
+		"manifests": {
+			files: `
 - {kind: PartitionSet, name: orders, partitions: 15, replicas: 2, spread: zone, resources: {cpu: 100m}}
 - {kind: Job, name: urgent, queue: root.q, priority: 5, groups: [{name: g, count: 1, resources: {cpu: 3}}]}`,
 			expect: func(t *testing.T, c scheduling.Changes) { require.Equal(t, 2, c.Preempted) },
