@@ -191,3 +191,29 @@ func (n *names) anyHas(flag string) bool {
 	}
 	return false
 }
+
+func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
+	t.Parallel()
+	var words []string
+	for _, p := range pages(t) {
+		for _, s := range p.spans {
+			words = slices.Concat(words, allGroups(flagName, s.text), strings.Fields(s.text))
+		}
+		for _, b := range p.blocks {
+			words = slices.Concat(words, allGroups(flagName, b.text), strings.Fields(b.text))
+		}
+	}
+	var missing []string
+	for command, help := range readNames(t).help {
+		if name := strings.TrimPrefix(command, "coordctl "); name != "help" && !slices.Contains(words, name) {
+			missing = append(missing, command)
+		}
+		for _, line := range allGroups(flagLine, help) {
+			spellings := allGroups(flagName, line)
+			if !slices.ContainsFunc(spellings, func(flag string) bool { return flag == "--help" || slices.Contains(words, flag) }) {
+				missing = append(missing, command+" "+line)
+			}
+		}
+	}
+	require.Empty(t, missing)
+}
