@@ -51,7 +51,7 @@ func (m *mending) Reach(ctx context.Context, raised int64) ([]mirror.Record, int
 	results := newResults(m.keys, m.World, nil)
 	results.stamp = records.TokenRecord{Epoch: raised, Seen: revision}
 	for _, r := range all {
-		if r.Modified <= last.Seen || !results.tracks(r.Key) || !isDamaged(r.Value) {
+		if !r.Exists() || r.Modified <= last.Seen || !results.tracks(r.Key) || !isDamaged(r.Value) {
 			continue
 		}
 		if value, err := m.lastSound(ctx, r); err != nil {
