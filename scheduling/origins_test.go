@@ -54,17 +54,20 @@ func TestEachMoveHasItsCause(t *testing.T) {
 		"joins": {1, func(c *cluster) { c.join("x", "y") }, counts{"replicasMoved workerJoined ": 20}, "workers joined"},
 		"drain": {
 			1, func(c *cluster) { c.restrict("w0", model.Restriction{Draining: true}) },
-			counts{"replicasMoved workerDraining w0": 15}, "worker w0 was told to drain",
+			counts{"replicasMoved workerDraining w0": 15},
+			"worker w0 was told to drain",
 		},
 		"exit":  {1, func(c *cluster) { c.leave("w0") }, counts{"replicasMoved workerLeft w0": 15}, "worker w0 shut down"},
 		"death": {1, func(c *cluster) { c.kill("w0") }, counts{"replicasMoved workerLost w0": 15}, "worker w0 was lost"},
 		"death of a primary": {
 			2, func(c *cluster) { c.kill("w0") },
-			counts{"replicasMoved workerLost w0": 30, "primariesMoved workerLost w0": 15}, "worker w0 was lost",
+			counts{"replicasMoved workerLost w0": 30, "primariesMoved workerLost w0": 15},
+			"worker w0 was lost",
 		},
 		"death with no leader": {
 			2, func(c *cluster) { c.kill("w0"); c.takeOver() },
-			counts{"replicasMoved workerLost w0": 30, "primariesMoved workerLost w0": 15}, "worker w0 was lost",
+			counts{"replicasMoved workerLost w0": 30, "primariesMoved workerLost w0": 15},
+			"worker w0 was lost",
 		},
 		"restart":       {1, func(c *cluster) { c.kill("w0"); c.join("w0") }, counts{"replicasPlaced workerReturned w0": 15}, ""},
 		"more replicas": {1, func(c *cluster) { c.apply(set("s", 60, 2)) }, counts{"replicasPlaced spec ": 60}, ""},

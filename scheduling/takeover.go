@@ -155,7 +155,7 @@ func (t *Takeover) Resume(recovering bool) {
 		t.infer(id)
 	}
 	var (
-		gone []*worker
+		gone   []*worker
 		losses prompt
 	)
 	for _, stored := range t.earlier {

@@ -120,10 +120,10 @@ func followEvents(c *cli.Context, cluster *admin.Client, filter admin.EventFilte
 		}
 		return err
 	})
-	if c.Err() != nil {
-		return nil
+	if c.Err() == nil {
+		return err
 	}
-	return err
+	return nil // it was interrupted
 }
 
 var eventTable = table[model.Event]{

@@ -109,7 +109,7 @@ func TestHistoryIsBoundedAndGoesOnFromLeaderToLeader(t *testing.T) {
 				ring, damaged := history.OpenRing(keys, pages.all())
 				require.Empty(t, damaged)
 				require.True(t, ring.Begin(term))
-				for i := 0; i < 5000/len(text)+50; i++ {
+				for i := range 5000/len(text) + 50 {
 					var journal history.Journal
 					for n := range 1 + i%3 {
 						key := model.KindRecord.Named(fmt.Sprintf("%d%.1024s", n, text))
