@@ -11,12 +11,12 @@ import (
 	"github.com/coordinator/coordinator/e2e/harness"
 )
 
-func TestAStandbyServesTheDashboardToItsOwnNames(t *testing.T) {
+func TestAStandbyServesItsPagesToItsOwnNames(t *testing.T) {
 	t.Parallel()
 	c, address := harness.StartCluster(t, harness.Options{Coordinators: 1}), harness.FreeAddress()
-	harness.Start(t, "spare", "coordinator", "--name", "spare", "--endpoints", c.Endpoints[0], "--http", address, "--http-host", "one.test,two.test")
-	shows := func(host, text string) bool {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+address+"/", nil)
+	harness.Start(t, "spare", "coordinator", "--name", "spare", "--endpoints", c.Endpoints[0], "--http", address, "--http-host", "one.test,two.test", "--pprof")
+	shows := func(host, path, text string) bool {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+address+path, nil)
 		require.NoError(t, err)
 		request.Host = host
 		response, err := http.DefaultClient.Do(request)
@@ -27,7 +27,12 @@ func TestAStandbyServesTheDashboardToItsOwnNames(t *testing.T) {
 		page, err := io.ReadAll(response.Body)
 		return err == nil && strings.Contains(string(page), text)
 	}
-	harness.Eventually(t, "the standby shows itself, and etcd's size", func() bool { return shows(address, "standing by: spare") && shows(address, "of a quota of") })
-	require.True(t, shows("two.test", "Leader <strong>c0</strong>"))
-	require.True(t, shows("three.test", "--http-host"))
+	harness.Eventually(t, "the standby shows itself, and etcd's size", func() bool {
+		return shows(address, "/", "standing by: spare") && shows(address, "/", "of a quota of")
+	})
+	for path, text := range map[string]string{"/": "Leader <strong>c0</strong>", "/metrics": "coordinator_leader 0", "/debug/pprof/": "goroutine"} {
+		require.True(t, shows("two.test", path, text), path)
+		require.True(t, shows("three.test", path, "--http-host"), path)
+	}
+	require.True(t, shows("three.test", "/livez", "ok"))
 }

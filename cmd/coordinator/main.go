@@ -40,7 +40,6 @@ func newApp() *cli.App {
 			&cli.DurationFlag{
 				Name: "max-search", Value: leader.DefaultMaxSearch, Usage: "the most `TIME` that a job may ask for one search of its placement", Action: command.Positive("max-search"),
 			},
-			&cli.StringSliceFlag{Name: "http-host", Usage: "`NAMES` that the dashboard answers to without TLS, besides localhost and any IP address"},
 			&cli.BoolFlag{Name: "pprof", Usage: "also serve Go's profiles on --http, at /debug/pprof/"},
 			insecureFlag(),
 		}),
@@ -57,7 +56,7 @@ func run(c *cli.Context) error {
 	}
 	config := replica.Config{
 		Name: "default", Prefix: c.String("prefix"), TTL: c.Duration("ttl"), MaxSearch: c.Duration("max-search"),
-		HTTP: command.Site(c), Hosts: command.List(c, "http-host"), Profiles: c.Bool("pprof"),
+		HTTP: command.Site(c), Profiles: c.Bool("pprof"),
 		Etcd: etcd, Logger: command.Logger(c),
 	}
 	if config.Profiles && config.HTTP.Address == "" {

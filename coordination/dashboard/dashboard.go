@@ -23,8 +23,6 @@ type Config struct {
 	Mirror *mirror.Mirror
 	// Storage, if set, tells without waiting how full etcd last was. It gives nil if that is not known.
 	Storage func() *admin.Storage
-	// Hosts are the names that it may be called by without TLS, besides localhost and any IP address.
-	Hosts  []string
 	Logger hclog.Logger
 }
 
@@ -62,7 +60,7 @@ func New(config Config) *Dashboard {
 	for path, build := range builders {
 		routes.Handle("GET /"+path, d.serve(build))
 	}
-	d.Handler = guard(config.Hosts, routes)
+	d.Handler = confine(routes)
 	return d
 }
 

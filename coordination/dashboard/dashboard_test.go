@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"crypto/tls"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -151,35 +150,14 @@ func TestNothingIsKeptUntilSomeoneLooks(t *testing.T) {
 	require.Equal(t, 1, built, "all who ask share a page until the rest is over")
 }
 
-func TestOtherSitesCannotReadIt(t *testing.T) {
+func TestItOnlyReadsAndLoadsNothingFromElsewhere(t *testing.T) {
 	t.Parallel()
 	s := start(t)
-	ask := func(method, host string, change func(*http.Request)) *httptest.ResponseRecorder {
-		request, answer := httptest.NewRequestWithContext(t.Context(), method, "/queues", nil), httptest.NewRecorder()
-		request.Host = host
-		change(request)
-		s.dashboard.ServeHTTP(answer, request)
+	for _, method := range []string{"GET", "POST", "PUT", "DELETE", "OPTIONS"} {
+		answer := httptest.NewRecorder()
+		s.dashboard.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), method, "/queues", nil))
 		require.Contains(t, answer.Header().Get("Content-Security-Policy"), "default-src 'none'")
-		return answer
-	}
-	plain := func(*http.Request) {}
-	for _, host := range []string{"127.0.0.1:8080", "localhost:9000", "localhost", "LOCALHOST.:1", "[::1]:8080", "192.0.2.1", "dashboard.test:443"} {
-		require.Equal(t, http.StatusOK, ask("GET", host, plain).Code, host)
-	}
-	for _, host := range []string{"rebound.test:8080", "localhost.rebound.test", "127.0.0.1.rebound.test", "x.dashboard.test", ""} {
-		answer := ask("GET", host, plain)
-		require.Equal(t, http.StatusForbidden, answer.Code, host)
-		require.Contains(t, answer.Body.String(), "--http-host")
-	}
-	require.Equal(t, http.StatusOK, ask("GET", "any.test", func(r *http.Request) { r.TLS = &tls.ConnectionState{} }).Code)
-	for destination, status := range map[string]int{"document": http.StatusOK, "iframe": http.StatusForbidden, "empty": http.StatusForbidden} {
-		require.Equal(t, status, ask("GET", "localhost", func(r *http.Request) {
-			r.Header.Set("Sec-Fetch-Site", "cross-site")
-			r.Header.Set("Sec-Fetch-Dest", destination)
-		}).Code, destination)
-	}
-	for _, method := range []string{"POST", "PUT", "DELETE", "OPTIONS"} {
-		require.Equal(t, http.StatusMethodNotAllowed, ask(method, "localhost", plain).Code, method)
+		require.Equal(t, method != "GET", answer.Code == http.StatusMethodNotAllowed, method)
 	}
 }
 

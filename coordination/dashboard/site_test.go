@@ -42,7 +42,7 @@ func serve(t *testing.T, cluster *coordtest.Cluster, through *clientv3.Client) *
 	copied := mirror.Start(t.Context(), mirror.Config{Client: through, Key: keys.Prefix(), Logger: hclog.NewNullLogger()})
 	t.Cleanup(copied.Close)
 	require.Eventually(t, copied.Loaded, patience, time.Millisecond)
-	s := &site{Cluster: cluster, t: t, dashboard: New(Config{Name: "north", Keys: keys, Mirror: copied, Hosts: []string{"dashboard.test"}, Logger: cluster.Logger})}
+	s := &site{Cluster: cluster, t: t, dashboard: New(Config{Name: "north", Keys: keys, Mirror: copied, Logger: cluster.Logger})}
 	t.Cleanup(s.dashboard.Close)
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.down.Load() {

@@ -35,8 +35,8 @@ type pages struct {
 }
 
 // open adds the pages that need etcd, until the context ends.
-func (p *pages) open(ctx context.Context, v *view, figures *metrics.Metrics, hosts []string) {
-	board := dashboard.New(dashboard.Config{Name: v.name, Keys: v.keys, Mirror: v.mirror, Storage: figures.Storage, Hosts: hosts, Logger: v.logger})
+func (p *pages) open(ctx context.Context, v *view, figures *metrics.Metrics) {
+	board := dashboard.New(dashboard.Config{Name: v.name, Keys: v.keys, Mirror: v.mirror, Storage: figures.Storage, Logger: v.logger})
 	context.AfterFunc(ctx, board.Close)
 	p.ofCluster.Store(board)
 }

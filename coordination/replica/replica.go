@@ -35,8 +35,6 @@ type Config struct {
 	Etcd     connect.Config
 	Embedded embedded.Config
 	HTTP     HTTP
-	// Hosts are the names that the dashboard answers to without TLS, besides localhost and any IP address.
-	Hosts []string
 	// Profiles serves Go's at /debug/pprof/.
 	Profiles bool
 	Logger   hclog.Logger
@@ -104,7 +102,7 @@ func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error
 	v := &view{name: config.Name, keys: records.Under(config.Prefix), cluster: cluster, logger: config.Logger}
 	v.mirror = mirror.Start(ctx, mirror.Config{Client: client, Key: v.keys.Prefix(), Logger: config.Logger})
 	defer v.mirror.Close()
-	pages.open(ctx, v, figures, config.Hosts)
+	pages.open(ctx, v, figures)
 	health.view.Store(v)
 	go watchStorage(ctx, cluster, figures, config.Logger)
 	return leader.Run(ctx, leader.Config{

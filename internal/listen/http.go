@@ -19,6 +19,8 @@ type Site struct {
 	Address string
 	// If TLS has a TrustedCAFile, callers need a certificate for all but /livez and /readyz. A kubelet has none to give.
 	TLS transport.TLSInfo
+	// Hosts are the names that it answers to without TLS, besides that in Address, localhost and any IP address.
+	Hosts []string
 	// Insecure allows an address beyond loopback without TLS and such certificates.
 	Insecure bool
 }
@@ -85,22 +87,18 @@ func (s Site) routes(ready func() error, rest http.Handler) http.Handler {
 		switch err := ready(); {
 		case err == nil:
 			_, _ = fmt.Fprintln(w, "ok")
-		case s.trusts(r):
+		case s.refusal(r) == nil:
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		default:
 			http.Error(w, "not ready", http.StatusServiceUnavailable)
 		}
 	})
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		if !s.trusts(r) {
-			http.Error(w, "this needs a client certificate", http.StatusForbidden)
+		if err := s.refusal(r); err != nil {
+			http.Error(w, err.Error(), http.StatusForbidden)
 			return
 		}
 		rest.ServeHTTP(w, r)
 	})
 	return routes
-}
-
-func (s Site) trusts(r *http.Request) bool {
-	return s.TLS.TrustedCAFile == "" || len(r.TLS.VerifiedChains) > 0
 }

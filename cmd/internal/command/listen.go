@@ -74,12 +74,14 @@ func Insecure(c *cli.Context, kind listen.Kind) bool {
 	return slices.Contains(List(c, insecureName), string(kind))
 }
 
-// HTTPFlags are --http, which serves some pages, and its TLS.
+// HTTPFlags are --http, which serves some pages, its names and its TLS.
 func HTTPFlags(pages string) []cli.Flag {
-	return append(TLSFlags(listen.HTTP, "TLS for --http:"), &cli.StringFlag{Name: "http", Usage: "serve " + pages + " at `ADDRESS`, such as 127.0.0.1:8080"})
+	return append(TLSFlags(listen.HTTP, "TLS for --http:"),
+		&cli.StringFlag{Name: "http", Usage: "serve " + pages + " at `ADDRESS`, such as 127.0.0.1:8080"},
+		&cli.StringSliceFlag{Name: "http-host", Usage: "`NAMES` that --http answers to without TLS, besides its own, localhost and any IP address"})
 }
 
 // Site reads HTTPFlags and InsecureFlag.
 func Site(c *cli.Context) listen.Site {
-	return listen.Site{Address: c.String("http"), TLS: TLSInfo(c, listen.HTTP), Insecure: Insecure(c, listen.HTTP)}
+	return listen.Site{Address: c.String("http"), Hosts: List(c, "http-host"), TLS: TLSInfo(c, listen.HTTP), Insecure: Insecure(c, listen.HTTP)}
 }
