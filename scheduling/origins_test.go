@@ -125,3 +125,19 @@ func TestGraceIsToldOnceWhoeverLeads(t *testing.T) {
 		"brief replicasMoved workerLost",
 	}, told)
 }
+
+func TestReplicaThatASpecAddsTakesNoPlaceThatWasGivenUp(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	c.join("a", "b")
+	c.apply(set("s", 8, 2))
+	c.settle()
+	c.kill("b")
+	c.settle()
+	c.apply(set("s", 8, 1))
+	c.join("c")
+	c.settle()
+
+	c.apply(set("s", 8, 2))
+	require.Equal(t, map[string]int{"replicasPlaced spec ": 8}, c.decided())
+}

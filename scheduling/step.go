@@ -76,6 +76,7 @@ func (p *Planner) step(part *partition, token model.Token) error {
 		return err
 	}
 	part.setBusy(!handoff.Settled(part.copies, target) || part.waits&^settledWaits != 0)
+	part.closeSeats(len(planned))
 	p.noteOwed(part, planned)
 	p.clock(part, p.now)
 	p.reroute(part)

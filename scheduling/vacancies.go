@@ -66,6 +66,14 @@ func (part *partition) takeRole() *vacancy {
 	})
 }
 
+// closeSeats forgets the places beyond so many, which the spec no longer asks for.
+func (part *partition) closeSeats(seats int) {
+	part.fill(func(v *vacancy) bool {
+		v.seat = v.seat && int(v.replica) < seats
+		return false
+	})
+}
+
 // fill returns the newest vacancy that take takes from, or nil. It forgets those of which nothing is left.
 func (part *partition) fill(take func(*vacancy) bool) (newest *vacancy) {
 	for link := &part.vacancies; *link != nil; {
