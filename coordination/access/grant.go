@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
@@ -13,7 +14,7 @@ import (
 )
 
 // Check returns an error for the first account that cannot have its role. An account has one role in a cluster,
-// so that a user who is named like a worker does not come to share its password.
+// so that a user who is named like a worker does not come to share its password. No two may run the same worker.
 func (c *Client) Check(ctx context.Context, wanted []Account) error {
 	existing, err := c.Accounts(ctx)
 	if err != nil {
@@ -30,6 +31,18 @@ func (c *Client) Check(ctx context.Context, wanted []Account) error {
 			return fmt.Errorf("%q cannot have the role %s beside %s; put %s=%s first to take that away", a.Name, a.Role, old, None, a.Name)
 		}
 		has[a.Name] = a.Role
+	}
+	return checkFleets(has)
+}
+
+// checkFleets refuses a fleet whose workers' names would take in another account's.
+func checkFleets(roles map[string]Role) error {
+	for _, name := range slices.Sorted(maps.Keys(roles)) {
+		for end, letter := range name {
+			if role := roles[name]; letter == '-' && roles[name[:end]] == Fleet && (role == Worker || role == Fleet) {
+				return fmt.Errorf("the fleet %q could pose as the %s %q; give one another name, or take one away with %s=NAME", name[:end], role, name, None)
+			}
+		}
 	}
 	return nil
 }
