@@ -1,6 +1,7 @@
 package embedded_test
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -127,6 +128,21 @@ func TestOwnClientOutlastsAuthenticationAndItsTokens(t *testing.T) {
 	for _, watch := range watches {
 		require.Len(t, (<-watch).Events, 1)
 	}
+}
+
+func TestOwnCallsThatHaveEndedKeepTheirTokenAndAreNotWarnedOf(t *testing.T) {
+	t.Parallel()
+	config, logged := alone(t), new(journal)
+	config.Logger = hclog.New(&hclog.LoggerOptions{Output: logged, Level: hclog.Warn})
+	member, err := embedded.Start(t.Context(), config)
+	require.NoError(t, err)
+	defer member.Close()
+	embedded.EnableAuth(t, dial(t, connect.Config{Endpoints: member.Endpoints()}))
+
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	require.Equal(t, 1, member.RootTokens(ended, 100))
+	require.NotContains(t, logged.String(), "invalid auth token")
 }
 
 func TestLoneMemberGrantsLeasesOfOneSecond(t *testing.T) {

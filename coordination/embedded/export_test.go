@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"google.golang.org/grpc/metadata"
 )
 
 // InTurn runs work as a defragmentation is run, by the lease or, as when etcd is full, by the flag.
@@ -25,6 +27,17 @@ func (m *Member) DefragmentSlowly() (finish func() error) {
 		reader.RUnlock()
 		return <-done
 	}
+}
+
+// RootTokens counts the tokens that some calls from inside the process are given between them.
+func (m *Member) RootTokens(ctx context.Context, calls int) int {
+	login, tokens := &rootLogin{store: m.etcd.Server.AuthStore()}, map[string]bool{}
+	for range calls {
+		for _, token := range metadata.ValueFromIncomingContext(login.attach(ctx), rpctypes.TokenFieldNameGRPC) {
+			tokens[token] = true
+		}
+	}
+	return len(tokens)
 }
 
 // EnableAuth leaves root as the only user, with no password.
