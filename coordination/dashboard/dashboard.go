@@ -12,6 +12,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/retry"
 )
 
 // Config describes a dashboard.
@@ -23,7 +24,7 @@ type Config struct {
 	Mirror *mirror.Mirror
 	// Storage, if set, tells without waiting how full etcd last was. It gives nil if that is not known.
 	Storage func() *admin.Storage
-	Logger hclog.Logger
+	Logger  hclog.Logger
 }
 
 const (
@@ -31,6 +32,10 @@ const (
 	shortestTick = 400 * time.Millisecond
 	// Work is followed by a rest of this many times its length, so that a busy cluster's pages leave the processor to the leader.
 	restFactor = 4
+	// So many pages are made in one tick. More wait for the next, or a crawler would put that off for ever.
+	pagesPerTick = 64
+	// A page repeats its query in many links, and is kept. Any two names fit in this many bytes.
+	longestQuery = 4 << 10
 	// All that was kept for the pages is dropped once nobody has asked for this long.
 	forgetAfter = time.Minute
 )
@@ -94,22 +99,37 @@ type builder func(*view, address) (page, error)
 
 func (d *Dashboard) serve(build builder) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// What is worked out is shared, so it must not end with the request that began it.
-		d.respond(context.WithoutCancel(r.Context()), addressOf(r.URL), build).write(w, r)
+		if len(r.URL.RawQuery) > longestQuery {
+			http.Error(w, "the address is too long", http.StatusRequestURITooLong)
+		} else if made := d.respond(r.Context(), addressOf(r.URL), build); made != nil {
+			made.write(w, r)
+		}
 	})
 }
 
+// respond gives nil if the caller leaves while it waits for a tick.
 func (d *Dashboard) respond(ctx context.Context, at address, build builder) *response {
-	const mostKept = 64
+	for {
+		// What is worked out is shared, so it must not end with the request that began it.
+		made, rest := d.findOrMake(context.WithoutCancel(ctx), at, build)
+		if made != nil || !retry.Sleep(ctx, rest) {
+			return made
+		}
+	}
+}
+
+// findOrMake gives a page, or else how long it is until the next tick.
+func (d *Dashboard) findOrMake(ctx context.Context, at address, build builder) (_ *response, rest time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.forget.Reset(forgetAfter)
 	began := time.Now()
-	due := d.made == nil || began.Sub(d.ticked) >= max(shortestTick, (1+restFactor)*d.worked)
+	rest = d.ticked.Add(max(shortestTick, (1+restFactor)*d.worked)).Sub(began)
+	due := d.made == nil || rest <= 0
 	if due {
 		d.made, d.ticked, d.worked = map[string]*response{}, began, 0
-	} else if made := d.made[at.String()]; made != nil {
-		return made
+	} else if made := d.made[at.String()]; made != nil || len(d.made) == pagesPerTick {
+		return made, rest
 	}
 	if d.view == nil {
 		d.view = newView(ctx, &d.config)
@@ -121,12 +141,10 @@ func (d *Dashboard) respond(ctx context.Context, at address, build builder) *res
 		d.view.catchUp(ctx)
 	}
 	made := d.view.render(at, build)
-	if made.asOf = d.ticked; len(d.made) < mostKept {
-		d.made[at.String()] = made
-	}
+	made.asOf, d.made[at.String()] = d.ticked, made
 	d.worked += time.Since(began) - d.view.oracle.takeWaited()
 	if d.view.broken != nil {
 		d.drop()
 	}
-	return made
+	return made, 0
 }

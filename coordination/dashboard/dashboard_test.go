@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -148,6 +149,39 @@ func TestNothingIsKeptUntilSomeoneLooks(t *testing.T) {
 		d.respond(t.Context(), link("search"), counting)
 	}
 	require.Equal(t, 1, built, "all who ask share a page until the rest is over")
+}
+
+func TestACrawlerWaitsForTheRestAndDoesNotStopThePagesChanging(t *testing.T) {
+	t.Parallel()
+	d, built := start(t).dashboard, 0
+	counting := func(*view, address) (page, error) {
+		built++
+		return page{template: "search", data: results{}}, nil
+	}
+	crawl := func(ctx context.Context, n int) *response {
+		return d.respond(ctx, link("search", "q", fmt.Sprint(n)), counting)
+	}
+	first := crawl(t.Context(), 0)
+	d.worked = patience // as if that had been slow
+	impatient, cancel := context.WithCancel(t.Context())
+	cancel()
+	for n := range 200 {
+		crawl(impatient, n)
+	}
+	require.Equal(t, pagesPerTick, built)
+	require.Same(t, first, crawl(t.Context(), 0), "those who look already are still answered")
+
+	d.worked = 0
+	require.Greater(t, crawl(t.Context(), 200).asOf, first.asOf)
+}
+
+func TestALongAddressIsNotRepeatedInEveryLink(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	status, _ := s.get("jobs?q=" + strings.Repeat("x", 100_000))
+	require.Equal(t, http.StatusRequestURITooLong, status)
+	status, _ = s.get(link("partition", "set", strings.Repeat("s", model.MaxNameBytes), "name", strings.Repeat("%", model.MaxNameBytes)).String())
+	require.Equal(t, http.StatusNotFound, status)
 }
 
 func TestItOnlyReadsAndLoadsNothingFromElsewhere(t *testing.T) {
