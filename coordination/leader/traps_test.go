@@ -49,10 +49,8 @@ func TestNewLeaderWritesNothingUntilItsMirrorHasSeenItsEpoch(t *testing.T) {
 	f.stopLeader()
 	f.eventually(func() bool { return string(f.get("results/epoch").Kvs[0].Value) == `{"format":1,"name":"behind"}` })
 	results := f.get("results/").Kvs
-	require.Never(t, func() bool {
-		return f.get("results/token").Kvs[0].ModRevision > f.get("results/epoch").Kvs[0].ModRevision
-	},
-		300*time.Millisecond, 50*time.Millisecond)
+	time.Sleep(300 * time.Millisecond)
+	require.LessOrEqual(t, f.get("results/token").Kvs[0].ModRevision, f.get("results/epoch").Kvs[0].ModRevision)
 	require.Equal(t, results, f.get("results/").Kvs)
 
 	release()
