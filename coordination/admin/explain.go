@@ -89,12 +89,21 @@ func (c *Client) readSet(ctx context.Context, id model.PartitionID) (reading set
 	reading.obstacles = obstacles(c.isLed(found), set.Error)
 	resting := set.Status != nil && set.Status.Settled && set.Status.Reason == ""
 	if resting && len(reading.obstacles) == 0 && c.leaderHasSeen(stored, reading.spec.Modified) {
-		reading.resting = set.Status
-		reading.found, err = c.readResting(ctx, id, set.Resources)
-	} else {
-		reading.found, err = c.read(ctx, c.allButRoutes()...)
+		if reading.found, err = c.readResting(ctx, id, set.Resources); err != nil || !c.hasPins(reading.found, id.Set) {
+			reading.resting = set.Status
+			return reading, err
+		}
 	}
+	reading.found, err = c.read(ctx, c.allButRoutes()...)
 	return reading, err
+}
+
+// hasPins may err toward yes. A set's status does not say whether its pins are honoured.
+func (c *Client) hasPins(found []mirror.Record, set string) bool {
+	return slices.ContainsFunc(found, func(r mirror.Record) bool {
+		key := c.keys.Parse(r.Key)
+		return key.Name == set && (key.Kind == records.Pin || (key.Kind == records.SetSpec || key.Kind == records.PartitionSpec) && mentions(r, "pin"))
+	})
 }
 
 // readResting reads the grants only of the workers that have the partition, or whose limits they count toward, and the partition's reports.

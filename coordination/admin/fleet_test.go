@@ -121,7 +121,7 @@ func TestOnlyANewDeadlineReplacesADrains(t *testing.T) {
 		}
 		again, err := c.Admin.Drain(t.Context(), "w")
 		require.NoError(t, err)
-		require.Equal(t, admin.Restricted{Outcome: admin.Unchanged, Stored: first.Stored}, again)
+		require.Equal(t, admin.Restricted{Worker: "w", Outcome: admin.Unchanged, Stored: first.Stored}, again)
 	}
 }
 

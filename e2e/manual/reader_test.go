@@ -126,7 +126,7 @@ func (r *reader) watch(s step) (outcome, error) {
 		return o, err
 	}
 	s.shown = append(slices.Clone(s.shown[:len(s.shown)-1]), "…")
-	for deadline := time.Now().Add(r.patience); r.judge(s, o) != nil && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(harness.Patience); r.judge(s, o) != nil && time.Now().Before(deadline); {
 		time.Sleep(50 * time.Millisecond)
 	}
 	verdict := r.judge(s, o)
