@@ -4,7 +4,7 @@ GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_VERSION)
 VERSION ?= $(shell test -e .git && git describe --tags --match 'v[0-9]*' --always --dirty 2>/dev/null || echo devel)
 STAMP = -X github.com/coordinator/coordinator/coordination/version.stamp=$(VERSION)
 
-.PHONY: build dist demo test soak fuzz lint bench tools
+.PHONY: build dist demo test test-serial test-concurrent race soak fuzz lint bench tools
 
 build:
 	go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
@@ -19,20 +19,28 @@ dist:
 demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" examples/wordcount/demo.sh
 
-# The packages that decide run on one goroutine, so the race detector would only slow them.
-SERIAL := ./scheduling/... ./fairshare/... ./reservation/... ./model/... ./coordination/simulation
+# These run on one goroutine, so the race detector would only slow them.
+SERIAL := ./scheduling/... ./fairshare/... ./reservation/... ./model/... ./coordination/simulation ./coordination/state ./coordination/history ./cmd/...
 
 # Most tests wait on timers and other processes, so more can run at once than there are cores.
 # The end-to-end tests have short leases, so they run apart from the solvers' tests and the compiler.
-# The run with faults has a dozen busy processes, which the race detector would starve on two cores.
 test:
-	go test -parallel 4 $(SERIAL)
-	go test -race -parallel 4 $$(go list ./... | grep -v /e2e | grep -vxF "$$(go list $(SERIAL))")
-	go test -race -parallel 4 ./e2e
-	go test -p 1 -parallel 4 $$(go list ./e2e/... | grep /e2e/ | grep -v /e2e/chaos)
+	@$(MAKE) --no-print-directory -k -j2 test-serial test-concurrent
+	go test -parallel 8 ./e2e
+	go test -parallel 4 $$(go list ./e2e/... | grep /e2e/ | grep -v /e2e/chaos)
 	go test -parallel 4 ./e2e/chaos/...
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || \
 		echo "SKIPPED: the dashboard's browser tests, since there is no Chromium on the PATH"
+
+test-serial:
+	go test -parallel 4 $(SERIAL)
+
+test-concurrent:
+	go test -race -parallel 4 $$(go list ./... | grep -v /e2e | grep -vxF "$$(go list $(SERIAL))")
+
+# The built programs under the race detector, which takes three times as long.
+race:
+	go test -race -parallel 4 -timeout 20m ./cmd/... ./e2e
 
 # Real processes under faults. SEED repeats the faults and changes of an earlier run. It needs Linux.
 SOAK ?= 30m

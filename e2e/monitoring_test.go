@@ -124,12 +124,8 @@ func (c catalogue) check(query, text string) error {
 		if labels = append(labels, m.labels...); !found {
 			return fmt.Errorf("no metric %s", selector[1])
 		}
-		for _, matcher := range matcherPattern.FindAllStringSubmatch(selector[2], -1) {
-			for value := range strings.SplitSeq(matcher[2], "|") {
-				if !slices.Contains(labels, matcher[1]) || !strings.HasPrefix(value, "$") && !slices.Contains(c.values[matcher[1]], value) {
-					return fmt.Errorf("no %s=%q", matcher[1], value)
-				}
-			}
+		if err := c.checkMatchers(selector[2], labels); err != nil {
+			return err
 		}
 	}
 	for _, grouping := range groupingPattern.FindAllStringSubmatch(query, -1) {
@@ -146,6 +142,17 @@ func (c catalogue) check(query, text string) error {
 	}
 	if len(selectors) == 0 {
 		return fmt.Errorf("no metric in %q", query)
+	}
+	return nil
+}
+
+func (c catalogue) checkMatchers(matchers string, labels []string) error {
+	for _, matcher := range matcherPattern.FindAllStringSubmatch(matchers, -1) {
+		for value := range strings.SplitSeq(matcher[2], "|") {
+			if !slices.Contains(labels, matcher[1]) || !strings.HasPrefix(value, "$") && !slices.Contains(c.values[matcher[1]], value) {
+				return fmt.Errorf("no %s=%q", matcher[1], value)
+			}
+		}
 	}
 	return nil
 }

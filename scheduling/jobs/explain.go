@@ -130,7 +130,7 @@ func (b *Book) ExplainHost(name string, found func(model.Finding)) []model.JobOn
 	for t := range cmp.Or(b.hosts[name], &host{}).tasks() {
 		tasks[t.JobID]++
 		if f := t.group.findingOf(t.Index); f.Reason != "" {
-			f.Job = t.JobID.String()
+			f.Job = t.group.job.id.String()
 			found(f)
 		}
 	}
