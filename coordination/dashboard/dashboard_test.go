@@ -128,6 +128,13 @@ func TestLongNamesAreToldApart(t *testing.T) {
 	}
 }
 
+func counting(built *int) builder {
+	return func(*view, address) (page, error) {
+		*built++
+		return page{template: "search", data: results{}}, nil
+	}
+}
+
 func TestNothingIsKeptUntilSomeoneLooks(t *testing.T) {
 	t.Parallel()
 	s := start(t)
@@ -139,14 +146,10 @@ func TestNothingIsKeptUntilSomeoneLooks(t *testing.T) {
 	d, built := s.dashboard, 0
 	d.Close()
 	require.Nil(t, d.view)
-	counting := func(*view, address) (page, error) {
-		built++
-		return page{template: "search", data: results{}}, nil
-	}
-	d.respond(t.Context(), link("search"), counting)
+	d.respond(t.Context(), link("search"), counting(&built))
 	d.worked = patience // as if that had been slow
 	for range 100 {
-		d.respond(t.Context(), link("search"), counting)
+		d.respond(t.Context(), link("search"), counting(&built))
 	}
 	require.Equal(t, 1, built, "all who ask share a page until the rest is over")
 }
@@ -154,12 +157,8 @@ func TestNothingIsKeptUntilSomeoneLooks(t *testing.T) {
 func TestACrawlerWaitsForTheRestAndDoesNotStopThePagesChanging(t *testing.T) {
 	t.Parallel()
 	d, built := start(t).dashboard, 0
-	counting := func(*view, address) (page, error) {
-		built++
-		return page{template: "search", data: results{}}, nil
-	}
 	crawl := func(ctx context.Context, n int) *response {
-		return d.respond(ctx, link("search", "q", fmt.Sprint(n)), counting)
+		return d.respond(ctx, link("search", "q", fmt.Sprint(n)), counting(&built))
 	}
 	first := crawl(t.Context(), 0)
 	d.worked = patience // as if that had been slow
