@@ -107,7 +107,7 @@ const (
 var clauses = map[EventCause]struct{ named, plain string }{
 	CauseWorkerJoined:   {"worker * joined", "workers joined"},
 	CauseWorkerReturned: {"worker * came back", "workers came back"},
-	CauseWorkerChanged:  {"what worker * may hold changed", "the workers changed"},
+	CauseWorkerChanged:  {"worker *'s cordon, drain or settings changed", "the workers changed"},
 	CauseWorkerDraining: {"worker * was told to drain", "workers were told to drain"},
 	CauseWorkerLeft:     {"worker * shut down", "workers shut down"},
 	CauseWorkerLost:     {"worker * was lost", "workers were lost"},

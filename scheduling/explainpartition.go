@@ -2,6 +2,7 @@ package scheduling
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/coordinator/coordinator/internal/words"
@@ -110,6 +111,10 @@ func (p *Planner) whyBalanced(s *set, r *rules, w *worker) string {
 	case byLoad:
 		return has + ", which are balanced by load"
 	default:
-		return fmt.Sprintf("%s, and its share among %d eligible workers is %.1f", has, eligible, float64(wanted)*float64(w.Share())/weights)
+		share := float64(wanted) * float64(w.Share()) / weights
+		if has = fmt.Sprintf("%s, and its share among %d eligible workers is %.1f", has, eligible, share); math.Abs(float64(held)-share) >= 1 {
+			return has + " by weight alone, which comes after spread, pins and limits"
+		}
+		return has
 	}
 }

@@ -17,7 +17,7 @@ import (
 func (c *cluster) decided() map[string]int {
 	counts := map[string]int{}
 	c.settle(func() {
-		for _, d := range c.result.Decisions {
+		for _, d := range slices.Concat(c.result.Decisions, c.result.Jobs.Decisions) {
 			counts[fmt.Sprint(d.Action, " ", d.Cause, " ", d.By.Name)] += d.Count
 		}
 	})
@@ -140,4 +140,49 @@ func TestReplicaThatASpecAddsTakesNoPlaceThatWasGivenUp(t *testing.T) {
 
 	c.apply(set("s", 8, 2))
 	require.Equal(t, map[string]int{"replicasPlaced spec ": 8}, c.decided())
+}
+
+func TestEachRetryHasItsCause(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		change func(*cluster)
+		cause  model.EventCause
+	}{
+		"exit":                 {func(c *cluster) { c.leave("w0") }, model.CauseWorkerLeft},
+		"death":                {func(c *cluster) { c.kill("w0") }, model.CauseWorkerLost},
+		"death with no leader": {func(c *cluster) { c.kill("w0"); c.takeOver() }, model.CauseWorkerLost},
+		"eviction": {func(c *cluster) {
+			c.evict("w0", model.Eviction{Incarnation: c.workers["w0"].incarnation, TTL: model.Duration(time.Second)})
+			c.kill("w0")
+			c.round()
+			c.now = c.now.Add(time.Minute)
+		}, model.CauseWorkerEvicted},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := clusterOf(t, 1, 1)
+			c.submit(job("j", group("g", 2, 1)))
+			c.settle()
+			test.change(c)
+			decided := c.decided()
+			require.Equal(t, 1, decided[fmt.Sprint("tasksRetried ", test.cause, " w0")], "%v", decided)
+		})
+	}
+}
+
+func TestAPlaceFarFromItsShareSaysWhatComesFirst(t *testing.T) {
+	t.Parallel()
+	c, spec := newCluster(t, 1), set("s", 6, 2)
+	for _, name := range []string{"a1", "a2", "b1"} {
+		c.joinAs(model.Worker{Name: name, Labels: map[string]string{"zone": name[:1]}})
+	}
+	spec.Spread = "zone"
+	c.apply(spec)
+	c.settle()
+	c.inspect(func(p *scheduling.Planner) {
+		e, _ := p.ExplainPartition(model.PartitionID{Set: "s", Partition: "0"}, c.now)
+		at := slices.IndexFunc(e.Replicas, func(r model.Placement) bool { return r.Assignment.Worker == "b1" })
+		require.Contains(t, e.Replicas[at].Why,
+			"the worker has 6 of the set's 12 replicas, and its share among 3 eligible workers is 4.0 by weight alone, which comes after spread, pins and limits")
+	})
 }

@@ -20,6 +20,9 @@ func (b *Book) orphan(t *task, incarnation model.Incarnation) {
 	b.touchPage(t.page)
 }
 
+// isEvicted goes by the wait, to which only an eviction adds.
+func (t *task) isEvicted() bool { return t.Adrift > t.Grace }
+
 // awaitReturn times a task that is adrift. Clocks differ, so a new leader begins the wait again.
 func (b *Book) awaitReturn(t *task) {
 	if t.Adrift > 0 && t.fate == "" && t.timer == nil {

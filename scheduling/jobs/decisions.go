@@ -42,6 +42,8 @@ func (t *task) setbackCause() model.EventCause {
 	switch h := t.page.host; {
 	case t.Why == model.StopReleased:
 		return model.CauseGangBroken
+	case t.Why == model.StopMoved && t.isEvicted():
+		return model.CauseWorkerEvicted
 	case t.Why == model.StopMoved && h.spec.Draining:
 		return model.CauseWorkerDraining
 	case t.Why == model.StopMoved:
@@ -50,7 +52,7 @@ func (t *task) setbackCause() model.EventCause {
 		return ""
 	case t.fate != model.Lost:
 		return model.CauseHandlerFailed
-	case h.spec.Leaving:
+	case h.registered.Leaving: // h.spec says so of any that has gone
 		return model.CauseWorkerLeft
 	case t.orphaned || t.Adrift > 0:
 		return model.CauseWorkerLost

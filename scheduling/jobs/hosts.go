@@ -151,7 +151,7 @@ func (b *Book) reviewHost(h *host) {
 	draining := !h.gone && h.spec.Draining
 	overdue := !h.gone && h.spec.Leaving || draining && !deadline.IsZero() && !b.now.Before(deadline)
 	for t := range h.tasks() {
-		if evicted := t.Adrift > t.Grace; evicted || overdue {
+		if t.isEvicted() || overdue {
 			b.withdraw(t, model.StopMoved)
 		} else if draining && t.group.job.isLongRunning() {
 			b.enlist(t)

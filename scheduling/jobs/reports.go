@@ -47,7 +47,7 @@ func (b *Book) observe(t *task, holding *model.TaskHolding) {
 	default:
 	}
 	switch {
-	case t.Adrift > 0 && (t.Withdrawn != 0 || t.Adrift > t.Grace):
+	case t.Adrift > 0 && (t.Withdrawn != 0 || t.isEvicted()):
 		return // one that is to stop, or was evicted, is not given back: it may never stop
 	case t.Adrift > 0:
 		b.timers.cancel(&t.timer)
