@@ -13,6 +13,7 @@ import (
 
 // leave hands over what the worker has, and stops what is left. It waits on the leader only while there is one.
 func (s *session) leave(ctx, exit context.Context) error {
+	began := time.Now()
 	s.slots.changeAll(func() { s.slots.leaving = true })
 	s.self.announceExit(!s.LeaveOnExit && !errors.Is(context.Cause(exit), ErrLeaving))
 	s.Logger.Info("exiting; handing work over", "replicas", s.slots.len(), "tasks", s.tasks.running())
@@ -36,7 +37,18 @@ func (s *session) leave(ctx, exit context.Context) error {
 	deadline := time.Now().Add(s.StopTimeout + s.StopMargin)
 	err := s.stopHandlers(ctx, exit)
 	awaitLeader(deadline) // reports go with the lease, and a task that it has not seen end would wait out its grace
+	s.awaitAnnouncement(ctx, began)
 	return err
+}
+
+// awaitAnnouncement keeps a worker that had nothing to hand over from going before it has said so, which would look like a death.
+func (s *session) awaitAnnouncement(ctx context.Context, began time.Time) {
+	const patience = time.Second
+	select {
+	case <-s.announced:
+	case <-ctx.Done():
+	case <-time.After(time.Until(began.Add(patience))):
+	}
 }
 
 func (s *session) awaitNoCoordinator(ctx context.Context) {

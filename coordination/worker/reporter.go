@@ -40,8 +40,11 @@ func (r *reporter) run(ctx context.Context) error {
 			runtime.Gosched() // handlers that are about to answer go first, so that one report does for two
 			err = r.report(ctx, false)
 		case <-r.self.changed:
+			leaving := r.self.get().Leaving
 			r.fence.Put = r.putRegistration()
-			err = r.fence.Raise(ctx)
+			if err = r.fence.Raise(ctx); err == nil && leaving {
+				signal(r.announced)
+			}
 		case <-r.lease.Outdated():
 			err = r.lease.Replace(ctx, func() error {
 				r.fence.Put = r.putRegistration()

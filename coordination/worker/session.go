@@ -21,6 +21,8 @@ type session struct {
 	slots        *slots
 	tasks        *tasks
 	self         *self
+	// announced signals that the registration in etcd says that the worker is leaving.
+	announced chan struct{}
 }
 
 // run works until the registration has gone or the worker has left.
@@ -29,6 +31,7 @@ func (s *session) run(exit context.Context) error {
 	// The session outlives the caller's context by as long as the handover takes.
 	ctx, end := context.WithCancelCause(context.WithoutCancel(exit))
 	defer end(nil)
+	s.announced = make(chan struct{}, 1)
 	var loops sync.WaitGroup
 	for _, loop := range []func(context.Context) error{s.followGrants, newReporter(s).run, s.followDisk} {
 		loops.Go(func() { end(loop(ctx)) })
