@@ -28,7 +28,7 @@ func TestPagesSayWhatIsHappeningAndWhy(t *testing.T) {
 	s.shows("", "1 thing needs attention", "Leader north · standing by: south", "search-index · 16 of 48 replicas unplaced", "zone-c 6 workers",
 		"93 ready 3 moving", "bo/monthly 16 waiting queue root.data.reports runs 1 job", "at most 44 of 64 cpu booked", "worker w-c6 joined")
 	s.shows("workers?by=disk&in=ssd", "2 workers", "w-a1 live", "w-b1 live")
-	s.shows("worker?name=w-c6", "Holds 5 replicas", "starting")
+	s.shows("worker?name=w-c6", "Holds 5 replicas", "Weight 1 ", "starting")
 	s.shows("set?name=orders&health=moving", "all 96 ready 93 moving 3", "→ w-c6", "each waits for a turn within maxMoving (3)", "schema = v2")
 	s.shows("partition?set=search-index&name=7", "short", "it should have 3", "0 could take a replica")
 	s.shows("jobs?state=partial", "cy/sweep partial root.ml 12 running, 6 waiting limit: queue root.ml has a max of 48 cpu")
@@ -81,6 +81,20 @@ func TestWhatNeedsAttention(t *testing.T) {
 	_, err = s.Cluster.Client.Delete(t.Context(), newer)
 	require.NoError(t, err)
 	s.shows("", "Workers by zone")
+}
+
+func TestAPartitionSaysWhyItLastMoved(t *testing.T) {
+	t.Parallel()
+	cluster := coordtest.StartEtcd(t)
+	s := serve(t, cluster, cluster.Client)
+	s.StartCoordinator(leader.Config{Name: "north"})
+	s.StartWorkerWith(worker.Config{Name: "w1"}, hold)
+	s.Apply("{kind: PartitionSet, name: orders, partitions: 1}")
+	s.Wait()
+	s.StartWorkerWith(worker.Config{Name: "w2"}, hold)
+	_, err := s.Admin.Drain(t.Context(), "w1")
+	require.NoError(t, err)
+	s.shows("partition?set=orders&name=0", "replica 0 from w1 to w2", "because worker w1 was told to drain")
 }
 
 func (s *site) put(key, value string, options ...clientv3.OpOption) {
