@@ -185,7 +185,7 @@ func TestWrongUsageExitsWith2(t *testing.T) {
 		"get":                            "usage: coordctl get KIND [NAME]",
 		"get wokers":                     `did you mean "workers"?`,
 		"get workers -o yml":             "unknown output format",
-		"get workers --wach":             "flag provided but not defined",
+		"get workers --wach":             "unknown flag --wach; did you mean --watch?",
 		"get workers a/b":                "NAME",
 		"apply":                          "usage: coordctl apply",
 		"apply -f":                       "flag needs an argument",

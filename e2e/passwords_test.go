@@ -44,7 +44,7 @@ func TestNoPasswordReachesAnErrorOrTheHelp(t *testing.T) {
 		{nil, "coordinator --endpoints " + inURL, "a URL cannot hold"},
 		{nil, "coordinator --listen-client-urls " + inURL, "a URL cannot hold"},
 		{nil, "coordinator " + inURL, "unexpected argument"},
-		{nil, "coordctl --pasword " + secret + " status", "not defined: -pasword"},
+		{nil, "coordctl --pasword " + secret + " status", "unknown flag --pasword; did you mean --password?"},
 		{nil, "coordctl status ---password=" + secret, "bad flag syntax"},
 		{nil, "coordctl status --dial-timeout --password=" + secret, "invalid value"},
 		{nil, "coordctl status --log-level --user=ana:" + secret, "--log-level"},

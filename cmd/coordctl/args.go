@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -92,11 +93,27 @@ const (
 
 func parseKind(typed string) (kind, error) {
 	known := []string{string(workers), string(partitionSets), string(jobs), string(queues), string(users), string(pools), string(reservations), string(assignments)}
-	plural := strings.TrimSuffix(strings.ToLower(typed), "s") + "s"
-	if !slices.Contains(known, plural) {
+	plural := singular(typed) + "s"
+	if plural == "sets" { // as tables, reasons and the dashboard call them
+		return partitionSets, nil
+	} else if !slices.Contains(known, plural) {
 		return "", command.Usage(suggest.Unknown("kind", typed, known))
 	}
 	return kind(plural), nil
+}
+
+func singular(typed string) string { return strings.TrimSuffix(strings.ToLower(typed), "s") }
+
+// partitionArgument reads the arguments after the kind: SET PARTITION, or SET/PARTITION as answers print it.
+func partitionArgument(c *cli.Context) (model.PartitionID, error) {
+	names := c.Args().Tail()
+	if len(names) == 1 {
+		names = strings.SplitN(names[0], "/", 2)
+	}
+	if len(names) != 2 {
+		return model.PartitionID{}, usage(c)
+	}
+	return model.PartitionID{Set: names[0], Partition: names[1]}, cmp.Or(checkArgument("SET", names[0]), checkArgument("PARTITION", names[1]))
 }
 
 // timeFlag reads one, if it is set.

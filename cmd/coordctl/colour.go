@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/fatih/color"
+
+	"github.com/coordinator/coordinator/model"
 )
 
 // Every cell is wrapped in one of these. Their codes are of one length, so that columns line up as they do without.
@@ -25,7 +27,7 @@ var moods = []struct {
 }{
 	{good, regexp.MustCompile(`^(live|ready|settled|running|succeeded|accepted|active|open|healthy|added)$`)},
 	{bad, regexp.MustCompile(`^(gone|fail|stuck|refused|update refused|dropped|at risk|unreachable|removed)|^\w+(, stuck|; failed)`)},
-	{plain, regexp.MustCompile(`^(-|over|cancelled)$`)},
+	{plain, regexp.MustCompile(`^(-|over|cancelled|\d+)$`)},
 }
 
 var (
@@ -42,6 +44,8 @@ func colourOf(column, cell string) *color.Color {
 		return plain
 	} else if labelled := labelColours[cell]; column == "" && labelled != nil {
 		return labelled
+	} else if strings.TrimSpace(column) == "ACTION" && model.Action(strings.TrimSpace(cell)).IsTrouble() {
+		return bad
 	} else if !slices.Contains(stateColumns, strings.TrimSpace(column)) {
 		return plain
 	}

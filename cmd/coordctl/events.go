@@ -18,11 +18,12 @@ import (
 
 func eventsCommand() *cli.Command {
 	return &cli.Command{
-		Name: "events", Usage: "list or follow the leaders' decisions, with their causes", ArgsUsage: "[KIND [NAME]]",
+		Name: "events", Usage: "list or follow the leaders' decisions, with their causes", ArgsUsage: "[KIND [NAME]] | partition SET PARTITION",
 		Description: "The history has the last few thousand events, oldest first, and outlasts a failover. A burst is one event,\n" +
-			"which names only some of its objects. KIND and NAME pick the events that name one, even if it has gone.",
+			"which names only some of its objects. KIND and NAME pick the events that name one, even if it has gone.\n" +
+			"KIND is worker, partitionset, partition, job, queue, user, pool, reservation, coordinator, cluster or record.",
 		Flags: []cli.Flag{
-			&cli.BoolFlag{Name: "watch", Aliases: []string{"follow"}, Usage: "go on printing new events; with -o json, one on each line"},
+			&cli.BoolFlag{Name: "watch", Aliases: []string{"w", "follow"}, Usage: "go on printing new events; with -o json, one on each line"},
 			&cli.StringFlag{Name: "since", Usage: "leave out events before `TIME`, or older than a duration such as 10m"},
 			&cli.Int64Flag{Name: "after", Usage: "go on from the event with `NUMBER`, and say if any have been missed"},
 			&cli.IntFlag{Name: "last", Usage: "start with only the newest `COUNT` events", DefaultText: "all"},
@@ -34,6 +35,25 @@ func eventsCommand() *cli.Command {
 var objectKinds = map[kind]model.ObjectKind{
 	workers: model.KindWorker, partitionSets: model.KindSet, jobs: model.KindJob, queues: model.KindQueue,
 	users: model.KindUser, pools: model.KindPool, reservations: model.KindReservation,
+}
+
+// onlyInEvents are the kinds that no other command takes.
+var onlyInEvents = []model.ObjectKind{model.KindCluster, model.KindCoordinator, model.KindRecord}
+
+// eventObject reads the arguments.
+func eventObject(c *cli.Context) (model.Ref, error) {
+	switch noun := model.ObjectKind(singular(c.Args().First())); {
+	case noun == model.KindPartition && c.NArg() > 1:
+		id, err := partitionArgument(c)
+		return id.Ref(), err
+	case (noun == model.KindPartition || slices.Contains(onlyInEvents, noun)) && c.NArg() <= 2:
+		return noun.Named(c.Args().Get(1)), nil
+	}
+	k, name, err := target(c, 0, 1, 2)
+	if err == nil && k == assignments {
+		err = command.Usagef("assignments have no events of their own; ask for their partitionset, job or worker")
+	}
+	return objectKinds[k].Named(name), err
 }
 
 func listEvents(c *cli.Context) error {
@@ -52,6 +72,9 @@ func listEvents(c *cli.Context) error {
 			return err
 		case wantsJSON(c):
 			return printJSON(events)
+		case len(events) == 0 && filter.Object.Name != "" && filter.Object.Kind == model.KindPartition:
+			_, err = fmt.Fprintln(os.Stderr, "None names it. An event names only a few of the partitions that move; 'coordctl explain partition' knows each one's last move.")
+			return err
 		case len(events) == 0 && filter.Object.Name != "":
 			_, err = fmt.Fprintf(os.Stderr, "None names it. It may be in a summary of many; see 'coordctl events %s'.\n", c.Args().First())
 			return err
@@ -65,12 +88,10 @@ func listEvents(c *cli.Context) error {
 }
 
 func eventFilter(c *cli.Context) (admin.EventFilter, error) {
-	k, name, err := target(c, 0, 1, 2)
-	filter := admin.EventFilter{Object: objectKinds[k].Named(name), After: c.Int64("after"), Last: c.Int("last")}
+	object, err := eventObject(c)
+	filter := admin.EventFilter{Object: object, After: c.Int64("after"), Last: c.Int("last")}
 	switch {
 	case err != nil:
-	case k == assignments:
-		err = command.Usagef("assignments have no events of their own; ask for their partitionset, job or worker")
 	case filter.After < 0:
 		err = command.Usagef("--after must not be negative")
 	case c.IsSet("last") && filter.Last <= 0:
@@ -112,7 +133,7 @@ func followEvents(c *cli.Context, cluster *admin.Client, filter admin.EventFilte
 	lines, rows := changes[model.Event]{widths: []int{0, len(localTime(time.Now())), len(model.ActionReplicasRestarted)}}, [][]string{slices.Clone(eventTable.header)}
 	err := cluster.FollowEvents(c.Context, filter, command.Logger(c), func(events []model.Event) (err error) {
 		if !wantsJSON(c) {
-			err, rows = lines.print(append(rows, eventTable.rows(events)...)), nil
+			err, rows = lines.print(eventTable.header, append(rows, eventTable.rows(events)...)), nil
 			return err
 		}
 		for i := 0; i < len(events) && err == nil; i++ {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,19 +35,27 @@ func explain(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error { return run(ctx, c, cluster, name) })
+	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+		err := run(ctx, c, cluster, name)
+		if k, _ := parseKind(c.Args().First()); errors.Is(err, admin.ErrNotFound) && objectKinds[k] != "" {
+			object := objectKinds[k].Named(name)
+			object.Name, _ = fullName(ctx, cluster, object) // the first error is the one to report
+			if why := cluster.WhyNotFound(ctx, object); why != "" {
+				return fmt.Errorf("%w; %s", err, why)
+			}
+		}
+		return err
+	})
 }
 
 func chooseExplainer(c *cli.Context) (explainer, string, error) {
-	noun, name := strings.TrimSuffix(strings.ToLower(c.Args().First()), "s"), c.Args().Get(1)
-	switch {
-	case c.NArg() == 3 && (noun == "partition" || noun == "assignment"):
-		return explainPartition, name, cmp.Or(checkArgument("SET", name), checkArgument("PARTITION", c.Args().Get(2)))
-	case c.NArg() == 4 && (noun == "task" || noun == "assignment"):
-		_, err := taskIndex(c)
-		return explainTask, name, cmp.Or(checkArgument("JOB", name), checkArgument("GROUP", c.Args().Get(2)), err)
-	case noun == "partition" || noun == "task":
-		return nil, "", usage(c)
+	switch noun := singular(c.Args().First()); {
+	case noun == "partition" || noun == "assignment" && c.NArg() == 3:
+		id, err := partitionArgument(c)
+		return partitionExplainer(id.Partition), id.Set, err
+	case noun == "task" || noun == "assignment" && c.NArg() == 4:
+		job, group, index, err := taskArguments(c)
+		return taskExplainer(group, index), job, err
 	}
 	kind, name, err := target(c, 2)
 	return explainers[kind], name, err

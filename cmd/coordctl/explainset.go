@@ -29,18 +29,22 @@ var findingTable = table[model.Finding]{
 	row:    func(f model.Finding) []string { return []string{string(f.Kind), f.Partition, f.Worker, f.Reason} },
 }
 
-func explainPartition(ctx context.Context, c *cli.Context, cluster *admin.Client, set string) error {
-	e, err := cluster.ExplainPartition(ctx, model.PartitionID{Set: set, Partition: c.Args().Get(2)})
-	return show(c, e, err, func(e model.PartitionExplanation) [][][]string {
-		var rows summary
-		rows.add("Partition:", e.Partition+" of "+e.Set)
-		rows.add("Replicas:", fmt.Sprintf("%d granted, %d wanted", len(e.Replicas), e.Wanted))
-		rows.addIf(e.Pin != "", "Pinned to:", e.Pin)
-		rows.add("Last moved:", describeMove(e.LastMove))
-		rows.addWaits(e.Findings)
-		rows.addIf(len(e.Findings) == 0, "Waiting:", "for nothing")
-		return [][][]string{rows, placementTable.section(e.Replicas), censusSection("ONE MORE REPLICA", e.Census)}
-	})
+func partitionExplainer(partition string) explainer {
+	return func(ctx context.Context, c *cli.Context, cluster *admin.Client, set string) error {
+		e, err := cluster.ExplainPartition(ctx, model.PartitionID{Set: set, Partition: partition})
+		return show(c, e, err, partitionSections)
+	}
+}
+
+func partitionSections(e model.PartitionExplanation) [][][]string {
+	var rows summary
+	rows.add("Partition:", e.Partition+" of "+e.Set)
+	rows.add("Replicas:", fmt.Sprintf("%d granted, %d wanted", len(e.Replicas), e.Wanted))
+	rows.addIf(e.Pin != "", "Pinned to:", e.Pin)
+	rows.addIf(e.LastMove != nil || len(e.Replicas) > 0, "Last moved:", describeMove(e.LastMove))
+	rows.addWaits(e.Findings)
+	rows.addIf(len(e.Findings) == 0, "Waiting:", "for nothing")
+	return [][][]string{rows, placementTable.section(e.Replicas), censusSection("ONE MORE REPLICA", e.Census)}
 }
 
 func describeMove(move *model.LastMove) string {

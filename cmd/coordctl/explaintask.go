@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -14,22 +15,32 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-func taskIndex(c *cli.Context) (int, error) {
-	index, err := strconv.Atoi(c.Args().Get(3))
-	if err != nil || index < 0 {
-		return 0, command.Usagef("INDEX must be a whole number from 0, not %.32q", c.Args().Get(3))
+var taskPath = regexp.MustCompile(`^(.+)/([^/]+)/([^/]+)$`)
+
+// taskArguments reads those after the kind: JOB GROUP INDEX, or JOB/GROUP/INDEX as answers print it.
+func taskArguments(c *cli.Context) (job, group string, index int, err error) {
+	names := c.Args().Tail()
+	if parts := taskPath.FindStringSubmatch(c.Args().Get(1)); len(names) == 1 && parts != nil {
+		names = parts[1:]
 	}
-	return index, nil
+	if len(names) != 3 {
+		return "", "", 0, usage(c)
+	}
+	if index, err = strconv.Atoi(names[2]); err != nil || index < 0 {
+		err = command.Usagef("INDEX must be a whole number from 0, not %.32q", names[2])
+	}
+	return names[0], names[1], index, cmp.Or(checkArgument("JOB", names[0]), checkArgument("GROUP", names[1]), err)
 }
 
-func explainTask(ctx context.Context, c *cli.Context, cluster *admin.Client, job string) error {
-	id, err := cluster.ResolveJob(ctx, job)
-	if err != nil {
-		return err
+func taskExplainer(group string, index int) explainer {
+	return func(ctx context.Context, c *cli.Context, cluster *admin.Client, job string) error {
+		id, err := cluster.ResolveJob(ctx, job)
+		if err != nil {
+			return err
+		}
+		e, err := cluster.ExplainTask(ctx, model.TaskID{GroupID: model.GroupID{JobID: id, Group: group}, Index: index})
+		return show(c, e, err, taskSections)
 	}
-	index, _ := taskIndex(c) // it has been checked
-	e, err := cluster.ExplainTask(ctx, model.TaskID{GroupID: model.GroupID{JobID: id, Group: c.Args().Get(2)}, Index: index})
-	return show(c, e, err, taskSections)
 }
 
 func taskSections(e model.TaskExplanation) [][][]string {

@@ -22,7 +22,7 @@ func getCommand() *cli.Command {
 		Description: "For assignments, NAME is a set's or a job's. A queue is listed with all beneath it.\n" +
 			"-o yaml prints a manifest that apply takes back unchanged, or for workers and assignments one that plan takes.",
 		Flags: []cli.Flag{
-			&cli.BoolFlag{Name: "watch", Usage: "go on printing changes; with -o json, the whole list each time"},
+			&cli.BoolFlag{Name: "watch", Aliases: []string{"w"}, Usage: "go on printing changes; with -o json, the whole list each time"},
 			&cli.StringFlag{Name: "queue", Usage: "list only the jobs in `QUEUE`, or beneath it"},
 			selectorFlag("list only the workers, or the assignments on those, whose labels match"),
 		},
@@ -92,7 +92,7 @@ func list[T admin.Listed](ctx context.Context, c *cli.Context, cluster *admin.Cl
 	case c.Bool("watch"):
 		return watch(c, source, tables)
 	case len(items) == 0 && name != "":
-		return fmt.Errorf("%s %q: %w", strings.TrimSuffix(strings.ToLower(c.Args().First()), "s"), name, admin.ErrNotFound)
+		return fmt.Errorf("%s %q: %w", singular(c.Args().First()), name, admin.ErrNotFound)
 	case wantsJSON(c):
 		return printJSON(items)
 	case wantsYAML(c):

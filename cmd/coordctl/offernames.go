@@ -19,7 +19,7 @@ var (
 		workers: {manifest.Worker}, partitionSets: {manifest.PartitionSet}, jobs: {manifest.Job}, queues: {manifest.Queue}, users: {manifest.User},
 		pools: {manifest.Pool}, reservations: {manifest.Reservation}, assignments: {manifest.PartitionSet, manifest.Job},
 	}
-	kindsRefused = map[string][]kind{"delete": {workers, assignments}, "wait": {pools, queues, users}}
+	kindsRefused = map[string][]kind{"delete": {workers, assignments}, "wait": {pools, queues, users}, "events": {assignments}}
 )
 
 // standFor offers what a word of a usage stands for, given the arguments for the words before it.
@@ -60,6 +60,11 @@ func (d *draft) kinds() (names []string) {
 			names = append(names, string(k))
 		} else if !slices.Contains(kindsRefused[d.command.Name], k) {
 			names = append(names, strings.TrimSuffix(string(k), "s"))
+		}
+	}
+	if d.command.Name == "events" {
+		for _, k := range onlyInEvents {
+			names = append(names, string(k))
 		}
 	}
 	slices.Sort(names)

@@ -40,6 +40,7 @@ func TestCompletionOffersWhatCanComeNext(t *testing.T) {
 		"get workers ": "w1", "drain --detach ": "w1", "drain w1 ": "", "get assignments ": "orders bo/etl", "get jobs --queue root.a": "root.a root.a.b",
 		"pin orders ": "eu it's $HOME", `pin orders "it`: "it's $HOME", "pin orders eu ": "w1", "delete partition orders eu e": "eu",
 		"cancel ": "bo/etl", "cancel job ": "bo/etl", "scale etl ": "parse", "cordon -l zone=a,r": "zone=a,rack=r1",
+		"events c": "cluster coordinator", "events a": "", "events partition orders e": "eu", "get sets ": "orders",
 		"--prefix /other/ get workers ": "",
 	} {
 		require.Equal(t, want, offered(t, line), line)

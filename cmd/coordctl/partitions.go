@@ -41,9 +41,7 @@ func partitionCommands() []*cli.Command {
 	}
 }
 
-func isPartition(typed string) bool {
-	return strings.TrimSuffix(strings.ToLower(typed), "s") == "partition"
-}
+func isPartition(typed string) bool { return singular(typed) == "partition" }
 
 // changePartitions runs a command of the form "partition SET NAME…".
 func changePartitions(c *cli.Context, change func(ctx context.Context, cluster *admin.Client, set string, names []string) ([]admin.Outcome, error)) error {

@@ -29,6 +29,9 @@ func TestColourKeepsColumnsInLine(t *testing.T) {
 	for _, cell := range []string{"[1mNAME", "[32mlive", "[31mgone", "[33mcordoned", "[39mfailed"} {
 		require.Contains(t, with.String(), cell)
 	}
+	require.Same(t, plain, colourOf("EVENT", "12"))
+	require.Same(t, plain, colourOf("ACTION", "joined"))
+	require.Same(t, bad, colourOf("ACTION ", "lost   "))
 }
 
 func TestTimesInReasonsAreLocal(t *testing.T) {

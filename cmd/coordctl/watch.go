@@ -48,7 +48,7 @@ func printChanges[T any](tables []table[T]) func([]T) error {
 			if i != headed && (len(rows) > 0 || headed < 0 && len(items) == 0) {
 				rows, headed = slices.Insert(rows, 0, slices.Concat([]string{"EVENT  "}, tables[i].header)), i
 			}
-			if err := all[i].print(rows); err != nil {
+			if err := all[i].print(slices.Concat([]string{"EVENT"}, tables[i].header), rows); err != nil {
 				return err
 			}
 		}
@@ -84,14 +84,13 @@ func (c *changes[T]) since(items []T) (rows [][]string) {
 }
 
 // print lines rows up with earlier ones.
-func (c *changes[T]) print(rows [][]string) error {
+func (c *changes[T]) print(header []string, rows [][]string) error {
 	for _, row := range rows {
 		for i := range c.widths {
 			c.widths[i] = max(c.widths[i], utf8.RuneCountInString(row[i]))
 			row[i] = fmt.Sprintf("%-*s", c.widths[i], cmp.Or(row[i], "-"))
 		}
 	}
-	header := slices.Concat([]string{"EVENT"}, c.table.header)
 	if len(rows) > 0 && strings.TrimSpace(rows[0][0]) == header[0] {
 		header = rows[0]
 	}

@@ -60,6 +60,15 @@ func ExampleClient_ExplainWorker() {
 	// Output: 0 replicas of orders because of its selector
 }
 
+func ExampleClient_WhyNotFound() {
+	ctx, cluster, stop := example.Connect()
+	defer stop()
+	example.Must(cluster.ApplySets(ctx, model.PartitionSet{Name: "orders", Partitions: model.Partitions{Count: 4}}))
+
+	fmt.Println(cluster.WhyNotFound(ctx, model.KindSet.Named("ordres")))
+	// Output: did you mean "orders"?
+}
+
 func ExampleClient_Check() {
 	ctx, cluster, stop := example.Connect()
 	defer stop()

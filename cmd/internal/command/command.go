@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/urfave/cli/v2"
 
+	"github.com/coordinator/coordinator/internal/suggest"
 	"github.com/coordinator/coordinator/internal/words"
 )
 
@@ -81,7 +82,7 @@ func run(ctx context.Context, app *cli.App, args []string) error {
 			return err
 		}
 		*onUsageError = func(c *cli.Context, err error, _ bool) error {
-			return fmt.Errorf("%w; see '%s --help'", err, c.Command.HelpName)
+			return explainUsage(c, err)
 		}
 	}
 	prepare(&app.Action, &app.OnUsageError)
@@ -97,6 +98,21 @@ func run(ctx context.Context, app *cli.App, args []string) error {
 		return Usage(err)
 	}
 	return err
+}
+
+// explainUsage follows an error in the flags with the one that was probably meant, or else with where to read about them.
+func explainUsage(c *cli.Context, err error) error {
+	if typed, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
+		var known []string
+		for _, flag := range c.Command.Flags {
+			known = append(known, flag.Names()[0])
+		}
+		err = fmt.Errorf("unknown flag %s%s", "--"[:min(2, len(typed))], typed)
+		if nearest := suggest.Nearest(typed, known); nearest != "" {
+			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+		}
+	}
+	return fmt.Errorf("%w; see '%s --help'", err, c.Command.HelpName)
 }
 
 // Printable is words.Printable.
