@@ -126,4 +126,5 @@ echo
 coordctl get queues
 
 printf '\nThe dashboard is at http://%s/ until the demo ends.\n' "$page"
+printf 'In another shell, try:\n  export COORD_ENDPOINTS=%s COORD_PREFIX=%s\n  %q explain job demo/index\n' "$COORD_ENDPOINTS" "$COORD_PREFIX" "$(command -v coordctl)"
 linger 600 "Press Enter to end it; or it ends in 10 minutes. "
