@@ -19,7 +19,7 @@ dist:
 demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" examples/wordcount/demo.sh
 
-# These run on one goroutine, so the race detector would only slow them.
+# The tests of these are long, and all but a few run on one goroutine, so the race detector would only slow them.
 SERIAL := ./scheduling/... ./fairshare/... ./reservation/... ./model/... ./coordination/simulation ./coordination/state ./coordination/history ./cmd/...
 
 # Most tests wait on timers and other processes, so more can run at once than there are cores.

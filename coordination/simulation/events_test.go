@@ -65,7 +65,8 @@ func (a *eventAudit) count(change mirror.Record) {
 			held[g.ID()] = g.Withdrawn == 0 && before.Incarnation == after.Incarnation
 		}
 		for _, g := range after.Grants {
-			if g.Withdrawn == 0 && !held[g.ID()] {
+			// One cycle may grant a replica and withdraw it again.
+			if active, known := held[g.ID()]; !known || g.Withdrawn == 0 && !active {
 				a.untold[model.ActionReplicasPlaced]++
 			}
 		}
