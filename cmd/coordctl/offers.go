@@ -133,6 +133,8 @@ func (d *draft) values(ctx context.Context, flag cli.Flag, lead, typed string) (
 	} else if word := placeholder.FindStringSubmatch(usageOf(flag)); word != nil {
 		if found = d.standFor(ctx, word[1], nil); word[1] == "LABELS" {
 			lead += typed[:strings.LastIndex(typed, ",")+1]
+		} else if strings.Contains(usageOf(flag), "LABEL=VALUE") {
+			found.words = append(found.words, d.standFor(ctx, "LABELS", nil).words...)
 		}
 	}
 	for i := range found.words {

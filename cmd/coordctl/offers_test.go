@@ -41,6 +41,7 @@ func TestCompletionOffersWhatCanComeNext(t *testing.T) {
 		"pin orders ": "eu it's $HOME", `pin orders "it`: "it's $HOME", "pin orders eu ": "w1", "delete partition orders eu e": "eu",
 		"cancel ": "bo/etl", "cancel job ": "bo/etl", "scale etl ": "parse", "cordon -l zone=a,r": "zone=a,rack=r1",
 		"events c": "cluster coordinator", "events a": "", "events partition orders e": "eu", "get sets ": "orders",
+		"plan --without ":               "w1 rack=r1 zone=a",
 		"--prefix /other/ get workers ": "",
 	} {
 		require.Equal(t, want, offered(t, line), line)
