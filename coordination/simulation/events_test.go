@@ -62,7 +62,9 @@ func (a *eventAudit) count(change mirror.Record) {
 		after, _ := records.DecodePage(key, change.Value)
 		held := map[model.PartitionID]bool{}
 		for _, g := range before.Grants {
-			held[g.ID()] = g.Withdrawn == 0 && before.Incarnation == after.Incarnation
+			if before.Incarnation == after.Incarnation {
+				held[g.ID()] = g.Withdrawn == 0
+			}
 		}
 		for _, g := range after.Grants {
 			// One cycle may grant a replica and withdraw it again.
