@@ -36,7 +36,7 @@ test-serial:
 	go test -parallel 4 $(SERIAL)
 
 test-concurrent:
-	go test -race -parallel 4 $$(go list ./... | grep -v /e2e | grep -vxF "$$(go list $(SERIAL))")
+	go test -race -p 4 -parallel 4 $$(go list ./... | grep -v /e2e | grep -vxF "$$(go list $(SERIAL))")
 
 # The built programs under the race detector, which takes three times as long.
 race:
