@@ -99,7 +99,7 @@ func restoreBackup(c *cli.Context) error {
 
 func noteKeys(keys []string, note string) {
 	for _, key := range keys[:min(len(keys), maxWaitingShown)] {
-		fmt.Fprintln(os.Stderr, "note:", command.Printable(key), note)
+		fmt.Fprintln(os.Stderr, "note:", words.Printable(key), note)
 	}
 	if more := len(keys) - maxWaitingShown; more > 0 {
 		fmt.Fprintf(os.Stderr, "note: and %d more; -o json lists them\n", more)

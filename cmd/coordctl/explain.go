@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -119,15 +118,6 @@ func withMore(section [][]string, more int) [][]string {
 
 // maxRowsShown keeps a table or a list short that could have an entry for every object.
 const maxRowsShown = 10
-
-// someOf lists the first few names, and counts the others.
-func someOf(names []string) string {
-	text := strings.Join(names[:min(len(names), maxRowsShown)], ", ")
-	if more := len(names) - maxRowsShown; more > 0 {
-		text += fmt.Sprintf(" and %d more", more)
-	}
-	return text
-}
 
 var latelyTable = table[model.Event]{
 	header: []string{"LATELY", "WHAT HAPPENED"},

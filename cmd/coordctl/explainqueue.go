@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -31,7 +32,7 @@ func explainUser(ctx context.Context, c *cli.Context, cluster *admin.Client, nam
 		var rows summary
 		rows.add("User:", e.Name)
 		rows.addIf(!e.Declared, "Declared:", `no; the limits are those of "*"`)
-		rows.add("May submit to:", cmp.Or(someOf(e.Queues), "no queue"))
+		rows.add("May submit to:", cmp.Or(words.Some(e.Queues, maxRowsShown), "no queue"))
 		rows.addWaits(e.Findings)
 		return [][][]string{
 			rows, userTable.section([]admin.User{e.User}), waitingJobsSection(e.Waiting), plannedReservations.firstOf(e.Reservations, maxRowsShown),

@@ -5,16 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/internal/words"
 )
 
 func describeJoining(j admin.Joining) string {
-	words := slices.Clone(j.Command)
-	for i, word := range words {
-		words[i] = forShell(word)
+	args := slices.Clone(j.Command)
+	for i, word := range args {
+		args[i] = forShell(word)
 	}
-	lines := []string{"start it, with no data in its folder:", "", "  " + strings.Join(words, " "), ""}
+	lines := []string{"start it, with no data in its folder:", "", "  " + strings.Join(args, " "), ""}
 	if len(j.TLSFlags) > 0 {
 		lines = append(lines, "Add its own "+strings.Join(j.TLSFlags, ", ")+", and the other TLS flags that the running members have.")
 	}
@@ -23,7 +23,7 @@ func describeJoining(j admin.Joining) string {
 		lines = append(lines, "Two members outlast the loss of neither, so add a third next.")
 	}
 	for i, line := range lines {
-		lines[i] = command.Printable(line) + "\n"
+		lines[i] = words.Printable(line) + "\n"
 	}
 	return strings.Join(lines, "")
 }

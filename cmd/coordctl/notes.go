@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/internal/words"
 )
 
 const maxNotesShown = 10
@@ -14,6 +14,6 @@ func printNotes(notes []string) {
 		notes = append(notes[:maxNotesShown], fmt.Sprintf("and %d more", more))
 	}
 	for _, note := range notes {
-		fmt.Fprintln(os.Stderr, "note:", command.Printable(note))
+		fmt.Fprintln(os.Stderr, "note:", words.Printable(note))
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/internal/words"
 )
 
 // offers are what may stand at the end of a command line.
@@ -88,10 +88,10 @@ func (d *draft) flag(typed string) cli.Flag {
 const completionTimeout = time.Second
 
 // complete is given the words after the program's name, of which the last is unfinished.
-func complete(ctx context.Context, words []string) (found offers) {
+func complete(ctx context.Context, tokens []string) (found offers) {
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
-	d, last := readDraft(words[:len(words)-1]), words[len(words)-1]
+	d, last := readDraft(tokens[:len(tokens)-1]), tokens[len(tokens)-1]
 	switch name, value, hasValue := strings.Cut(last, "="); {
 	case d.unfinished != nil:
 		found = d.values(ctx, d.unfinished, "", last)
@@ -109,7 +109,7 @@ func complete(ctx context.Context, words []string) (found offers) {
 		}
 	}
 	// A name that could steer the terminal is not offered.
-	found.words = slices.DeleteFunc(found.words, func(o offer) bool { return !strings.HasPrefix(o.word, last) || command.Printable(o.word) != o.word })
+	found.words = slices.DeleteFunc(found.words, func(o offer) bool { return !strings.HasPrefix(o.word, last) || words.Printable(o.word) != o.word })
 	return found
 }
 

@@ -65,11 +65,11 @@ func fullPlan(p scheduling.Plan) [][][]string {
 
 func planTotals(c scheduling.Changes) [][][]string {
 	var given, warnings summary
-	given.addIf(len(c.Without) > 0, "Without:", someOf(c.Without))
+	given.addIf(len(c.Without) > 0, "Without:", words.Some(c.Without, maxRowsShown))
 	warnings.addIf(c.Replicas.Restart > 0, "Restarted:", words.Count(c.Replicas.Restart, "replica")+", for new params")
 	warnings.addIf(c.Preempted > 0, "Preempted:", words.Count(c.Preempted, "task"))
 	warnings.addIf(c.Wiped > 0, "Wiped:", words.Count(c.Wiped, "partition")+" would lose every replica at once")
-	warnings.addIf(len(c.AtRisk) > 0, "At risk:", fmt.Sprintf("%s would be moved or dropped: %s", words.Count(len(c.AtRisk), "reservation"), someOf(c.AtRisk)))
+	warnings.addIf(len(c.AtRisk) > 0, "At risk:", fmt.Sprintf("%s would be moved or dropped: %s", words.Count(len(c.AtRisk), "reservation"), words.Some(c.AtRisk, maxRowsShown)))
 	return [][][]string{given, {
 		{"WHAT", "MOVE", "START", "STOP", "NO PLACE"},
 		append([]string{"replicas"}, changeCells(c.Replicas)...),

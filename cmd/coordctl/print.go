@@ -17,7 +17,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/coordinator/coordinator/cmd/internal/command"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -147,7 +147,7 @@ func writeRows(w io.Writer, header []string, rows [][]string) error {
 			if !strings.HasPrefix(column, "PARTITION") && !strings.HasPrefix(column, "LABELS") {
 				cell = inLocalTime(cell)
 			}
-			cell = cmp.Or(command.Printable(cell), "-")
+			cell = cmp.Or(words.Printable(cell), "-")
 			if isHeader {
 				cells[i] = heading.Sprint(cell)
 			} else {

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/internal/retry"
+	"github.com/coordinator/coordinator/internal/words"
 )
 
 // A terminal has one line that is written over. Anything else gets a line now and then. Neither hears of work that is quick.
@@ -102,7 +102,7 @@ func (p *progress) announce(detail string) {
 func (p *progress) draw() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	line := command.Printable(inLocalTime(joinSome(": ", p.doing, p.detail)))
+	line := words.Printable(inLocalTime(joinSome(": ", p.doing, p.detail)))
 	if p.width > 0 {
 		// A line that wrapped could not be erased.
 		fmt.Fprintf(p.out, "%s%.*s", eraseLine, p.width-1, fmt.Sprintf("[%s] %s", brief(time.Since(p.began).Truncate(time.Second)), line))

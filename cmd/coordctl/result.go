@@ -8,8 +8,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 )
@@ -69,7 +69,7 @@ func printResults(c *cli.Context, results ...result) error {
 	}
 	out := bufio.NewWriter(os.Stdout)
 	for _, r := range results {
-		_, _ = fmt.Fprintln(out, command.Printable(r.String())) // Flush reports any error
+		_, _ = fmt.Fprintln(out, words.Printable(r.String())) // Flush reports any error
 	}
 	return out.Flush()
 }

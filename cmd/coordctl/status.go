@@ -12,6 +12,7 @@ import (
 	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/internal/retry"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -121,7 +122,7 @@ func yesOrNo(yes bool) string { return map[bool]string{true: "yes", false: "no"}
 
 // reportWait prints how a wait for an object has ended. If that is not well, the line is the failure.
 func reportWait[T any](c *cli.Context, line string, well bool, object T) (failure error) {
-	if line = command.Printable(inLocalTime(line)); !well {
+	if line = words.Printable(inLocalTime(line)); !well {
 		failure = errors.New(line)
 	}
 	if wantsJSON(c) {

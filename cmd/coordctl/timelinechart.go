@@ -9,8 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/coordinator/coordinator/cmd/internal/command"
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -83,7 +83,7 @@ func (c *chart) say(phrases ...string) {
 		}
 		line = joinSome(" ", line, phrase)
 	}
-	c.text.WriteString(command.Printable(line) + "\n")
+	c.text.WriteString(words.Printable(line) + "\n")
 }
 
 func (c *chart) row(label string, border rune, cells string) {

@@ -79,7 +79,7 @@ func takeOut(queues *model.Queues, name string) (top branch, _ error) {
 	descendants := slices.DeleteFunc(queues.Names(), func(other string) bool {
 		return other == name || !InQueue(other, name) || queues.Declared(other) == nil
 	})
-	inUse := fmt.Errorf("%w by %s beneath it (%s)", ErrInUse, words.Count(len(descendants), "queue"), someOf(descendants))
+	inUse := fmt.Errorf("%w by %s beneath it (%s)", ErrInUse, words.Count(len(descendants), "queue"), words.Some(descendants, namesListed))
 	switch implied := queues.Declared(name) == nil; {
 	case implied && (name == model.RootQueue || name == model.DefaultQueue):
 		return top, errors.New("it always exists, and has no spec to delete")
@@ -150,7 +150,7 @@ func (h holders) objection(remedy string) error {
 	// The lowest comes first: declaring a parent keeps all above it, and does nothing for what is in the queue itself.
 	for where := range model.Lineage(h.queue) {
 		ids := h.ids[where]
-		count := words.Agree(len(ids), h.noun+" that has", h.noun+"s that have") + " not ended (" + someOf(ids) + ")"
+		count := words.Agree(len(ids), h.noun+" that has", h.noun+"s that have") + " not ended (" + words.Some(ids, namesListed) + ")"
 		if len(ids) > 0 && where == h.queue {
 			return fmt.Errorf("%w by %s; %s", ErrInUse, count, remedy)
 		} else if len(ids) > 0 {
@@ -160,10 +160,5 @@ func (h holders) objection(remedy string) error {
 	return nil
 }
 
-func someOf(names []string) string {
-	const listed = 5
-	if len(names) > listed {
-		return fmt.Sprint(strings.Join(names[:listed], ", "), " and ", len(names)-listed, " more")
-	}
-	return strings.Join(names, ", ")
-}
+// namesListed is how many of the objects that are in the way an error names.
+const namesListed = 5

@@ -53,7 +53,9 @@ func Run(ctx context.Context, config Config) error {
 	if config.Logger == nil {
 		config.Logger = hclog.NewNullLogger()
 	}
-	config.Metrics = cmp.Or(config.Metrics, metrics.New())
+	if config.Metrics == nil {
+		config.Metrics = metrics.New()
+	}
 	c := coordinator{Config: config, keys: records.Under(config.Prefix)}
 	c.identity = string(records.Encode(&records.CoordinatorRecord{Name: config.Name}))
 	c.restoreKey = c.keys.Of(records.Restore)

@@ -18,6 +18,14 @@ func Agree(n int, one, many string) string {
 	return fmt.Sprint(n, " ", many)
 }
 
+// Some lists up to so many names, and counts the others.
+func Some(names []string, most int) string {
+	if len(names) > most {
+		return fmt.Sprint(strings.Join(names[:most], ", "), " and ", len(names)-most, " more")
+	}
+	return strings.Join(names, ", ")
+}
+
 // Printable keeps text from steering the terminal, or breaking a table.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {

@@ -56,7 +56,7 @@ func report(program string, err error) {
 		return
 	}
 	for line := range strings.Lines(message) {
-		fmt.Fprintf(os.Stderr, "%s: %s\n", program, Printable(strings.TrimSuffix(line, "\n")))
+		fmt.Fprintf(os.Stderr, "%s: %s\n", program, words.Printable(strings.TrimSuffix(line, "\n")))
 	}
 }
 
@@ -114,9 +114,6 @@ func explainUsage(c *cli.Context, err error) error {
 	}
 	return fmt.Errorf("%w; see '%s --help'", err, c.Command.HelpName)
 }
-
-// Printable is words.Printable.
-func Printable(text string) string { return words.Printable(text) }
 
 // List splits the values of a flag that may be repeated, or have commas.
 func List(c *cli.Context, name string) []string {
