@@ -20,7 +20,7 @@ demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" examples/wordcount/demo.sh
 
 # The tests of these are long, and all but a few run on one goroutine, so the race detector would only slow them.
-SERIAL := ./scheduling/... ./fairshare/... ./reservation/... ./model/... ./coordination/simulation ./coordination/state ./coordination/history ./cmd/...
+SERIAL := ./scheduling/... ./fairshare/... ./reservation/... ./model/... ./coordination/simulation ./coordination/internal/state ./coordination/internal/history ./cmd/...
 
 # Most tests wait on timers and other processes, so more can run at once than there are cores.
 # The end-to-end tests have short leases, so they run apart from the solvers' tests and the compiler.

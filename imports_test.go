@@ -94,13 +94,13 @@ func TestDecidingPackagesDoNoIOAndReadNoClock(t *testing.T) {
 func TestWhatPackagesLink(t *testing.T) {
 	const server = "go.etcd.io/etcd/server"
 	banned := map[string][]string{
-		"coordination/worker": {server, metrics, module + "model/manifest", module + "scheduling"},
-		"coordination/router": {server, metrics, module + "model/manifest", module + "scheduling"},
-		"coordination/admin":  {server},
-		"cmd/coordctl":        {server},
-		"election":            {server},
-		"coordination/audit":  {module + "scheduling/balance", module + "scheduling/place", module + "reservation"},
-		"scheduling/check":    {module + "scheduling"},
+		"coordination/worker":         {server, metrics, module + "model/manifest", module + "scheduling"},
+		"coordination/router":         {server, metrics, module + "model/manifest", module + "scheduling"},
+		"coordination/admin":          {server},
+		"cmd/coordctl":                {server},
+		"election":                    {server},
+		"coordination/internal/audit": {module + "scheduling/balance", module + "scheduling/place", module + "reservation"},
+		"scheduling/check":            {module + "scheduling"},
 	}
 	for _, p := range packages(t) {
 		requireNone(t, p, p.Deps, banned[p.path()]...)

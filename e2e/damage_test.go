@@ -22,7 +22,7 @@ var damageRounds = flag.Int("damage-rounds", 1, "damage a cluster's records `N` 
 
 // applyEverything applies one of each kind, with the reservations due from now.
 func (f fleet) applyEverything() {
-	manifests, err := os.ReadFile("../coordination/state/testdata/cluster.yaml")
+	manifests, err := os.ReadFile("../coordination/internal/state/testdata/cluster.yaml")
 	require.NoError(f.t, err)
 	_, specs, _ := strings.Cut(string(manifests), "- {kind: Pool")
 	specs = regexp.MustCompile(`2030-\S+Z`).ReplaceAllStringFunc("- {kind: Pool"+specs, func(text string) string {

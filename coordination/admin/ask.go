@@ -7,8 +7,8 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/coordinator/coordinator/coordination/internal/state"
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/scheduling"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/coordinator/coordinator/coordination/audit"
+	"github.com/coordinator/coordinator/coordination/internal/audit"
 	"github.com/coordinator/coordinator/scheduling/check"
 )
 

@@ -13,7 +13,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/admin"
-	"github.com/coordinator/coordinator/coordination/audit"
+	"github.com/coordinator/coordinator/coordination/internal/audit"
 	"github.com/coordinator/coordinator/coordination/leader"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"

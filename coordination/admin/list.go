@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/coordinator/coordinator/coordination/internal/state"
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/model"

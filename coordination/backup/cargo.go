@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coordinator/coordinator/coordination/internal/state"
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/internal/mirror"

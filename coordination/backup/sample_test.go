@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coordinator/coordinator/coordination/backup"
+	"github.com/coordinator/coordinator/coordination/internal/state"
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/model"
 )

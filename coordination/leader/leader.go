@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/coordinator/coordinator/coordination/epoch"
+	"github.com/coordinator/coordinator/coordination/internal/epoch"
 	"github.com/coordinator/coordinator/coordination/metrics"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/election"

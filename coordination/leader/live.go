@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/coordinator/coordinator/coordination/epoch"
+	"github.com/coordinator/coordinator/coordination/internal/epoch"
 	"github.com/coordinator/coordinator/coordination/searcher"
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"

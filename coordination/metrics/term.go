@@ -7,7 +7,7 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/coordinator/coordinator/coordination/epoch"
+	"github.com/coordinator/coordinator/coordination/internal/epoch"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/internal/series"

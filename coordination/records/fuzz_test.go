@@ -26,7 +26,7 @@ func requireStorable[R any, P interface {
 }
 
 func FuzzManifestIsTakenByTheLeader(f *testing.F) {
-	everything, err := os.ReadFile("../state/testdata/cluster.yaml")
+	everything, err := os.ReadFile("../internal/state/testdata/cluster.yaml")
 	require.NoError(f, err)
 	for document := range strings.SplitSeq(string(everything), "\n- ") {
 		f.Add([]byte("- " + document))

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/coordinator/coordinator/coordination/admin"
-	"github.com/coordinator/coordinator/coordination/dashboard"
+	"github.com/coordinator/coordinator/coordination/internal/dashboard"
 	"github.com/coordinator/coordinator/coordination/metrics"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/listen"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	checker "github.com/coordinator/coordinator/coordination/audit"
+	checker "github.com/coordinator/coordinator/coordination/internal/audit"
 )
 
 // TestAuditRaisesNoFalseAlarm looks at every revision, and so between any two of a leader's batches.

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/coordinator/coordinator/coordination/epoch"
+	"github.com/coordinator/coordinator/coordination/internal/epoch"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"

@@ -15,7 +15,7 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/coordtest"
-	"github.com/coordinator/coordinator/coordination/dashboard/internal/census"
+	"github.com/coordinator/coordinator/coordination/internal/census"
 	"github.com/coordinator/coordinator/coordination/leader"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/coordination/worker"

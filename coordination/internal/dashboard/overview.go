@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/coordinator/coordinator/coordination/admin"
-	"github.com/coordinator/coordinator/coordination/dashboard/internal/census"
+	"github.com/coordinator/coordinator/coordination/internal/census"
 	"github.com/coordinator/coordinator/model"
 )
 

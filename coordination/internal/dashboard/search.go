@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/coordinator/coordinator/coordination/dashboard/internal/census"
+	"github.com/coordinator/coordinator/coordination/internal/census"
 )
 
 type results struct {

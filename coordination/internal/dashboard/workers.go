@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/coordinator/coordinator/coordination/admin"
-	"github.com/coordinator/coordinator/coordination/dashboard/internal/census"
+	"github.com/coordinator/coordinator/coordination/internal/census"
 	"github.com/coordinator/coordinator/model"
 )
 

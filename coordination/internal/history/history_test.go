@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/coordinator/coordinator/coordination/history"
+	"github.com/coordinator/coordinator/coordination/internal/history"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"

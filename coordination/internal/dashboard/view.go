@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/coordinator/coordinator/coordination/admin"
-	"github.com/coordinator/coordinator/coordination/dashboard/internal/census"
+	"github.com/coordinator/coordinator/coordination/internal/census"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/coordinator/coordinator/coordination/history"
+	"github.com/coordinator/coordinator/coordination/internal/history"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/internal/words"

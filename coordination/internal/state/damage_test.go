@@ -18,10 +18,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/coordinator/coordinator/coordination/audit"
+	"github.com/coordinator/coordinator/coordination/internal/audit"
+	"github.com/coordinator/coordinator/coordination/internal/state"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/coordination/searcher"
-	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/internal/testdamage"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling"

@@ -14,7 +14,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/coordtest"
-	"github.com/coordinator/coordinator/coordination/dashboard/internal/census"
+	"github.com/coordinator/coordinator/coordination/internal/census"
 	"github.com/coordinator/coordinator/coordination/leader"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/coordination/worker"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/coordinator/coordinator/coordination/dashboard/internal/census"
+	"github.com/coordinator/coordinator/coordination/internal/census"
 	"github.com/coordinator/coordinator/model"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/coordinator/coordinator/coordination/history"
+	"github.com/coordinator/coordinator/coordination/internal/history"
+	"github.com/coordinator/coordinator/coordination/internal/state"
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/coordination/state"
 	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling"
