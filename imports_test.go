@@ -20,8 +20,8 @@ const (
 	metrics = "github.com/prometheus"
 )
 
-// A package may import only those of its own layer, or of one further down.
-var layers = []string{"e2e", "examples", "cmd", "coordination", "election", "scheduling", "fairshare", "reservation", "model", "internal"}
+// A package may import only those of its own layer, or of one further down. The checkers are for e2e and the simulation alike.
+var layers = []string{"e2e", "examples", "cmd", "internal/promise", "coordination", "election", "scheduling", "fairshare", "reservation", "model", "internal"}
 
 var (
 	deciding = []string{"scheduling", "fairshare", "reservation", "model"}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/coordinator/coordinator/coordination/promise"
 	"github.com/coordinator/coordinator/e2e/harness"
+	"github.com/coordinator/coordinator/internal/promise"
 )
 
 // The workers, and a coordinator that has no member of its own, outlive their etcd.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/coordinator/coordinator/coordination/promise"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/e2e/harness"
+	"github.com/coordinator/coordinator/internal/promise"
 	"github.com/coordinator/coordinator/internal/testproxy"
 	"github.com/coordinator/coordinator/model"
 )

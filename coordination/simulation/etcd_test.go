@@ -8,8 +8,8 @@ import (
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/coordinator/coordinator/coordination/promise"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/promise"
 )
 
 // A store is as much of etcd as a history needs: revisions, transactions, and keys on leases.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coordinator/coordinator/coordination/promise"
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/promise"
 	"github.com/coordinator/coordinator/model"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/coordinator/coordinator/coordination/promise"
+	"github.com/coordinator/coordinator/internal/promise"
 )
 
 var (

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coordinator/coordinator/coordination/promise"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/promise"
 	"github.com/coordinator/coordinator/model"
 )
 

@@ -18,9 +18,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/coordinator/coordinator/coordination/promise"
 	"github.com/coordinator/coordinator/e2e/harness"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/promise"
 )
 
 var (

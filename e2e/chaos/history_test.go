@@ -11,10 +11,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/coordinator/coordinator/coordination/promise"
 	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/e2e/chaos/ledger"
 	"github.com/coordinator/coordinator/e2e/harness"
+	"github.com/coordinator/coordinator/internal/promise"
 )
 
 // history is all that has happened so far.

@@ -3,7 +3,7 @@ package harness
 import (
 	"time"
 
-	"github.com/coordinator/coordinator/coordination/promise"
+	"github.com/coordinator/coordinator/internal/promise"
 	"github.com/coordinator/coordinator/model"
 )
 

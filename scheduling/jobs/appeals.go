@@ -7,7 +7,7 @@ import (
 
 	"github.com/coordinator/coordinator/fairshare"
 	"github.com/coordinator/coordinator/internal/moment"
-	"github.com/coordinator/coordinator/scheduling/preempt"
+	"github.com/coordinator/coordinator/scheduling/internal/preempt"
 )
 
 // appeals is the state of the reviews that find who is owed capacity.

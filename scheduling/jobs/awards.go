@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/internal/preempt"
 	"github.com/coordinator/coordinator/scheduling/place"
-	"github.com/coordinator/coordinator/scheduling/preempt"
 )
 
 // award stops the victims for whose room a job has been promised seats. Nothing may be lifted.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/internal/preempt"
 	"github.com/coordinator/coordinator/scheduling/place"
-	"github.com/coordinator/coordinator/scheduling/preempt"
 )
 
 // A mark is seats that are held for a group's tasks, until their booking starts and others have left.

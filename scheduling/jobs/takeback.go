@@ -3,7 +3,7 @@ package jobs
 import (
 	"time"
 
-	"github.com/coordinator/coordinator/scheduling/preempt"
+	"github.com/coordinator/coordinator/scheduling/internal/preempt"
 )
 
 // takeBack stops the fewest borrowers that make room for the gang, and reports whether it could.

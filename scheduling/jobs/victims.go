@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/coordinator/coordinator/scheduling/internal/preempt"
 	"github.com/coordinator/coordinator/scheduling/place"
-	"github.com/coordinator/coordinator/scheduling/preempt"
 )
 
 // A field is the tasks that might be preempted, and in the same order the book's own record of them.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coordinator/coordinator/scheduling/search"
+	"github.com/coordinator/coordinator/scheduling/internal/search"
 )
 
 // A bundle is the runs that a search put on one worker, by slot.

@@ -1,6 +1,6 @@
 package place
 
-import "github.com/coordinator/coordinator/scheduling/search"
+import "github.com/coordinator/coordinator/scheduling/internal/search"
 
 // GiveUp answers as a search does that has reached its limit, however easy the problem.
 func (s *Search) GiveUp() Answer {

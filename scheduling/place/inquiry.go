@@ -7,7 +7,7 @@ import (
 
 	"github.com/coordinator/coordinator/internal/moment"
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/search"
+	"github.com/coordinator/coordinator/scheduling/internal/search"
 )
 
 const (

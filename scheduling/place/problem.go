@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/search"
+	"github.com/coordinator/coordinator/scheduling/internal/search"
 )
 
 // A draft is a search whose problem is being written, with the positions given out so far.

@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/coordinator/coordinator/coordination/promise"
 	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/e2e/chaos/ledger"
+	"github.com/coordinator/coordinator/internal/promise"
 	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/model"
 )

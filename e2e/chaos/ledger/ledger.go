@@ -15,7 +15,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/coordinator/coordinator/coordination/promise"
+	"github.com/coordinator/coordinator/internal/promise"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/internal/preempt"
 	"github.com/coordinator/coordinator/scheduling/place"
-	"github.com/coordinator/coordinator/scheduling/preempt"
 )
 
 func Example() {

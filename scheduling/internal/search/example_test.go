@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling/search"
+	"github.com/coordinator/coordinator/scheduling/internal/search"
 )
 
 func Example() {
