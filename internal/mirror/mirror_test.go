@@ -11,6 +11,7 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/coordtest"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/internal/testproxy"
 )
 
@@ -77,6 +78,16 @@ func TestLeavesASilentMember(t *testing.T) {
 	links[0].Freeze()
 	links[1].Mend()
 	require.Equal(t, map[string]string{"k/a": "2"}, f.changesUpTo(f.write(clientv3.OpPut("k/a", "2"))))
+}
+
+// A slow login has the same effect, since each stream has its own.
+func TestOpensAWatchThatTakesLongerThanOneAttemptMay(t *testing.T) {
+	t.Parallel()
+	c := coordtest.StartEtcd(t)
+	link := testproxy.Start(t, c.Endpoints[0])
+	link.Delay(retry.AttemptTimeout * 3 / 5)
+	f := follow(t, c, link.URL)
+	require.Equal(t, map[string]string{"k/a": "1"}, f.changesUpTo(f.write(clientv3.OpPut("k/a", "1"))))
 }
 
 func TestQuietWatchIsNotLoadedAgain(t *testing.T) {

@@ -18,16 +18,22 @@ import (
 // stays quiet. That finds a frozen member or a dead link however the client was configured.
 const probeAfter = 3 * time.Second
 
-var errSilent = errors.New("the etcd member has gone silent")
+var (
+	errSilent   = errors.New("the etcd member has gone silent")
+	errUnopened = errors.New("the etcd member has not opened the watch in time")
+)
 
 func (m *Mirror) run(ctx context.Context) {
 	defer close(m.done)
 	pauses := retry.Pauses()
-	for {
+	for timeouts := 0; ; {
 		began := time.Now()
-		err := m.follow(ctx)
+		err := m.follow(ctx, retry.Patience(timeouts))
 		if ctx.Err() != nil {
 			return
+		}
+		if timeouts++; !errors.Is(err, errUnopened) {
+			timeouts = 0
 		}
 		if !retry.Denied(err) || !m.refuse(err) {
 			m.config.Logger.Warn("lost the watch; loading again", "key", m.config.Key, "error", err)
@@ -45,15 +51,15 @@ func (m *Mirror) run(ctx context.Context) {
 
 // follow loads the keys and applies their changes until the watch breaks. It watches before it
 // loads, because a watch from a past revision waits up to 100 ms for its first event.
-func (m *Mirror) follow(ctx context.Context) error {
+func (m *Mirror) follow(ctx context.Context, patience time.Duration) error {
 	ctx, cancel := context.WithCancelCause(clientv3.WithRequireLeader(ctx))
 	defer cancel(nil)
 	// The watch has a stream of its own: progress reports are per stream, and a new stream goes to the next member with a fresh auth token.
 	watcher := oneStream(m.config.Client, cancel)
 	defer watcher.Close()
 	defer m.doubt()
-	silence := time.AfterFunc(retry.AttemptTimeout, func() { cancel(errSilent) })
-	defer silence.Stop()
+	opening := time.AfterFunc(patience, func() { cancel(errUnopened) })
+	defer opening.Stop()
 
 	watch := watcher.Watch(ctx, m.config.Key, append(m.config.options(), clientv3.WithCreatedNotify())...)
 	if created, open := <-watch; !open || created.Err() != nil {
@@ -63,7 +69,7 @@ func (m *Mirror) follow(ctx context.Context) error {
 		}
 		return cmp.Or(m.denial(ctx), broken(ctx, created))
 	}
-	silence.Stop()
+	opening.Stop()
 	loaded, revision, err := Load(ctx, m.config)
 	if err != nil {
 		return err
@@ -72,7 +78,8 @@ func (m *Mirror) follow(ctx context.Context) error {
 
 	probe := time.NewTimer(probeAfter)
 	defer probe.Stop()
-	silence.Reset(probeAfter + retry.AttemptTimeout)
+	silence := time.AfterFunc(probeAfter+patience, func() { cancel(errSilent) })
+	defer silence.Stop()
 	for {
 		select {
 		case response, open := <-watch:
@@ -81,7 +88,7 @@ func (m *Mirror) follow(ctx context.Context) error {
 			}
 			revision = m.applyEvents(response.Events, revision)
 			probe.Reset(probeAfter)
-			silence.Reset(probeAfter + retry.AttemptTimeout)
+			silence.Reset(probeAfter + patience)
 		case <-probe.C:
 			if err := watcher.RequestProgress(ctx); err != nil {
 				return fmt.Errorf("ask for progress: %w", err)

@@ -18,6 +18,10 @@ import (
 // AttemptTimeout bounds one small call. Without it, a call sent during an etcd election hangs for 7 s.
 const AttemptTimeout = 2 * time.Second
 
+// Patience bounds an attempt after some have timed out. Repeated timeouts may mean a large answer, a slow link or
+// a queue of logins, and not a silent member.
+func Patience(timeouts int) time.Duration { return AttemptTimeout << min(timeouts/2, 5) }
+
 // Pauses returns the growing pauses between attempts.
 func Pauses() *backoff.ExponentialBackOff {
 	pauses := backoff.NewExponentialBackOff()
@@ -31,8 +35,7 @@ func Pauses() *backoff.ExponentialBackOff {
 func Do(ctx context.Context, log hclog.Logger, action string, attempt func(context.Context) error) error {
 	pauses := Pauses()
 	for failures, timeouts := 0, 0; ; failures++ {
-		// Repeated timeouts may mean a large answer, and not a silent member.
-		err := try(ctx, AttemptTimeout<<min(timeouts/2, 5), attempt)
+		err := try(ctx, Patience(timeouts), attempt)
 		if err == nil || Denied(err) {
 			return err
 		}
