@@ -52,7 +52,7 @@ func StartEtcd(tb testing.TB) *Cluster {
 	c := &Cluster{tb: tb, Logger: hclog.New(&hclog.LoggerOptions{Output: tb.Output()})}
 	loopback := []string{"http://127.0.0.1:0"}
 	member, err := embedded.Start(tb.Context(), embedded.Config{
-		Name: "coordtest", DataDir: tb.TempDir(), ListenClientURLs: loopback, ListenPeerURLs: loopback, NoSync: true,
+		Name: "coordtest", DataDir: tb.TempDir(), ListenClientURLs: loopback, ListenPeerURLs: loopback, ForTests: true,
 	})
 	c.must(err)
 	tb.Cleanup(member.Close)

@@ -14,6 +14,7 @@ import (
 	"go.etcd.io/etcd/client/pkg/v3/types"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/storage"
+	"golang.org/x/crypto/bcrypt"
 
 	"github.com/coordinator/coordinator/internal/listen"
 )
@@ -42,9 +43,9 @@ type Config struct {
 	History time.Duration
 	// Quota is the most bytes that the database may take. The default is DefaultQuota.
 	Quota int64
-	// NoSync makes writes quick and not durable, for tests.
-	NoSync bool
-	Logger hclog.Logger
+	// ForTests makes writes quick and not durable, and passwords quick to check and to guess.
+	ForTests bool
+	Logger   hclog.Logger
 }
 
 // The defaults of a Config.
@@ -79,7 +80,9 @@ func (c Config) forEtcd() (_ *embed.Config, err error) {
 	// 5,000 of them in memory and 10,000 on disk. A member that falls further behind is sent the database instead.
 	etcd.SnapshotCatchUpEntries, etcd.SnapshotCount, etcd.MaxWalFiles, etcd.MaxSnapFiles = 500, 500, 2, 2
 	etcd.AuthTokenTTL = cmp.Or(uint(c.AuthTokenTTL.Seconds()), etcd.AuthTokenTTL)
-	etcd.UnsafeNoFsync = c.NoSync
+	if c.ForTests {
+		etcd.UnsafeNoFsync, etcd.BcryptCost = true, uint(bcrypt.MinCost)
+	}
 	etcd.EnableGRPCGateway = false
 	return etcd, nil
 }

@@ -79,7 +79,7 @@ func TestSettingsBeyondLoopback(t *testing.T) {
 
 func TestOnlyLoopbackIsAnsweredWhilePasswordsAreOff(t *testing.T) {
 	loopback := []string{"http://127.0.0.1:0"}
-	m, err := Start(t.Context(), Config{Name: "m", DataDir: t.TempDir(), ListenClientURLs: loopback, ListenPeerURLs: loopback, NoSync: true})
+	m, err := Start(t.Context(), Config{Name: "m", DataDir: t.TempDir(), ListenClientURLs: loopback, ListenPeerURLs: loopback, ForTests: true})
 	require.NoError(t, err)
 	defer m.Close()
 	d := &door{needsPasswords: true, opened: make(chan struct{})}
@@ -116,7 +116,7 @@ func TestOnlyLoopbackIsAnsweredWhilePasswordsAreOff(t *testing.T) {
 func TestMemberThatRestsOnPasswordsStartsOnlyWhileTheyAreOn(t *testing.T) {
 	pair, loopback := testcert.NewAuthority(t).Issue("member"), []string{"https://127.0.0.1:0"}
 	config := Config{
-		Name: "m", DataDir: t.TempDir(), NoSync: true, ClientTLS: transport.TLSInfo{CertFile: pair.Cert, KeyFile: pair.Key},
+		Name: "m", DataDir: t.TempDir(), ForTests: true, ClientTLS: transport.TLSInfo{CertFile: pair.Cert, KeyFile: pair.Key},
 		ListenClientURLs: loopback, ListenPeerURLs: []string{"http://127.0.0.1:0"},
 	}
 	// The other address is only judged. What is bound is on loopback.

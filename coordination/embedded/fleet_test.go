@@ -57,7 +57,7 @@ func startFleet(t *testing.T, size int, quota int64) *fleet {
 		f.links, endpoints = append(f.links, testproxy.Start(t, peer)), append(endpoints, client)
 		cluster = append(cluster, name+"="+f.links[i].URL)
 		f.configs = append(f.configs, embedded.Config{
-			Name: name, DataDir: t.TempDir(), ListenClientURLs: []string{client}, ListenPeerURLs: []string{peer}, Quota: quota, NoSync: true,
+			Name: name, DataDir: t.TempDir(), ListenClientURLs: []string{client}, ListenPeerURLs: []string{peer}, Quota: quota, ForTests: true,
 			Logger: hclog.New(&hclog.LoggerOptions{Name: name, Output: &f.log}),
 		})
 	}

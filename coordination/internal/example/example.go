@@ -34,7 +34,7 @@ func Must[T any](result T, err error) T {
 func StartCluster() (endpoints []string, stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	dir, loopback, quiet := Must(os.MkdirTemp("", "example")), []string{"http://127.0.0.1:0"}, hclog.NewNullLogger()
-	member := Must(embedded.Start(ctx, embedded.Config{Name: "example", DataDir: dir, ListenClientURLs: loopback, ListenPeerURLs: loopback, NoSync: true}))
+	member := Must(embedded.Start(ctx, embedded.Config{Name: "example", DataDir: dir, ListenClientURLs: loopback, ListenPeerURLs: loopback, ForTests: true}))
 	cluster := Must(admin.Connect(ctx, admin.Config{Etcd: connect.Config{Endpoints: member.Endpoints(), DialTimeout: time.Minute}}))
 	var running sync.WaitGroup
 	running.Go(func() { _ = leader.Run(ctx, leader.Config{Client: cluster.Etcd(), Name: "example", Logger: quiet}) })

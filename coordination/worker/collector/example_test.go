@@ -52,7 +52,7 @@ func Example() {
 func clusterWithOrders() (etcd *clientv3.Client, run func(worker.Config, worker.Handler), stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	dir, loopback := orPanic(os.MkdirTemp("", "example")), []string{"http://127.0.0.1:0"}
-	member := orPanic(embedded.Start(ctx, embedded.Config{Name: "example", DataDir: dir, ListenClientURLs: loopback, ListenPeerURLs: loopback, NoSync: true}))
+	member := orPanic(embedded.Start(ctx, embedded.Config{Name: "example", DataDir: dir, ListenClientURLs: loopback, ListenPeerURLs: loopback, ForTests: true}))
 	etcd = orPanic(member.Connect())
 	orPanic(etcd.Put(ctx, records.Under("").Named(records.SetSpec, "orders"), `{"format": 1, "name": "orders", "partitions": 4}`))
 	var running sync.WaitGroup
