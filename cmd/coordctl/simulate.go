@@ -83,7 +83,7 @@ func simulate(c *cli.Context) error {
 	case report.Jobs == 0:
 		return errors.New("no job of the log could run")
 	case c.IsSet("html"):
-		return writePage(c, history)
+		return writePage(c, history, report)
 	}
 	return nil
 }
@@ -194,14 +194,14 @@ func checkPagePath(path string, inputs []string) error {
 	return nil
 }
 
-func writePage(c *cli.Context, history *replay.History) error {
+func writePage(c *cli.Context, history *replay.History, report replay.Report) error {
 	var page bytes.Buffer
 	var files []string
 	for _, name := range c.StringSlice("file") {
 		files = append(files, filepath.Base(name))
 	}
 	about := replayview.About{Log: filepath.Base(c.Args().First()), Manifests: files, Speed: c.Float64("speed")}
-	if err := replayview.Page(&page, about, history); err != nil {
+	if err := replayview.Page(&page, about, history, report); err != nil {
 		return fmt.Errorf("draw the page: %w", err)
 	}
 	return os.WriteFile(c.String("html"), page.Bytes(), 0o666) //nolint:gosec // as the user's umask says

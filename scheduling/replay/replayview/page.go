@@ -18,13 +18,12 @@ type About struct {
 	Speed     float64
 }
 
-// Page writes one that needs no other file, and has no script. Some job of the history must have run.
-func Page(out io.Writer, about About, h *replay.History) error {
+// Page writes one that needs no other file, and has no script, from a history and its report. Some job of the history must have run.
+func Page(out io.Writer, about About, h *replay.History, report replay.Report) error {
 	page, err := template.New("page").Funcs(template.FuncMap{"summary": Summary, "table": Table}).Parse(pageText)
 	if err != nil {
 		return err
 	}
-	report := h.Report()
 	use, waiting := overTime(h)
 	return page.Execute(out, struct {
 		About

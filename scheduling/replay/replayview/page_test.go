@@ -28,7 +28,7 @@ func pageOf(t *testing.T, lasts time.Duration, names ...string) string {
 		})
 	}
 	var page strings.Builder
-	require.NoError(t, replayview.Page(&page, replayview.About{Log: names[0], Manifests: names, Speed: 1}, h))
+	require.NoError(t, replayview.Page(&page, replayview.About{Log: names[0], Manifests: names, Speed: 1}, h, h.Report()))
 	return page.String()
 }
 
