@@ -61,7 +61,7 @@ func (t *Tree) Appeals(now time.Time) (appeals []*Appeal, wake time.Time) {
 			if since := b.shortfall.BelowShare; !since.IsZero() {
 				hear(b, BelowShare, since, settings.BelowShare)
 			}
-			if b.isOwn() && *settings.Priority != model.Never && b.jobs.head().job.outranksAny() {
+			if b.isOwn() && *settings.Priority != model.Never && b.jobs.First().job.outranksAny() {
 				appeals = append(appeals, &Appeal{Ground: Priority, branch: b, now: now})
 			}
 			return true
@@ -71,7 +71,7 @@ func (t *Tree) Appeals(now time.Time) (appeals []*Appeal, wake time.Time) {
 	slices.SortFunc(appeals, func(a, b *Appeal) int {
 		x, y := a.branch, b.branch
 		return cmp.Or(cmp.Compare(a.Ground, b.Ground), cmp.Compare(x.pool.name, y.pool.name), cmp.Compare(y.depth, x.depth),
-			x.jobs.root.all.oldest.compare(y.jobs.root.all.oldest), cmp.Compare(x.queue.name, y.queue.name))
+			x.jobs.Root().all.oldest.compare(y.jobs.Root().all.oldest), cmp.Compare(x.queue.name, y.queue.name))
 	})
 	return appeals, wake
 }

@@ -44,7 +44,7 @@ func (q *queue) branch(p *pool) *branch {
 		parent = q.parent.branch(p)
 	}
 	b := q.newBranch(p, parent)
-	b.jobs.before, q.branches = byShare, append(q.branches, b)
+	b.jobs, q.branches = newLine(byShare), append(q.branches, b)
 	b.describe()
 	return b
 }
@@ -60,14 +60,14 @@ func (q *queue) ownBranch(p *pool) *branch {
 	b := q.branch(p)
 	if b.own == nil {
 		b.own = q.newBranch(p, b)
-		b.own.own, b.own.jobs.before, b.own.shortfall.Own = b.own, byPriority, true
+		b.own.own, b.own.jobs, b.own.shortfall.Own = b.own, newLine(byPriority), true
 	}
 	return b.own
 }
 
 func (q *queue) newBranch(p *pool, parent *branch) *branch {
 	b := &branch{queue: q, pool: p, parent: parent, weight: weightUnit, shortfall: model.Shortfall{Pool: p.name}}
-	b.place, b.holder = entry{branch: b, rank: &b.rank, height: q.tree.heights.Uint64()}, &q.limit
+	b.place, b.holder = entry{branch: b, rank: &b.rank}, &q.limit
 	if parent != nil {
 		b.depth, parent.children = parent.depth+1, append(parent.children, b)
 	}
@@ -130,7 +130,7 @@ func (b *branch) sync() {
 	b.dirty = false
 	var shown summary
 	if !b.jobs.isEmpty() {
-		shown = b.jobs.root.all
+		shown = b.jobs.Root().all
 	}
 	b.shut.keep(&shown.classes)
 	shown.exclude(&b.shut)
@@ -163,7 +163,7 @@ func (b *branch) weigh() {
 func (b *branch) first(of classes) *Job {
 	for {
 		of.exclude(&b.shut)
-		e := b.jobs.root.first(&of)
+		e := b.jobs.Root().first(&of)
 		if e == nil {
 			return nil
 		} else if e.job != nil {

@@ -26,7 +26,7 @@ func (j *Job) PassesOver() *Job {
 func (j *Job) claimantInWallet() *Job {
 	var first *entry
 	for _, l := range j.home.wallet.gate.lanes {
-		if e := l.parked.head(); j.tree.claiming.has(l.class) && !e.job.unfit && (first == nil || byPriority(e, first)) {
+		if e := l.parked.First(); j.tree.claiming.has(l.class) && !e.job.unfit && (first == nil || byPriority(e, first)) {
 			first = e
 		}
 	}
@@ -47,7 +47,7 @@ func (j *Job) claimantAhead() *Job {
 		open.exclude(&b.shut)
 		blocked := j.tree.claiming
 		blocked.exclude(&open)
-		if e := b.jobs.root.first(&blocked); e != nil && e != own && b.jobs.before(e, own) {
+		if e := b.jobs.Root().first(&blocked); e != nil && e != own && b.jobs.Before(e, own) {
 			if e.job != nil {
 				return e.job
 			}
@@ -81,7 +81,7 @@ func (j *Job) Overshadowed() bool {
 		return false
 	}
 	of := only(eligible)
-	for e := j.home.branch.jobs.root.first(&of); e != nil && e.job.Outranks(j); e = e.next(&of) {
+	for e := j.home.branch.jobs.Root().first(&of); e != nil && e.job.Outranks(j); e = e.next(&of) {
 		if !e.job.asleep && !slices.ContainsFunc(j.tree.least[e.job.class], func(n model.Need) bool { return n.Amount > j.tree.least[j.class].Of(n.Name) }) {
 			return true
 		}
@@ -94,6 +94,6 @@ func (j *Job) Outranked() bool {
 	if j.tree.sync(); j.home == nil {
 		return false
 	}
-	e := j.home.branch.jobs.root.first(&j.tree.claiming)
+	e := j.home.branch.jobs.Root().first(&j.tree.claiming)
 	return e != nil && e.job.Outranks(j)
 }

@@ -76,7 +76,7 @@ func (t *Tree) weighLimits() (jobs int) {
 // parkIfFull spares the contenders their turns, which they may never have on a full cluster.
 func (l *limit) parkIfFull() {
 	if l.slack() == 0 {
-		for e := range l.contenders.entries() {
+		for e := range l.contenders.All() {
 			e.job.touch()
 		}
 	}

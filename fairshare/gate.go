@@ -37,11 +37,11 @@ func (g *gate) find(c Class) (at int, found bool) {
 func (g *gate) park(j *Job) {
 	at, found := g.find(j.class)
 	if !found {
-		g.lanes = slices.Insert(g.lanes, at, &lane{gate: g, class: j.class, parked: line{before: g.before}})
+		g.lanes = slices.Insert(g.lanes, at, &lane{gate: g, class: j.class, parked: newLine(g.before)})
 	}
 	j.parked, j.parking = g.lanes[at], j.newEntry()
 	j.parking.rank = &rank{priority: j.priority()}
-	j.parked.parked.insert(j.parking)
+	j.parked.parked.stand(j.parking)
 	j.touch()
 }
 
@@ -78,7 +78,7 @@ func (g *gate) widen() {
 		if slack == 0 {
 			continue
 		}
-		for e := range l.parked.entries() {
+		for e := range l.parked.All() {
 			if kind := (appellant{e.job.queue, e.job.priority()}); counts[kind] < slack {
 				counts[kind]++
 				chosen = append(chosen, e.job)
@@ -99,7 +99,7 @@ func (l *lane) touch() {
 func (l *lane) topUp() {
 	l.dirty = false
 	for slack := l.gate.slack(l.class); l.scouts < slack && !l.parked.isEmpty(); l.scouts++ {
-		j := l.parked.head().job
+		j := l.parked.First().job
 		j.unpark()
 		j.endScouting()
 		j.scouting = scouting{l, l.reliefs}

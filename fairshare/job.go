@@ -54,7 +54,7 @@ type Job struct {
 // Add takes in a job that holds nothing and waits for nothing.
 func (t *Tree) Add(terms Terms) *Job {
 	j := &Job{tree: t, terms: terms, user: t.user(terms.Spec.User)}
-	j.place = entry{job: j, rank: &j.rank, height: t.heights.Uint64()}
+	j.place = entry{job: j, rank: &j.rank}
 	j.user.jobs[j] = true
 	j.enter(t.queue(terms.Spec.QueueName()))
 	return j

@@ -21,7 +21,7 @@ type limit struct {
 }
 
 func (l *limit) init(t *Tree, title string) {
-	*l = limit{title: title, most: unlimited, contenders: line{before: byAge}}
+	*l = limit{title: title, most: unlimited, contenders: newLine(byAge)}
 	l.gate = gate{tree: t, before: byAge, slack: func(Class) int { return l.slack() }}
 }
 
@@ -92,10 +92,10 @@ func (j *Job) setRunning(running bool) {
 // senior returns an older job that has the better right to a place which this one needs, if there is any.
 func (j *Job) senior() *Job {
 	for _, e := range j.contending {
-		if e.limit.slack() > e.ahead() {
+		if e.limit.slack() > e.Ahead() {
 			continue
 		}
-		if first := e.line.root.first(&j.tree.open); first.job != j {
+		if first := e.line.Root().first(&j.tree.open); first.job != j {
 			return first.job
 		}
 	}
@@ -112,7 +112,7 @@ func (j *Job) contend() {
 	for l := range j.limits() {
 		if l.most != unlimited {
 			e := j.newEntry()
-			l.contenders.insert(e)
+			l.contenders.stand(e)
 			j.contending = append(j.contending, contention{e, l})
 		}
 	}

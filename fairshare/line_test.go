@@ -13,9 +13,9 @@ import (
 func TestLineAgreesWithASortedList(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	anyClass := func() classes { return only(Class(random.IntN(8) * 70)) }
-	l, entries := line{before: func(a, b *entry) bool { return a.rank.priority < b.rank.priority }}, make([]*entry, 40)
+	l, entries := newLine(func(a, b *entry) bool { return a.rank.priority < b.rank.priority }), make([]*entry, 40)
 	for i := range entries {
-		entries[i] = &entry{height: random.Uint64(), rank: &rank{}}
+		entries[i] = &entry{rank: &rank{}}
 	}
 	for range 3000 {
 		i := random.IntN(len(entries))
@@ -28,17 +28,17 @@ func TestLineAgreesWithASortedList(t *testing.T) {
 
 		sorted := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.line == nil })
 		slices.SortFunc(sorted, func(a, b *entry) int { return a.rank.priority - b.rank.priority })
-		require.True(t, slices.Equal(sorted, slices.Collect(l.entries())))
+		require.True(t, slices.Equal(sorted, slices.Collect(l.All())))
 		of, oldest := anyClass(), model.Incarnation(99)
-		found := l.root.first(&of)
+		found := l.Root().first(&of)
 		for ahead, e := range sorted {
-			require.Equal(t, ahead, e.ahead())
+			require.Equal(t, ahead, e.Ahead())
 			if oldest = min(oldest, e.own.oldest.Run); e.own.meets(&of) {
 				require.Same(t, e, found)
 				found = e.next(&of)
 			}
 		}
 		require.Nil(t, found)
-		require.True(t, l.isEmpty() || l.root.all.oldest.Run == oldest)
+		require.True(t, l.isEmpty() || l.Root().all.oldest.Run == oldest)
 	}
 }

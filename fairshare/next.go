@@ -30,7 +30,7 @@ func (t *Tree) Next() *Job {
 
 // pick chooses among the pools' first jobs as if they were in one fifo queue.
 func (t *Tree) pick() (best *Job) {
-	if e := t.urgent.root.first(&t.open); e != nil {
+	if e := t.urgent.Root().first(&t.open); e != nil {
 		return e.job
 	}
 	for _, p := range t.pools {
@@ -41,7 +41,7 @@ func (t *Tree) pick() (best *Job) {
 	}
 	if best != nil {
 		return best
-	} else if e := t.scouts.root.first(&t.open); e != nil {
+	} else if e := t.scouts.Root().first(&t.open); e != nil {
 		return e.job
 	}
 	return nil
@@ -55,7 +55,7 @@ func (j *Job) rivalledWithin(top *branch, of *classes) bool {
 		return true
 	}
 	for b := j.home.branch; b != top; b = b.parent {
-		if first := b.parent.jobs.root.first(of); first != nil && first != &b.place || b.place.next(of) != nil {
+		if first := b.parent.jobs.Root().first(of); first != nil && first != &b.place || b.place.next(of) != nil {
 			return true
 		}
 	}
@@ -65,9 +65,9 @@ func (j *Job) rivalledWithin(top *branch, of *classes) bool {
 // Contested reports whether others wait in the waiting job's pool, with or without room: in another queue, and in its own if that is drf.
 func (j *Job) Contested() (byQueues, byJobs bool) {
 	for b := j.home.branch.parent; b != nil; b = b.parent {
-		byQueues = byQueues || b.jobs.root.size() > 1
+		byQueues = byQueues || b.jobs.Len() > 1
 	}
-	return byQueues, j.queue.spec.Order == model.DRF && j.home.branch.jobs.root.size() > 1
+	return byQueues, j.queue.spec.Order == model.DRF && j.home.branch.jobs.Len() > 1
 }
 
 // InLine yields the waiting jobs queue by queue, the queue whose turn it is first. The tree must not change meanwhile.
@@ -83,7 +83,7 @@ func (t *Tree) InLine() iter.Seq[*Job] {
 }
 
 func (b *branch) yieldJobs(yield func(*Job) bool) bool {
-	for e := range b.jobs.entries() {
+	for e := range b.jobs.All() {
 		if e.job != nil && e == &e.job.place && !yield(e.job) || e.job == nil && !e.branch.yieldJobs(yield) {
 			return false
 		}

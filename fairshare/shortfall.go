@@ -28,7 +28,7 @@ func (b *branch) review(now time.Time) {
 	b.setShortfall(next)
 }
 
-func (b *branch) hasEligible() bool { return !b.jobs.isEmpty() && b.jobs.root.all.has(eligible) }
+func (b *branch) hasEligible() bool { return !b.jobs.isEmpty() && b.jobs.Root().all.has(eligible) }
 
 // hasOthersBeside reports whether any of the pool is used outside the branch.
 func (b *branch) hasOthersBeside() bool {

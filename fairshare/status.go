@@ -170,7 +170,7 @@ func (a *account) headroom() sums {
 
 func (j *Job) placeInQueue() *model.LinePlace {
 	place := &model.LinePlace{For: "room in queue " + j.queue.name}
-	for e := range j.place.line.entries() {
+	for e := range j.place.line.All() {
 		if !e.job.barred && !e.job.unfit && e.job.fullLimit() == nil {
 			place.Of++
 		}

@@ -7,7 +7,6 @@
 package fairshare
 
 import (
-	"math/rand/v2"
 	"slices"
 
 	"github.com/coordinator/coordinator/internal/lists"
@@ -27,8 +26,7 @@ type Tree struct {
 	short      map[*branch]bool // those that have a shortfall
 	shortfalls map[string]bool  // the queues whose shortfalls have changed
 	booked     map[*Job]bool    // those that have such tasks
-	heights    rand.PCG
-	waiting    int // jobs
+	waiting    int              // jobs
 
 	// What the next sync has to look at.
 	dirtyJobs     []*Job
@@ -41,7 +39,7 @@ type Tree struct {
 func New() *Tree {
 	t := &Tree{
 		queues: map[string]*queue{}, userSpecs: model.Users{}, users: map[string]*user{},
-		urgent: line{before: byAge}, scouts: line{before: byAge}, catalog: newCatalog(), short: map[*branch]bool{}, shortfalls: map[string]bool{},
+		urgent: newLine(byAge), scouts: newLine(byAge), catalog: newCatalog(), short: map[*branch]bool{}, shortfalls: map[string]bool{},
 		booked: map[*Job]bool{},
 	}
 	t.queue(model.DefaultQueue)

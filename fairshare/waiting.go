@@ -65,13 +65,13 @@ func (j *Job) refile() {
 
 // newEntry is for a line other than that of the job's queue.
 func (j *Job) newEntry() *entry {
-	return &entry{job: j, height: j.place.height, own: summary{j.terms.Age, only(j.class)}}
+	return &entry{job: j, own: summary{j.terms.Age, only(j.class)}}
 }
 
 func (j *Job) enlist(l *line, e **entry, listed bool) {
 	if listed && *e == nil {
 		*e = j.newEntry()
-		l.insert(*e)
+		l.stand(*e)
 	} else if !listed && *e != nil {
 		(*e).remove()
 		*e = nil
@@ -119,8 +119,8 @@ func (j *Job) visitOtherPools(visits bool) {
 	for _, a := range j.accounts {
 		if guest := visits && a != j.home && !a.asked.isZero(); guest != (a.guest != nil) {
 			if a.branch.touch(); guest {
-				a.guest = &entry{job: j, height: j.place.height, own: summary{j.terms.Age, only(eligible)}, rank: &rank{priority: j.priority()}}
-				a.branch.jobs.insert(a.guest)
+				a.guest = &entry{job: j, own: summary{j.terms.Age, only(eligible)}, rank: &rank{priority: j.priority()}}
+				a.branch.jobs.stand(a.guest)
 			} else {
 				a.guest.remove()
 				a.guest = nil

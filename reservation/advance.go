@@ -46,7 +46,7 @@ func (b *Book) Advance(now time.Time) Outcome {
 		b.changed = b.changed.emptied()
 	}
 	slices.SortFunc(outcome.Expired, model.ReservationID.Compare)
-	if wake := min(b.timers.next(), b.agenda.nextEnd(), b.pins.next(), b.restEnd()); !done {
+	if wake := min(b.timers.Next(never), b.agenda.nextEnd(), b.pins.Next(never), b.restEnd()); !done {
 		outcome.Pending, outcome.Wake = true, now
 	} else if wake != never {
 		outcome.Wake = max(wake, b.now).time()
@@ -66,13 +66,15 @@ func (b *Book) passTime() bool {
 	for b.agenda.nextEnd() <= b.now {
 		b.retire(b.agenda.firstToEnd())
 	}
-	for b.pins.next() <= b.now {
-		b.chargePin(b.pins.take(), -1)
+	for p := range b.pins.Take(b.now) {
+		b.chargePin(p, -1)
 	}
-	for b.timers.next() <= b.now && !b.busy() {
-		b.tick(b.timers.take())
+	for e := range b.timers.Take(b.now) {
+		if b.tick(e); b.busy() {
+			break
+		}
 	}
-	done := b.timers.next() > b.now
+	done := b.timers.Next(never) > b.now
 	b.settleAll()
 	return done
 }

@@ -1,96 +1,65 @@
 package reservation
 
-import "iter"
+import (
+	"iter"
 
-// An agenda finds bookings by their time. It is a treap, ordered by start, whose nodes are the bookings themselves.
-type agenda struct{ root *Booking }
+	"github.com/coordinator/coordinator/internal/treap"
+)
 
-type agendaLinks struct {
-	child [2]*Booking
-	// firstEnd and lastEnd are over the subtree.
+// An agenda finds bookings by their time. They are in the order of their starts.
+type agenda struct{ tree treap.Tree[Booking] }
+
+// A listing is a booking's place in the agenda. Its ends are over its subtree.
+type listing struct {
+	node              treap.Node[Booking]
 	firstEnd, lastEnd instant
 }
 
-func (k *Booking) sideFor(other *Booking) int {
-	if other.span.start > k.span.start || other.span.start == k.span.start && other.serial > k.serial {
-		return later
-	}
-	return earlier
+func newAgenda() agenda {
+	return agenda{treap.Tree[Booking]{Before: (*Booking).listedBefore, Summarize: (*Booking).summarize}}
 }
 
-func (k *Booking) outranks(other *Booking) bool { return priority(k.serial) > priority(other.serial) }
+func (k *Booking) listedBefore(other *Booking) bool {
+	return k.span.start < other.span.start || k.span.start == other.span.start && k.serial < other.serial
+}
 
-func (k *Booking) link(side int, below *Booking) *Booking {
-	k.child[side], k.firstEnd, k.lastEnd = below, k.span.end, k.span.end
-	for _, c := range k.child {
-		if c != nil {
-			k.firstEnd, k.lastEnd = min(k.firstEnd, c.firstEnd), max(k.lastEnd, c.lastEnd)
+func (k *Booking) summarize() (changed bool) {
+	first, last := k.span.end, k.span.end
+	for _, child := range [...]*Booking{k.node.Left(), k.node.Right()} {
+		if child != nil {
+			first, last = min(first, child.firstEnd), max(last, child.lastEnd)
 		}
 	}
-	return k
+	changed, k.firstEnd, k.lastEnd = first != k.firstEnd || last != k.lastEnd, first, last
+	return changed
 }
 
-func (a *agenda) insert(k *Booking) { a.root = insertUnder(a.root, k) }
+func (a *agenda) insert(k *Booking) { a.tree.Put(&k.node, k) }
 
-func insertUnder(top, k *Booking) *Booking {
-	if top == nil {
-		return k.link(earlier, nil)
-	}
-	side := top.sideFor(k)
-	below := insertUnder(top.child[side], k)
-	if below == k && k.outranks(top) {
-		return k.link(1-side, top.link(side, k.child[1-side]))
-	}
-	return top.link(side, below)
-}
-
-func (a *agenda) remove(k *Booking) {
-	a.root = removeUnder(a.root, k)
-	k.agendaLinks = agendaLinks{}
-}
-
-func removeUnder(top, k *Booking) *Booking {
-	if top == k {
-		return joinBookings(k.child[earlier], k.child[later])
-	}
-	side := top.sideFor(k)
-	return top.link(side, removeUnder(top.child[side], k))
-}
-
-func joinBookings(first, second *Booking) *Booking {
-	switch {
-	case first == nil:
-		return second
-	case second == nil:
-		return first
-	case first.outranks(second):
-		return first.link(later, joinBookings(first.child[later], second))
-	}
-	return second.link(earlier, joinBookings(first, second.child[earlier]))
-}
+func (a *agenda) remove(k *Booking) { a.tree.Remove(&k.node) }
 
 func (a *agenda) nextEnd() instant {
-	if a.root == nil {
-		return never
+	if root := a.tree.Root(); root != nil {
+		return root.firstEnd
 	}
-	return a.root.firstEnd
+	return never
 }
 
 func (a *agenda) lastEnd() instant {
-	if a.root == nil {
-		return 0
+	if root := a.tree.Root(); root != nil {
+		return root.lastEnd
 	}
-	return a.root.lastEnd
+	return 0
 }
 
 // firstToEnd must not be called when it is empty.
 func (a *agenda) firstToEnd() *Booking {
-	k := a.root
+	k := a.tree.Root()
 	for k.span.end != k.firstEnd {
-		if before := k.child[earlier]; before != nil && before.firstEnd == k.firstEnd {
+		if before := k.node.Left(); before != nil && before.firstEnd == k.firstEnd {
 			k = before
 		} else {
-			k = k.child[later]
+			k = k.node.Right()
 		}
 	}
 	return k
@@ -99,24 +68,24 @@ func (a *agenda) firstToEnd() *Booking {
 // endAfter is the first end that is later than some time, both in the time of a heading, or never.
 func (a *agenda) endAfter(h heading, t instant) instant {
 	if h == forward {
-		return endUnder(a.root, t, never)
+		return endUnder(a.tree.Root(), t, never)
 	}
 	next := never
-	for k := a.root; k != nil; {
+	for k := a.tree.Root(); k != nil; {
 		if -k.span.start > t {
-			next, k = -k.span.start, k.child[later]
+			next, k = -k.span.start, k.node.Right()
 		} else {
-			k = k.child[earlier]
+			k = k.node.Left()
 		}
 	}
 	return next
 }
 
 func endUnder(k *Booking, t, best instant) instant {
-	for ; k != nil && k.lastEnd > t && k.firstEnd < best; k = k.child[later] {
+	for ; k != nil && k.lastEnd > t && k.firstEnd < best; k = k.node.Right() {
 		if k.firstEnd > t {
 			return k.firstEnd
-		} else if best = endUnder(k.child[earlier], t, best); k.span.end > t {
+		} else if best = endUnder(k.node.Left(), t, best); k.span.end > t {
 			best = min(best, k.span.end)
 		}
 	}
@@ -125,12 +94,12 @@ func endUnder(k *Booking, t, best instant) instant {
 
 // during yields those that meet a span, by start. The agenda must not be changed meanwhile.
 func (a *agenda) during(over span) iter.Seq[*Booking] {
-	return func(yield func(*Booking) bool) { duringUnder(a.root, over, yield) }
+	return func(yield func(*Booking) bool) { duringUnder(a.tree.Root(), over, yield) }
 }
 
 func duringUnder(k *Booking, over span, yield func(*Booking) bool) bool {
-	for ; k != nil && k.lastEnd > over.start; k = k.child[later] {
-		if !duringUnder(k.child[earlier], over, yield) || k.span.start >= over.end || k.span.end > over.start && !yield(k) {
+	for ; k != nil && k.lastEnd > over.start; k = k.node.Right() {
+		if !duringUnder(k.node.Left(), over, yield) || k.span.start >= over.end || k.span.end > over.start && !yield(k) {
 			return false
 		}
 	}

@@ -46,10 +46,10 @@ type piece struct {
 func (b *Book) newBoard(over span) *board {
 	d := &board{book: b, covered: over}
 	d.enter(over, span{})
-	for _, date := range b.pins {
-		d.add(&date.of.worker.lane, &party{span: date.of.span, size: date.of.size, fixed: true}, 1)
+	for p := range b.pins.Before(never) {
+		d.add(&p.worker.lane, &party{span: p.span, size: p.size, fixed: true}, 1)
 	}
-	b.steps += len(b.pins)
+	b.steps += b.pins.Len()
 	return d
 }
 

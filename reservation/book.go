@@ -3,6 +3,7 @@ package reservation
 import (
 	"cmp"
 
+	"github.com/coordinator/coordinator/internal/calendar"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -25,9 +26,9 @@ type Book struct {
 	warning Warning
 	// roving counts the bookings that could be seated in another pool.
 	roving int
-	pins   calendar[*pin]
+	pins   calendar.Calendar[instant, *pin]
 	// timers say when each entry has next to be looked at, and frontiers when the first unbooked window of a rolling one opens.
-	timers, frontiers calendar[*entry]
+	timers, frontiers calendar.Calendar[instant, *entry]
 	// atRisk includes those that are only involved.
 	atRisk, dropped set[*entry]
 
@@ -109,7 +110,7 @@ type entry struct {
 	involved bool
 	// bookings and seats count those that are live.
 	bookings, seats int
-	timer, frontier date[*entry]
+	timer, frontier calendar.Date[instant, *entry]
 	// ticked is when its timer last went off, and decided says that its reason tells what was done rather than what is missing.
 	ticked           instant
 	decided, expired bool
@@ -122,7 +123,7 @@ func New() *Book {
 	b := &Book{
 		queues: map[string]*queue{}, userSpecs: model.Users{}, users: map[string]*user{}, workers: map[string]*worker{},
 		pools: map[string]*pool{}, entries: map[model.ReservationID]*entry{}, atRisk: set[*entry]{}, dropped: set[*entry]{},
-		search: search{budget: budget{scale: 1}, gauges: map[*stage]*gauge{}},
+		agenda: newAgenda(), search: search{budget: budget{scale: 1}, gauges: map[*stage]*gauge{}},
 		backlog: backlog{
 			uncountedQueues: set[*queue]{}, suspects: set[*entry]{}, extending: set[*entry]{}, unsettled: set[*entry]{},
 		},
@@ -144,7 +145,7 @@ func (b *Book) Put(request *model.Request, created, written model.Incarnation) {
 	} else if e == nil || e.created != created {
 		b.Remove(id)
 		e = &entry{id: id, created: created}
-		e.timer.of, e.frontier.of, b.entries[id] = e, e, e
+		e.timer.Of, e.frontier.Of, b.entries[id] = e, e, e
 	}
 	e.request, e.written, e.pending, b.unsorted = request, written, true, true
 	if !e.queued {
@@ -164,8 +165,8 @@ func (b *Book) Remove(id model.ReservationID) {
 	for _, s := range []set[*entry]{b.atRisk, b.dropped, b.suspects, b.extending, b.unsettled, b.unsaved} {
 		delete(s, e)
 	}
-	b.timers.set(&e.timer, never)
-	b.frontiers.set(&e.frontier, never)
+	b.timers.Cancel(&e.timer)
+	b.frontiers.Cancel(&e.frontier)
 	b.removed.add(id)
 }
 

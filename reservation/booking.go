@@ -13,7 +13,7 @@ import (
 type Booking struct {
 	model.Booking
 	span span
-	agendaLinks
+	listing
 	serial uint64
 	of     *Occurrence
 	seating

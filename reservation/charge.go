@@ -108,7 +108,7 @@ func (b *Book) retire(k *Booking) {
 	b.charge(k, -1)
 	k.chargeAccount(+1)
 	if k.short || len(k.seats) == 0 {
-		b.timers.set(&k.entry().timer, 0)
+		b.timers.Set(&k.entry().timer, 0)
 	}
 	k.live, k.short = false, false
 	for _, s := range k.seats {

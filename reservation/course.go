@@ -101,7 +101,7 @@ func (c *course) thorough() *course {
 
 // pastAll reports whether a search has got beyond all that is booked, where one start is as good as the next.
 func (c *course) pastAll(h heading, t instant) bool {
-	return h == forward && len(c.pins) == 0 && t >= max(c.now, c.agenda.lastEnd())+c.of.of.account.queue.memory()
+	return h == forward && c.pins.Len() == 0 && t >= max(c.now, c.agenda.lastEnd())+c.of.of.account.queue.memory()
 }
 
 // headings are the preferred one, and then the other if that is possible.

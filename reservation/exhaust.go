@@ -31,12 +31,12 @@ func (x *exhaustion) after(t instant) instant {
 		return t + step
 	}
 	next := x.agenda.endAfter(x.heading, t)
-	for _, d := range x.pins {
-		if end := x.heading.view(d.of.span).end; end > t {
+	for p := range x.pins.Before(never) {
+		if end := x.heading.view(p.span).end; end > t {
 			next = min(next, end)
 		}
 	}
-	if x.steps += 1 + len(x.pins)/32; next == never {
+	if x.steps += 1 + x.pins.Len()/32; next == never {
 		return never
 	}
 	return next.up(step)

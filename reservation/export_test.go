@@ -8,7 +8,7 @@ import (
 
 // Emptiness returns an error if anything is left of reservations that have all been removed.
 func (b *Book) Emptiness() error {
-	if b.agenda.root != nil || len(b.users)+len(b.timers)+len(b.frontiers)+len(b.journal)+len(b.atRisk)+len(b.dropped) > 0 {
+	if b.agenda.tree.Len()+len(b.users)+b.timers.Len()+b.frontiers.Len()+len(b.journal)+len(b.atRisk)+len(b.dropped) > 0 {
 		return errors.New("the book has something left")
 	}
 	used := func(c column) bool { return !c.empty() }

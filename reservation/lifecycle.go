@@ -3,6 +3,7 @@ package reservation
 import (
 	"slices"
 
+	"github.com/coordinator/coordinator/internal/calendar"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -81,8 +82,16 @@ func (b *Book) settle(e *entry) {
 	}
 	b.atRisk.include(e, e.shortSince != 0 || e.involved)
 	b.dropped.include(e, state == model.Dropped)
-	b.timers.set(&e.timer, min(wake, b.expire(e)))
-	b.frontiers.set(&e.frontier, frontier)
+	schedule(&b.timers, &e.timer, min(wake, b.expire(e)))
+	schedule(&b.frontiers, &e.frontier, frontier)
+}
+
+func schedule(in *calendar.Calendar[instant, *entry], date *calendar.Date[instant, *entry], at instant) {
+	if at == never {
+		in.Cancel(date)
+	} else {
+		in.Set(date, at)
+	}
 }
 
 func (r *Reservation) lastDeadline() instant { return r.window(r.count - 1).end }

@@ -29,7 +29,7 @@ type review struct {
 func (b *Book) suspect(a *account) {
 	for r := range a.reservations {
 		b.suspects.add(r.entry)
-		b.timers.set(&r.entry.timer, 0) // since how long its past is kept may have changed too
+		b.timers.Set(&r.entry.timer, 0) // since how long its past is kept may have changed too
 	}
 }
 

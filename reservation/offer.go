@@ -42,7 +42,7 @@ func noOffer(endless *trial, refused *shortfall) string {
 
 // rehearse books a request as early as it can be, whatever its deadline. The overrun is never if even that fails.
 func (b *Book) rehearse(r *Reservation) *trial {
-	start, t := b.mark(), &trial{endless: true, dry: r.count == 1 && len(b.frontiers) == 0}
+	start, t := b.mark(), &trial{endless: true, dry: r.count == 1 && b.frontiers.Len() == 0}
 	if !b.attempt(r, t) {
 		t.overrun = never
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coordinator/coordinator/internal/calendar"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -15,7 +16,7 @@ type pin struct {
 	span   span
 	// limits are every max that it counts toward.
 	limits []ceiling
-	lapse  date[*pin]
+	lapse  calendar.Date[instant, *pin]
 }
 
 // Pin holds room on a worker over [from, until) for a running task of one of the reservation's jobs, with a slot for the job.
@@ -37,12 +38,11 @@ func (k *Booking) Pin(worker string, job model.JobID, size model.Resources, from
 	if p.limits = in.limits; b.roomUnder(p.limits, p.span, 1) == 0 {
 		return nil, false
 	}
-	p.lapse.of = p
-	b.pins.set(&p.lapse, p.span.end)
+	p.lapse.Of = p
+	b.pins.Set(&p.lapse, p.span.end)
 	b.chargePin(p, +1)
 	return func() {
-		if p.lapse.place > 0 {
-			b.pins.set(&p.lapse, never)
+		if b.pins.Cancel(&p.lapse) {
 			b.chargePin(p, -1)
 			b.freed = true
 		}

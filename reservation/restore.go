@@ -33,7 +33,7 @@ func (b *Book) Restore(id model.ReservationID, status *model.ReservationStatus) 
 		delete(b.unsettled, e) // until its timer goes off
 	}
 	b.unsaved.include(e, !intact)
-	b.timers.set(&e.timer, 0)
+	b.timers.Set(&e.timer, 0)
 	return true
 }
 

@@ -49,7 +49,7 @@ func (b *Book) announce(o *Occurrence) {
 // afterElders books some occurrences, but first those of older rolling reservations that are not yet booked and would compete.
 // Where their windows meet too many, it books just those that meet the bookings, and tries again.
 func (b *Book) afterElders(all []*Occurrence, t *trial, book func() bool) bool {
-	if len(b.frontiers) == 0 {
+	if b.frontiers.Len() == 0 {
 		return book()
 	}
 	if t.ahead == nil {
@@ -123,14 +123,15 @@ func (b *Book) owed(all []*Occurrence, spanOf func(*Occurrence) span, most int) 
 // on it until some time.
 func (b *Book) elders(r *Reservation, until instant) (elders []*Reservation) {
 	seen := 0
-	for e := range b.frontiers.before(until) {
+	for e := range b.frontiers.Before(until) {
 		if seen++; r.defersTo(e.inForce) {
 			elders = append(elders, e.inForce)
 		}
 	}
 	if memory := r.account.queue.memory(); memory > 0 {
 		for e := range r.account.rolling {
-			if seen++; e.frontier.at >= until && e.frontier.at < until+memory && r.defersTo(e.inForce) {
+			seen++
+			if at, open := e.frontier.At(); open && at >= until && at < until+memory && r.defersTo(e.inForce) {
 				elders = append(elders, e.inForce)
 			}
 		}

@@ -28,6 +28,8 @@ func instantOf(t time.Time) instant {
 	return instant(t.UnixNano())
 }
 
+func (t instant) Before(other instant) bool { return t < other }
+
 func (t instant) time() time.Time { return time.Unix(0, int64(t)).UTC() }
 
 func (t instant) String() string { return t.time().Format(time.RFC3339Nano) }

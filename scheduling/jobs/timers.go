@@ -1,66 +1,36 @@
 package jobs
 
 import (
-	"container/heap"
 	"time"
+
+	"github.com/coordinator/coordinator/internal/calendar"
 )
 
-type timer struct {
-	at   time.Time
-	ring func()
-	// place is its position among the timers, or -1 once it has rung or been cancelled.
-	place int
+type timer = calendar.Date[time.Time, func()]
+
+// timers call functions when their time has come.
+type timers struct {
+	due calendar.Calendar[time.Time, func()]
 }
 
-// timers is a heap, soonest first.
-type timers []*timer
-
 func (ts *timers) set(at time.Time, ring func()) *timer {
-	t := &timer{at: at, ring: ring}
-	heap.Push(ts, t)
+	t := &timer{Of: ring}
+	ts.due.Set(t, at)
 	return t
 }
 
 // cancel forgets a timer, which may be nil.
 func (ts *timers) cancel(t **timer) {
-	if *t != nil && (*t).place >= 0 {
-		heap.Remove(ts, (*t).place)
+	if *t != nil {
+		ts.due.Cancel(*t)
+		*t = nil
 	}
-	*t = nil
 }
 
 func (ts *timers) ring(now time.Time) {
-	for len(*ts) > 0 && !now.Before(ts.next()) {
-		first := (*ts)[0]
-		heap.Pop(ts)
-		first.ring()
+	for ring := range ts.due.Take(now) {
+		ring()
 	}
 }
 
-func (ts *timers) next() time.Time {
-	if len(*ts) == 0 {
-		return time.Time{}
-	}
-	return (*ts)[0].at
-}
-
-func (ts *timers) Len() int           { return len(*ts) }
-func (ts *timers) Less(i, j int) bool { return (*ts)[i].at.Before((*ts)[j].at) }
-
-func (ts *timers) Swap(i, j int) {
-	all := *ts
-	all[i], all[j] = all[j], all[i]
-	all[i].place, all[j].place = i, j
-}
-
-func (ts *timers) Push(pushed any) {
-	t, _ := pushed.(*timer) // only set pushes
-	t.place, *ts = len(*ts), append(*ts, t)
-}
-
-func (ts *timers) Pop() any {
-	last := len(*ts) - 1
-	t := (*ts)[last]
-	t.place, (*ts)[last], *ts = -1, nil, (*ts)[:last]
-	return t
-}
+func (ts *timers) next() time.Time { return ts.due.Next(time.Time{}) }

@@ -2,27 +2,25 @@ package place
 
 import (
 	"iter"
-	"math/rand/v2"
 
+	"github.com/coordinator/coordinator/internal/treap"
 	"github.com/coordinator/coordinator/model"
 )
 
-// An index is a treap of a view's workers in a policy's order. Each entry knows the most that is free anywhere
+// An index has a view's workers in a policy's order. Each entry knows the most that is free anywhere
 // beneath it, so a walk passes over whole runs of workers that are too full. It is brought up to date when it is read.
 type index struct {
 	view     *view
 	policy   policy
 	standing standing
 	at       stamp
-	root     *entry
+	tree     treap.Tree[entry]
 	entries  map[Worker]*entry
-	heights  rand.PCG
 }
 
 type entry struct {
 	candidate
-	height      uint64
-	left, right *entry
+	treap.Node[entry]
 	// These have an amount for each of the view's resources, and then 1 for a free slot.
 	free, most []model.Amount
 }
@@ -31,6 +29,11 @@ type entry struct {
 type candidate struct {
 	rank
 	node *node
+}
+
+func newIndex(v *view, p policy, s standing) *index {
+	tree := treap.Tree[entry]{Before: (*entry).before, Summarize: (*entry).summarize}
+	return &index{view: v, policy: p, standing: s, tree: tree, entries: map[Worker]*entry{}}
 }
 
 func (e *entry) before(other *entry) bool {
@@ -42,15 +45,15 @@ func (x *index) catchUp() {
 	c := x.view.cluster
 	for n := range c.changed.since(x.at) {
 		e := x.entries[n.id]
-		if e != nil {
-			x.root = x.root.remove(e)
-		}
 		if n.edition > x.at {
+			if e != nil {
+				x.tree.Remove(&e.Node)
+			}
 			e = x.enrol(n)
 		}
 		if e != nil {
 			x.measure(e)
-			x.root = x.root.insert(e)
+			x.tree.Put(&e.Node, e)
 		}
 	}
 	x.at = c.clock
@@ -64,7 +67,7 @@ func (x *index) enrol(n *node) *entry {
 	}
 	width := len(x.view.resources) + 1
 	amounts := make([]model.Amount, 2*width)
-	e := &entry{candidate: candidate{node: n}, height: x.heights.Uint64(), free: amounts[:width], most: amounts[width:]}
+	e := &entry{candidate: candidate{node: n}, free: amounts[:width], most: amounts[width:]}
 	x.entries[n.id] = e
 	return e
 }
@@ -82,12 +85,12 @@ func (x *index) measure(e *entry) {
 
 // ascend yields, in order, the workers that had room for a size when the index was last brought up to date.
 func (x *index) ascend(s size, slot slotNeed) iter.Seq[*candidate] {
-	return func(yield func(*candidate) bool) { x.root.walk(s, slot, yield) }
+	return func(yield func(*candidate) bool) { x.tree.Root().walk(s, slot, yield) }
 }
 
 func (e *entry) walk(s size, slot slotNeed, yield func(*candidate) bool) bool {
-	for ; e != nil && covers(e.most, s, slot); e = e.right {
-		if !e.left.walk(s, slot, yield) || covers(e.free, s, slot) && !yield(&e.candidate) {
+	for ; e != nil && covers(e.most, s, slot); e = e.Right() {
+		if !e.Left().walk(s, slot, yield) || covers(e.free, s, slot) && !yield(&e.candidate) {
 			return false
 		}
 	}
@@ -103,72 +106,18 @@ func covers(free []model.Amount, s size, slot slotNeed) bool {
 	return slot == mayHaveSlot || free[len(s)] > 0
 }
 
-// summarize works out most from the entry's children.
-func (e *entry) summarize() *entry {
-	copy(e.most, e.free)
-	if e.left != nil {
-		e.cover(e.left.most)
+func (e *entry) summarize() (changed bool) {
+	left, right := e.free, e.free
+	if child := e.Left(); child != nil {
+		left = child.most
 	}
-	if e.right != nil {
-		e.cover(e.right.most)
+	if child := e.Right(); child != nil {
+		right = child.most
 	}
-	return e
-}
-
-func (e *entry) cover(amounts []model.Amount) {
-	for i, amount := range amounts {
-		e.most[i] = max(e.most[i], amount)
+	for i, free := range e.free {
+		if most := max(left[i], free, right[i]); most != e.most[i] {
+			e.most[i], changed = most, true
+		}
 	}
-}
-
-func (e *entry) insert(added *entry) *entry {
-	switch {
-	case e == nil || added.height > e.height:
-		added.left, added.right = e.split(added)
-		return added.summarize()
-	case added.before(e):
-		e.left = e.left.insert(added)
-	default:
-		e.right = e.right.insert(added)
-	}
-	e.cover(added.free)
-	return e
-}
-
-func (e *entry) remove(gone *entry) *entry {
-	switch {
-	case e == gone:
-		return join(e.left, e.right)
-	case gone.before(e):
-		e.left = e.left.remove(gone)
-	default:
-		e.right = e.right.remove(gone)
-	}
-	return e.summarize()
-}
-
-func (e *entry) split(at *entry) (left, right *entry) {
-	switch {
-	case e == nil:
-		return nil, nil
-	case e.before(at):
-		e.right, right = e.right.split(at)
-		return e.summarize(), right
-	}
-	left, e.left = e.left.split(at)
-	return left, e.summarize()
-}
-
-func join(left, right *entry) *entry {
-	switch {
-	case left == nil:
-		return right
-	case right == nil:
-		return left
-	case left.height > right.height:
-		left.right = join(left.right, right)
-		return left.summarize()
-	}
-	right.left = join(left, right.left)
-	return right.summarize()
+	return changed
 }

@@ -155,7 +155,7 @@ func (v *view) withRoom(p policy, s size, slot slotNeed) iter.Seq[*node] {
 func (v *view) index(p policy, s standing) *index {
 	at := slices.IndexFunc(v.indexes, func(x *index) bool { return x.policy == p && x.standing == s })
 	if at < 0 {
-		at, v.indexes = len(v.indexes), append(v.indexes, &index{view: v, policy: p, standing: s, entries: map[Worker]*entry{}})
+		at, v.indexes = len(v.indexes), append(v.indexes, newIndex(v, p, s))
 	}
 	v.indexes[at].catchUp()
 	return v.indexes[at]
