@@ -57,7 +57,7 @@ func (p *Planner) removeWorker(name string) bool {
 
 func (p *Planner) vanish(w *worker) {
 	w.gone, w.quarantined, p.absent[w] = true, p.isEvicted(w.Name, w.incarnation), true
-	p.unlisted[w.Name] = true
+	p.reshare(w)
 	p.noteDisk(w, nil)
 	p.liftShuns(w)
 	p.seeOff(w)

@@ -4,13 +4,38 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
+
+	"github.com/coordinator/coordinator/internal/lists"
 )
 
-// claimRoom picks, for each replica that only tasks keep out, a worker whose tasks are not to be replaced.
+// claims are on workers whose tasks are not to be replaced, for replicas that only tasks keep out.
 // Otherwise a stream of small tasks would keep a large replica out for ever.
+type claims struct {
+	clearing    []*worker
+	claimsStale bool
+	// While replicas are homeless, the claims for them are made afresh at claimsDue, if that is not zero.
+	homeless  bool
+	claimsDue time.Time
+}
+
+func (p *Planner) reviewClaims() {
+	if !p.claimsDue.IsZero() && !p.now.Before(p.claimsDue) {
+		p.claimsDue, p.claimsStale = time.Time{}, true
+	}
+	if !p.claimsStale || p.jobs.Open() == 0 {
+		return
+	}
+	for _, w := range lists.Take(&p.clearing) {
+		w.claimed = nil
+		p.reshare(w)
+	}
+	p.claimsStale, p.homeless = false, false
+	p.claimRoom()
+}
+
 func (p *Planner) claimRoom() {
-	for _, name := range slices.Sorted(maps.Keys(p.sets)) {
-		s := p.sets[name]
+	for _, s := range p.restlessSets() {
 		if s.target == nil || len(s.size) == 0 || s.target.Unplaced() == 0 {
 			continue
 		}
@@ -25,7 +50,8 @@ func (p *Planner) claimRoom() {
 			if lasting.Add(planned, 1); lacks(&w.Worker, replicas, lasting, s.size) != "" {
 				continue
 			}
-			w.claimed, p.claiming = s.size, true
+			w.claimed, p.clearing = s.size, append(p.clearing, w)
+			p.reshare(w)
 			if left--; left == 0 {
 				break
 			}

@@ -82,6 +82,7 @@ func (p *Planner) whatIf(before *baseline, proposal Proposal, now time.Time, sea
 	p.jobs.Foresee(now)
 	p.reviewAbsences()
 	p.admitAll()
+	p.reshareAll() // replicas that are stopping no longer count
 	if plan.Jobs, plan.Moves, err = p.jobs.Plan(search, p.settleReplicas); err != nil {
 		return Plan{}, err
 	}

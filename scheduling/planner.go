@@ -52,12 +52,14 @@ type Planner struct {
 	inherited    bool // see Inherit
 	staleSets    []*set
 	dirtySets    []*set
+	restless     map[*set]bool // their last status was not simply that they had settled
 	dirty        []*partition
 	orphans      []*partition // have lost their primary, and have a ready standby
 	dirtyPages   []*page
 	goneIDs      []balance.Worker
 	unsettled    int // sets
 	solves       int
+	solvesTold   int // as of the last statuses
 
 	scratch
 }
@@ -68,7 +70,7 @@ func New() *Planner {
 		balancer: balance.New(), workers: map[string]*worker{}, sets: map[string]*set{},
 		directives: newDirectives(), preferences: newPreferences(), absences: newAbsences(), throttle: newThrottle(),
 		outage: outage{lost: map[string]time.Time{}}, sharing: newSharing(), welcomes: newWelcomes(), stopwatch: newStopwatch(),
-		booking: booking{reservations: reservation.New(), unlisted: map[string]bool{}, listedAt: -1},
+		booking: booking{reservations: reservation.New()}, restless: map[*set]bool{},
 	}
 	p.jobs = jobs.New(fleet{p}, p.reservations)
 	return p

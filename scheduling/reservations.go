@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/reservation"
 )
@@ -13,9 +14,9 @@ import (
 // So neither undoes the other.
 type booking struct {
 	reservations *reservation.Book
-	// The book hears of workers only while it has reservations. It has yet to hear of unlisted, and of all if listedAt is not the last solve.
-	unlisted map[string]bool
-	listedAt int
+	// The book hears of workers only while it has reservations. It has yet to hear of unlisted, and of all if outdated.
+	unlisted []*worker
+	outdated bool
 }
 
 // Reservations is what one cycle decided of them.
@@ -69,27 +70,31 @@ func (p *Planner) book(live bool) reservation.Outcome {
 	return outcome
 }
 
+func (p *Planner) unlist(w *worker) {
+	if !w.unlisted {
+		w.unlisted, p.unlisted = true, append(p.unlisted, w)
+	}
+}
+
 func (p *Planner) listWorkers(live bool) {
-	if p.listedAt != p.solves && p.reservations.Len() > 0 {
-		for name := range p.workers {
-			p.unlisted[name] = true
+	if p.outdated && p.reservations.Len() > 0 {
+		for _, w := range p.workers {
+			p.unlist(w)
 		}
-		p.listedAt = p.solves
+		p.outdated = false
 	}
-	if len(p.unlisted) == 0 {
-		return
-	}
-	for _, name := range slices.Sorted(maps.Keys(p.unlisted)) {
-		switch w := p.workers[name]; {
+	slices.SortFunc(p.unlisted, byName)
+	for _, changed := range lists.Take(&p.unlisted) {
+		changed.unlisted = false
+		switch w := p.workers[changed.Name]; {
 		case w == nil || w.gone:
-			p.reservations.RemoveWorker(name)
+			p.reservations.RemoveWorker(changed.Name)
 		case p.reservations.Len() == 0:
-			p.listedAt = -1
+			p.outdated = true
 		default:
 			p.reservations.PutWorker(new(w.Worker), p.lessReplicas(w, live))
 		}
 	}
-	p.unlisted = map[string]bool{}
 }
 
 func (p *Planner) lessReplicas(w *worker, live bool) model.Resources {

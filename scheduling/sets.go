@@ -189,5 +189,15 @@ func (p *Planner) touchSet(s *set) {
 	if !s.dirty {
 		s.dirty = true
 		p.dirtySets = append(p.dirtySets, s)
+		if !s.unsettled {
+			s.restedAt = p.solvesTold
+		}
 	}
+}
+
+// restlessSets lists by name those that have changed, are changing, or wait for something. What else there is to know of the others is in the balancer.
+func (p *Planner) restlessSets() []*set {
+	sets := slices.AppendSeq(slices.Clone(p.dirtySets), maps.Keys(p.restless))
+	slices.SortFunc(sets, func(x, y *set) int { return strings.Compare(x.name, y.name) })
+	return slices.Compact(sets)
 }

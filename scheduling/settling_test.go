@@ -2,6 +2,8 @@ package scheduling_test
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -187,4 +189,19 @@ func TestQueuesComeToRestAfterAnyHistory(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestADepartureLeavesAloneTheSetsThatItDoesNotTouch(t *testing.T) {
+	c := newCluster(t, 1)
+	for _, name := range []string{"a1", "a2", "b1"} {
+		c.joinAs(model.Worker{Name: name, Pool: name[:1]})
+	}
+	c.apply(model.PartitionSet{Name: "touched", Pool: "a", Partitions: model.Partitions{Count: 4}})
+	c.apply(model.PartitionSet{Name: "apart", Pool: "b", Partitions: model.Partitions{Count: 4}})
+	c.apply(model.PartitionSet{Name: "short", Pool: "b", Partitions: model.Partitions{Count: 1}, Replicas: 2})
+	c.settle()
+	c.kill("a1")
+	c.cycle(always)
+	require.ElementsMatch(t, []string{"touched", "short"}, slices.Collect(maps.Keys(c.result.Statuses)))
+	require.Contains(t, c.statuses["short"].Reason, "0 of 2 workers")
 }

@@ -18,14 +18,10 @@ type sharing struct {
 	unoffered map[*worker]bool
 	uncounted bool // the ledgers leave tasks out while no set needs resources
 	reshared  []*worker
-	claiming  bool // some worker is being cleared for a replica
-	// While replicas are homeless, the claims for them are made afresh at claimsDue, if that is not zero.
-	homeless  bool
-	claimsDue time.Time
+	claims
 	// withheld says that the balancer has room to hear of, which it will at nextOffer.
 	withheld  bool
 	nextOffer time.Time
-	sharedAt  int // the solve that all workers' shares were last set after
 }
 
 // A share is what tasks have of a worker.
@@ -34,27 +30,32 @@ type share struct {
 	booked  model.Resources // the most that reservations will have at once
 	offered model.Resources // the capacity that the balancer was last told of
 	// claimed is room that tasks are to leave as they end, for replicas that have none.
-	claimed  model.Resources
-	reshared bool
+	claimed model.Resources
+	// reshared and unlisted say that placement, and the book of reservations, have yet to hear of a change.
+	reshared, unlisted bool
 }
 
 func newSharing() sharing {
 	return sharing{sizes: map[string]map[model.Amount]int{}, unoffered: map[*worker]bool{}}
 }
 
-func (s *sharing) countSize(size model.Resources, change int) {
+func (p *Planner) countSize(size model.Resources, change int) {
+	sized := len(p.sizes) > 0
 	for name, amount := range size {
-		if s.sizes[name] == nil {
-			s.sizes[name] = map[model.Amount]int{}
+		if p.sizes[name] == nil {
+			p.sizes[name] = map[model.Amount]int{}
 		}
-		if s.sizes[name][amount] += change; s.sizes[name][amount] == 0 {
-			delete(s.sizes[name], amount)
+		if p.sizes[name][amount] += change; p.sizes[name][amount] == 0 {
+			delete(p.sizes[name], amount)
 		}
-		if len(s.sizes[name]) == 0 {
-			delete(s.sizes, name)
+		if len(p.sizes[name]) == 0 {
+			delete(p.sizes, name)
 		}
 	}
-	s.sharedAt = -1
+	if sized != (len(p.sizes) > 0) {
+		p.reshareAll()
+	}
+	p.claimsStale = true
 }
 
 // takeTaskUse enters in the ledgers what tasks have taken and freed, and offers the balancer any room that it may have been short of.
@@ -78,7 +79,7 @@ func (p *Planner) takeTaskUse() {
 		p.unoffered[w] = true
 		p.withheld = p.withheld || w.admitted && !p.balancer.Pending() && p.wasShort(w)
 	}
-	if p.withheld && (p.claiming || p.jobs.Open() == 0 || !p.now.Before(p.nextOffer)) {
+	if p.withheld && (len(p.clearing) > 0 || p.jobs.Open() == 0 || !p.now.Before(p.nextOffer)) {
 		p.nextOffer = p.now.Add(offerPause)
 		p.offerRoom()
 	}
@@ -147,7 +148,7 @@ func (p *Planner) noteRebooked() {
 			w.booked, p.unoffered[w] = p.reservations.Booked(name, p.now), true
 			p.doubtClaims()
 			if p.free(w); w.claimed != nil {
-				p.sharedAt = -1 // the room may never be the replica's
+				p.claimsStale = true // the room may never be the replica's
 			}
 			if w.admitted && !p.balancer.Pending() && p.wasShort(w) {
 				p.withheld, p.nextOffer = true, moment.Earliest(p.nextOffer, p.now)
@@ -180,29 +181,19 @@ func (p *Planner) reshare(w *worker) {
 	if !w.reshared {
 		w.reshared = true
 		p.reshared = append(p.reshared, w)
-		p.unlisted[w.Name] = true
+	}
+	p.unlist(w)
+}
+
+func (p *Planner) reshareAll() {
+	for _, w := range p.workers {
+		p.reshare(w)
 	}
 }
 
 // setAside tells placement what replicas need of each worker: what they should have and, unless this is a plan, what they have.
 func (p *Planner) setAside(live bool) {
-	if !p.claimsDue.IsZero() && !p.now.Before(p.claimsDue) {
-		p.claimsDue, p.sharedAt = time.Time{}, -1
-	}
-	if p.jobs.Open() == 0 {
-		for _, w := range lists.Take(&p.reshared) {
-			w.reshared, p.sharedAt = false, -1
-		}
-		return
-	}
-	if p.sharedAt != p.solves && (len(p.sizes) > 0 || p.sharedAt < 0) {
-		p.sharedAt, p.claiming, p.homeless = p.solves, false, false
-		for _, w := range p.workers {
-			w.claimed = nil
-			p.reshare(w)
-		}
-		p.claimRoom()
-	}
+	p.reviewClaims()
 	for _, w := range lists.Take(&p.reshared) {
 		w.reshared = false
 		p.jobs.SetAside(w.Name, p.asideOn(p.workers[w.Name], live))

@@ -28,15 +28,20 @@ func (p *Planner) flushStatuses() map[string]*model.SetStatus {
 		if status.Settled {
 			s.motive = motive{restedAt: p.solves}
 		}
+		if delete(p.restless, s); !status.Settled || status.Reason != "" || len(s.inFlux) > 0 {
+			p.restless[s] = true
+		}
 		p.unsettled += int(one(!status.Settled) - one(s.unsettled))
 		if s.unsettled = !status.Settled; s.spec == nil && status.Settled {
 			delete(p.sets, s.name)
 			delete(p.wary, s)
 			delete(p.cramped, s)
+			delete(p.restless, s)
 			status = nil
 		}
 		statuses[s.name] = status
 	}
+	p.solvesTold = p.solves
 	return statuses
 }
 

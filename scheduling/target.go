@@ -17,7 +17,7 @@ func (p *Planner) retarget() {
 	p.takeTaskUse()
 	if p.fleetChanged || p.replan {
 		// A move that has not begun is only a plan, and must not be taken for a replica that is there.
-		for _, s := range p.sets {
+		for _, s := range p.restlessSets() {
 			p.touchSet(s)
 		}
 		for _, part := range p.inFlux(func(*set) bool { return true }) {
@@ -58,6 +58,14 @@ func (p *Planner) retarget() {
 	if keep {
 		p.keepSeats(changed)
 	}
+	p.reshareReloaded()
+}
+
+// reshareReloaded follows a solve, which has changed what some workers should hold.
+func (p *Planner) reshareReloaded() {
+	if p.claimsStale = true; len(p.sizes) > 0 {
+		p.reshareAll()
+	}
 }
 
 func (p *Planner) reseatStale() {
@@ -71,7 +79,7 @@ func (p *Planner) reseatStale() {
 
 // inFlux lists the partitions of some sets that are moving or waiting to, in an order that is the same every time.
 func (p *Planner) inFlux(chosen func(*set) bool) (partitions []*partition) {
-	for _, s := range p.sets {
+	for _, s := range p.restlessSets() {
 		if chosen(s) {
 			partitions = slices.AppendSeq(partitions, maps.Keys(s.inFlux))
 		}

@@ -105,7 +105,7 @@ func (p *Planner) refresh(w *worker) {
 	if was.OnDisk = w.OnDisk; w.admitted && !w.gone && reflect.DeepEqual(was, w.Worker) {
 		return
 	}
-	p.unlisted[w.Name] = true
+	p.reshare(w)
 	for part := range w.partitions() {
 		part.route.fingerprint = 0
 		p.touch(part)
@@ -138,6 +138,7 @@ func (p *Planner) admit(w *worker) {
 	p.noteAdmission(w)
 	w.admitted, p.fleetChanged = true, true
 	p.offer(w)
+	p.reshare(w)
 	p.touchPreferring(w)
 }
 
@@ -158,7 +159,6 @@ func (p *Planner) forget(w *worker) {
 	p.remember(w)
 	delete(p.workers, w.Name)
 	delete(p.absent, w)
-	p.unlisted[w.Name] = true
 	p.reshare(w)
 	// Grants may name the id as where they are moving to, until the next cycle.
 	p.goneIDs = append(p.goneIDs, w.id)
