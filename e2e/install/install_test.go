@@ -30,7 +30,8 @@ func TestFromAnArchive(t *testing.T) {
 	user.run(`(cd dist && shasum -a 256 -c SHA256SUMS)
 		tar -xzf dist/coordinator_"$1"_*.tar.gz
 		mkdir bin && install coordinator_*/bin/* bin
-		test -f coordinator_*/docs/install.md && test -x coordinator_*/examples/deploy/certificate.sh`, release)
+		test -f coordinator_*/docs/install.md && test -x coordinator_*/examples/deploy/certificate.sh
+		grep -q 'Apache License' coordinator_*/licences/go.etcd.io/etcd/server/v3/LICENSE`, release)
 	user = user.finding(filepath.Join(user.dir, "bin"))
 	requireVersion(t, user, release)
 	runMainJob(t, user)

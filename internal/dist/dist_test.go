@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
+	"os"
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -42,4 +44,25 @@ func TestAZipHoldsTheManualAndNoSecrets(t *testing.T) {
 	text, err := fs.ReadFile(archive, "top/docs/a.md")
 	require.NoError(t, err)
 	require.Equal(t, "this is docs/a.md", string(text))
+}
+
+func TestLicencesAreThoseOfWhatIsLinked(t *testing.T) {
+	root := t.TempDir()
+	module := fstest.MapFS{}
+	for _, name := range []string{"LICENSE", "NOTICE.txt", "license.go", "licenses/other.txt", "fork/COPYING", "fork/a/a.go", "fonts/OFL.txt", "unused/LICENSE"} {
+		module[name] = &fstest.MapFile{}
+	}
+	require.NoError(t, os.CopyFS(root, module))
+	readAt := func(root, linked string) ([]file, error) { return readLicences(strings.ReplaceAll(linked, "~", root)) }
+
+	files, err := readAt(root, "lib\t~\t~/\t~/fonts/a.ttf\nlib\t~\t~/fork/a/\n")
+	require.NoError(t, err)
+	var names []string
+	for _, f := range files {
+		names = append(names, strings.TrimPrefix(f.name, "licences/lib/"))
+	}
+	require.Equal(t, []string{"LICENSE", "NOTICE.txt", "fonts/OFL.txt", "fork/COPYING", "licenses/other.txt"}, names)
+
+	_, err = readAt(t.TempDir(), "lib\t~\t~/\n")
+	require.ErrorContains(t, err, "has no licence")
 }

@@ -73,18 +73,35 @@ func pack(platform string, manual []file) (name string, archive []byte, err erro
 	return folder + suffix, packed.Bytes(), err
 }
 
+// build returns the programs, and the licences of all that they link.
 func build(system, arch string, packages []string) ([]file, error) {
 	root, err := os.MkdirTemp("", "coordinator-dist")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(root)
-	cmd := exec.Command("go", append([]string{"build", "-buildvcs=false", "-ldflags", *ldflags, "-o", root + "/bin/"}, packages...)...) //nolint:gosec // from the Makefile
-	cmd.Env, cmd.Stderr = append(os.Environ(), "GOOS="+system, "GOARCH="+arch), os.Stderr
-	if err := cmd.Run(); err != nil {
-		return nil, fmt.Errorf("go build: %w", err)
+	goCommand := func(args ...string) (string, error) {
+		cmd := exec.Command("go", slices.Concat(args, packages)...) //nolint:gosec // from the Makefile
+		cmd.Env, cmd.Stderr = append(os.Environ(), "GOOS="+system, "GOARCH="+arch), os.Stderr
+		printed, err := cmd.Output()
+		if err != nil {
+			return "", fmt.Errorf("go %s: %w", args[0], err)
+		}
+		return string(printed), nil
 	}
-	return readFiles(os.DirFS(root), []string{"bin"}, func(string) bool { return true })
+	if _, err := goCommand("build", "-buildvcs=false", "-ldflags", *ldflags, "-o", root+"/bin/"); err != nil {
+		return nil, err
+	}
+	linked, err := goCommand("list", "-buildvcs=false", "-deps", "-f", linkedFormat)
+	if err != nil {
+		return nil, err
+	}
+	programs, err := readFiles(os.DirFS(root), []string{"bin"}, func(string) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	licences, err := readLicences(linked)
+	return append(programs, licences...), err
 }
 
 // readManual goes by endings, so that keys and data left by trying an example are not published.
