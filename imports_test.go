@@ -3,11 +3,8 @@ package coordinator_test
 import (
 	"encoding/json"
 	"go/ast"
-	"go/parser"
-	"go/token"
 	"go/types"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -32,8 +29,9 @@ var (
 )
 
 type goPackage struct {
-	ImportPath, Dir        string
-	GoFiles, Imports, Deps []string
+	ImportPath, Dir, Doc               string
+	GoFiles, TestGoFiles, XTestGoFiles []string
+	Imports, Deps                      []string
 }
 
 func (p goPackage) path() string { return strings.TrimPrefix(p.ImportPath, module) }
@@ -48,7 +46,7 @@ func layer(path string) int {
 
 func packages(t *testing.T) (all []goPackage) {
 	t.Helper()
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-json=ImportPath,Dir,GoFiles,Imports,Deps", "./...").Output()
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-json=ImportPath,Dir,Doc,GoFiles,TestGoFiles,XTestGoFiles,Imports,Deps", "./...").Output()
 	require.NoError(t, err)
 	for decoder := json.NewDecoder(strings.NewReader(string(out))); decoder.More(); {
 		var p goPackage
@@ -79,12 +77,10 @@ func TestDecidingPackagesDoNoIOAndReadNoClock(t *testing.T) {
 		}
 		requireNone(t, p, p.Imports, outside...)
 		requireNone(t, p, p.Deps, append(etcd, metrics)...)
-		for _, name := range p.GoFiles {
-			file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(p.Dir, name), nil, 0)
-			require.NoError(t, err)
+		for i, file := range p.parse(t, p.GoFiles) {
 			for node := range ast.Preorder(file) {
 				if selector, ok := node.(*ast.SelectorExpr); ok && types.ExprString(selector.X) == "time" {
-					require.NotContains(t, clockish, selector.Sel.Name, "%s/%s reads the clock; take the time as an argument", p.path(), name)
+					require.NotContains(t, clockish, selector.Sel.Name, "%s/%s reads the clock; take the time as an argument", p.path(), p.GoFiles[i])
 				}
 			}
 		}

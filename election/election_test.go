@@ -2,8 +2,6 @@ package election_test
 
 import (
 	"context"
-	"fmt"
-	"log"
 	"testing"
 	"time"
 
@@ -100,17 +98,4 @@ func TestLeaderThatIsCutOffStopsBeforeTheNextBegins(t *testing.T) {
 	<-second
 	require.ErrorIs(t, context.Cause(first.Context()), election.ErrDeposed)
 	require.False(t, guardHolds(t, c, first))
-}
-
-func ExampleCampaign() {
-	etcd, err := clientv3.NewFromURL("http://127.0.0.1:2379")
-	if err != nil {
-		log.Fatal(err)
-	}
-	term, err := election.Campaign(context.Background(), election.Config{Client: etcd, Prefix: "/billing/leader/", Value: "host-1"})
-	if err != nil {
-		log.Fatal(err)
-	}
-	written, err := etcd.Txn(term.Context()).If(term.Guard()).Then(clientv3.OpPut("/billing/cursor", "42")).Commit()
-	fmt.Println("written as the leader:", err == nil && written.Succeeded, term.Resign())
 }

@@ -7,12 +7,34 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/coordinator/coordinator/coordination/internal/example"
 	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/model"
 )
+
+func Example() {
+	cluster, stop := example.StartCoordinator()
+	defer stop()
+	ctx, exit := context.WithCancel(context.Background())
+	example.Must(cluster.ApplySets(ctx, model.PartitionSet{Name: "orders", Partitions: model.Partitions{Count: 1}}))
+
+	config := worker.Config{Client: cluster.Etcd(), Name: "w1", HandoverTimeout: time.Millisecond} // there is nobody to hand over to
+	example.Check(worker.Run(ctx, config, func(ctx context.Context, a *worker.Assignment) error {
+		fmt.Println(a.Role(), "of", a.Set, a.Partition)
+		a.Ready()
+		exit() // as a signal would
+		<-ctx.Done()
+		fmt.Println(context.Cause(ctx))
+		return nil
+	}))
+	// Output:
+	// primary of orders 0
+	// shutting down
+}
 
 func ExampleRun() {
 	etcd, err := clientv3.NewFromURL("http://127.0.0.1:2379")
