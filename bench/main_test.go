@@ -21,9 +21,25 @@ func median(samples []time.Duration) time.Duration {
 }
 
 // report shows a time, in place of the time that the whole benchmark took.
-func report(b *testing.B, name string, d time.Duration) {
+func report(b *testing.B, name string, d time.Duration) { reportFigure(b, name+"-ms", milliseconds(d)) }
+
+// reportMemory shows bytes.
+func reportMemory(b *testing.B, name string, bytes int) {
+	reportFigure(b, name+"-MiB", float64(bytes)/(1<<20))
+}
+
+// reported has each benchmark's figures, in order.
+var reported = map[string][]figure{}
+
+type figure struct {
+	name  string
+	value float64
+}
+
+func reportFigure(b *testing.B, name string, value float64) {
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(milliseconds(d), name+"-ms")
+	b.ReportMetric(value, name)
+	reported[b.Name()] = append(reported[b.Name()], figure{name, value})
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -20,7 +20,7 @@ func BenchmarkMixedPlanner(b *testing.B) {
 		before := liveHeap()
 		p := &mixedPlanner{Planner: scheduling.New(), tb: b, now: time.Now()}
 		p.fill(c, func(name string, took time.Duration) { report(b, "cold-"+name, took) })
-		b.ReportMetric(float64(liveHeap()-before)/(1<<20), "heap-MiB")
+		reportMemory(b, "heap", liveHeap()-before)
 		p.requirePlaced(c)
 
 		const rounds = 9
@@ -49,11 +49,11 @@ func BenchmarkMixedPlanner(b *testing.B) {
 	})
 }
 
-func liveHeap() int64 {
+func liveHeap() int {
 	var stats runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc) //nolint:gosec // far below the limit
+	return int(stats.HeapAlloc) //nolint:gosec // far below the limit
 }
 
 // A mixedPlanner is a planner in virtual time.

@@ -3,7 +3,6 @@ package harness
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -130,29 +129,6 @@ func (p *Process) Wait() int {
 		p.tb.Fatalf("%s did not exit", p.Name)
 	}
 	return p.cmd.ProcessState.ExitCode()
-}
-
-// PeakMemory is the most bytes that a running process has had resident. It needs Linux.
-// The figure that comes with an exit status will not do, as it starts from that of the parent.
-func (p *Process) PeakMemory() int {
-	p.tb.Helper()
-	peak, err := p.memory("VmHWM:")
-	require.NoError(p.tb, err)
-	return peak
-}
-
-// Memory is the bytes that a running process has resident, without the files that it has mapped. It needs Linux.
-func (p *Process) Memory() (int, error) { return p.memory("RssAnon:") }
-
-func (p *Process) memory(label string) (int, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	if err != nil {
-		return 0, err
-	}
-	var kibibytes int
-	_, figure, _ := strings.Cut(string(status), label)
-	_, err = fmt.Sscan(figure, &kibibytes)
-	return kibibytes << 10, err
 }
 
 // Output is the whole lines of standard output so far.
