@@ -13,7 +13,7 @@ func (k *packing) placeAmply() (ample bool) {
 	safe := slices.Repeat([]int32{unlimited}, k.fleet.ids())
 	for _, l := range k.layouts {
 		for _, w := range l.whole.members {
-			safe[w] = min(safe[w], fits(l.Resources, k.fleet.workers[w].capacity, nil))
+			safe[w] = min(safe[w], l.size.fitsEmpty(w))
 		}
 	}
 	if slices.ContainsFunc(k.fleet.members, func(w Worker) bool { return k.replicas.load[w] > safe[w] }) {

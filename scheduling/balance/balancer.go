@@ -6,8 +6,8 @@
 // Where replicas are of one size, or capacity is ample, that is a minimum-cost flow, solved exactly by
 // repairing the last answer. Sets that compete for capacity in different sizes take turns (capacity.go)
 // and shift replicas to make room for each other (shift.go), and a set whose partitions have loads is balanced by
-// those (weigh.go). The answer depends on names and on what is held, not on the order in which the balancer
-// heard of workers and sets.
+// those (weigh.go). Many sets that differ are mended without a flow (mender.go).
+// The answer depends on names and on what is held, not on the order in which the balancer heard of workers and sets.
 package balance
 
 import (
@@ -22,15 +22,15 @@ import (
 type Balancer struct {
 	fleet     fleet
 	layouts   map[string]*layout
-	sets      []*Set // in name order, once sorted
-	unsorted  bool
+	sets      []*Set // in name order
+	cohorts   cohorts
+	mendFrom  int // cells, if not manyCells
 	replicas  layer
 	primaries layer
 	// tooHardAt is the replicas of a class on which the search gave up. It is not tried again on one of half that or more.
 	tooHardAt int64
 	// unfinished means that a solve which began from the last answer might place more.
 	unfinished bool
-	used       []model.Resources // by worker, once asked for
 }
 
 // A layer is all the sets' replicas, or all their primaries.
@@ -39,11 +39,12 @@ type layer struct {
 	load  []int32 // by worker: the seats that it holds
 	dirty bool
 	spare spare
+	directory
 }
 
 // New returns a balancer with no workers and no sets.
 func New() *Balancer {
-	b := &Balancer{layouts: map[string]*layout{}}
+	b := &Balancer{layouts: map[string]*layout{}, fleet: fleet{stocks: map[string]*stock{}}}
 	b.replicas.fleet, b.primaries.fleet = &b.fleet, &b.fleet
 	return b
 }
@@ -59,7 +60,7 @@ func (b *Balancer) PutWorker(w Worker, spec *model.Worker) {
 	for _, l := range b.layouts {
 		l.judge(w)
 	}
-	if known {
+	if b.cohorts.forget(w); known {
 		b.review(w)
 	}
 	b.replicas.dirty = true
@@ -69,7 +70,7 @@ func (b *Balancer) PutWorker(w Worker, spec *model.Worker) {
 func (b *Balancer) RemoveWorker(w Worker) {
 	b.fleet.remove(w)
 	for _, l := range b.layouts {
-		l.admits[w] = false
+		l.admit(w, false)
 	}
 	b.review(w)
 	b.replicas.dirty = true
@@ -77,11 +78,11 @@ func (b *Balancer) RemoveWorker(w Worker) {
 
 // review empties the seats that a worker may no longer hold, and has the others looked at again.
 func (b *Balancer) review(w Worker) {
-	for _, s := range b.sets {
-		for seat := range s.replicas.seatsOf(w) {
-			p := s.replicas.partitionOf(seat)
-			if s.replicas.open.add(p); !s.layout.admits[w] {
-				s.vacate(p, w)
+	for _, t := range slices.Collect(b.replicas.tablesOn(w)) {
+		for seat := range t.seatsOf(w) {
+			p := t.partitionOf(seat)
+			if t.open.add(p); !t.set.Admits(w) {
+				t.set.vacate(p, w)
 			}
 		}
 	}
@@ -93,11 +94,12 @@ func (b *Balancer) AddSet(name string, rules Rules, partitions, replicas int) *S
 	if l == nil {
 		l = newLayout(&b.fleet, rules)
 		b.layouts[rules.Key] = l
+		b.cohorts = cohorts{}
 	}
 	l.sets++
 	s := newSet(b, name, l, partitions, replicas)
-	b.sets = append(b.sets, s)
-	b.unsorted = true
+	at, _ := slices.BinarySearchFunc(b.sets, name, func(s *Set, name string) int { return strings.Compare(s.name, name) })
+	b.sets = slices.Insert(b.sets, at, s)
 	return s
 }
 
@@ -109,22 +111,10 @@ func (b *Balancer) RemoveSet(s *Set) {
 	}
 	if s.layout.sets--; s.layout.sets == 0 {
 		delete(b.layouts, s.layout.Key)
+		b.fleet.release(s.layout.size)
+		b.cohorts = cohorts{}
 	}
 	b.sets = slices.DeleteFunc(b.sets, func(other *Set) bool { return other == s })
-}
-
-// Holds gives what a worker has in the last answer.
-func (b *Balancer) Holds(w Worker) (replicas int, used model.Resources) {
-	if b.used == nil {
-		k := packing{Balancer: b, used: make([]model.Resources, b.fleet.ids())}
-		for _, s := range b.sets {
-			for w, c := range s.replicas.cells.all() {
-				k.use(w, s.layout.Resources, c.count)
-			}
-		}
-		b.used = k.used
-	}
-	return int(b.replicas.load[w]), b.used[w]
 }
 
 // Pending reports whether anything has changed since the last Solve.
@@ -136,12 +126,12 @@ func (b *Balancer) Solve() iter.Seq2[*Set, int] {
 	if !b.Pending() {
 		return func(func(*Set, int) bool) {}
 	}
-	b.prepare()
-	b.used = nil
-	if b.replicas.dirty {
+	b.fleet.prepare()
+	varied := b.isVaried()
+	if b.replicas.dirty && !(varied && b.mendReplicas()) {
 		b.placeReplicas()
 	}
-	b.placePrimaries()
+	b.placePrimaries(varied)
 	b.replicas.dirty, b.primaries.dirty = false, false
 
 	var changed []*Set
@@ -164,16 +154,5 @@ func (b *Balancer) Solve() iter.Seq2[*Set, int] {
 
 // Accept takes the seats as they have been put for the answer, until something else changes.
 func (b *Balancer) Accept() {
-	b.replicas.dirty, b.primaries.dirty, b.unfinished, b.used = false, false, false, nil
-}
-
-func (b *Balancer) prepare() {
-	b.fleet.prepare()
-	for _, l := range b.layouts {
-		l.prepare()
-	}
-	if b.unsorted {
-		slices.SortFunc(b.sets, func(x, y *Set) int { return strings.Compare(x.name, y.name) })
-		b.unsorted = false
-	}
+	b.replicas.dirty, b.primaries.dirty, b.unfinished = false, false, false
 }

@@ -3,6 +3,7 @@ package balance_test
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -142,6 +143,12 @@ func (w *world) room(id balance.Worker) int {
 
 func (w *world) requireBestReplicas(t *testing.T, after answer) {
 	t.Helper()
+	problem := w.replicasProblem(t, after)
+	require.Equal(t, problem.cheapest(), problem.score, "replicas")
+}
+
+func (w *world) replicasProblem(t *testing.T, after answer) *problem {
+	t.Helper()
 	problem := w.newProblem(t, w.room)
 	for _, name := range w.names() {
 		s := w.sets[name]
@@ -159,10 +166,16 @@ func (w *world) requireBestReplicas(t *testing.T, after answer) {
 		}
 		problem.addSet(s, choices, s.spread)
 	}
-	require.Equal(t, problem.cheapest(), problem.score, "replicas")
+	return problem
 }
 
 func (w *world) requireBestPrimaries(t *testing.T, after answer) {
+	t.Helper()
+	problem := w.primariesProblem(t, after)
+	require.Equal(t, problem.cheapest(), problem.score, "primaries")
+}
+
+func (w *world) primariesProblem(t *testing.T, after answer) *problem {
 	t.Helper()
 	problem := w.newProblem(t, func(balance.Worker) int { return 1000 })
 	for _, name := range w.names() {
@@ -185,7 +198,7 @@ func (w *world) requireBestPrimaries(t *testing.T, after answer) {
 		}
 		problem.addSet(s, choices, false)
 	}
-	require.Equal(t, problem.cheapest(), problem.score, "primaries")
+	return problem
 }
 
 type use struct {
@@ -273,6 +286,33 @@ func TestMatchesTheTwinOnRandomHistories(t *testing.T) {
 		w.requireBestReplicas(t, after)
 		w.requireBestPrimaries(t, after)
 	})
+}
+
+// Where no worker is at a limit, all but the count of moves is exact.
+func TestMendingMatchesTheTwin(t *testing.T) {
+	var made, fewest atomic.Int64
+	t.Run("histories", func(t *testing.T) {
+		runHistories(t, 500, func(v *variety) { v.mended, v.sets, v.limits, v.biases, v.size = true, 6, false, false, 0 }, func(w *world, t *testing.T, after answer) {
+			t.Helper()
+			problem := w.replicasProblem(t, after)
+			best := problem.cheapest()
+			require.Equal(t, best[:moves], problem.score[:moves])
+			made.Add(problem.score[moves])
+			fewest.Add(best[moves])
+			w.requireBestPrimaries(t, after)
+		})
+	})
+	require.InEpsilon(t, fewest.Load(), made.Load(), 0.002)
+}
+
+func TestMendingKeepsTheRulesAndSpreadAtAnyLimit(t *testing.T) {
+	runHistories(t, 500, func(v *variety) { v.mended, v.sets = true, 6 }, func(w *world, t *testing.T, after answer) {
+		t.Helper()
+		problem := w.replicasProblem(t, after)
+		best := problem.cheapest()
+		require.Equal(t, best[:setBalance], problem.score[:setBalance])
+	})
+	runHistories(t, 300, func(v *variety) { v.mended, v.sets, v.sizes, v.load = true, 6, true, v.zones%2 == 0 }, func(*world, *testing.T, answer) {})
 }
 
 func TestSizesAndLoadsKeepTheRulesAndSettle(t *testing.T) {

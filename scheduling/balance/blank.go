@@ -3,9 +3,8 @@ package balance
 import "math/rand/v2"
 
 // isBlank reports whether a table holds nothing, and its partitions are all alike.
-func (t *flowTable) isBlank() bool {
-	return t.filled == 0 && t.shares.placed > 0 && t.blocks == nil && t.cells.sparse == nil &&
-		t.wanted() == t.len()*t.stride && len(t.set.biases) == 0 && len(t.set.shunned) == 0
+func (t *table) isBlank() bool {
+	return t.filled == 0 && t.blocks == nil && t.wanted() == t.len()*t.stride && len(t.set.biases) == 0 && len(t.set.shunned) == 0
 }
 
 // A lot is how many seats a worker is still to be given.
@@ -14,27 +13,13 @@ type lot struct {
 	seats  int32
 }
 
-// fillBlank seats a whole table at once. Take the partitions as rows and the replica numbers as columns,
-// and fill one column after another, a zone at a time and a worker at a time. No worker's run is longer
-// than a column, so none meets itself in a row, and each zone's run is as even over the rows as can be.
+// fillBlank seats a whole table at once.
 func (f *flow) fillBlank(t *flowTable) {
 	lots := f.lots(t)
 	if lots == nil {
 		return
 	}
-	random, rows := rand.NewPCG(t.set.seed, 0), t.len()
-	var at int32
-	for _, zone := range lots {
-		for len(zone) > 0 {
-			// Workers whose runs are in one column can mix.
-			n, seats := 1, zone[0].seats
-			for ; n < len(zone) && at%rows+seats+zone[n].seats <= rows; n++ {
-				seats += zone[n].seats
-			}
-			t.mix(zone[:n], at, random)
-			zone, at = zone[n:], at+seats
-		}
-	}
+	t.layOut(lots, (*table).mix)
 	for seat, w := range t.holder {
 		if w != Nobody {
 			t.link(&t.cells.dense[w], int32(seat))
@@ -56,9 +41,28 @@ func (f *flow) fillBlank(t *flowTable) {
 	t.blank = true
 }
 
+// layOut writes the holders, and nothing else. Take the partitions as rows and the replica numbers as columns,
+// and fill one column after another, a zone at a time and a worker at a time. No worker's run is longer
+// than a column, so none meets itself in a row, and each zone's run is as even over the rows as can be.
+func (t *table) layOut(lots [][]lot, mix func(t *table, lots []lot, at int32, random *rand.PCG)) {
+	random, rows := rand.NewPCG(t.set.seed, 0), t.len()
+	var at int32
+	for _, zone := range lots {
+		for len(zone) > 0 {
+			// Workers whose runs are in one column can mix.
+			n, seats := 1, zone[0].seats
+			for ; n < len(zone) && at%rows+seats+zone[n].seats <= rows; n++ {
+				seats += zone[n].seats
+			}
+			mix(t, zone[:n], at, random)
+			zone, at = zone[n:], at+seats
+		}
+	}
+}
+
 // mix deals a run of seats round some workers, starting each round somewhere else. Workers that are to have
 // many lone replicas get a few neighbours at a time, which are then near each other in memory too.
-func (t *flowTable) mix(lots []lot, at int32, random *rand.PCG) {
+func (t *table) mix(lots []lot, at int32, random *rand.PCG) {
 	rows := t.len()
 	row, column := at%rows, at/rows
 	hand := int32(1)
@@ -68,7 +72,7 @@ func (t *flowTable) mix(lots []lot, at int32, random *rand.PCG) {
 	for len(lots) > 0 {
 		start := 0
 		if t.stride > 1 {
-			start = int((random.Uint64() >> 32) * uint64(len(lots)) >> 32)
+			start = below(random, len(lots))
 		}
 		emptied := false
 		for _, some := range [...][]lot{lots[start:], lots[:start]} {
@@ -88,6 +92,22 @@ func (t *flowTable) mix(lots []lot, at int32, random *rand.PCG) {
 		}
 	}
 }
+
+// scatter is mix for lots of many sizes, where that would leave the largest with only each other for partners.
+func (t *table) scatter(lots []lot, at int32, random *rand.PCG) {
+	rows, end := t.len(), at
+	seat := func(n int32) *Worker { return &t.holder[n%rows*t.stride+n/rows] }
+	for _, l := range lots {
+		for range l.seats {
+			other := seat(at + int32(below(random, int(end-at)+1)))
+			*seat(end) = *other
+			*other, end = l.worker, end+1
+		}
+	}
+}
+
+// below draws a number from 0 to n-1.
+func below(random *rand.PCG, n int) int { return int((random.Uint64() >> 32) * uint64(n) >> 32) }
 
 func withSeats(lots []lot) []lot {
 	kept := lots[:0]

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/coordinator/coordinator/model"
 )
 
 // A packing places sets whose replicas differ in size, or that are balanced in different ways.
 type packing struct {
 	*Balancer
 	classes []*class // smallest first
-	used    []model.Resources
 
 	checkpoint checkpoint
 	backedOut  bool
@@ -22,8 +19,10 @@ type packing struct {
 const maxTurns = 16
 
 func (b *Balancer) placeReplicas() {
-	k := packing{Balancer: b}
-	k.classify()
+	for _, l := range b.layouts {
+		l.prepare()
+	}
+	k := packing{Balancer: b, classes: b.classify(b.sets)}
 	if !slices.ContainsFunc(k.classes, func(c *class) bool { return c.wanted() > b.tooHardAt/2 }) {
 		b.tooHardAt = 0
 	}
@@ -50,11 +49,10 @@ func (k *packing) placeMost() (changed bool) {
 	if len(k.classes) < 2 {
 		return false
 	}
-	k.measure()
 	for i := 0; i < len(k.classes); {
 		same := &class{size: k.classes[i].size, bulk: k.classes[i].bulk, kind: bare}
 		first := i
-		for ; i < len(k.classes) && sizeKey(k.classes[i].size) == sizeKey(same.size); i++ {
+		for ; i < len(k.classes) && slices.Equal(k.classes[i].size, same.size); i++ {
 			same.tables = append(same.tables, k.classes[i].tables...)
 		}
 		if i > first+1 && same.wanted()*int64(len(k.fleet.members)) <= overdraftSteps {
@@ -68,7 +66,6 @@ func (k *packing) placeMost() (changed bool) {
 // takeTurns places each class in the room that the others leave, until none can do better.
 // It reports whether anything changed.
 func (k *packing) takeTurns() (changed bool) {
-	k.measure()
 	order := slices.Clone(k.classes)
 	if !k.oversubscribed() {
 		slices.Reverse(order) // the large fit best while there is most room
@@ -94,13 +91,8 @@ func (k *packing) takeTurns() (changed bool) {
 
 // place gives one class its best answer in what it holds and a part of the free room, unless that would take too long.
 func (k *packing) place(c *class, part float64) (changed, tooHard bool) {
-	k.charge(c, -1)
-	defer k.charge(c, +1)
 	f := k.replicas.begin(c.tables, c.kind, func(w Worker, held int32) int32 {
-		room := k.roomByCount(w, held)
-		if c.bulk > 0 {
-			room = min(room, fits(c.size, k.fleet.workers[w].capacity, k.used[w]))
-		}
+		room := k.room(w, c.size, held)
 		if part == 1 || room == unlimited || room < held {
 			return room
 		}

@@ -10,6 +10,7 @@ import (
 type cell struct {
 	head, count int32
 	sorted      uint32 // the solve that last put the ring in order
+	searched    uint32 // see chains
 
 	// These are valid only during the solve that opened the cell.
 	solve   uint32
@@ -31,14 +32,18 @@ type cells struct {
 
 const sparseBelow = 8 // workers per seat
 
-func (c *cells) fit(seats int32, f *fleet) {
-	sparse := int(seats)*sparseBelow < len(f.members)+len(f.joined)
+// fit gives the cells the form that suits the table's size and the fleet's.
+func (t *table) fit() {
+	c, f := &t.cells, t.layer.fleet
+	sparse := int(t.wanted())*sparseBelow < len(f.members)+len(f.joined)
 	if sparse && c.sparse != nil {
 		return
-	} else if !sparse && c.sparse == nil {
+	} else if !sparse && c.dense != nil {
 		c.dense = extend(c.dense, f.ids())
 		return
 	}
+	t.layer.unlist(t)
+	defer t.layer.list(t)
 	old := *c
 	*c = cells{counts: span{0, old.counts.most}}
 	if sparse {
@@ -118,14 +123,18 @@ func (t *table) assign(seat int32, w Worker) {
 		if t.unlink(c, seat); t.set.Admits(old) {
 			t.cells.counts.least = min(t.cells.counts.least, c.count)
 		}
-		t.tally(old, -1)
+		if t.tally(old, -1); c.count == 0 {
+			t.layer.unlistOn(old, t)
+		}
 	}
 	t.holder[seat] = w
 	if w != Nobody {
 		c := t.cells.at(w)
 		t.link(c, seat)
 		t.cells.counts.most = max(t.cells.counts.most, c.count)
-		t.tally(w, +1)
+		if t.tally(w, +1); c.count == 1 {
+			t.layer.listOn(w, t)
+		}
 	}
 }
 
@@ -134,6 +143,9 @@ func (t *table) tally(w Worker, change int32) {
 	t.layer.load[w] += change
 	if t.set.primaries == nil {
 		t.set.balancer.primaries.load[w] += change
+	}
+	if t.among == nil {
+		t.layer.fleet.charge(w, t.size, change)
 	}
 }
 

@@ -11,7 +11,8 @@ import (
 
 // A class is tables that one flow can place: a worker has room for so many of their replicas, whichever they are.
 type class struct {
-	size    model.Resources
+	size    size
+	key     string  // of the size, to order classes by
 	bulk    float64 // the size, as the largest part of any of the fleet's resources
 	kind    kind
 	tables  []*table
@@ -25,15 +26,17 @@ func (c *class) wanted() (replicas int64) {
 	return replicas
 }
 
-func (k *packing) classify() {
+// classify puts the smallest first.
+func (b *Balancer) classify(sets []*Set) (all []*class) {
 	type key struct {
 		size string
 		kind kind
 	}
 	classes, sizes := map[key]*class{}, map[*layout]string{}
+	supplies := b.fleet.supplies()
 	var last *Set
 	var c *class
-	for _, s := range k.sets {
+	for _, s := range sets {
 		if last == nil || s.layout != last.layout || s.loads != nil || last.loads != nil {
 			size, known := sizes[s.layout]
 			if !known {
@@ -41,16 +44,15 @@ func (k *packing) classify() {
 				sizes[s.layout] = size
 			}
 			if c = classes[key{size, s.kind()}]; c == nil {
-				c = &class{size: s.layout.Resources, kind: s.kind(), bulk: k.bulk(s.layout.Resources)}
-				classes[key{size, c.kind}], k.classes = c, append(k.classes, c)
+				c = &class{size: s.layout.size, key: size, kind: s.kind(), bulk: s.layout.size.bulk(supplies)}
+				classes[key{size, c.kind}], all = c, append(all, c)
 			}
 		}
 		c.tables, last = append(c.tables, s.replicas), s
 		s.moveCost = moveCost
 	}
-	slices.SortStableFunc(k.classes, func(x, y *class) int {
-		return cmp.Or(cmp.Compare(x.bulk, y.bulk), cmp.Compare(sizeKey(x.size), sizeKey(y.size)))
-	})
+	slices.SortStableFunc(all, func(x, y *class) int { return cmp.Or(cmp.Compare(x.bulk, y.bulk), cmp.Compare(x.key, y.key)) })
+	return all
 }
 
 func sizeKey(size model.Resources) (key string) {
@@ -62,30 +64,13 @@ func sizeKey(size model.Resources) (key string) {
 	return key
 }
 
-func (k *packing) supply(resource string) (total float64) {
-	for _, w := range k.fleet.members {
-		total += float64(k.fleet.workers[w].capacity[resource])
-	}
-	return total
-}
-
-func (k *packing) bulk(size model.Resources) (bulk float64) {
-	for name, amount := range size {
-		bulk = max(bulk, float64(amount)/max(k.supply(name), 1))
-	}
-	return bulk
-}
-
 func (k *packing) oversubscribed() bool {
-	demand := map[string]float64{}
+	left := k.fleet.supplies()
 	for _, c := range k.classes {
-		for name, amount := range c.size {
-			demand[name] += float64(amount) * float64(c.wanted())
-		}
-	}
-	for name, amount := range demand {
-		if amount > k.supply(name) {
-			return true
+		for _, n := range c.size {
+			if left[n.stock] -= float64(n.amount) * float64(c.wanted()); left[n.stock] < 0 {
+				return true
+			}
 		}
 	}
 	return false

@@ -113,9 +113,22 @@ func (cs curves) room() (units int64) {
 }
 
 // level is the lowest price at which there are so many units, or as many as there is room for.
-func (cs curves) level(units int64) int64 { return lowestPrice(min(units, cs.room()), cs.upTo) }
+func (cs curves) level(units int64) int64 {
+	return lowestPrice(min(units, cs.room()), cs.even(), cs.upTo)
+}
 
-func lowestPrice(units int64, upTo func(price int64) int64) int64 {
+// even is the price of rounding a share up, which is most often the level.
+func (cs curves) even() (price int64) {
+	for i := range cs {
+		price = max(price, cs[i].even)
+	}
+	return price
+}
+
+func lowestPrice(units, likely int64, upTo func(price int64) int64) int64 {
+	if upTo(likely) >= units && upTo(likely-1) < units {
+		return likely
+	}
 	low, high := int64(-1), int64(1)
 	for upTo(high) < units && high < math.MaxInt64/2 {
 		high *= 2

@@ -33,7 +33,7 @@ func (d *deck) draw(random *rand.PCG, wanted, suits func(Worker) bool) Worker {
 	if len(*d) == 0 {
 		return Nobody
 	}
-	at := int((random.Uint64() >> 32) * uint64(len(*d)) >> 32)
+	at := below(random, len(*d))
 	for unsuited := 0; unsuited < len(*d); {
 		if at >= len(*d) {
 			at = 0
@@ -56,7 +56,7 @@ func (f *flow) deal() {
 		d.zones, g.takers = extend(d.zones, len(g.zones)), make([]deck, len(g.zones))
 	}
 	for _, t := range f.tables {
-		if t.isBlank() {
+		if t.isBlank() && t.shares.placed > 0 && t.cells.sparse == nil {
 			f.fillBlank(t)
 		}
 	}

@@ -18,7 +18,7 @@ func (s *shares) demand(want int32) demand {
 	d := demand{want: want, zones: make([]span, len(s.quotas))}
 	var units []unit
 	for z, q := range s.quotas {
-		for others := range min(int64(want), int64(len(s.zones[z]))) {
+		for others := range min(int64(want), int64(s.sizes[z])) {
 			units = append(units, unit{q.price.plus(cost{rule: others * int64(count(s.spreads))}), &d.zones[z]})
 		}
 	}

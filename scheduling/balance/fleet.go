@@ -30,6 +30,11 @@ type fleet struct {
 	stale   bool
 	scale   int64  // a multiple of every weight, if one that small exists
 	solves  uint32 // numbers the flows of both layers
+
+	stocks     map[string]*stock // by resource
+	stocked    []*stock          // the same, in no fixed order
+	reloaded   []Worker          // see TakeReloaded
+	isReloaded []bool            // by worker
 }
 
 type member struct {
@@ -44,7 +49,10 @@ type member struct {
 }
 
 func (f *fleet) put(w Worker, spec *model.Worker) (known bool) {
-	f.workers = extend(f.workers, int(w)+1)
+	f.workers, f.isReloaded = extend(f.workers, int(w)+1), extend(f.isReloaded, int(w)+1)
+	for name, s := range f.stocks {
+		s.setCapacity(w, spec.Capacity[name])
+	}
 	if known = f.workers[w].present; !known {
 		f.joined = append(f.joined, w)
 	}

@@ -83,19 +83,18 @@ type resident struct {
 
 func (k *packing) newFloorplan() *floorplan {
 	f := &floorplan{packing: k, sites: make([]site, k.fleet.ids())}
-	shapes, needed := map[*layout]*shape{}, model.Resources{}
+	shapes := map[*layout]*shape{}
 	for _, s := range k.sets {
 		if shapes[s.layout] == nil {
 			shapes[s.layout] = &shape{layout: s.layout}
 			f.shapes = append(f.shapes, shapes[s.layout])
-			maps.Copy(needed, s.layout.Resources)
 		}
 		shapes[s.layout].tables = append(shapes[s.layout].tables, s.replicas)
 	}
-	names := slices.Sorted(maps.Keys(needed))
+	names, supplies := slices.Sorted(maps.Keys(k.fleet.stocks)), k.fleet.supplies()
 	f.unit = []float64{0}
 	for _, name := range names {
-		f.unit = append(f.unit, wholeBulk/max(k.supply(name), 1))
+		f.unit = append(f.unit, wholeBulk/max(supplies[k.fleet.stocks[name]], 1))
 	}
 	for _, s := range f.shapes {
 		s.size = vector{1}
@@ -114,7 +113,7 @@ func (k *packing) newFloorplan() *floorplan {
 		m := &k.fleet.workers[w]
 		f.sites[w].free = append(make(vector, 0, len(f.unit)), model.Amount(m.most-k.replicas.load[w]))
 		for _, name := range names {
-			f.sites[w].free = append(f.sites[w].free, m.capacity[name]-k.used[w][name])
+			f.sites[w].free = append(f.sites[w].free, k.fleet.stocks[name].free(w))
 		}
 	}
 	return f

@@ -92,6 +92,8 @@ type spare struct {
 	room, zones     []int32
 	accounts        []account
 	workers, takers []Worker
+	ladder          ladderMemory
+	marks           []mark
 }
 
 func zeroed[T any](memory *[]T, n int) []T {
@@ -131,7 +133,8 @@ func (f *flow) step(w Worker) int64 {
 }
 
 func (f *flow) share(t *flowTable) {
-	t.cells.fit(t.wanted(), f.fleet)
+	t.set.layout.prepare()
+	t.fit()
 	old := t.shares
 	t.shares = f.sharesOf(t.table)
 	t.open.all = t.open.all || !t.shares.coversOld(old)
@@ -181,13 +184,8 @@ func (f *flow) finish() (changed bool) {
 // undo puts back the last answer.
 func (f *flow) undo() {
 	for _, t := range f.tables {
-		touched := t.touched.drain()
-		touched.all = touched.all || t.blank
-		for p := range touched.each(t.len()) {
-			for seat, end := t.block(p); seat < end; seat++ {
-				t.assign(seat, t.origin[seat])
-			}
-		}
+		t.touched.all = t.touched.all || t.blank
+		touched := t.revert()
 		if t.set.loads != nil {
 			t.set.loads.changed = true
 		}

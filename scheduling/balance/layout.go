@@ -25,7 +25,9 @@ type Rules struct {
 type layout struct {
 	Rules
 	fleet   *fleet
+	size    size
 	sets    int
+	workers int      // that it admits
 	admits  []bool   // by worker
 	zone    []string // by worker
 	version uint32   // the fleet's, when it was last prepared
@@ -36,13 +38,20 @@ type layout struct {
 
 // A zoning is the workers that a layout admits, in groups.
 type zoning struct {
+	census
 	members []Worker
 	admits  []bool // by worker
+	zones   [][]Worker
+	zoneOf  []int32 // by worker; nil if there is no spread
+}
+
+// A census is all that shares need to know of a zoning.
+type census struct {
+	workers int
 	weight  int64
 	spreads bool
-	zones   [][]Worker
-	names   []string
-	zoneOf  []int32 // by worker; nil if there is no spread
+	names   []string // by zone
+	sizes   []int    // by zone: its workers
 }
 
 func (z *zoning) of(w Worker) int32 {
@@ -53,7 +62,7 @@ func (z *zoning) of(w Worker) int32 {
 }
 
 func newLayout(f *fleet, rules Rules) *layout {
-	l := &layout{Rules: rules, fleet: f, admits: make([]bool, f.ids())}
+	l := &layout{Rules: rules, fleet: f, size: f.newSize(rules.Resources), admits: make([]bool, f.ids())}
 	for w := range f.workers {
 		if f.workers[w].present {
 			l.judge(Worker(w))
@@ -64,30 +73,26 @@ func newLayout(f *fleet, rules Rules) *layout {
 
 func (l *layout) judge(w Worker) {
 	l.admits = extend(l.admits, l.fleet.ids())
-	l.admits[w] = (l.Admits == nil || l.Admits(w)) && fits(l.Resources, l.fleet.workers[w].capacity, nil) > 0
+	l.admit(w, (l.Admits == nil || l.Admits(w)) && l.size.fitsEmpty(w) > 0)
 	if l.Zone != nil {
 		l.zone = extend(l.zone, l.fleet.ids())
 		l.zone[w] = l.Zone(w)
 	}
 }
 
-// fits is how many replicas of a size there is room for.
-func fits(size, capacity, used model.Resources) int32 {
-	room := model.Amount(unlimited)
-	for name, amount := range size {
-		if amount > 0 {
-			room = min(room, max(0, capacity[name]-used[name])/amount)
-		}
-	}
-	return int32(room)
+func (l *layout) admit(w Worker, admits bool) {
+	l.workers += int(count(admits) - count(l.admits[w]))
+	l.admits[w] = admits
 }
 
+// prepare brings the zonings up to date. It takes a look at every worker, so only flows call for it.
 func (l *layout) prepare() {
 	if l.whole != nil && l.version == l.fleet.version {
 		return
 	}
 	l.version = l.fleet.version
-	whole := &zoning{admits: l.admits, members: make([]Worker, 0, len(l.fleet.members)), names: []string{""}}
+	whole := &zoning{admits: l.admits, members: make([]Worker, 0, l.workers)}
+	whole.census = census{workers: l.workers, names: []string{""}, sizes: []int{l.workers}}
 	for _, w := range l.fleet.members {
 		if l.admits[w] {
 			whole.members = append(whole.members, w)
@@ -101,7 +106,8 @@ func (l *layout) prepare() {
 }
 
 func (l *layout) split(whole *zoning) *zoning {
-	z := &zoning{admits: l.admits, members: whole.members, weight: whole.weight, spreads: true, zoneOf: make([]int32, l.fleet.ids())}
+	z := &zoning{admits: l.admits, members: whole.members, zoneOf: make([]int32, l.fleet.ids())}
+	z.census = census{workers: l.workers, weight: whole.weight, spreads: true}
 	numbers := map[string]int32{}
 	for _, w := range z.members {
 		number, seen := numbers[l.zone[w]]
@@ -110,6 +116,9 @@ func (l *layout) split(whole *zoning) *zoning {
 			z.zones, z.names = append(z.zones, nil), append(z.names, l.zone[w])
 		}
 		z.zones[number], z.zoneOf[w] = append(z.zones[number], w), number
+	}
+	for _, members := range z.zones {
+		z.sizes = append(z.sizes, len(members))
 	}
 	return z
 }

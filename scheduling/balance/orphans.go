@@ -21,7 +21,6 @@ func (k *packing) adoptOrphans() (adopted bool) {
 				if len(workers) > 0 {
 					t.install(t.seatOf(p, Nobody), workers[0])
 					t.set.changed.add(p)
-					k.use(workers[0], c.size, +1)
 					k.checkpoint.targets, adopted = append(k.checkpoint.targets, workers[0]), true
 				}
 			}
@@ -45,32 +44,27 @@ func (k *packing) makeRoom(w Worker, c *class) bool {
 	tooMany := func() bool { return k.replicas.load[w]-int32(len(dropped)) >= m.most }
 	for _, other := range slices.Backward(k.classes) {
 		for s := range other.standbysOn(w) {
-			if other == c || !tooMany() && !k.isInTheWay(w, other, c) {
+			if other == c || !tooMany() && !other.size.isInTheWay(w, c.size) {
 				break
 			}
 			dropped = append(dropped, s)
-			k.use(w, other.size, -1)
+			other.size.charge(w, -1)
 		}
 	}
-	enough := fits(c.size, m.capacity, k.used[w]) > 0 && !tooMany()
+	enough := c.size.fits(w, 0) > 0 && !tooMany()
 	for _, s := range dropped {
-		if enough {
+		if s.set.layout.size.charge(w, +1); enough {
 			s.set.vacate(s.partition, w)
-		} else {
-			k.use(w, s.set.layout.Resources, +1)
 		}
 	}
 	return enough
 }
 
-// isInTheWay reports whether one class uses a resource of which a worker has too little left for another.
-func (k *packing) isInTheWay(w Worker, user, wanting *class) bool {
-	for name, amount := range wanting.size {
-		if user.size[name] > 0 && k.fleet.workers[w].capacity[name]-k.used[w][name] < amount {
-			return true
-		}
-	}
-	return false
+// isInTheWay reports whether one size takes a resource of which a worker has too little left for another.
+func (s size) isInTheWay(w Worker, wanting size) bool {
+	return slices.ContainsFunc(wanting, func(n need) bool {
+		return n.free(w) < n.amount && slices.ContainsFunc(s, func(taken need) bool { return taken.stock == n.stock })
+	})
 }
 
 // standbysOn yields the seats on a worker whose partitions have another.

@@ -3,7 +3,7 @@ package balance
 import "slices"
 
 // placePrimaries chooses among the seats that have just been placed.
-func (b *Balancer) placePrimaries() {
+func (b *Balancer) placePrimaries(varied bool) {
 	var tables []*table
 	for _, s := range b.sets {
 		if s.primaries == nil {
@@ -15,6 +15,15 @@ func (b *Balancer) placePrimaries() {
 			tables = append(tables, s.primaries)
 		}
 	}
+	if varied {
+		b.mendPrimaries(tables)
+	} else {
+		b.flowPrimaries(tables)
+	}
+}
+
+// flowPrimaries reports whether it changed any.
+func (b *Balancer) flowPrimaries(tables []*table) (anyChanged bool) {
 	// A flow's shares know how many seats a worker has, but not in which table.
 	cramped := slices.DeleteFunc(slices.Clone(tables), func(t *table) bool { return !t.isCramped() })
 	groups := slices.Collect(slices.Chunk(cramped, 1))
@@ -24,13 +33,15 @@ func (b *Balancer) placePrimaries() {
 	for turn, idle := 0, 0; idle < len(groups) && turn < maxTurns*len(groups); turn++ {
 		changed, best := b.choosePrimaries(groups[turn%len(groups)])
 		if idle++; changed {
-			idle = int(count(best))
+			idle, anyChanged = int(count(best)), true
 		}
 	}
+	return anyChanged
 }
 
 // isCramped reports whether workers lack so many seats for their shares of a table's primaries that the search would be slow.
 func (t *table) isCramped() bool {
+	t.set.layout.prepare()
 	whole, lacking := t.set.layout.whole, int64(0)
 	if int64(t.wanted())*int64(len(whole.members)) <= overdraftSteps/8 {
 		return false

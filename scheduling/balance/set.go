@@ -45,7 +45,7 @@ func newSet(b *Balancer, name string, l *layout, partitions, replicas int) *Set 
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(name)) // a hash never fails
 	s := &Set{balancer: b, name: name, seed: hash.Sum64(), layout: l, moveCost: moveCost}
-	s.replicas, s.changed.all = newTable(&b.replicas, s, partitions, max(replicas, 1)), true
+	s.replicas, s.changed.all = newTable(&b.replicas, s, nil, partitions, max(replicas, 1)), true
 	if replicas > 1 {
 		s.addPrimaries()
 	}
@@ -56,8 +56,8 @@ func (s *Set) addPrimaries() {
 	for w, c := range s.replicas.cells.all() {
 		s.balancer.primaries.load[w] -= c.count
 	}
-	s.primaries = newTable(&s.balancer.primaries, s, int(s.replicas.len()), 1)
-	s.primaries.among, s.changed.all = s.replicas, true
+	s.primaries = newTable(&s.balancer.primaries, s, s.replicas, int(s.replicas.len()), 1)
+	s.changed.all = true
 	for p := int32(0); s.replicas.filled > 0 && p < s.replicas.len(); p++ {
 		s.primaries.install(p, s.replicas.holders(p)[0])
 	}
@@ -112,8 +112,8 @@ func (s *Set) Unplaced() int { return s.Wanted() - int(s.replicas.filled) }
 // Widest is the most replicas that any partition wants.
 func (s *Set) Widest() int { return int(s.replicas.widest()) }
 
-// Workers counts the workers that the rules admitted at the last Solve.
-func (s *Set) Workers() int { return len(s.layout.whole.members) }
+// Workers counts the workers that the rules admit.
+func (s *Set) Workers() int { return s.layout.workers }
 
 // Holds counts a worker's seats.
 func (s *Set) Holds(w Worker) int { return int(s.replicas.cells.get(w).count) }

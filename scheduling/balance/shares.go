@@ -14,6 +14,8 @@ type shares struct {
 	placed  int64
 	demands []demand // as the table's wants
 	tables  int32
+	// thin means that they stand for any table in which every share is below one.
+	thin bool
 
 	floors   []floor          // by zone
 	cheapest cost             // the lowest of the zones' prices
@@ -46,23 +48,23 @@ func (f *flow) sharesOf(t *table) *shares {
 	}
 	s := f.sharings[key]
 	if s == nil {
-		s = f.newShares(key, t.wants)
+		s = newShares(key, t.wants, f.fleet.scale)
 		f.sharings[key], f.shares = s, append(f.shares, s)
 	}
 	s.tables++
 	return s
 }
 
-func (f *flow) newShares(key sharesKey, wants []alike) *shares {
+func newShares(key sharesKey, wants []alike, scale int64) *shares {
 	g := key.grouping
-	s := &shares{grouping: g, curves: make(curves, len(g.bins)), spans: make([]span, len(g.bins)), quotas: make([]quota, len(g.zones))}
+	s := &shares{grouping: g, curves: make(curves, len(g.bins)), spans: make([]span, len(g.bins)), quotas: make([]quota, len(g.sizes))}
 	var partitions, seats int64
 	for _, a := range wants {
 		partitions += int64(a.partitions)
-		seats += int64(a.partitions) * int64(min(int(a.want), len(g.members)))
+		seats += int64(a.partitions) * int64(min(int(a.want), g.workers))
 	}
 	for i, b := range g.bins {
-		s.curves[i] = b.curve(seats, g.weight, f.fleet.scale)
+		s.curves[i] = b.curve(seats, g.weight, scale)
 		s.curves[i].most = min(b.room, int32(partitions))
 		if b.closed != Nobody && key.private != nil {
 			s.curves[i].most = min(s.curves[i].most, key.private.cells.get(b.closed).count)
@@ -177,7 +179,7 @@ func (s *shares) priceZones(partitions int64, wants []alike) {
 	if !s.spreads || len(wants) == 1 || !s.boundByWants(rooms, wants) {
 		round = s.boundByRounds(rooms, size)
 	}
-	level := lowestPrice(s.placed, func(price int64) (units int64) {
+	level := lowestPrice(s.placed, s.curves.even(), func(price int64) (units int64) {
 		for z, q := range s.quotas {
 			units += min(max(s.curvesOf(z).upTo(price), q.least), q.most)
 		}
@@ -187,7 +189,7 @@ func (s *shares) priceZones(partitions int64, wants []alike) {
 		q, curves := &s.quotas[z], s.curvesOf(z)
 		least, most := curves.upTo(level-1), curves.upTo(level)
 		switch rounds := rooms[z] / size; {
-		case rounds < round && rounds < int64(len(s.zones[z])):
+		case rounds < round && rounds < int64(s.sizes[z]):
 			q.price = cost{rule: round - rounds, cell: level} // it is full, though partitions would like more of it
 		case most < q.least:
 			q.price, q.most = cost{cell: curves.level(q.least)}, q.least

@@ -41,13 +41,12 @@ func (k *packing) makeWay() bool {
 	}
 	if shifted = shifted || f.fill(true, dropping) || f.fillGently(false); shifted {
 		k.saveCheckpoint()
-		k.measure()
 	}
 	return shifted
 }
 
 func (k *packing) sizesDiffer() bool {
-	return slices.ContainsFunc(k.classes, func(c *class) bool { return sizeKey(c.size) != sizeKey(k.classes[0].size) })
+	return slices.ContainsFunc(k.classes, func(c *class) bool { return !slices.Equal(c.size, k.classes[0].size) })
 }
 
 func (b *Balancer) hasVacancies() bool {

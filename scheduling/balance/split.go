@@ -35,7 +35,6 @@ func (k *packing) split(whole *class) {
 	}
 	at := slices.Index(k.classes, whole)
 	k.classes = slices.Replace(k.classes, at, at+1, parts...)
-	k.measure()
 	for _, part := range parts {
 		k.place(part, float64(part.wanted())/float64(max(wanted, 1)))
 		wanted -= part.wanted()

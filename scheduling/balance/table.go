@@ -11,6 +11,7 @@ type table struct {
 	set   *Set
 	// among limits each partition to the workers that hold it in another table.
 	among *table
+	size  size // of each seat
 
 	want  []int16 // by partition
 	wants []alike
@@ -31,17 +32,20 @@ type table struct {
 	open    selection
 	vacant  selection // holds all those that have an empty seat
 	touched selection // may have holders that differ from origin
+	mending
 }
 
 // alike counts the partitions that want one number of holders.
 type alike struct{ want, partitions int32 }
 
-func newTable(l *layer, s *Set, partitions, want int) *table {
-	t := &table{layer: l, set: s, stride: int32(want), want: slices.Repeat([]int16{int16(want)}, partitions)}
+func newTable(l *layer, s *Set, among *table, partitions, want int) *table {
+	t := &table{layer: l, set: s, among: among, stride: int32(want), want: slices.Repeat([]int16{int16(want)}, partitions)}
 	t.countWant(int32(want), int32(partitions))
 	t.addSeats(partitions * want)
 	t.open.all, l.dirty = true, true
-	t.cells.fit(t.wanted(), l.fleet)
+	if t.fit(); among == nil {
+		t.size = s.layout.size
+	}
 	return t
 }
 
@@ -200,7 +204,19 @@ func (t *table) discard() {
 	for w, c := range t.cells.all() {
 		t.tally(w, -c.count)
 	}
+	t.layer.unlist(t)
 	t.layer.dirty = true
+}
+
+// revert puts back the holders from when the solve began, and returns the partitions that may have had others.
+func (t *table) revert() (touched selection) {
+	touched = t.touched.drain()
+	for p := range touched.each(t.len()) {
+		for seat, end := t.block(p); seat < end; seat++ {
+			t.assign(seat, t.origin[seat])
+		}
+	}
+	return touched
 }
 
 // commit ends a partition's part in a solve. Holders that stayed keep their numbers, and newcomers

@@ -22,9 +22,9 @@ type world struct {
 
 // variety says which rules a world uses.
 type variety struct {
-	sets, zones                                     int
-	weights, limits, selectors, biases, sizes, load bool
-	size                                            model.Amount // of every replica, unless sizes differ
+	sets, zones                                             int
+	weights, limits, selectors, biases, sizes, load, mended bool
+	size                                                    model.Amount // of every replica, unless sizes differ
 }
 
 type worldSet struct {
@@ -40,7 +40,7 @@ type worldSet struct {
 
 func newWorld(seed uint64, mostWorkers int, vary func(*variety)) *world {
 	w := &world{
-		random: rand.New(rand.NewPCG(seed, 1)), balancer: balance.New(), most: mostWorkers,
+		random: rand.New(rand.NewPCG(seed, 1)), most: mostWorkers,
 		workers: map[balance.Worker]*model.Worker{}, sets: map[string]*worldSet{},
 	}
 	w.variety = variety{
@@ -48,11 +48,20 @@ func newWorld(seed uint64, mostWorkers int, vary func(*variety)) *world {
 		weights: w.chance(3), limits: w.chance(3), selectors: w.chance(3), biases: w.chance(4),
 	}
 	vary(&w.variety)
+	w.balancer = w.newBalancer()
 	for range w.random.IntN(2 * mostWorkers) {
 		w.putWorker()
 	}
 	w.putSet("s0")
 	return w
+}
+
+func (w *world) newBalancer() *balance.Balancer {
+	b := balance.New()
+	if w.variety.mended {
+		b.MendAlways()
+	}
+	return b
 }
 
 func (w *world) chance(oneIn int) bool { return w.random.IntN(oneIn) == 0 }
@@ -267,7 +276,7 @@ func (w *world) accept() {
 
 // solveAfresh gives the answer of a balancer that has no history, and hears of workers in another order.
 func (w *world) solveAfresh() answer {
-	b, ids, sets, after := balance.New(), w.ids(), map[string]*balance.Set{}, answer{}
+	b, ids, sets, after := w.newBalancer(), w.ids(), map[string]*balance.Set{}, answer{}
 	for _, i := range w.random.Perm(len(ids)) {
 		b.PutWorker(ids[i], w.workers[ids[i]])
 	}
