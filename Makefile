@@ -29,7 +29,7 @@ test:
 	go test -parallel 8 ./e2e
 	go test -parallel 4 $$(go list ./e2e/... | grep /e2e/ | grep -v /e2e/chaos)
 	go test -parallel 4 ./e2e/chaos/...
-	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || \
+	@for name in $$(cat coordination/internal/dashboard/testdata/browsers); do command -v $$name >/dev/null && exit; done; \
 		echo "SKIPPED: the dashboard's browser tests, since there is no Chromium on the PATH"
 
 test-serial:

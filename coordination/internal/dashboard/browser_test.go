@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,9 +19,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// findBrowser looks for the names that the Makefile does.
+// The Makefile reads these too, to say when the tests were skipped.
+//
+//go:embed testdata/browsers
+var browserNames string
+
 func findBrowser() (path string) {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+	for name := range strings.FieldsSeq(browserNames) {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
