@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -16,9 +15,6 @@ const Unit Amount = 1000
 
 // MaxAmount is 8Pi.
 const MaxAmount = 8 << 50 * Unit
-
-// Resources gives amounts by resource name.
-type Resources map[string]Amount
 
 // Expanding an exponent such as 1e-999999999 would take minutes.
 var hugeExponent = regexp.MustCompile(`[eE][+-]?\d{3}`)
@@ -69,25 +65,4 @@ func (a Amount) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
 func (a *Amount) UnmarshalText(text []byte) (err error) {
 	*a, err = ParseAmount(string(text))
 	return err
-}
-
-// IsNone reports whether there is none of each.
-func (r Resources) IsNone() bool {
-	for _, amount := range r {
-		if amount > 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// Add adds a number of times some other resources, or takes them off. Sums stop at the largest amount.
-func (r Resources) Add(other Resources, times int) {
-	for name, amount := range other {
-		if times > 0 && amount > (math.MaxInt64-r[name])/Amount(times) {
-			r[name] = math.MaxInt64
-		} else {
-			r[name] = max(0, r[name]+amount*Amount(times))
-		}
-	}
 }

@@ -152,16 +152,3 @@ type LocalityStatus struct {
 	// Since is when the tasks that wait began to.
 	Since time.Time `json:"since,omitzero"`
 }
-
-// A Submission is a job as it is stored.
-type Submission struct {
-	Job
-	// Order ranks jobs that were stored at one revision, oldest first.
-	Order int `json:"order,omitempty"`
-	// Rerun is a revision of etcd from just before the job was last told to run again.
-	Rerun     Incarnation `json:"rerun,omitempty"`
-	Cancelled bool        `json:"cancelled,omitempty"`
-}
-
-// Run tells apart the runs of jobs that have had this name, given the revision that created this one. It is also their age.
-func (s *Submission) Run(created Incarnation) Incarnation { return max(created, s.Rerun) }

@@ -2,10 +2,8 @@ package model
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 )
 
@@ -49,32 +47,6 @@ type PartitionSet struct {
 	LoadTolerance float64 `json:"loadTolerance,omitempty"`
 	// LoadCoolDown is the least time between two looks at reported loads.
 	LoadCoolDown Duration `json:"loadCoolDown,omitempty"`
-}
-
-// A Selector gives, for each label that a worker must have, the values that will do.
-type Selector map[string][]string
-
-// Matches reports whether labels pass.
-func (s Selector) Matches(labels map[string]string) bool {
-	for name, values := range s {
-		if value, has := labels[name]; !has || !slices.Contains(values, value) {
-			return false
-		}
-	}
-	return true
-}
-
-func (s Selector) validate() error {
-	return validateEntries("selector", s, MaxLabels, func(_ string, values []string) (err error) {
-		if len(values) == 0 {
-			return errors.New("lists no value, so no worker could match")
-		}
-		err = validateLength(len(values), MaxEntries)
-		for i := 0; i < len(values) && err == nil; i++ {
-			err = validateOptionalText(values[i])
-		}
-		return err
-	})
 }
 
 // WithDefaults fills in the replicas, so that equal sets are stored alike.

@@ -2,40 +2,8 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 )
-
-// A Wait is a Duration, or Never.
-type Wait Duration
-
-// Never is a wait that does not end.
-const Never Wait = -1
-
-const neverText = "never"
-
-func (w Wait) String() string {
-	if w == Never {
-		return neverText
-	}
-	return Duration(w).String()
-}
-
-// MarshalText writes the wait as String does.
-func (w Wait) MarshalText() ([]byte, error) { return []byte(w.String()), nil }
-
-// UnmarshalText reads "never", or a duration that is not negative.
-func (w *Wait) UnmarshalText(text []byte) error {
-	if *w = Never; string(text) == neverText {
-		return nil
-	}
-	var d Duration
-	if err := d.UnmarshalText(text); err != nil {
-		return fmt.Errorf("%w, nor %s", err, neverText)
-	}
-	*w = Wait(d)
-	return d.validate()
-}
 
 // Preemption says when a queue takes capacity back, and how long its own tasks get to stop. Nil means as the parent says.
 type Preemption struct {
@@ -74,13 +42,6 @@ func (p Preemption) validate() error {
 		invalid(p.Priority.validate(), "priority"),
 		invalid(p.StopTimeout.validatePositive(), "stopTimeout"),
 	)
-}
-
-func (w Wait) validate() error {
-	if w == Never {
-		return nil
-	}
-	return Duration(w).validate()
 }
 
 // A Shortfall says since when a queue has had too little of a pool. A time that is zero means that it has enough.

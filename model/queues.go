@@ -57,9 +57,17 @@ func (qs *Queues) Names() []string {
 	return slices.Compact(names)
 }
 
-// CompareQueues orders names part by part, as a space sorts before all that a name may hold.
+// CompareQueues orders names part by part.
 func CompareQueues(a, b string) int {
-	return strings.Compare(strings.ReplaceAll(a, ".", " "), strings.ReplaceAll(b, ".", " "))
+	for a != "" && b != "" {
+		partA, restA, _ := strings.Cut(a, ".")
+		partB, restB, _ := strings.Cut(b, ".")
+		if partA != partB {
+			return strings.Compare(partA, partB)
+		}
+		a, b = restA, restB
+	}
+	return strings.Compare(a, b)
 }
 
 // Resolved returns a queue with its defaults, and with what it inherits.

@@ -114,23 +114,6 @@ func (r *Reservation) validateWindow() error {
 	return cmp.Or(invalid(validateTime(r.Arrival), "arrival"), invalid(validateTime(r.Deadline), "deadline"), invalid(validateTime(r.Until), "until"))
 }
 
-// ValidateTime checks that a time is one that can be planned for, and written.
-func ValidateTime(t time.Time) error {
-	if year := t.UTC().Year(); year < FirstYear || year > LastYear {
-		return fmt.Errorf("must be in a year from %d to %d, not %d", FirstYear, LastYear, year)
-	} else if _, offset := t.Zone(); max(offset, -offset) >= 24*60*60 {
-		return errors.New("must be less than a day ahead of UTC, or behind")
-	}
-	return nil
-}
-
-func validateTime(t time.Time) error {
-	if t.IsZero() {
-		return nil
-	}
-	return ValidateTime(t)
-}
-
 func (r *Reservation) validateRepeats() error {
 	_, zone := r.Zone()
 	switch every := time.Duration(r.Every); {

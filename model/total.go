@@ -3,6 +3,8 @@ package model
 import (
 	"fmt"
 	"math"
+	"strconv"
+	"strings"
 
 	"github.com/holiman/uint256"
 	"gopkg.in/inf.v0"
@@ -113,4 +115,20 @@ func (t *Total) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is out of range", text)
 	}
 	return nil
+}
+
+// Readable spells a total for people. A share of memory is rounded, to 3.3Gi say, where its exact spelling has a dozen digits.
+func (t Total) Readable() string {
+	const longestExact, leastRounded = 5, 1 << 20
+	units, exact := t.Float(), t.String()
+	if units < leastRounded {
+		return strconv.FormatFloat(units, 'f', -1, 64)
+	} else if len(exact) <= longestExact {
+		return exact
+	}
+	prefixes := "MGTPE"
+	for units /= leastRounded; units >= 1024 && len(prefixes) > 1; units /= 1024 {
+		prefixes = prefixes[1:]
+	}
+	return strings.TrimSuffix(strconv.FormatFloat(units, 'f', 1, 64), ".0") + prefixes[:1] + "i"
 }

@@ -48,9 +48,6 @@ func (t *TaskTerms) Validate() error {
 	)
 }
 
-// Validate checks them as a worker's are checked.
-func (d Devices) Validate() error { return Worker{Devices: d}.validateDevices() }
-
 // Validate checks the states and the counts that a leader carries on from.
 func (s *JobStatus) Validate() error {
 	var comebacks int

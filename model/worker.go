@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -107,7 +106,7 @@ func (w Worker) Validate() error {
 		validateEntries("labels", w.Labels, MaxLabels, func(_, value string) error { return validateOptionalText(value) }),
 		invalid(ValidateName(w.PoolName()), "pool"),
 		w.Capacity.validate("capacity"),
-		w.validateDevices(),
+		w.Devices.validate(w.Capacity),
 		invalid(validateRange(valueOr(w.Slots, 0), 0, math.MaxInt32), "slots"),
 		invalid(validateNumber(cmp.Or(w.Weight, 1), MinWeight, MaxWeight), "weight"),
 		invalid(validateRange(valueOr(w.MaxReplicas, 0), 0, math.MaxInt32), "maxReplicas"),
@@ -124,27 +123,6 @@ func (a Accepts) validate() error {
 		}
 		return nil
 	}), "accepts")
-}
-
-func (w Worker) validateDevices() error {
-	total, variables := 0, map[string]string{}
-	return validateEntries("devices", w.Devices, MaxResources, func(resource string, ids []string) error {
-		if total += len(ids); total > MaxDevices {
-			return fmt.Errorf("bring the worker to %d devices; the limit is %d", total, MaxDevices)
-		} else if w.Capacity[resource] > Amount(len(ids))*Unit {
-			return fmt.Errorf("lists %d, but the capacity is %v", len(ids), w.Capacity[resource])
-		} else if err := claimVariable(variables, resource, DevicesVariable(resource)); err != nil {
-			return err
-		}
-		for i, id := range ids {
-			if err := validateText(id); err != nil {
-				return invalid(err, strconv.Itoa(i))
-			} else if strings.Contains(id, ",") || slices.Contains(ids[:i], id) {
-				return invalid(fmt.Errorf("%q must be listed once, and hold no comma", id), strconv.Itoa(i))
-			}
-		}
-		return nil
-	})
 }
 
 func validateOnDisk(onDisk map[string][]string) error {
@@ -165,15 +143,4 @@ func validateOnDisk(onDisk map[string][]string) error {
 		return invalid(fmt.Errorf("takes %d bytes to store; the limit is %d", bytes, MaxOnDiskBytes), "onDisk")
 	}
 	return nil
-}
-
-func (r Resources) validate(field string) error {
-	return validateEntries(field, r, MaxResources, func(_ string, amount Amount) error {
-		if amount < 0 {
-			return errors.New("must not be negative")
-		} else if amount > MaxAmount {
-			return fmt.Errorf("is above the limit of %v", MaxAmount)
-		}
-		return nil
-	})
 }
