@@ -49,9 +49,7 @@ type Term struct {
 // Campaign waits until the candidate leads, or the context ends. The term must be ended with Resign.
 func Campaign(ctx context.Context, config Config) (*Term, error) {
 	config.TTL = cmp.Or(config.TTL, DefaultTTL)
-	if config.Logger == nil {
-		config.Logger = hclog.NewNullLogger()
-	}
+	config.Logger = cmp.Or(config.Logger, hclog.NewNullLogger())
 	for {
 		l, err := lease.Grant(ctx, lease.Config{Client: config.Client, TTL: config.TTL, Logger: config.Logger})
 		if err != nil {

@@ -31,7 +31,7 @@ type Config struct {
 	DialTimeout       time.Duration
 }
 
-// Dial returns a client. It waits for etcd only if it has to log in.
+// Dial returns a client. It waits for etcd only if it has to log in. A nil log keeps quiet.
 func Dial(config Config, log hclog.Logger) (*clientv3.Client, error) {
 	etcd, err := config.forEtcd(log)
 	if err != nil {
@@ -86,8 +86,7 @@ func (config Config) forEtcd(log hclog.Logger) (*clientv3.Config, error) {
 	if err := CheckURLs(config.Endpoints...); err != nil {
 		return nil, err
 	}
-	// The client warns of each attempt that fails, and callers report what matters of that.
-	logger := Zap(log.Named("etcd-client"), func() bool { return false })
+	logger := ClientLogger(log)
 	etcd, err := clientv3.NewClientConfig(&clientv3.ConfigSpec{
 		Endpoints: config.Endpoints, DialTimeout: config.DialTimeout,
 		// gRPC pings no more often than this.

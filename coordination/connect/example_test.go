@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
-
 	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/internal/example"
 )
@@ -16,7 +14,7 @@ func Example() {
 	defer stop()
 	ctx, endpoints := context.Background(), cluster.Etcd().Endpoints()
 
-	etcd := example.Must(connect.Dial(connect.Config{Endpoints: endpoints}, hclog.NewNullLogger()))
+	etcd := example.Must(connect.Dial(connect.Config{Endpoints: endpoints}, nil))
 	defer etcd.Close()
 	example.Check(connect.Reach(ctx, etcd, time.Minute))
 	example.Must(etcd.Put(ctx, "colour", "green"))

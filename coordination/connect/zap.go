@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -13,6 +14,11 @@ import (
 // Zap returns a logger for etcd that writes to log. What etcd calls information is detail to us,
 // and so are its warnings and errors whenever heeded says no.
 func Zap(log hclog.Logger, heeded func() bool) *zap.Logger { return zap.New(core{log, heeded}) }
+
+// ClientLogger is Zap for etcd's client. That warns of each attempt that fails, and its callers report what matters of those.
+func ClientLogger(log hclog.Logger) *zap.Logger {
+	return Zap(cmp.Or(log, hclog.NewNullLogger()).Named("etcd-client"), func() bool { return false })
+}
 
 type core struct {
 	log    hclog.Logger

@@ -46,6 +46,8 @@ type Config struct {
 	// ForTests makes writes quick and not durable, and passwords quick to check and to guess.
 	ForTests bool
 	Logger   hclog.Logger
+
+	pace pace
 }
 
 // The defaults of a Config.

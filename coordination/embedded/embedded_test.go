@@ -25,10 +25,11 @@ func alone(t *testing.T) embedded.Config {
 }
 
 func TestCompactsItself(t *testing.T) {
+	t.Parallel()
 	member, err := embedded.Start(t.Context(), alone(t))
 	require.NoError(t, err)
 	defer member.Close()
-	etcd, err := connect.Dial(connect.Config{Endpoints: member.Endpoints()}, hclog.NewNullLogger())
+	etcd, err := connect.Dial(connect.Config{Endpoints: member.Endpoints()}, nil)
 	require.NoError(t, err)
 	defer etcd.Close()
 

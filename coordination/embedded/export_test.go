@@ -3,12 +3,21 @@ package embedded
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc/metadata"
 )
+
+// Hurry makes the member look at its file more often, and if it is impatient, take a silent member for dead sooner.
+func (c *Config) Hurry(impatient bool) {
+	if c.pace = usualPace; impatient {
+		c.pace.shortestTurn = 2 * time.Second
+	}
+	c.pace.lookEvery /= 4
+}
 
 // InTurn runs work as a defragmentation is run, by the lease or, as when etcd is full, by the flag.
 func (m *Member) InTurn(ctx context.Context, full bool, work func() error) error {

@@ -48,7 +48,13 @@ type fleet struct {
 	log    journal
 }
 
-func startFleet(t *testing.T, size int, quota int64) *fleet {
+// hurried is for several members, whose steps follow each other's.
+func hurried(c *embedded.Config) { c.Hurry(false) }
+
+// impatient is for those that are to lose one.
+func impatient(c *embedded.Config) { c.Hurry(true) }
+
+func startFleet(t *testing.T, size int, quota int64, changes ...func(*embedded.Config)) *fleet {
 	t.Helper()
 	f := &fleet{t: t, members: make([]*embedded.Member, size)}
 	var cluster, endpoints []string
@@ -76,6 +82,9 @@ func startFleet(t *testing.T, size int, quota int64) *fleet {
 	var starting errgroup.Group
 	for i := range size {
 		f.configs[i].InitialCluster = strings.Join(cluster, ",")
+		for _, change := range changes {
+			change(&f.configs[i])
+		}
 		starting.Go(func() error { return f.start(i) })
 	}
 	require.NoError(t, starting.Wait())
@@ -85,7 +94,7 @@ func startFleet(t *testing.T, size int, quota int64) *fleet {
 
 func dial(t *testing.T, config connect.Config) *clientv3.Client {
 	t.Helper()
-	client, err := connect.Dial(config, hclog.NewNullLogger())
+	client, err := connect.Dial(config, nil)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = client.Close() })
 	return client

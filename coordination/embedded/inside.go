@@ -33,7 +33,7 @@ func (m *Member) Connect() (*clientv3.Client, error) {
 	return clientv3.New(clientv3.Config{
 		Endpoints:   []string{"embedded"},
 		DialOptions: []grpc.DialOption{grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return m.inside.DialContext(ctx) })},
-		Logger:      connect.Zap(m.log.Named("etcd-client"), func() bool { return false }),
+		Logger:      connect.ClientLogger(m.log),
 	})
 }
 

@@ -52,7 +52,7 @@ func refuseLostFolder(config *embed.Config) error {
 // promoteLearners gives each its vote, while this member leads. A learner cannot ask for that: it would need root's login.
 func (m *Member) promoteLearners(ctx context.Context) {
 	server, config := m.etcd.Server, m.etcd.Config()
-	for retry.Sleep(ctx, lookEvery) {
+	for retry.Sleep(ctx, m.pace.lookEvery) {
 		for _, member := range server.Cluster().Members() {
 			if !member.IsLearner || !member.IsStarted() || server.Leader() != server.MemberID() {
 				continue
@@ -79,7 +79,7 @@ func (m *Member) awaitVote(ctx context.Context) error {
 		if !told {
 			m.log.Info("catching up with the other etcd members")
 		}
-		if !retry.Sleep(ctx, lookEvery/10) {
+		if !retry.Sleep(ctx, m.pace.lookEvery/10) {
 			return context.Cause(ctx)
 		}
 	}

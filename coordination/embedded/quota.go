@@ -47,7 +47,7 @@ func (u *upkeep) makeRoom(ctx context.Context, alarms []uint64) error {
 		return err
 	}
 	self, space := uint64(u.server.MemberID()), u.space()
-	overdue := time.Since(u.outage.since) > space.longestTurn()
+	overdue := time.Since(u.outage.since) > u.longestTurn()
 	switch {
 	case space.hasRoom() && overdue:
 		// Their members are dead or removed. One that comes back raises its alarm again if it has to.

@@ -41,9 +41,7 @@ func (s space) worthDefragmenting(alone bool) bool {
 	return s.free() >= min(leastGain, s.quota/4) && s.free() >= 3*s.inUse && (!alone || s.inUse <= mostToCopyAlone)
 }
 
-// longestTurn is how long a member may take to defragment before the others take it for dead.
-func (s space) longestTurn() time.Duration {
-	return time.Duration(10+s.inUse/slowestCopy) * time.Second
-}
+// longestCopy is how long defragmenting may take, in whole seconds.
+func (s space) longestCopy() time.Duration { return time.Duration(s.inUse/slowestCopy) * time.Second }
 
 func inBytes(n int64) string { return humanize.IBytes(uint64(n)) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/client/pkg/v3/types"
@@ -18,6 +19,8 @@ import (
 // turnLease is far below the IDs that etcd makes up.
 const turnLease = 0xdef4a9
 
+func (u *upkeep) longestTurn() time.Duration { return u.shortestTurn + u.space().longestCopy() }
+
 // inLeasedTurn does nothing if it is another's turn.
 func (u *upkeep) inLeasedTurn(ctx context.Context, work func() error) error {
 	if u.alone() {
@@ -27,7 +30,7 @@ func (u *upkeep) inLeasedTurn(ctx context.Context, work func() error) error {
 	if taken, err := u.turnIsLeased(ctx); taken || err != nil {
 		return err
 	}
-	_, err := u.server.LeaseGrant(ctx, &pb.LeaseGrantRequest{ID: turnLease, TTL: int64(u.space().longestTurn().Seconds())})
+	_, err := u.server.LeaseGrant(ctx, &pb.LeaseGrantRequest{ID: turnLease, TTL: int64(u.longestTurn().Seconds())})
 	if errors.Is(err, lease.ErrLeaseExists) {
 		return nil
 	} else if err != nil {

@@ -17,12 +17,18 @@ import (
 	"github.com/coordinator/coordinator/internal/retry"
 )
 
-const (
+// The looks after a compaction count its freed pages. A few find them all, unless a long read is under way.
+const fewRecounts, mostRecounts = 2, 10
+
+// pace is how long a member waits. Only this package's tests change it.
+type pace struct {
 	// lookEvery is the mean pause between looks. A look at a member that needs nothing reads only memory.
-	lookEvery = 500 * time.Millisecond
-	// The looks after a compaction count its freed pages. A few find them all, unless a long read is under way.
-	fewRecounts, mostRecounts = 2, 10
-)
+	lookEvery time.Duration
+	// shortestTurn is how long a member with no data may take to defragment, before the others take it for dead.
+	shortestTurn time.Duration
+}
+
+var usualPace = pace{lookEvery: 500 * time.Millisecond, shortestTurn: 10 * time.Second}
 
 // upkeep keeps one member's database small, and within its quota. It calls the server directly,
 // so it needs neither a leader among the coordinators, nor a login, nor room for a write.
@@ -30,6 +36,7 @@ type upkeep struct {
 	server *etcdserver.EtcdServer
 	door   *door
 	log    hclog.Logger
+	pace
 
 	// revision is the store's at the last look, and compacted the last compaction that has left the file.
 	revision, compacted int64
@@ -39,11 +46,13 @@ type upkeep struct {
 	outage     outage
 }
 
-func (m *Member) upkeep() *upkeep { return &upkeep{server: m.etcd.Server, door: m.door, log: m.log} }
+func (m *Member) upkeep() *upkeep {
+	return &upkeep{server: m.etcd.Server, door: m.door, log: m.log, pace: m.pace}
+}
 
 func (u *upkeep) run(ctx context.Context) {
 	// Uneven pauses keep members from asking for their turns at the same moment.
-	for retry.Sleep(ctx, lookEvery/2+rand.N(lookEvery)) { //nolint:gosec // no secret rests on it
+	for retry.Sleep(ctx, u.lookEvery/2+rand.N(u.lookEvery)) { //nolint:gosec // no secret rests on it
 		if u.server.Leader() == 0 {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -46,7 +47,9 @@ func (f *fleet) fill() {
 		for !f.refuses(fmt.Sprint("bulk/", next)) {
 			next++
 		}
-		return strings.Count(f.log.String(), "etcd is full of live data; delete what is not needed") >= len(f.members)
+		return !slices.ContainsFunc(f.configs, func(c embedded.Config) bool {
+			return !strings.Contains(f.log.String(), c.Name+": etcd is full of live data; delete what is not needed")
+		})
 	})
 }
 
@@ -67,6 +70,7 @@ func (f *fleet) awaitSmall(members ...int) {
 }
 
 func TestRecoversFromAFullQuota(t *testing.T) {
+	t.Parallel()
 	for _, size := range []int{1, 3} {
 		t.Run(fmt.Sprint(size, " members"), func(t *testing.T) {
 			t.Parallel()
@@ -105,7 +109,7 @@ func TestRecoversWhenStartedWithTheAlarmUp(t *testing.T) {
 
 func TestAlarmOfADeadMemberIsLifted(t *testing.T) {
 	t.Parallel()
-	f := startFleet(t, 3, smallQuota)
+	f := startFleet(t, 3, smallQuota, impatient)
 	f.fill()
 	f.stop(2)
 	f.must(clientv3.OpDelete("bulk/", clientv3.WithPrefix()))
@@ -129,10 +133,7 @@ func TestCompactsEarlyRatherThanFill(t *testing.T) {
 	t.Parallel()
 	// The file grows by a few megabytes more than is written.
 	const quota = 32 << 20
-	f := startFleet(t, 1, quota)
-	f.stop(0)
-	f.configs[0].History = time.Hour
-	require.NoError(t, f.start(0))
+	f := startFleet(t, 1, quota, func(c *embedded.Config) { c.History = time.Hour })
 	for range 9 * quota / 16 / len(bulk) {
 		f.must(clientv3.OpPut("one", bulk))
 	}
@@ -174,7 +175,7 @@ func TestDefragmentsOnlyOnceItPays(t *testing.T) {
 
 func TestMembersTakeTurns(t *testing.T) {
 	t.Parallel()
-	f := startFleet(t, 3, smallQuota)
+	f := startFleet(t, 3, smallQuota, hurried)
 	// whileOneHas reports whether another member got a turn too.
 	whileOneHas := func(firstFull, secondFull bool) (both bool) {
 		for had := false; !had; {
@@ -198,7 +199,7 @@ func TestMembersTakeTurns(t *testing.T) {
 
 func TestMemberThatWasCutOffWhileFullTakesWritesAgain(t *testing.T) {
 	t.Parallel()
-	f := startFleet(t, 3, smallQuota)
+	f := startFleet(t, 3, smallQuota, impatient)
 	f.fill()
 	for _, link := range f.links {
 		link.CutIf(f.links[2].URL) // members name their own URL in each request
@@ -221,7 +222,7 @@ func TestMemberThatWasCutOffWhileFullTakesWritesAgain(t *testing.T) {
 
 func TestUpkeepNeedsNoLogin(t *testing.T) {
 	t.Parallel()
-	f := startFleet(t, 3, smallQuota)
+	f := startFleet(t, 3, smallQuota, hurried)
 	own, err := f.members[0].Connect()
 	require.NoError(t, err)
 	defer own.Close()

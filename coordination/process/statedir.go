@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func OpenStateDir(path string, log hclog.Logger) (*StateDir, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &StateDir{path: path, log: log}, nil
+	return &StateDir{path: path, log: cmp.Or(log, hclog.NewNullLogger())}, nil
 }
 
 // OnDisk is for worker.Config. It lists the partitions whose folders are not empty.

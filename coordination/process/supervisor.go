@@ -3,6 +3,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/hashicorp/go-hclog"
 
 	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/coordination/worker"
@@ -35,6 +38,10 @@ type renewal struct {
 
 // New finds the command.
 func New(config Config) (*Supervisor, error) {
+	if len(config.Command) == 0 {
+		return nil, errors.New("a command is required")
+	}
+	config.Logger = cmp.Or(config.Logger, hclog.NewNullLogger())
 	s := &Supervisor{config: config, environ: slices.DeleteFunc(os.Environ(), config.isPrivate)}
 	s.peers.inUse = map[*worker.Peers]*peerList{}
 	s.renewal.Store(&renewal{replaced: make(chan struct{})})

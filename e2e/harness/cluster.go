@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/go-hclog"
 	"github.com/stretchr/testify/require"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -124,7 +123,7 @@ func (c *Cluster) Isolate(member int) (mend func()) {
 
 // Connect returns a client of some members.
 func (c *Cluster) Connect(endpoints ...string) *clientv3.Client {
-	client, err := connect.Dial(connect.Config{Endpoints: endpoints}, hclog.NewNullLogger())
+	client, err := connect.Dial(connect.Config{Endpoints: endpoints}, nil)
 	require.NoError(c.tb, err)
 	c.tb.Cleanup(func() { _ = client.Close() })
 	return client
