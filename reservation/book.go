@@ -18,7 +18,9 @@ type Book struct {
 	userSpecs model.Users
 	users     map[string]*user
 	workers   map[string]*worker
-	pools     map[string]*pool
+	// absent are those of workers that are in no pool.
+	absent set[*worker]
+	pools  map[string]*pool
 
 	entries map[model.ReservationID]*entry
 	agenda  agenda
@@ -123,7 +125,7 @@ func New() *Book {
 	b := &Book{
 		queues: map[string]*queue{}, userSpecs: model.Users{}, users: map[string]*user{}, workers: map[string]*worker{},
 		pools: map[string]*pool{}, entries: map[model.ReservationID]*entry{}, atRisk: set[*entry]{}, dropped: set[*entry]{},
-		agenda: newAgenda(), search: search{budget: budget{scale: 1}, gauges: map[*stage]*gauge{}},
+		absent: set[*worker]{}, agenda: newAgenda(), search: search{budget: budget{scale: 1}, gauges: map[*stage]*gauge{}},
 		backlog: backlog{
 			uncountedQueues: set[*queue]{}, suspects: set[*entry]{}, extending: set[*entry]{}, unsettled: set[*entry]{},
 		},

@@ -94,7 +94,7 @@ func (k *Booking) chargeSeat(s seat, sign int) {
 		return
 	}
 	k.entry().seats += sign
-	s.worker.booked.add(k.span, k.stage().size, sign*s.count)
+	k.book().steps += s.worker.booked.add(k.span, k.stage().size, sign*s.count)
 	if s.worker.takeSlot(k.span, sign); sign > 0 {
 		s.worker.bookings.add(k)
 	} else {

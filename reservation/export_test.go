@@ -8,12 +8,12 @@ import (
 
 // Emptiness returns an error if anything is left of reservations that have all been removed.
 func (b *Book) Emptiness() error {
-	if b.agenda.tree.Len()+len(b.users)+b.timers.Len()+b.frontiers.Len()+len(b.journal)+len(b.atRisk)+len(b.dropped) > 0 {
+	if b.agenda.tree.Len()+len(b.users)+b.timers.Len()+b.frontiers.Len()+len(b.journal)+len(b.atRisk)+len(b.dropped)+len(b.absent) > 0 {
 		return errors.New("the book has something left")
 	}
 	used := func(c column) bool { return !c.empty() }
 	for name, w := range b.workers {
-		if w.spec == nil || len(w.bookings) > 0 || !w.slots.empty() || slices.ContainsFunc(w.booked, used) {
+		if w.spec == nil || len(w.bookings) > 0 || !w.slots.empty() || w.booked.pages != nil {
 			return fmt.Errorf("worker %s has something left", name)
 		}
 	}

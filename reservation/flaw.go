@@ -65,7 +65,7 @@ func (s seat) flaw(of *stage, over span) flaw {
 		return func() string { return fmt.Sprintf("worker %s has too few slots", w.name) }
 	}
 	for _, need := range of.size {
-		if room := w.room.Of(need.Name); widen(room).less(w.booked.find(need.Name).peak(over)) {
+		if room := w.room.Of(need.Name); room < w.booked.peak(need.Name, over) {
 			return func() string {
 				return fmt.Sprintf("worker %s has room for %v %s, which is less than is booked on it", w.name, room, need.Name.Value())
 			}

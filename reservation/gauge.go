@@ -16,7 +16,9 @@ type gauge struct {
 
 type poolGauge struct {
 	name    string
-	workers []*worker
+	workers roster
+	// first is where in workers a search for seats begins. It is negative until it is needed.
+	first int
 	// totals only save looking at the workers of a pool that is full.
 	totals, limits []ceiling
 }
@@ -83,7 +85,7 @@ func (g *gauge) pool(name string) *poolGauge {
 
 func (b *Book) poolGauge(s *stage, a *account, name string) poolGauge {
 	p := b.pools[name]
-	in := poolGauge{name: name, workers: p.matching(s), totals: make([]ceiling, 0, len(s.size))}
+	in := poolGauge{name: name, workers: p.matching(s), first: -1, totals: make([]ceiling, 0, len(s.size))}
 	for _, need := range s.size {
 		total := ceiling{rule: poolRoom, pool: name, need: need, most: p.roomFor(need.Name)}
 		if total.most.positive() {
@@ -95,6 +97,13 @@ func (b *Book) poolGauge(s *stage, a *account, name string) poolGauge {
 		}
 	}
 	return in
+}
+
+func (in *poolGauge) firstChoice() int {
+	if in.first < 0 {
+		in.first = in.workers.pastCrowded()
+	}
+	return in.first
 }
 
 func (in *poolGauge) addCaps(a *account, need model.Need) {

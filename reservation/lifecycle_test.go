@@ -139,3 +139,19 @@ func TestOverbookingFoundAfterRestoreIsMended(t *testing.T) {
 	w.advance(10)
 	require.Equal(t, []int{30}, w.starts("y"))
 }
+
+func TestOverbookingIsFoundAfterRestoreThoughItsSumOverflows(t *testing.T) {
+	w, most := newWorld(t), model.Resources{"cpu": model.MaxAmount}
+	w.unchecked = true
+	for _, name := range []string{"a", "b", "c"} {
+		w.putQueue(model.Queue{Name: "root." + name, Reservable: &model.Reservable{Capacity: most}})
+		w.putWorker(model.Worker{Name: name, Capacity: most})
+		w.accept(in("root."+name, ask(name, 100, 110, model.Stage{Resources: most, Duration: seconds(10)})))
+		w.statuses[name].Seatings[0] = model.Seating{model.DefaultPool: {"a": 1}}
+	}
+	w = w.successor()
+	w.advance(0)
+	for name := range w.workers {
+		require.Equal(t, most, w.book.Booked(name, origin))
+	}
+}

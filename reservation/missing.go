@@ -20,12 +20,12 @@ func (b *Book) missing(k *Booking) string {
 func (b *Book) workersGone() int {
 	if b.goneIn != b.advances {
 		b.gone, b.goneIn = 0, b.advances
-		for _, w := range b.workers {
-			if w.spec == nil && len(w.bookings) > 0 {
+		for w := range b.absent {
+			if len(w.bookings) > 0 {
 				b.gone++
 			}
 		}
-		b.steps += len(b.workers) / 4
+		b.steps += len(b.absent) / 4
 	}
 	return b.gone
 }

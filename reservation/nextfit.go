@@ -1,9 +1,6 @@
 package reservation
 
-import (
-	"slices"
-	"sort"
-)
+import "slices"
 
 const (
 	// manyWorkers are too many to look through from the first for every booking.
@@ -40,7 +37,7 @@ func (b *Book) nextFit(k *Booking, seats []seat, looks int) bool {
 			return false
 		}
 		workers := g.pool(in.pool).workers
-		first := sort.Search(len(workers), func(i int) bool { return workers[i].name >= p.lastFit })
+		first := workers.placeOf(p.lastFit)
 		for i := 0; lacking > 0; i++ {
 			if b.steps += 1 + len(g.size); i == min(looks, len(workers)) {
 				return false

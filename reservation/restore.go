@@ -73,7 +73,7 @@ func (b *Book) restoreBookings(o *Occurrence, bookings []model.SeatedBooking, se
 		booked[s.index] += stored.Count
 		var seats seating
 		if stored.Seating >= 0 && stored.Seating < len(seatings) && addsUp(seatings[stored.Seating], stored.Count) {
-			seats = b.restoreSeating(seatings[stored.Seating])
+			seats = b.restoreSeating(seatings[stored.Seating], s.size, over)
 		}
 		b.put(b.newBooking(o, s.index, over, stored.Count), seats)
 	}
@@ -96,7 +96,12 @@ func addsUp(stored model.Seating, count int) bool {
 	return count == 0
 }
 
-func (b *Book) restoreSeating(stored model.Seating) seating {
+// restoreSeating gives none if that would book more than any worker can have, which a timeline could not count.
+func (b *Book) restoreSeating(stored model.Seating, size model.Size, over span) seating {
+	utmost := slices.Clone(size)
+	for i := range utmost {
+		utmost[i].Amount = model.MaxAmount
+	}
 	var seats []seat
 	for pool, workers := range stored {
 		for name, count := range workers {
@@ -105,5 +110,11 @@ func (b *Book) restoreSeating(stored model.Seating) seating {
 			seats = append(seats, seat{worker: w, pool: pool, count: count})
 		}
 	}
-	return seatingOf(seats)
+	if !slices.ContainsFunc(seats, func(s seat) bool { return s.worker.booked.fitting(utmost, size, over, 0, s.count) < s.count }) {
+		return seatingOf(seats)
+	}
+	for _, s := range seats {
+		b.pruneWorker(s.worker)
+	}
+	return seating{}
 }

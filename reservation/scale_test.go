@@ -219,3 +219,15 @@ func TestAReservationIsAtRiskUntilAnOverhaulHasSeatedIt(t *testing.T) {
 		}
 	}
 }
+
+func TestFewWorkersAreBookedButNoneHasAllTheBookings(t *testing.T) {
+	w := packed(t, 80, 0, 0)
+	for i := range 400 {
+		w.put(ask(numbered("r", i), 100+i, 101+i, task(1, 1)))
+	}
+	w.advance(0)
+	w.removeWorker("w0000")
+	w.advance(0)
+	require.Less(t, len(w.written), 50)
+	require.Empty(t, w.book.Booked("w0010", origin))
+}

@@ -6,7 +6,7 @@ import (
 )
 
 // offers lists the room for a booking, worker by worker, as far as it is asked to. Seats that it would like come first, and
-// then the workers by name, which packs them and leaves the last ones whole.
+// then the workers by name, from the pool's first choice, which packs them and leaves the last ones whole.
 type offers struct {
 	gauge *gauge
 	over  span
@@ -89,7 +89,7 @@ func (o *offers) lookAtNext() {
 		o.pool, o.worker = o.pool+1, 0
 		return
 	}
-	w := in.workers[o.worker]
+	w := in.workers[(in.firstChoice()+o.worker)%len(in.workers)]
 	o.worker++
 	next := offer{seat{worker: w, pool: in.name, count: w.vacancies(o.gauge.size, o.over, o.most)}, o.pool, o.sum(), -1}
 	if at, liked := o.likedAt[w]; liked {
@@ -188,9 +188,7 @@ func (b *Book) skipUnseated(g *gauge, p *probe, ahead instant) {
 
 // fitOn moves a probe on, but not past where a worker has room for some tasks.
 func (b *Book) fitOn(w *worker, s *stage, p *probe, tasks int) {
-	for _, need := range s.size {
-		b.steps += w.booked.find(need.Name).fit(p, widen(w.room.Of(need.Name)).minus(amountOf(need, tasks)))
-	}
+	b.steps += w.booked.fit(p, w.room, s.size, tasks)
 	if w.spec.Slots != nil {
 		b.steps += w.slots.fit(p, wide{lo: uint64(*w.spec.Slots)}.minus(widen(1)))
 	}

@@ -21,3 +21,11 @@ func (s set[T]) emptied() set[T] {
 	clear(s)
 	return s
 }
+
+// without lets go of a set that it leaves empty, for the same reason.
+func (s set[T]) without(member T) set[T] {
+	if delete(s, member); len(s) == 0 {
+		return set[T]{}
+	}
+	return s
+}

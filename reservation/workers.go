@@ -5,7 +5,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/coordinator/coordinator/model"
@@ -19,7 +18,7 @@ type worker struct {
 	pool string
 	room model.Size
 	// booked includes pins. slots is counted only if it has a limit on them.
-	booked   profile
+	booked   timeline
 	slots    curve
 	bookings set[*Booking]
 	pins     int
@@ -29,50 +28,12 @@ type worker struct {
 	sure bool
 }
 
-// A pool has only the workers that take tasks.
-type pool struct {
-	workers []*worker // by name
-	// room is what replicas leave of capacity.
-	room, capacity supply
-	// selected remembers which workers match the selectors that were last asked about.
-	selected map[string][]*worker
-	// lastFit names the worker at which nextFit begins.
-	lastFit string
-}
-
-type supply map[resource]wide
-
-const rememberedSelectors = 256
-
-func (p *pool) roomFor(r resource) wide {
-	if p == nil {
-		return wide{}
-	}
-	return p.room[r]
-}
-
-func (p *pool) matching(s *stage) []*worker {
-	if p == nil {
-		return nil
-	} else if len(s.Selector) == 0 {
-		return p.workers
-	}
-	matched, known := p.selected[s.selectorKey]
-	if !known {
-		if p.selected == nil || len(p.selected) >= rememberedSelectors {
-			p.selected = map[string][]*worker{}
-		}
-		matched = slices.DeleteFunc(slices.Clone(p.workers), func(w *worker) bool { return !s.Selector.Matches(w.spec.Labels) })
-		p.selected[s.selectorKey] = matched
-	}
-	return matched
-}
-
 func (b *Book) worker(name string) *worker {
 	w := b.workers[name]
 	if w == nil {
 		w = &worker{name: name, bookings: set[*Booking]{}}
 		b.workers[name], w.lane.worker = w, w
+		b.absent.add(w)
 	}
 	return w
 }
@@ -80,6 +41,7 @@ func (b *Book) worker(name string) *worker {
 func (b *Book) pruneWorker(w *worker) {
 	if w.spec == nil && len(w.bookings)+w.pins == 0 && b.workers[w.name] == w {
 		delete(b.workers, w.name)
+		delete(b.absent, w)
 	}
 }
 
@@ -129,31 +91,19 @@ func exceeds(size, other model.Size) bool {
 	return slices.ContainsFunc(size, func(need model.Need) bool { return need.Amount > other.Of(need.Name) })
 }
 
-func (s supply) count(size model.Size, sign int) {
-	for _, has := range size {
-		s[has.Name] = s[has.Name].plus(amountOf(has, sign))
-	}
-}
-
-func (p *pool) placeOf(w *worker) int {
-	at, _ := slices.BinarySearchFunc(p.workers, w.name, func(w *worker, name string) int { return strings.Compare(w.name, name) })
-	return at
-}
-
 func (b *Book) enrol(w *worker, spec *model.Worker, room model.Size) {
 	w.spec, w.pool, w.room = spec, spec.PoolName(), room
 	p := b.pools[w.pool]
 	if p == nil {
-		p = &pool{room: supply{}, capacity: supply{}}
+		p = newPool()
 		b.pools[w.pool] = p
 	}
-	p.workers, p.selected = slices.Insert(p.workers, p.placeOf(w), w), nil
-	p.room.count(room, +1)
-	p.capacity.count(spec.Capacity.Size(), +1)
+	p.add(w)
 	for _, t := range w.tenants {
 		w.takeSlot(t.span, +1)
 	}
-	p.lastFit, b.joined = w.name, true
+	b.joined = true
+	b.absent = b.absent.without(w)
 	for k := range w.bookings {
 		w.takeSlot(k.span, +1)
 	}
@@ -164,13 +114,11 @@ func (b *Book) withdraw(w *worker) {
 		return
 	}
 	p := b.pools[w.pool]
-	at := p.placeOf(w)
-	p.workers, p.selected = slices.Delete(p.workers, at, at+1), nil
-	p.capacity.count(w.spec.Capacity.Size(), -1)
-	if p.room.count(w.room, -1); len(p.workers) == 0 {
+	if p.remove(w); len(p.workers) == 0 {
 		delete(b.pools, w.pool)
 	}
 	w.spec, w.room, w.slots, b.strained = nil, nil, curve{}, true
+	b.absent.add(w)
 }
 
 func (b *Book) suspectWorker(w *worker) {
@@ -191,7 +139,7 @@ func (w *worker) sound() bool {
 			return false
 		}
 	}
-	return w.spareSlots(allTime) >= 0 && !slices.ContainsFunc(w.booked, func(c column) bool { return widen(w.room.Of(c.resource)).less(c.summit()) })
+	return w.spareSlots(allTime) >= 0 && !slices.ContainsFunc(w.booked.resources, func(r resource) bool { return w.room.Of(r) < w.booked.peak(r, allTime) })
 }
 
 func (w *worker) takeSlot(over span, sign int) {
@@ -219,13 +167,7 @@ func (w *worker) splitsDevice(size model.Size) bool {
 
 // roomFor is how many tasks fit on it throughout a span, up to some number, counting some that are booked there already.
 func (w *worker) roomFor(size model.Size, over span, own, most int) int {
-	for _, need := range size {
-		free := widen(w.room.Of(need.Name)).plus(amountOf(need, own))
-		if most = free.minus(w.booked.find(need.Name).peak(over)).tasks(need.Amount, most); most == 0 {
-			break
-		}
-	}
-	return most
+	return w.booked.fitting(w.room, size, over, own, most)
 }
 
 // vacancies is how many tasks of a new booking it can seat, if it matches their selector. Over no time, that is in an empty plan.
@@ -244,12 +186,12 @@ func (b *Book) Booked(worker string, from time.Time) model.Resources {
 		return nil
 	}
 	var most model.Resources
-	for _, c := range w.booked {
-		if peak := c.peak(allTime.from(max(b.now, instantOf(from)))); peak.positive() {
+	for _, r := range w.booked.resources {
+		if peak := w.booked.peak(r, allTime.from(max(b.now, instantOf(from)))); peak > 0 {
 			if most == nil {
 				most = model.Resources{}
 			}
-			most[c.resource.Value()] = peak.total().Amount()
+			most[r.Value()] = peak
 		}
 	}
 	return most
