@@ -97,6 +97,7 @@ func requireAloneOnceStarted(t *testing.T, s script, second string) {
 }
 
 func TestNoCommandOutlivesTheLease(t *testing.T) {
+	t.Parallel()
 	for name, harm := range map[string]func(*harness.Worker){
 		"stopped": (*harness.Worker).Stop,
 		"killed":  (*harness.Worker).Kill,
@@ -218,6 +219,7 @@ func TestWorkerRefusesBadFlags(t *testing.T) {
 }
 
 func TestWorkerExitsAsItsFlagSays(t *testing.T) {
+	t.Parallel()
 	for onExit, restarting := range map[string]bool{"restart": true, "leave": false} {
 		t.Run(onExit, func(t *testing.T) {
 			c := startSingle(t)

@@ -20,6 +20,7 @@ func (f fleet) damage(path string) {
 }
 
 func TestH13DamagedDirectiveIsReportedAndDisturbsNothing(t *testing.T) {
+	t.Parallel()
 	for path, command := range map[string]string{
 		"specs/partitions/s/added": "add partition s added --replicas 2 --param v=2",
 		"specs/pins/s/0":           "pin s 0 b",

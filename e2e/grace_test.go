@@ -23,6 +23,7 @@ func startWithGrace(t *testing.T, grace string, argsOfA ...string) (f fleet, a *
 }
 
 func TestH4ReplicasWaitForAWorkerThatRestarts(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(*harness.Worker){"stopped": (*harness.Worker).Stop, "killed": (*harness.Worker).Kill} {
 		t.Run(name, func(t *testing.T) {
 			f, a, before := startWithGrace(t, "1h", "--ttl", shortTTL)

@@ -104,6 +104,7 @@ func TestH11SetCreatedAgainWhileItsReplicasStop(t *testing.T) {
 }
 
 // The workers must start within a second of each other, so this has the machine to itself.
+// It runs alone, since a burst is told by the time between joins.
 func TestH12FiftyWorkersStartTogether(t *testing.T) {
 	const partitions = 200
 	for _, separate := range []bool{false, true} {

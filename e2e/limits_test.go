@@ -13,6 +13,7 @@ import (
 )
 
 func TestMaxMovingLimitsMovesButNotFailovers(t *testing.T) {
+	t.Parallel()
 	for name, limit := range map[string]struct{ ofSet, ofWorker, reason string }{
 		"of a set":    {"1", "100", "a turn within maxMoving (1)"},
 		"of a worker": {"100", "1", "a turn within a worker's maxMoving"},

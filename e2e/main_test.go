@@ -16,6 +16,7 @@ const shortTTL = "3s"
 // withEachEtcd runs a test on embedded members, and on a separate etcd.
 func withEachEtcd(t *testing.T, options harness.Options, test func(*testing.T, *harness.Cluster)) {
 	t.Helper()
+	t.Parallel()
 	for _, separate := range []bool{false, true} {
 		t.Run(etcdName(separate), func(t *testing.T) {
 			t.Parallel()

@@ -43,6 +43,7 @@ func TestH6FailingReplicaIsTriedOnAnotherWorker(t *testing.T) {
 }
 
 func TestH7MoveIsPlannedAgainWhenItsTargetFails(t *testing.T) {
+	t.Parallel()
 	for name, fields := range map[string]string{"dies": "", "is never ready": ", moveTimeout: 4s"} {
 		t.Run(name, func(t *testing.T) {
 			f, s := startFleet(t), newSlowStart(t)

@@ -47,7 +47,7 @@ func build(programs []string) error {
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	for _, name := range programs {
-		cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", Program(name), packages[name])
+		cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-w", "-o", Program(name), packages[name])
 		cmd.Dir = filepath.Join(filepath.Dir(here), "..", "..")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("build %s: %w\n%s", name, err, out)
