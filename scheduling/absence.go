@@ -104,7 +104,7 @@ func (p *Planner) release(w *worker, keep func(*partition) bool) (lost bool) {
 			lost = lost || !kept && c.Active()
 			p.change(part, func() {
 				if c.Park(); !kept {
-					part.copies = slices.DeleteFunc(part.copies, func(c handoff.Copy) bool { return c.Worker == w.id })
+					part.removeCopy(w.id)
 				}
 			})
 			if led {
@@ -178,6 +178,19 @@ func (p *Planner) forgetEmptyAbsentees() {
 	for _, w := range slices.SortedFunc(maps.Keys(p.absent), byName) {
 		if w.isEmpty() {
 			p.forget(w)
+		}
+	}
+}
+
+// recordHolders begins a record of each worker for which a partition would keep a place.
+func (p *Planner) recordHolders(part *partition) {
+	if part == nil || part.index == notInSpec || part.set.spec.Grace == 0 {
+		return
+	}
+	for i := range part.copies {
+		if w := p.byID[part.copies[i].Worker]; !w.known {
+			w.known = true
+			p.remember(w)
 		}
 	}
 }

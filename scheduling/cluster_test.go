@@ -208,7 +208,6 @@ func (c *cluster) failOver() {
 	stale := c.takeOver()
 	// Its first cycle deletes the results that it does not write again.
 	clear(c.known)
-	clear(c.routes)
 	for _, id := range stale {
 		delete(c.pages, id)
 	}
@@ -255,7 +254,9 @@ func (c *cluster) takeOver() (stale []model.PageID) {
 		c.planner.Observe(c.reports[id])
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(c.routes), func(x, y model.RoutePageID) int { return x.Number - y.Number }) {
-		takeover.Routes(model.RoutePage{RoutePageID: id, Routes: c.routes[id]})
+		if !takeover.Routes(model.RoutePage{RoutePageID: id, Routes: c.routes[id]}) {
+			delete(c.routes, id)
+		}
 	}
 	for name, status := range c.statuses {
 		takeover.Status(name, status)

@@ -43,7 +43,11 @@ func newDirectives() directives {
 func (p *Planner) PutPartition(set string, spec model.Partition) {
 	p.added.put(model.PartitionID{Set: set, Partition: spec.Name}, spec)
 	if s := p.sets[set]; s != nil && s.spec != nil {
-		p.restate(p.addPartition(s, spec))
+		part := p.addPartition(s, spec)
+		if p.touch(part); p.solves == 0 {
+			p.makeStale(s) // or a standby's tables would have another shape than those of one that loaded all at once
+		}
+		p.restate(part)
 		s.noteDeclared(spec)
 		s.noteSpec()
 	}

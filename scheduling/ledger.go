@@ -62,6 +62,18 @@ func (p *Planner) account(part *partition, sign int32) {
 	list(s.inFlux, part, inFlux, sign)
 }
 
+// resize keeps the sums right through a change to what a set's replicas take.
+func (p *Planner) resize(s *set, change func()) {
+	all := s.inOrder()
+	for _, part := range all {
+		p.account(part, -1)
+	}
+	change()
+	for _, part := range all {
+		p.account(part, +1)
+	}
+}
+
 func (s *set) sizeOf(c *handoff.Copy) model.Resources {
 	if c.Set != s.incarnation && s.formerSize != nil {
 		return s.formerSize

@@ -92,13 +92,9 @@ func (p *Planner) repage(part *partition, before []handoff.Copy) {
 			p.free(p.byID[was.MovingTo])
 		}
 	}
+	p.recordHolders(part)
 	for i := range part.copies {
-		c := &part.copies[i]
-		if w := p.byID[c.Worker]; !w.known && part.index != notInSpec && part.set.spec.Grace > 0 {
-			w.known = true
-			p.remember(w)
-		}
-		if c.Page == handoff.NoPage {
+		if c := &part.copies[i]; c.Page == handoff.NoPage {
 			pg := p.byID[c.Worker].pageWithRoom(part.grantBytes())
 			if pg.partitions == nil {
 				pg.partitions = make([]*partition, 0, min(part.set.target.Holds(c.Worker), pageBytes/grantBytes))
@@ -145,7 +141,15 @@ func (p *Planner) grant(part *partition, c *handoff.Copy) model.Grant {
 
 // Rewrite makes the next cycle return a page even if it has not changed. Its worker then reports again.
 func (p *Planner) Rewrite(id model.PageID) {
-	if w := p.workers[id.Worker]; w != nil && !w.gone && id.Number < len(w.pages) {
-		p.touchPage(w.pages[id.Number])
+	if pg := p.findPage(id); pg != nil {
+		p.touchPage(pg)
 	}
+}
+
+// findPage returns nil unless a live worker has the page.
+func (p *Planner) findPage(id model.PageID) *page {
+	if w := p.workers[id.Worker]; w != nil && !w.gone && id.Number < len(w.pages) {
+		return w.pages[id.Number]
+	}
+	return nil
 }

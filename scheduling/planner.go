@@ -51,6 +51,7 @@ type Planner struct {
 	altered      bool // the takeover found other replicas than the statuses count
 	inherited    bool // see Inherit
 	staleSets    []*set
+	unseated     []*partition // the takeover gave the balancer their seats before it knew what room the workers have
 	dirtySets    []*set
 	restless     map[*set]bool // their last status was not simply that they had settled
 	dirty        []*partition

@@ -103,9 +103,13 @@ func (p *Planner) pinOf(part *partition) string {
 	return cmp.Or(p.pins[part.set.name][part.name], part.spec().Pin)
 }
 
+func (p *Planner) hasPreferences(part *partition) bool {
+	return part.notes != nil || len(p.onDisk) > 0 && p.onDisk[part.id()] != nil
+}
+
 // prefer tells the balancer where a partition would rather be, and rather not.
 func (p *Planner) prefer(part *partition) {
-	if part.notes == nil && len(p.onDisk) == 0 || !part.inTarget() {
+	if !p.hasPreferences(part) || !part.inTarget() {
 		return
 	}
 	target, index := part.set.target, int(part.index)

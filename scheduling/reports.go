@@ -25,10 +25,19 @@ func (p *Planner) Observe(report model.Report) {
 			continue
 		}
 		p.change(part, func() { c.Sighting = seen.Sighting })
-		if s := part.set; c.Set == s.incarnation && part.index != notInSpec {
-			part.noteLoad()
-			part.hadState, s.hadState = part.hadState || c.Ready, s.hadState || c.Ready
-			s.keepRoles()
+		if part.noteSighting(c) {
+			part.set.keepRoles()
 		}
 	}
+}
+
+// noteSighting keeps what outlasts a report. It reports false for a copy that the spec does not ask for.
+func (part *partition) noteSighting(c *handoff.Copy) bool {
+	s := part.set
+	if c.Set != s.incarnation || part.index == notInSpec {
+		return false
+	}
+	part.noteLoad()
+	part.hadState, s.hadState = part.hadState || c.Ready, s.hadState || c.Ready
+	return true
 }

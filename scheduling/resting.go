@@ -22,6 +22,37 @@ func (p *Planner) isAtRest() bool {
 	return !p.paused && !p.altered && p.departing == 0
 }
 
+// rests reports whether a step would change nothing, if a partition's target is where its replicas are.
+func (p *Planner) rests(part *partition) bool {
+	s := part.set
+	if part.index == notInSpec || p.hasPreferences(part) || len(part.copies) != s.spec.Replicas || part.waits != 0 || part.busyAt != 0 || part.vacancies != nil {
+		return false
+	}
+	var primaries int32
+	for i := range part.copies {
+		c := &part.copies[i]
+		plain := handoff.Grant{
+			Set: s.incarnation, Token: c.Token, Params: s.spec.Params, Replica: c.Replica, MovingTo: balance.Nobody, Primary: c.Primary, KeepServing: s.spec.KeepServing,
+		}
+		if c.Grant != plain || !c.Sound() || c.Voluntary != 0 || c.Stuck || p.byID[c.Worker].away() {
+			return false
+		}
+		primaries += one(c.Primary)
+	}
+	return primaries == 1 && part.route.fingerprint == p.fingerprint(part)
+}
+
+// isOnTarget reports whether each of a partition's replicas has its seat and its role.
+func (part *partition) isOnTarget() bool {
+	seats, primary := part.set.target.Seats(int(part.index)), part.set.target.Primary(int(part.index))
+	for i := range part.copies {
+		if c := &part.copies[i]; int(c.Replica) >= len(seats) || seats[c.Replica] != c.Worker || c.Primary != (c.Worker == primary) {
+			return false
+		}
+	}
+	return true
+}
+
 // keepSeats takes back a solve's changes to some partitions. It lets stand the seats of those that wait for their state,
 // and new replicas that there is room for already: a task may have ended while there was no leader.
 func (p *Planner) keepSeats(changed []*partition) {

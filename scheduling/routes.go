@@ -2,6 +2,7 @@ package scheduling
 
 import (
 	"cmp"
+	"hash/maphash"
 	"iter"
 	"slices"
 	"time"
@@ -28,7 +29,7 @@ type routePage struct {
 // A routeMark says where a partition's route is written, and what it was.
 type routeMark struct {
 	page        *routePage
-	fingerprint uint64 // 0 if it is to be written again
+	fingerprint fingerprint
 }
 
 func (s *set) routePage(number int) *routePage {
@@ -42,17 +43,46 @@ func (p *Planner) isRouted(c *handoff.Copy) bool {
 	return c.Serving() && p.byID[c.Worker].Address != ""
 }
 
-// reroute marks a partition's page if its route has changed, and keeps it on one only while it has a route.
-func (p *Planner) reroute(part *partition) {
-	var fingerprint uint64
+// A fingerprint tells routes apart by what is written of them. It is the sum of its endpoints', and 0 for no route.
+type fingerprint uint64
+
+func fingerprintOf(route *model.Route) (sum fingerprint) {
+	if route.Token != 0 {
+		sum = endpointPrint(route.Primary).leading(route.Token)
+	}
+	for _, standby := range route.Standbys {
+		sum += endpointPrint(standby)
+	}
+	return sum
+}
+
+func (p *Planner) fingerprint(part *partition) (sum fingerprint) {
 	for i := range part.copies {
-		if c := &part.copies[i]; p.isRouted(c) {
-			// Each grant has a token of its own, and the multiplier keeps sums apart.
-			mixed := (uint64(c.Token)<<1 + uint64(one(c.Primary && c.Acknowledged()))) ^ uint64(c.Worker)<<44
-			fingerprint = (fingerprint+mixed)*0x9e3779b97f4a7c15 | 1
-			fingerprint ^= fingerprint >> 29 << 1
+		switch c := &part.copies[i]; {
+		case !p.isRouted(c):
+		case c.Primary && c.Acknowledged():
+			sum += p.byID[c.Worker].endpoint.leading(c.Token)
+		default:
+			sum += p.byID[c.Worker].endpoint
 		}
 	}
+	return sum
+}
+
+// No plan rests on the value of a fingerprint, so its seed may differ from run to run.
+var fingerprintSeed = maphash.MakeSeed()
+
+func endpointPrint(e model.Endpoint) fingerprint {
+	return fingerprint(maphash.Comparable(fingerprintSeed, e))
+}
+
+func (f fingerprint) leading(token model.Token) fingerprint {
+	return fingerprint(maphash.Comparable(fingerprintSeed, [...]uint64{uint64(f), uint64(token)}))
+}
+
+// reroute marks a partition's page if its route has changed, and keeps it on one only while it has a route.
+func (p *Planner) reroute(part *partition) {
+	fingerprint := p.fingerprint(part)
 	mark, book := &part.route, &part.set.routes
 	if fingerprint == mark.fingerprint && (fingerprint == 0) == (mark.page == nil) {
 		return

@@ -12,7 +12,7 @@ import (
 )
 
 // A Takeover gives a planner the results of an earlier leader, once specs and live workers have been put.
-// Its methods are called in the order in which they are listed, and reports are observed before Resume.
+// But for those of a standby, its methods are called in the order of their records, and reports are observed before Resume.
 type Takeover struct {
 	// Jobs takes the results that are of jobs. Resume resumes it too.
 	Jobs *jobs.Takeover
@@ -23,11 +23,15 @@ type Takeover struct {
 	// earlier are the pages of incarnations that have gone.
 	earlier []model.Page
 	damaged []model.PartitionID
+	standing
 }
 
 // TakeOver begins a Takeover.
 func (p *Planner) TakeOver() *Takeover {
-	return &Takeover{Jobs: p.jobs.TakeOver(), planner: p, accepted: map[string]model.Partitions{}, known: map[string]model.KnownWorker{}}
+	return &Takeover{
+		Jobs: p.jobs.TakeOver(), planner: p, accepted: map[string]model.Partitions{}, known: map[string]model.KnownWorker{},
+		standing: standing{held: map[*page]model.Token{}, unsteady: map[*partition]bool{}},
+	}
 }
 
 // Damaged says that a partition's own spec cannot be read. It goes on as its grants have it.
@@ -48,7 +52,7 @@ func (t *Takeover) infer(id model.PartitionID) {
 func (t *Takeover) Accepted(spec model.PartitionSet, incarnation model.Incarnation) {
 	s := t.planner.set(spec.Name)
 	if t.accepted[spec.Name] = spec.Partitions; s.incarnation != incarnation {
-		s.rememberSize(spec.Resources)
+		t.planner.resize(s, func() { s.rememberSize(spec.Resources) })
 	} else if reflect.DeepEqual(s.spec, &spec) {
 		s.motive = motive{restedAt: s.restedAt} // the spec is not news
 	}
@@ -67,18 +71,20 @@ func (t *Takeover) Page(stored model.Page) bool {
 		t.earlier = append(t.earlier, stored)
 		return false
 	}
-	p.restore(p.workers[stored.Worker], stored)
+	p.RaiseToken(p.restore(p.workers[stored.Worker], stored))
 	return true
 }
 
-func (p *Planner) restore(w *worker, stored model.Page) {
-	pg := w.page(stored.Number)
+// restore returns the highest of the page's tokens.
+func (p *Planner) restore(w *worker, stored model.Page) (highest model.Token) {
+	pg, highest := w.page(stored.Number), stored.Token
+	pg.partitions = slices.Grow(pg.partitions, len(stored.Grants))
 	var s *set
-	for _, g := range stored.Grants {
-		p.RaiseToken(g.Token)
+	for i := range stored.Grants {
+		g := &stored.Grants[i]
+		highest = max(highest, g.Token)
 		if s == nil || s.name != g.Set {
 			s = p.set(g.Set)
-			p.makeStale(s)
 		}
 		part := s.partition(g.Partition)
 		if handoff.On(part.copies, w.id) != nil {
@@ -103,20 +109,35 @@ func (p *Planner) restore(w *worker, stored model.Page) {
 			}
 			c.Park()
 		}
-		p.change(part, func() { part.copies = append(part.copies, c) })
+		// Copies are in the order of their workers' names, whichever page came first.
+		at := len(part.copies)
+		for at > 0 && p.byID[part.copies[at-1].Worker].Name > w.Name {
+			at--
+		}
+		p.change(part, func() { part.copies = slices.Insert(part.copies, at, c) })
 		pg.add(part)
 	}
+	return highest
 }
 
-// Routes takes in one page of routes, so that its partitions stay on it.
-func (t *Takeover) Routes(stored model.RoutePage) {
-	for _, route := range stored.Routes {
-		if part := t.planner.find(model.PartitionID{Set: stored.Set, Partition: route.Partition}); part != nil && part.route.page == nil {
-			part.route.page = part.set.routePage(stored.Number)
-			part.route.page.partitions = append(part.route.page.partitions, part)
-			t.planner.touch(part)
+// Routes takes in one page of routes, so that its partitions stay on it. It reports false if its set has gone: the page is then to be deleted.
+func (t *Takeover) Routes(stored model.RoutePage) bool {
+	p := t.planner
+	s := p.sets[stored.Set]
+	if s == nil {
+		return false
+	}
+	pg := s.routePage(stored.Number)
+	for i := range stored.Routes {
+		if part := s.find(stored.Routes[i].Partition); part != nil && part.route.page == nil {
+			part.route, pg.partitions = routeMark{pg, fingerprintOf(&stored.Routes[i])}, append(pg.partitions, part)
+			p.touch(part)
 		}
 	}
+	if len(pg.partitions) < max(len(stored.Routes), 1) {
+		p.touchRoutes(pg)
+	}
+	return true
 }
 
 // Status takes in a set's. Which of its partitions have had state is not stored, so all that the earlier leader knew of are taken to.
@@ -149,7 +170,7 @@ func (t *Takeover) Status(name string, status model.SetStatus) {
 // and those whose reports are missing are asked for them.
 func (t *Takeover) Resume(recovering bool) {
 	p := t.planner
-	p.recovering, p.mustRoute = recovering, true // or the pages would be deleted as stale
+	p.recovering, p.mustRoute = recovering, true // or pages that replace damaged ones would be deleted as stale
 	t.Jobs.Resume()
 	for _, id := range t.damaged {
 		t.infer(id)
@@ -170,7 +191,7 @@ func (t *Takeover) Resume(recovering bool) {
 			if w.incarnation == stored.Incarnation && !slices.Contains(gone, w) {
 				gone = append(gone, w)
 			}
-			p.restore(w, stored)
+			p.RaiseToken(p.restore(w, stored))
 			p.touchPage(w.page(stored.Number))
 		}
 	}
@@ -181,6 +202,7 @@ func (t *Takeover) Resume(recovering bool) {
 		p.vanish(w)
 	}
 	p.joins.arrived, p.fleetPrompt = false, losses
+	t.endStanding()
 	for _, part := range p.dirty {
 		for _, c := range part.copies {
 			if c.Unknown {

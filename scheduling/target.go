@@ -46,10 +46,11 @@ func (p *Planner) retarget() {
 	for target, index := range p.balancer.Solve() {
 		if s == nil || s.target != target {
 			s = p.sets[target.Name()]
+			p.touchSet(s)
 			s.noteMoves(p.now)
 			s.prompt = p.promptFor(s)
 		}
-		if part := s.partitions[index]; part != nil {
+		if part := s.partitions[index]; part != nil && (part.dirty || !p.rests(part) || !part.isOnTarget()) {
 			if p.touch(part); keep {
 				changed = append(changed, part)
 			}
@@ -69,8 +70,13 @@ func (p *Planner) reshareReloaded() {
 }
 
 func (p *Planner) reseatStale() {
-	if len(p.staleSets) > 0 {
+	if len(p.staleSets)+len(p.unseated) > 0 {
 		p.offerRoom() // or a worker that once seemed too small for a set would lose its replicas
+	}
+	for _, part := range lists.Take(&p.unseated) {
+		if part.inTarget() {
+			part.set.target.Put(int(part.index), p.seatsOf(part))
+		}
 	}
 	for _, s := range lists.Take(&p.staleSets) {
 		p.reseat(s)
@@ -115,12 +121,19 @@ func (p *Planner) reseat(s *set) {
 		switch {
 		case part == nil:
 			s.target.Put(i, balance.Partition{Primary: balance.Nobody})
+		case len(part.copies) > 0 && !p.hasPreferences(part):
+			s.target.Put(i, p.seatsOf(part)) // the solve marks it, unless it rests
 		case len(part.copies) > 0 || part.notes != nil || usual != s.spec.Replicas:
 			p.restate(part)
 		case len(p.onDisk) > 0:
 			p.touch(part)
 		}
 	}
+	p.adjust(s)
+}
+
+// adjust tells the balancer what a set's reports and status have shown.
+func (p *Planner) adjust(s *set) {
 	s.keepRoles()
 	p.applyShuns(s)
 	s.takeReports()

@@ -13,6 +13,7 @@ type worker struct {
 	registered   model.Worker
 	id           balance.Worker
 	incarnation  model.Incarnation
+	endpoint     fingerprint
 
 	pages         []*page // by number
 	firstWithRoom int     // earlier pages are full
@@ -90,7 +91,7 @@ func (p *Planner) register(w *worker, spec model.Worker) {
 	p.countPatterns(spec.Accepts, +1)
 	p.countPatterns(w.registered.Accepts, -1)
 	p.noteDisk(w, spec.OnDisk)
-	w.registered = spec
+	w.registered, w.endpoint = spec, endpointPrint(model.Endpoint{Worker: spec.Name, Address: spec.Address})
 	p.expect(w)
 	p.refresh(w)
 }
@@ -107,7 +108,6 @@ func (p *Planner) refresh(w *worker) {
 	}
 	p.reshare(w)
 	for part := range w.partitions() {
-		part.route.fingerprint = 0
 		p.touch(part)
 	}
 	p.remember(w)

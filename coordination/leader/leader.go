@@ -11,6 +11,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/internal/epoch"
+	"github.com/coordinator/coordinator/coordination/internal/state"
 	"github.com/coordinator/coordinator/coordination/metrics"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/election"
@@ -84,14 +85,16 @@ func (c *coordinator) serve(ctx context.Context) error {
 	ctx, end := c.untilNewer(ctx)
 	defer end()
 	c.Logger.Info("standing by")
+	stopStandingBy := c.standBy(ctx)
 	term, err := election.Campaign(ctx, election.Config{
 		Client: c.Client, Prefix: c.keys.Of(records.Candidate), Value: c.identity, TTL: c.TTL, Logger: c.Logger,
 	})
+	standby := stopStandingBy()
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	c.Logger.Info("leading")
-	err = c.lead(term.Context(), term.Guard(), c.outageEnd(term))
+	err = c.lead(term.Context(), term.Guard(), standby, c.outageEnd(term))
 	if err := term.Resign(); err != nil {
 		c.Logger.Warn("cannot resign; the next leader waits for the lease to expire", "error", err)
 	}
@@ -108,12 +111,12 @@ func (c *coordinator) outageEnd(term *election.Term) time.Time {
 }
 
 // lead runs one epoch after another. Whatever goes wrong in one, the next starts from what etcd holds.
-func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp, outageEnd time.Time) error {
+func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp, standby *state.Standby, outageEnd time.Time) error {
 	fence := &batch.Fence{KV: c.Client, Guard: guard, Put: clientv3.OpPut(c.keys.Of(records.Epoch), c.identity), Logger: c.Logger}
 	pauses, term := retry.Pauses(), c.Metrics.Lead(ctx, c.keys)
-	for {
+	for ; ; standby = state.NewStandby(c.keys) {
 		began := time.Now()
-		err := c.runEpoch(ctx, fence, outageEnd, term)
+		err := c.runEpoch(ctx, fence, standby, outageEnd, term)
 		if errors.Is(err, errRestore) {
 			err = c.awaitRestore(ctx, fence)
 		}
@@ -134,7 +137,7 @@ func (c *coordinator) lead(ctx context.Context, guard clientv3.Cmp, outageEnd ti
 	}
 }
 
-func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence, outageEnd time.Time, term *metrics.Term) error {
+func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence, standby *state.Standby, outageEnd time.Time, term *metrics.Term) error {
 	if err := c.refuseNewerEpoch(ctx); err != nil {
 		return err
 	}
@@ -146,5 +149,5 @@ func (c *coordinator) runEpoch(ctx context.Context, fence *batch.Fence, outageEn
 	mended := epoch.Mending(world, c.Client, c.keys, c.Logger)
 	watched, end := term.Watch(epoch.AfterOutage(mended, outageEnd, c.keys, c.Logger))
 	defer end()
-	return epoch.Run(ctx, watched, c.keys, c.Logger)
+	return epoch.Run(ctx, watched, standby, c.keys, c.Logger)
 }

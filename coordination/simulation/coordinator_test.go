@@ -78,7 +78,7 @@ func (l *coordinator) lead(yield func(struct{}) bool) {
 	}()
 	for logger := (alarms{hclog.NewNullLogger(), l.cluster}); !l.dead; {
 		l.pending, l.search, l.answer = maps.Clone(l.view), nil, nil
-		switch err := epoch.Run(ctx, epoch.AfterOutage(doctored{l}, l.back, keys, logger), keys, logger); {
+		switch err := epoch.Run(ctx, epoch.AfterOutage(doctored{l}, l.back, keys, logger), standBy(l.etcd.commits), keys, logger); {
 		case l.dead, errors.Is(err, batch.ErrFenced), errors.Is(err, epoch.ErrFleetLost):
 		case errors.Is(err, batch.ErrNotOwner):
 			l.dead = true

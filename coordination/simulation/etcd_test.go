@@ -3,7 +3,6 @@ package simulation_test
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -58,7 +57,7 @@ func (s *store) remove(matches func(mirror.Record) bool) {
 func (s *store) all() []mirror.Record { return byKey(slices.Collect(maps.Values(s.records))) }
 
 func byKey(records []mirror.Record) []mirror.Record {
-	slices.SortFunc(records, func(x, y mirror.Record) int { return strings.Compare(x.Key, y.Key) })
+	slices.SortFunc(records, mirror.ByKey)
 	return records
 }
 

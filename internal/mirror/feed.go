@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // A Feed collects a mirror's changes for one reader. It keeps only the latest of each key,
@@ -57,7 +56,7 @@ func (f *Feed) Take() (changes []Record, revision int64) {
 	default:
 	}
 	f.mirror.mu.Unlock()
-	return slices.SortedFunc(maps.Values(pending), func(x, y Record) int { return strings.Compare(x.Key, y.Key) }), revision
+	return slices.SortedFunc(maps.Values(pending), ByKey), revision
 }
 
 // Next waits until there may be changes, and takes them. It fails if the keys could never be read for want of permission.

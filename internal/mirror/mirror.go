@@ -4,6 +4,8 @@ package mirror
 import (
 	"bytes"
 	"context"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -20,6 +22,13 @@ type Record struct {
 
 // Exists is false for a record that stands for a deleted or missing key.
 func (r Record) Exists() bool { return r.Created != 0 }
+
+func (r Record) equals(other Record) bool {
+	return r.Modified == other.Modified && r.Created == other.Created && r.Lease == other.Lease && bytes.Equal(r.Value, other.Value)
+}
+
+// ByKey orders records.
+func ByKey(x, y Record) int { return strings.Compare(x.Key, y.Key) }
 
 // Config says what to mirror.
 type Config struct {
@@ -122,20 +131,35 @@ func Apply(records map[string]Record, change Record) {
 }
 
 // differences lists the changes that turn the mirror into what was loaded, which may be from another etcd.
-func (m *Mirror) differences(loaded []Record) (changes []Record) {
+func (m *Mirror) differences(loaded []Record) []Record {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	present := make(map[string]bool, len(loaded))
-	for _, r := range loaded {
-		present[r.Key] = true
-		if had := m.records[r.Key]; had.Modified != r.Modified || had.Created != r.Created || had.Lease != r.Lease || !bytes.Equal(had.Value, r.Value) {
+	return Differences(m.records, func(r Record) Record { return r }, loaded)
+}
+
+// Differences lists, in key order, the changes that turn some records into all those of another reading.
+func Differences[Kept any](had map[string]Kept, recordOf func(Kept) Record, all []Record) (changes []Record) {
+	remaining := 0
+	for _, r := range all {
+		kept, found := had[r.Key]
+		if found {
+			remaining++
+		}
+		if !found || !r.equals(recordOf(kept)) {
 			changes = append(changes, r)
 		}
 	}
-	for key := range m.records {
-		if !present[key] {
-			changes = append(changes, Record{Key: key})
+	if remaining < len(had) {
+		present := make(map[string]bool, len(all))
+		for _, r := range all {
+			present[r.Key] = true
+		}
+		for key := range had {
+			if !present[key] {
+				changes = append(changes, Record{Key: key})
+			}
 		}
 	}
+	slices.SortFunc(changes, ByKey)
 	return changes
 }

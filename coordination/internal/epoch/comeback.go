@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -82,7 +81,7 @@ func (c *comeback) Reach(ctx context.Context, written int64) ([]mirror.Record, i
 // overlay adds later changes to earlier ones. The result is in key order, as a feed gives them.
 func overlay(earlier, later []mirror.Record) []mirror.Record {
 	all := slices.Concat(later, earlier)
-	slices.SortStableFunc(all, func(x, y mirror.Record) int { return strings.Compare(x.Key, y.Key) })
+	slices.SortStableFunc(all, mirror.ByKey)
 	return slices.CompactFunc(all, func(x, y mirror.Record) bool { return x.Key == y.Key })
 }
 

@@ -29,12 +29,13 @@ type epoch struct {
 	stopSearch context.CancelFunc
 }
 
-// Run returns only with an error. Whatever that is, another epoch can start from what etcd holds.
-func Run(ctx context.Context, world World, keys records.Keys, logger hclog.Logger) error {
+// Run uses up a standby, which may have followed any part of the past, or none.
+// It returns only with an error. Whatever that is, another epoch can start from what etcd holds.
+func Run(ctx context.Context, world World, standby *state.Standby, keys records.Keys, logger hclog.Logger) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	e := epoch{world: world, keys: keys, logger: logger}
-	if err := e.begin(ctx); err != nil {
+	if err := e.begin(ctx, standby); err != nil {
 		return err
 	}
 	for {
@@ -45,7 +46,7 @@ func Run(ctx context.Context, world World, keys records.Keys, logger hclog.Logge
 }
 
 // begin shuts out every earlier write, and waits until the mirror shows all those that landed.
-func (e *epoch) begin(ctx context.Context) error {
+func (e *epoch) begin(ctx context.Context, standby *state.Standby) error {
 	raised, err := e.world.Raise(ctx)
 	if err != nil {
 		return fmt.Errorf("begin an epoch: %w", err)
@@ -55,7 +56,7 @@ func (e *epoch) begin(ctx context.Context) error {
 		return err
 	}
 	var stale []string
-	if e.state, stale, err = state.Load(e.keys, all, revision); err != nil {
+	if e.state, stale, err = standby.TakeOver(all, revision); err != nil {
 		return err
 	}
 	e.state.Logger = e.logger

@@ -150,11 +150,13 @@ func stageOf(kind records.Kind, exists bool) int {
 // The changes must reach at least to its last commit.
 func (r *results) repair(changes []mirror.Record) (keys []string) {
 	for _, change := range changes {
-		if r.tracks(change.Key) && !r.holds(change.Key, valueOf(change)) {
+		if !r.tracks(change.Key) {
+			continue
+		} else if !r.holds(change.Key, valueOf(change)) {
 			r.stage(change.Key, r.stored[change.Key])
-			r.store(change.Key, valueOf(change))
 			keys = append(keys, change.Key)
 		}
+		r.store(change.Key, valueOf(change)) // even if it is the same, so that only the mirror's copy is kept
 	}
 	return keys
 }

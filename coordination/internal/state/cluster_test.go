@@ -1,6 +1,7 @@
 package state_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/internal/epoch"
+	"github.com/coordinator/coordinator/coordination/internal/state"
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
@@ -35,6 +37,8 @@ type cluster struct {
 	revision     int64
 	now, changed time.Time
 	answers      []place.Answer
+	// standby, unless nil, is the next leader's.
+	standby *state.Standby
 
 	// atRest are done one at a time, whenever the leader has had nothing to write for a minute.
 	atRest []func()
@@ -76,6 +80,11 @@ func (c *cluster) clone() *cluster {
 	return &cluster{stored: maps.Clone(c.stored), revision: c.revision, now: c.now}
 }
 
+func (c *cluster) standBy() {
+	c.standby = state.NewStandby(keys)
+	c.standby.Follow(slices.SortedFunc(maps.Values(c.stored), mirror.ByKey))
+}
+
 func (c *cluster) encode(key string, r records.Record) { c.put(key, records.Encode(r)) }
 
 func (c *cluster) put(key string, value []byte) {
@@ -99,8 +108,9 @@ var errAtRest = errors.New("at rest")
 func (c *cluster) lead(events ...func()) error {
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
-	c.stop, c.atRest, c.cycles, c.answers = stop, events, 0, nil
-	if err := epoch.Run(ctx, c, keys, hclog.NewNullLogger()); !errors.Is(err, errAtRest) {
+	standby := c.standby
+	c.stop, c.atRest, c.cycles, c.answers, c.standby = stop, events, 0, nil, nil
+	if err := epoch.Run(ctx, c, cmp.Or(standby, state.NewStandby(keys)), keys, hclog.NewNullLogger()); !errors.Is(err, errAtRest) {
 		return err
 	}
 	return nil

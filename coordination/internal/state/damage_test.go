@@ -69,6 +69,7 @@ func (c *cluster) survives(key string, value []byte) (err error) {
 		c := c.clone()
 		damage := func() { c.put(key, value) }
 		if !led {
+			c.standBy()
 			damage()
 			damage = func() {}
 			c.question()

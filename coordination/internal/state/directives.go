@@ -8,7 +8,7 @@ import (
 // applyDirective takes in an operator's word on one partition or worker, or on the whole cluster.
 // A record that has been deleted reads as the zero value, which takes the word back. One that is
 // damaged changes nothing, and to a leader that never saw it whole it means whatever is most cautious.
-func (s *State) applyDirective(r record) (err error) {
+func (s *State) applyDirective(r *record) (err error) {
 	decodes := func(into records.Record) bool {
 		if r.Exists() {
 			err = records.Decode(r.Value, into)
@@ -53,7 +53,7 @@ func (s *State) applyDirective(r record) (err error) {
 	return err
 }
 
-func (s *State) tellPin(r record, worker string) {
+func (s *State) tellPin(r *record, worker string) {
 	partition, set := r.key.PartitionID().Ref(), model.KindSet.Named(r.key.Name)
 	if worker == "" {
 		s.tell(r, partition, model.ActionUnpinned, "", set)
@@ -73,13 +73,13 @@ func restricting(restriction model.Restriction) model.Action {
 	}
 }
 
-func (s *State) applyPartition(r record, unseen bool) error {
+func (s *State) applyPartition(r *record, unseen bool) error {
 	if !r.Exists() {
 		s.tell(r, r.key.PartitionID().Ref(), model.ActionDeleted, "", model.KindSet.Named(r.key.Name))
 		s.Planner.RemovePartition(r.key.PartitionID())
 		return nil
 	}
-	partition, err := records.DecodePartition(r.key, r.Value)
+	partition, err := read[model.Partition](r)
 	if err == nil {
 		s.tell(r, r.key.PartitionID().Ref(), model.ActionApplied, "", model.KindSet.Named(r.key.Name))
 		s.Planner.PutPartition(r.key.Name, partition)

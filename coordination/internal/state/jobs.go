@@ -10,7 +10,7 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-func (s *State) applyJob(r record) error {
+func (s *State) applyJob(r *record) error {
 	id := r.key.JobID()
 	if !r.Exists() {
 		s.Logger.Debug("job deleted", "job", id)
@@ -18,7 +18,7 @@ func (s *State) applyJob(r record) error {
 		delete(s.acceptedJobs, id)
 		return nil
 	}
-	job, err := records.DecodeJobSpec(r.key, r.Value, r.Modified)
+	job, err := read[*records.JobRecord](r)
 	if err = cmp.Or(err, batch.Check(r.Value)); err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func (s *State) applyJob(r record) error {
 	return nil
 }
 
-func (s *State) applyPool(r record) (err error) {
+func (s *State) applyPool(r *record) (err error) {
 	pool := model.Pool{Name: r.key.Name}
 	if r.Exists() {
 		pool, err = records.DecodePool(r.key, r.Value)
@@ -56,10 +56,10 @@ func (s *State) Modified(key string) int64 {
 }
 
 // restoreJob falls back on the last good spec if the job's own has been overwritten with a bad one.
-func (l *loader) restoreJob(r record) error {
+func (l *loader) restoreJob(r *record) error {
 	l.stale = append(l.stale, r.Key)
 	id := r.key.JobID()
-	spec := l.all[l.keys.Job(records.JobSpec, id)]
+	spec := l.all.get(l.keys.Job(records.JobSpec, id))
 	if _, damaged := l.problems[spec.Key]; !damaged && spec.Exists() {
 		return nil
 	}
@@ -88,12 +88,11 @@ func (l *loader) keepDeleted() {
 
 func (l *loader) hasBegun(id model.JobID, run model.Incarnation) bool {
 	var status records.JobStatusRecord
-	return records.Decode(l.all[l.keys.Job(records.JobStatus, id)].Value, &status) == nil && status.Run == run
+	return records.Decode(l.all.get(l.keys.Job(records.JobStatus, id)).Value, &status) == nil && status.Run == run
 }
 
-func (l *loader) restoreJobStatus(r record) error {
-	var status records.JobStatusRecord
-	err := records.Decode(r.Value, &status)
+func (l *loader) restoreJobStatus(r *record) error {
+	status, err := read[*records.JobStatusRecord](r)
 	if err != nil {
 		l.takeover.Jobs.Damaged(r.key.JobID())
 	}
@@ -103,17 +102,15 @@ func (l *loader) restoreJobStatus(r record) error {
 	})
 }
 
-func (l *loader) restoreBlock(r record) (err error) {
-	var (
-		progress records.ProgressRecord
-		peers    records.PeersRecord
-		kept     bool
-	)
+func (l *loader) restoreBlock(r *record) (err error) {
+	var kept bool
 	if r.key.Kind == records.Progress {
-		err = records.Decode(r.Value, &progress)
+		var progress *records.ProgressRecord
+		progress, err = read[*records.ProgressRecord](r)
 		kept = err == nil && l.takeover.Jobs.Progress(r.key.BlockID(), progress.Progress)
 	} else {
-		err = records.Decode(r.Value, &peers)
+		var peers *records.PeersRecord
+		peers, err = read[*records.PeersRecord](r)
 		kept = err == nil && l.takeover.Jobs.Peers(r.key.BlockID(), peers.Peers)
 	}
 	if !kept {
@@ -123,13 +120,13 @@ func (l *loader) restoreBlock(r record) (err error) {
 }
 
 // restoreTasks stands in for a damaged page with what its worker says that it runs.
-func (l *loader) restoreTasks(r record) error {
-	page, err := records.DecodeTaskPage(r.key, r.Value)
+func (l *loader) restoreTasks(r *record) error {
+	page, err := read[model.TaskPage](r)
 	if err == nil && l.isFarFetched(page) {
 		err = errors.New("its indexes are far beyond those of its jobs")
 	}
 	if err != nil {
-		report, _ := records.DecodeTaskReport(r.key, l.all[l.keys.Page(records.TaskReport, r.key.PageID())].Value)
+		report, _ := records.DecodeTaskReport(r.key, l.all.get(l.keys.Page(records.TaskReport, r.key.PageID())).Value)
 		page = model.TaskPage{PageID: r.key.PageID(), Incarnation: report.Incarnation}
 		for _, h := range report.Holdings {
 			terms := model.TaskTerms{Work: &model.Work{GroupID: h.GroupID}, Token: h.Token, Slot: model.AnySlot}
@@ -166,7 +163,7 @@ func (l *loader) isFarFetched(page model.TaskPage) bool {
 			break
 		}
 		key := l.keys.Job(records.JobSpec, id)
-		if job, err := records.DecodeJob(l.keys.Parse(key), l.all[key].Value); err == nil {
+		if job, err := records.DecodeJob(l.keys.Parse(key), l.all.get(key).Value); err == nil {
 			for i := range job.Groups {
 				total -= min(groups[job.Groups[i].Name], job.Groups[i].Tasks())
 			}

@@ -11,17 +11,16 @@ import (
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling"
 )
 
 type loader struct {
 	*State
-	all  map[string]mirror.Record
+	all  index
 	last records.ClusterRecord
 	// stale holds the results to delete unless the first cycle writes them again.
 	stale []string
 	// deleted are the accepted specs of jobs that have been.
-	deleted []record
+	deleted []*record
 	// lost are the workers that went while there was no leader, and losses tell of them.
 	lost   map[string]bool
 	losses []model.Decision
@@ -30,22 +29,22 @@ type loader struct {
 // Load builds the state from all of a cluster's records at one revision. It also returns the keys of
 // results to delete unless the first cycle writes them again. It fails if a later release has written results.
 func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, stale []string, err error) {
-	l := loader{all: make(map[string]mirror.Record, len(all)), lost: map[string]bool{}, State: &State{
-		Planner: scheduling.New(), Logger: hclog.NewNullLogger(), keys: keys, revision: revision,
+	return NewStandby(keys).TakeOver(all, revision)
+}
+
+// TakeOver is Load, less the work that the standby has done already. The standby is of no use afterwards.
+func (b *Standby) TakeOver(all []mirror.Record, revision int64) (s *State, stale []string, err error) {
+	rest := b.catchUp(all)
+	l := loader{all: b.all, lost: map[string]bool{}, State: &State{
+		Planner: b.planner, takeover: b.takeover, Logger: hclog.NewNullLogger(), keys: b.keys, revision: revision,
 		accepted: map[string]*records.SetRecord{}, acceptedJobs: map[model.JobID][]byte{},
 		acceptedLimits: map[string][]byte{}, problems: map[string]string{}, inputs: map[string]int64{},
 		leaving: map[string]bool{}, milestones: newMilestones(),
 	}}
-	for _, r := range all {
-		mirror.Apply(l.all, r)
-	}
-	l.takeover = l.Planner.TakeOver()
+	*b = Standby{}
 	l.readStatus()
-	var unseen []record
-	for _, r := range sortByKind(keys, all) {
-		if !r.Exists() {
-			continue
-		}
+	var unseen []*record
+	for r := range inOrder(rest) {
 		if r.key.Kind == records.PartitionSpec && r.Created > l.last.Revision && l.last.Revision > 0 {
 			unseen = append(unseen, r) // by the last leader, so it cannot have had state
 		} else if !r.key.Kind.IsResult() {
@@ -64,12 +63,9 @@ func Load(keys records.Keys, all []mirror.Record, revision int64) (s *State, sta
 	return l.State, l.stale, nil
 }
 
-// The planner keeps every page up to the highest, so a key far beyond the others is none of a leader's.
-const maxVacantPages = 1 << 16
-
 // restore takes in one result. A damaged one is written again by the first cycle.
-func (l *loader) restore(r record) error {
-	if r.key.Page > len(l.all)+maxVacantPages {
+func (l *loader) restore(r *record) error {
+	if l.all.isFarOff(r) {
 		l.stale = append(l.stale, r.Key)
 		return nil
 	}
@@ -104,17 +100,20 @@ func (l *loader) restore(r record) error {
 			l.shortfalls[r.key.Name] = worst(stored.Shortfalls)
 		})
 	case records.KnownWorker:
-		var known records.KnownWorkerRecord
-		return l.restoreStale(r, records.Decode(r.Value, &known), func() { l.takeover.Worker(known.KnownWorker) })
+		known, err := read[*records.KnownWorkerRecord](r)
+		return l.restoreStale(r, err, func() { l.takeover.Worker(known.KnownWorker) })
 	case records.Welcome:
-		var welcome records.WelcomeRecord
-		return l.restoreStale(r, records.Decode(r.Value, &welcome), func() { l.takeover.Welcome(r.key.Name, welcome.Incarnation) })
+		welcome, err := read[*records.WelcomeRecord](r)
+		return l.restoreStale(r, err, func() { l.takeover.Welcome(r.key.Name, welcome.Incarnation) })
 	case records.RoutePage:
-		page, err := records.DecodeRoutes(r.key, r.Value)
-		return l.restoreStale(r, err, func() { l.takeover.Routes(page) })
+		page, err := read[model.RoutePage](r)
+		if err != nil || !l.takeover.Routes(page) {
+			l.stale = append(l.stale, r.Key)
+		}
+		return err
 	case records.SetStatus:
-		var status records.SetStatusRecord
-		return l.restoreStale(r, records.Decode(r.Value, &status), func() {
+		status, err := read[*records.SetStatusRecord](r)
+		return l.restoreStale(r, err, func() {
 			l.takeover.Status(r.key.Name, status.SetStatus)
 			l.unplaced[r.key.Name] = status.Unplaced > 0
 		})
@@ -124,7 +123,7 @@ func (l *loader) restore(r record) error {
 }
 
 // restoreStale is for a result that the first cycle writes again if it is still needed.
-func (l *loader) restoreStale(r record, err error, restore func()) error {
+func (l *loader) restoreStale(r *record, err error, restore func()) error {
 	if l.stale = append(l.stale, r.Key); err == nil {
 		restore()
 	}
@@ -132,9 +131,9 @@ func (l *loader) restoreStale(r record, err error, restore func()) error {
 }
 
 // restoreSet falls back on the last good spec if the set's own has been deleted, or overwritten with a bad one.
-func (l *loader) restoreSet(r record) error {
+func (l *loader) restoreSet(r *record) error {
 	l.stale = append(l.stale, r.Key)
-	accepted, err := records.DecodeSet(r.key, r.Value)
+	accepted, err := read[records.SetRecord](r)
 	if err != nil {
 		return err
 	}
@@ -146,8 +145,8 @@ func (l *loader) restoreSet(r record) error {
 	return nil
 }
 
-func (l *loader) restorePage(r record) error {
-	page, err := records.DecodePage(r.key, r.Value)
+func (l *loader) restorePage(r *record) error {
+	page, err := read[model.Page](r)
 	if err != nil {
 		page = l.pageFromReport(r.key)
 	}
@@ -165,7 +164,7 @@ func (l *loader) restorePage(r record) error {
 
 // admitHolder keeps a worker whose registration has been damaged, since it still holds what it was granted.
 func (l *loader) admitHolder(name string, incarnation model.Incarnation) {
-	registration := l.all[l.keys.Named(records.Registration, name)]
+	registration := l.all.get(l.keys.Named(records.Registration, name))
 	if registration.Exists() && incarnation == model.Incarnation(registration.Created) && !l.Planner.HasWorker(name, incarnation) {
 		l.Planner.PutWorker(model.Worker{Name: name}, incarnation)
 	}
@@ -173,7 +172,7 @@ func (l *loader) admitHolder(name string, incarnation model.Incarnation) {
 
 // pageFromReport stands in for a damaged page with what its worker says that it runs.
 func (l *loader) pageFromReport(key records.Key) model.Page {
-	report, _ := records.DecodeReport(key, l.all[l.keys.Page(records.ReportPage, key.PageID())].Value)
+	report, _ := records.DecodeReport(key, l.all.get(l.keys.Page(records.ReportPage, key.PageID())).Value)
 	page := model.Page{PageID: key.PageID(), Incarnation: report.Incarnation}
 	for _, h := range report.Holdings {
 		page.Grants = append(page.Grants, model.Grant{Terms: h.Terms, Partition: h.Partition})

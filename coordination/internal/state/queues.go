@@ -6,13 +6,13 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-func (s *State) applyQueue(r record) error {
+func (s *State) applyQueue(r *record) error {
 	if !r.Exists() {
 		s.tell(r, model.KindQueue.Named(r.key.Name), model.ActionDeleted, "")
 		s.Planner.RemoveQueue(r.key.Name)
 		return nil
 	}
-	queue, err := records.DecodeQueue(r.key, r.Value)
+	queue, err := read[model.Queue](r)
 	if err == nil {
 		s.tell(r, model.KindQueue.Named(queue.Name), model.ActionApplied, closure(queue))
 		s.Planner.PutQueue(queue, model.Incarnation(r.Modified))
@@ -27,7 +27,7 @@ func closure(queue model.Queue) string {
 	return ""
 }
 
-func (s *State) applyUser(r record) error {
+func (s *State) applyUser(r *record) error {
 	if !r.Exists() {
 		s.tell(r, model.KindUser.Named(r.key.Name), model.ActionDeleted, "")
 		s.Planner.RemoveUser(r.key.Name)
@@ -44,7 +44,7 @@ func (s *State) applyUser(r record) error {
 var specKinds = map[records.Kind]records.Kind{records.AcceptedQueue: records.QueueSpec, records.AcceptedUser: records.UserSpec}
 
 // applyLimits takes in a queue or a user, and notes what its copy is to hold.
-func (s *State) applyLimits(r record) error {
+func (s *State) applyLimits(r *record) error {
 	apply, copied := s.applyQueue, records.AcceptedQueue
 	if r.key.Kind == records.UserSpec {
 		apply, copied = s.applyUser, records.AcceptedUser
@@ -67,7 +67,7 @@ func (s *State) TakeAcceptedLimits() map[string][]byte {
 }
 
 // restoreLimits falls back on the last good spec if a queue's or a user's own has been overwritten with a bad one.
-func (l *loader) restoreLimits(r record) error {
+func (l *loader) restoreLimits(r *record) error {
 	l.stale = append(l.stale, r.Key)
 	r.key.Kind = specKinds[r.key.Kind]
 	if _, damaged := l.problems[l.keys.Named(r.key.Kind, r.key.Name)]; !damaged {

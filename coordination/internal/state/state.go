@@ -8,10 +8,8 @@ import (
 	"slices"
 
 	"github.com/hashicorp/go-hclog"
-	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
@@ -42,17 +40,20 @@ type State struct {
 
 // Apply takes in changes to specs, registrations and reports, up to a revision. It ignores results.
 func (s *State) Apply(changes []mirror.Record, revision int64) {
-	for _, r := range sortByKind(s.keys, changes) {
-		if !r.key.Kind.IsResult() {
-			s.apply(r, revision)
+	var inputs []*record
+	for _, change := range changes {
+		if r := parse(s.keys, change); !r.key.Kind.IsResult() {
+			inputs = append(inputs, r)
 		}
-		if !r.key.Kind.IsResult() && r.key.Kind != records.Candidate {
+	}
+	for r := range inOrder(inputs) {
+		if s.apply(r, revision); r.key.Kind != records.Candidate {
 			s.Planner.Inherit(false)
 		}
 	}
 }
 
-func (s *State) apply(r record, revision int64) {
+func (s *State) apply(r *record, revision int64) {
 	var err error
 	switch r.key.Kind {
 	case records.SetSpec:
@@ -70,9 +71,9 @@ func (s *State) apply(r record, revision int64) {
 	case records.Registration:
 		err = s.applyWorker(r)
 	case records.ReportPage:
-		err = applyReport(r, records.DecodeReport, s.Planner.Observe, s.Planner.Rewrite)
+		err = applyReport(r, s.Planner.Observe, s.Planner.Rewrite)
 	case records.TaskReport:
-		err = applyReport(r, records.DecodeTaskReport, s.Planner.ObserveTasks, s.Planner.RewriteTasks)
+		err = applyReport(r, s.Planner.ObserveTasks, s.Planner.RewriteTasks)
 	case records.Unknown:
 		if r.Exists() {
 			err = errors.New("not a key that Coordinator uses")
@@ -91,16 +92,16 @@ func (s *State) apply(r record, revision int64) {
 }
 
 // lastChange passes over the rewrites of a registration that say nothing new, such as to put it on another lease.
-func lastChange(r record) int64 {
+func lastChange(r *record) int64 {
 	if r.key.Kind == records.Registration && r.Modified > r.Created {
-		if worker, err := records.DecodeWorker(r.key, r.Value); err == nil && !worker.Leaving && len(worker.OnDisk) == 0 {
+		if worker, err := read[model.Worker](r); err == nil && !worker.Leaving && len(worker.OnDisk) == 0 {
 			return r.Created
 		}
 	}
 	return r.Modified
 }
 
-func (s *State) note(r record, err error) {
+func (s *State) note(r *record, err error) {
 	if err == nil {
 		delete(s.problems, r.Key)
 		return
@@ -113,43 +114,36 @@ func (s *State) note(r record, err error) {
 
 func shortKey(key string) string { return fmt.Sprintf("%.1024s", key) }
 
-func (s *State) applySet(r record) error {
+func (s *State) applySet(r *record) error {
 	if !r.Exists() {
 		s.tell(r, model.KindSet.Named(r.key.Name), model.ActionDeleted, "")
 		s.Planner.RemoveSet(r.key.Name)
 		return nil
 	}
-	set, err := records.DecodeSet(r.key, r.Value)
+	set, err := read[records.SetRecord](r)
 	if err != nil {
 		return err
 	}
-	if len(r.Value) > batch.MaxBytes/8 { // a copy is never that much larger
-		if err := batch.Check(records.Encode(&set)); err != nil {
-			return err
-		}
-	}
 	s.tell(r, model.KindSet.Named(set.Name), model.ActionApplied, words.Count(set.Partitions.Len(), "partition")+" of "+words.Count(set.Replicas, "replica"))
-	set.Incarnation = model.Incarnation(r.Created)
-	s.Planner.PutSet(set.PartitionSet, set.Incarnation)
+	if !r.held {
+		s.Planner.PutSet(set.PartitionSet, set.Incarnation)
+	}
 	s.accepted[set.Name] = &set
 	return nil
 }
 
-func (s *State) applyWorker(r record) error {
+func (s *State) applyWorker(r *record) error {
 	name, incarnation := r.key.Name, model.Incarnation(r.Created)
 	known := s.Planner.HasWorker(name, incarnation)
-	if !known {
+	if !known && s.takeover == nil {
 		s.removeWorker(r)
 	}
 	if !r.Exists() {
 		return nil
 	}
-	worker, err := records.DecodeWorker(r.key, r.Value)
+	worker, err := read[model.Worker](r)
 	if err != nil {
 		return err
-	}
-	if r.Lease == clientv3.NoLease {
-		return errors.New("a registration must be on the worker's lease")
 	}
 	subject := model.KindWorker.Named(name)
 	switch {
@@ -169,7 +163,7 @@ func (s *State) applyWorker(r record) error {
 }
 
 // removeWorker is for a registration that has been deleted, or is another incarnation's.
-func (s *State) removeWorker(r record) {
+func (s *State) removeWorker(r *record) {
 	name := r.key.Name
 	evicted, left := s.Planner.IsEvicted(name), s.leaving[name]
 	delete(s.leaving, name)
@@ -184,8 +178,8 @@ func (s *State) removeWorker(r record) {
 	}
 }
 
-func applyReport[R model.Report | model.TaskReport](r record, decode func(records.Key, []byte) (R, error), observe func(R), rewrite func(model.PageID)) error {
-	report, err := decode(r.key, r.Value)
+func applyReport[R model.Report | model.TaskReport](r *record, observe func(R), rewrite func(model.PageID)) error {
+	report, err := read[R](r)
 	if err == nil {
 		observe(report)
 		return nil
@@ -219,18 +213,4 @@ func (s *State) Status(settled bool) *records.ClusterRecord {
 		status.Problems = append(status.Problems, records.Problem{Key: shortKey(key), Error: s.problems[key]})
 	}
 	return status
-}
-
-type record struct {
-	mirror.Record
-	key records.Key
-}
-
-func sortByKind(keys records.Keys, raw []mirror.Record) []record {
-	parsed := make([]record, len(raw))
-	for i, r := range raw {
-		parsed[i] = record{r, keys.Parse(r.Key)}
-	}
-	slices.SortStableFunc(parsed, func(x, y record) int { return int(x.key.Kind - y.key.Kind) })
-	return parsed
 }
