@@ -42,6 +42,9 @@ type Config struct {
 
 // Run serves until the context ends. It resigns before its etcd member stops.
 func Run(parent context.Context, config Config) error {
+	if config.Logger == nil {
+		config.Logger = hclog.NewNullLogger()
+	}
 	ctx, fail := context.WithCancelCause(parent)
 	defer fail(nil)
 	err := run(ctx, fail, config)
@@ -104,6 +107,7 @@ func run(ctx context.Context, fail context.CancelCauseFunc, config Config) error
 	defer v.mirror.Close()
 	pages.open(ctx, v, figures)
 	health.view.Store(v)
+	go releaseMemory(ctx)
 	go watchStorage(ctx, cluster, figures, config.Logger)
 	return leader.Run(ctx, leader.Config{
 		Client: client, Mirror: v.mirror, Name: config.Name, Prefix: config.Prefix, TTL: config.TTL, MaxSearch: config.MaxSearch,
