@@ -10,6 +10,7 @@ import (
 	"github.com/coordinator/coordinator/bench/mixed"
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/e2e/harness"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -103,14 +104,28 @@ func (s *mixedStage) timeSpecs(b *testing.B) {
 	}
 }
 
-// timeChurn keeps up the same changes at every size, without waiting for the leader. In each second it replaces a worker, and adds and
-// deletes five objects of each kind.
 func (s *mixedStage) timeChurn(b *testing.B) {
-	const seconds, stepsEach = 10, 5
-	leader, steps := s.Coordinators[0], time.NewTicker(time.Second/stepsEach)
+	share := cpuShare(s.Coordinators[0], func() {
+		s.churn(b, 10)
+		report(b, "churn-to-settled", timed(s.awaitSettled))
+	})
+	reportFigure(b, "churn-cpu-%", share)
+}
+
+// cpuShare is the percentage of a core that a process uses while something is done.
+func cpuShare(process *harness.Process, during func()) float64 {
+	used := process.CPUTime()
+	took := timed(during)
+	return 100 * float64(process.CPUTime()-used) / float64(took)
+}
+
+// churn keeps up the same changes at every size, without waiting for the leader. In each second it replaces a worker, and adds and
+// deletes five objects of each kind.
+func (s *mixedStage) churn(b *testing.B, seconds int) {
+	const stepsEach = 5
+	steps := time.NewTicker(time.Second / stepsEach)
 	defer steps.Stop()
 	var removals []func() error
-	used, began := leader.CPUTime(), time.Now()
 	for step := range seconds * stepsEach {
 		<-steps.C
 		if at := step / stepsEach; step%stepsEach == 0 {
@@ -124,6 +139,4 @@ func (s *mixedStage) timeChurn(b *testing.B) {
 			}
 		}
 	}
-	report(b, "churn-to-settled", timed(s.awaitSettled))
-	reportFigure(b, "churn-cpu-%", 100*float64(leader.CPUTime()-used)/float64(time.Since(began)))
 }
