@@ -96,6 +96,7 @@ func TestAStalePageFails(t *testing.T) {
 		{"`COORD_TOKEN`", "`COORD_FENCE`", "nothing reads or sets COORD_FENCE"},
 		{"`a.Held()`", "`a.StillMine()`", "the Go source has no a.StillMine()"},
 		{`"role": "primary"`, `"rank": "primary"`, "this is no record"},
+		{"`a.Held()`", "`model/worker/assignment.go`", "model/worker/assignment.go: no such file"},
 		{"`make demo`", "`make show`", "no target show"},
 		{"`drain w0 --detach`", "`empty w0 --detach`", "coordctl has no command empty"},
 		{"`drain w0 --detach`", "`drain w0 --offline`", "coordctl drain has no flag --offline"},

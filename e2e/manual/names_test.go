@@ -32,6 +32,7 @@ var (
 	variable    = regexp.MustCompile(`\b(COORD(?:INATOR)?_[A-Z_]+)`)
 	capitalised = regexp.MustCompile(`\b([A-Z][a-z]\w+)`)
 	goName      = regexp.MustCompile(`^(?:(?:[\w/]+/)?(\w+\.go)|(?:\w+\.)*([A-Z][a-z]\w+)(?:\(.*\))?)$`)
+	sourcePath  = regexp.MustCompile(`^(?:bench|cmd|coordination|docs|e2e|examples|fairshare|internal|model|reservation|scheduling)/[\w/.-]+$`)
 	plainWord   = regexp.MustCompile(`^[a-z][a-z-]*$`)
 
 	// The first argument of these is a word of the program's, and not a name of the user's.
@@ -148,7 +149,7 @@ func checkPackages(args []string) error {
 	return nil
 }
 
-// checkSpans checks the commands, flags, variables and Go names in a page's inline code.
+// checkSpans checks the commands, flags, variables, Go names and paths in a page's inline code.
 func (p *page) checkSpans(known *names) (faults error) {
 	for _, s := range p.spans {
 		faults = errors.Join(faults, p.fault(s.excerpt, known.checkSpan(s, p.foreign)))
@@ -167,6 +168,8 @@ func (n *names) checkSpan(s span, foreign []string) error {
 	}
 	words := strings.Fields(s.text)
 	switch {
+	case sourcePath.MatchString(s.text):
+		return checkPackages([]string{"./" + s.text})
 	case len(words) == 0:
 		return nil
 	case strings.HasPrefix(words[0], "--"):
