@@ -15,13 +15,13 @@ func (p *Process) PeakMemory() int {
 	p.tb.Helper()
 	status, err := inProc(p, procfs.Proc.NewStatus)
 	require.NoError(p.tb, err)
-	return int(status.VmHWM) //nolint:gosec // far below the limit
+	return int(status.VmHWM)
 }
 
 // Memory is the bytes that it has resident, without the files that it has mapped.
 func (p *Process) Memory() (int, error) {
 	status, err := inProc(p, procfs.Proc.NewStatus)
-	return int(status.RssAnon), err //nolint:gosec // far below the limit
+	return int(status.RssAnon), err
 }
 
 // CPUTime is what it has used so far, to 10 ms.

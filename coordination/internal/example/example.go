@@ -58,7 +58,9 @@ func Go(run func(context.Context) error) (stop func()) {
 // StartCoordinator is StartEtcd with a coordinator.
 func StartCoordinator() (cluster *admin.Client, stop func()) {
 	cluster, stopEtcd := StartEtcd()
-	resign := Go(func(ctx context.Context) error { return leader.Run(ctx, leader.Config{Client: cluster.Etcd(), Name: "example"}) })
+	resign := Go(func(ctx context.Context) error {
+		return leader.Run(ctx, leader.Config{Client: cluster.Etcd(), Name: "example"})
+	})
 	return cluster, func() {
 		resign()
 		stopEtcd()
