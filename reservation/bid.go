@@ -18,7 +18,7 @@ type bidder struct {
 	*party
 	// noise breaks ties between prices, which would otherwise fall the same way each time round.
 	noise uint64
-	// wild makes far more of the noise, and nothing of who starts first.
+	// wild makes far more of the noise, and nothing of the pivot.
 	wild   bool
 	worker *worker
 	// free is of each resource that the party needs, and present are the pieces, at the instant that the walk has got to.
@@ -28,18 +28,19 @@ type bidder struct {
 	visits  int
 }
 
-// earlierPrice multiplies the price of a task that starts no later than the one that shoves it.
-const earlierPrice = 8
+// pivotPrice multiplies the price of a task that runs at the pivot of the one that shoves it, and bulkPrice does again if it is
+// no smaller, since it would then lack just the same room.
+const pivotPrice, bulkPrice = 8, 8
 
-// begin walks to the party's start, and returns the pieces that start later.
-func (d *bidder) begin(l *lane) []piece {
+// begin goes to an instant, and returns the pieces that start later.
+func (d *bidder) begin(l *lane, at instant) []piece {
 	d.worker, d.free, d.present, d.shoved = l.worker, d.free[:0], d.present[:0], d.shoved[:0]
 	for _, need := range d.size {
 		d.free = append(d.free, l.worker.room.Of(need.Name))
 	}
-	rest := l.pieces[l.from(d.span.start):]
-	for ; len(rest) > 0 && rest[0].span.start <= d.span.start; rest = rest[1:] {
-		if d.visits++; rest[0].span.end > d.span.start {
+	rest := l.pieces[l.from(at):]
+	for ; len(rest) > 0 && rest[0].span.start <= at; rest = rest[1:] {
+		if d.visits++; rest[0].span.end > at {
 			d.arrive(rest[0])
 		}
 	}
@@ -91,9 +92,15 @@ func (d *bidder) room(most int) int {
 	return min(most, most*max(0, *d.worker.spec.Slots-others))
 }
 
-// walk goes on from begin. It is for as many tasks as have free seats, up to some number, or else for one.
-func (d *bidder) walk(l *lane, rest []piece, most int) bid {
-	offer := bid{lane: l, count: most}
+// fitsAtPivot reports whether a lane has room for one more of the party's tasks at that instant.
+func (d *bidder) fitsAtPivot(l *lane) bool {
+	d.begin(l, d.pivot)
+	return d.room(1) > 0
+}
+
+// bid is for as many tasks as have free seats, up to some number, or else for one.
+func (d *bidder) bid(l *lane, most int) bid {
+	offer, rest := bid{lane: l, count: most}, d.begin(l, d.span.start)
 	for {
 		for offer.count = d.room(offer.count); offer.count == 0; offer.count = d.room(1) {
 			if offer.cost += d.shoveOne(); math.IsInf(offer.cost, 1) {
@@ -149,19 +156,27 @@ func (d *bidder) relief(on *piece) (share float64, tasks int) {
 
 // price guesses how hard one task will be to seat again.
 func (d *bidder) price(of *party) float64 {
+	bulk := d.bulk(of)
+	price := bulk * float64(of.span.length()) * float64(1+of.shoves)
+	const scale, tame, wild = 1024, 300, 3000
+	spread := uint64(tame)
+	if d.noise++; d.wild {
+		spread = wild
+	} else if of.span.meets(span{d.pivot, d.pivot + 1}) {
+		if price *= pivotPrice; bulk >= d.bulk(d.party) {
+			price *= bulkPrice
+		}
+	}
+	return price * float64(scale+priority(d.noise)%spread)
+}
+
+// bulk is the greatest share that one task takes of any of the worker's resources.
+func (d *bidder) bulk(of *party) float64 {
 	bulk := 0.01
 	for _, need := range of.size {
 		if share := float64(need.Amount) / float64(max(1, d.worker.room.Of(need.Name))); share > bulk {
 			bulk = share
 		}
 	}
-	price := bulk * float64(of.span.length()) * float64(1+of.shoves)
-	const scale, tame, wild = 1024, 300, 3000
-	spread := uint64(tame)
-	if d.noise++; d.wild {
-		spread = wild
-	} else if of.span.start <= d.span.start {
-		price *= earlierPrice
-	}
-	return price * float64(scale+priority(d.noise)%spread)
+	return bulk
 }

@@ -23,6 +23,8 @@ type party struct {
 	// standing counts its tasks that have no seat, by pool, and shoves how often it has had to give way.
 	standing []share
 	shoves   int
+	// pivot is where it left its last seat free: the instant of its span that is nearest the pivot of the party that shoved it.
+	pivot instant
 	// joined are the lanes that it has gone to.
 	joined []*lane
 }

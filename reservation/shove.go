@@ -6,14 +6,16 @@ import (
 )
 
 // A shoving seats a booking by taking the seats of others, which then do the same, until all have found free ones.
-// Tasks that start later are shoved first, which by itself is enough if all are of one size. Each shove makes a booking dearer
-// to shove again, which leads the search out of circles. Tasks stay in their pools.
+// A party looks for room at its pivot, and shoves what is wholly before that or after it. So the changes spread outward in
+// time, both ways, which by itself is enough if all tasks are of one size. Where the room at a pivot is in scraps, smaller tasks
+// are shoved into those. Each shove makes a booking dearer to shove again, which leads the search out of circles.
+// Tasks stay in their pools.
 type shoving struct {
 	*board
 	bidder           bidder
 	waiting, changed []*party
 	bids             []bid
-	// full are the lanes that have no room even at the start of the party whose turn it is.
+	// full are the lanes that have no room even at the pivot of the party whose turn it is.
 	full  []*lane
 	turns int
 }
@@ -22,7 +24,7 @@ const (
 	// mostShoves is how often one booking may give way before the search is taken to be going round in circles.
 	mostShoves, mostWildShoves = 20, 120
 	// fullBids is how many of the lanes that are full are asked in each turn, unless no other will do.
-	fullBids = 8
+	fullBids = 24
 )
 
 // shoveAgain starts afresh until the steps run out, with prices that are more a matter of chance.
@@ -40,7 +42,7 @@ func (b *Book) shove(k *Booking, liked seating, round uint64) bool {
 	g := k.gauge()
 	s := shoving{board: b.newBoard(k.remainder()), bidder: bidder{wild: round > 0, noise: round << 32}}
 	defer s.wipe()
-	newcomer := &party{booking: k, span: k.remainder(), size: g.size, fixed: k.anchored()}
+	newcomer := &party{booking: k, span: k.remainder(), size: g.size, fixed: k.anchored(), pivot: k.remainder().start}
 	s.changed = []*party{newcomer}
 	offers := b.offersFor(g, k.remainder(), liked, k.Count)
 	seats, count := b.gather(offers)
@@ -54,7 +56,7 @@ func (b *Book) shove(k *Booking, liked seating, round uint64) bool {
 		s.stand(newcomer, in.name, more)
 		count += more
 	}
-	if count < k.Count || !s.run() {
+	if count < k.Count || !s.run(newcomer.pivot) {
 		return false
 	}
 	for _, p := range s.changed {
@@ -90,11 +92,13 @@ func (s *shoving) stand(p *party, pool string, count int) {
 	p.standing = addShare(p.standing, pool, count)
 }
 
-func (s *shoving) run() bool {
+// run gives the turn to the party whose pivot is nearest the first.
+func (s *shoving) run(origin instant) bool {
+	distance := func(p *party) instant { return max(p.pivot-origin, origin-p.pivot) }
 	for ; len(s.waiting) > 0; s.turns++ {
 		first := 0
 		for i, p := range s.waiting {
-			if p.span.start < s.waiting[first].span.start {
+			if distance(p) < distance(s.waiting[first]) {
 				first = i
 			}
 		}
@@ -140,27 +144,26 @@ func (s *shoving) seat(p *party, in share) bool {
 			s.askFull(fullBids + left)
 			continue
 		}
-		taken := s.bid(best.lane, left)
+		taken := s.bidder.bid(best.lane, left)
 		s.accept(taken)
 		if left -= taken.count; left > 0 {
-			*best = s.bid(best.lane, left)
+			*best = s.bidder.bid(best.lane, left)
 		}
 	}
 	return left == 0
 }
 
-// takeFree takes the free seats, and the bids of the lanes that have room at the party's start. It returns how many still stand.
+// takeFree takes the free seats, and the bids of the lanes that have room at the party's pivot. It returns how many still stand.
 func (s *shoving) takeFree(workers []*worker, left int) int {
 	s.bids, s.full = s.bids[:0], s.full[:0]
 	for i := 0; i < len(workers) && left > 0 && !s.spent(); i++ {
 		l := &workers[i].lane
 		for left > 0 && !l.worker.splitsDevice(s.bidder.size) {
-			rest := s.bidder.begin(l)
-			if s.bidder.room(1) == 0 {
+			if !s.bidder.fitsAtPivot(l) {
 				s.full = append(s.full, l)
 				break
 			}
-			next := s.bidder.walk(l, rest, left)
+			next := s.bidder.bid(l, left)
 			if next.cost > 0 {
 				s.bids = append(s.bids, next)
 				break
@@ -176,12 +179,10 @@ func (s *shoving) askFull(lanes int) {
 	for ; lanes > 0 && len(s.full) > 0; lanes-- {
 		last := len(s.full) - 1
 		at := priority(uint64(s.turns+last)) % uint64(last+1)
-		s.bids = append(s.bids, s.bid(s.full[at], 1))
+		s.bids = append(s.bids, s.bidder.bid(s.full[at], 1))
 		s.full[at], s.full = s.full[last], s.full[:last]
 	}
 }
-
-func (s *shoving) bid(l *lane, most int) bid { return s.bidder.walk(l, s.bidder.begin(l), most) }
 
 // cheapest returns nil if all are impossible.
 func (s *shoving) cheapest() (best *bid) {
@@ -201,6 +202,7 @@ func (s *shoving) accept(last bid) {
 		if on.party.shoves == 0 && len(on.party.standing) == 0 {
 			s.changed = append(s.changed, on.party)
 		}
+		on.party.pivot = min(max(s.bidder.pivot, on.span.start), on.span.end-1)
 		s.add(last.lane, on.party, -on.count)
 		s.stand(on.party, last.lane.worker.pool, on.count)
 	}
