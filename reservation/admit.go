@@ -2,6 +2,7 @@ package reservation
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"sort"
@@ -156,3 +157,38 @@ func (b *Book) draft(r *Reservation, t *trial) bool {
 	}
 	return true
 }
+
+// unbookable says why a queue takes no reservations, if it does not.
+func (b *Book) unbookable(name string) string {
+	if err := b.declared.Require(name); err != nil {
+		return err.Error()
+	} else if q := b.queues[name]; q == nil || !q.reservable {
+		return fmt.Sprintf("queue %s is not reservable", name)
+	}
+	return ""
+}
+
+// barred says why a request may not be in the queue that it names, if it may not.
+func (b *Book) barred(e *entry) string {
+	name := e.request.QueueName()
+	if why := b.unbookable(name); why != "" {
+		return why
+	}
+	resolved := b.declared.Resolved(name)
+	if err := resolved.AdmitUser(e.id.User); err != nil {
+		return err.Error()
+	}
+	entered := e.created
+	if e.inForce != nil && e.inForce.account.queue.name != name {
+		entered = e.written
+	}
+	for q := range b.queues[name].lineage() {
+		if q.closedAt != 0 && q.closedAt < entered {
+			return fmt.Sprintf("queue %s is closed to new reservations", q.name)
+		}
+	}
+	return ""
+}
+
+// stepsPerRequest is what it costs to take a request up, however soon it is refused.
+const stepsPerRequest = 50

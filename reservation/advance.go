@@ -143,9 +143,6 @@ func (b *Book) nextRequest() *entry {
 	return nil
 }
 
-// stepsPerRequest is what it costs to take a request up, however soon it is refused.
-const stepsPerRequest = 50
-
 func (b *Book) log(e *entry, what model.Action, reason string) {
 	b.outcome.Decisions = append(b.outcome.Decisions, Decision{e.id, what, reason})
 }

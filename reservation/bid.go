@@ -167,7 +167,7 @@ func (d *bidder) price(of *party) float64 {
 			price *= bulkPrice
 		}
 	}
-	return price * float64(scale+priority(d.noise)%spread)
+	return price * float64(scale+scramble(d.noise)%spread)
 }
 
 // bulk is the greatest share that one task takes of any of the worker's resources.

@@ -28,8 +28,8 @@ func (k *Booking) stranded() bool {
 
 // assignBlame reports whether it got through.
 func (b *Book) assignBlame(l *blame) bool {
-	weigh := func(k *Booking, sign int) {
-		b.weigh(k, sign)
+	count := func(k *Booking, sign int) {
+		b.countInTotals(k, sign)
 		for i := 0; l.crowded && i < len(k.seats); i++ {
 			k.chargeSeat(k.seats[i], sign)
 			b.steps += stepsPerCharge
@@ -46,21 +46,21 @@ func (b *Book) assignBlame(l *blame) bool {
 		}
 		k.entry().involved = true
 		if k.short = b.flaw(k) != nil; k.short && l.shared {
-			weigh(k, -1)
+			count(k, -1)
 			l.aside = append(l.aside, k)
 		}
 	}) && drainBackward(b, &l.aside, func(k *Booking) {
 		if !k.live {
 			return
 		}
-		weigh(k, +1)
+		count(k, +1)
 		if k.short = b.flaw(k) != nil; k.short {
-			weigh(k, -1)
+			count(k, -1)
 			l.blamed = append(l.blamed, k)
 		}
 	}) && drain(b, &l.blamed, func(k *Booking) {
 		if k.live {
-			weigh(k, +1)
+			count(k, +1)
 		}
 	})
 }

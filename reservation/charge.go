@@ -124,18 +124,3 @@ func (o *Occurrence) chargeHistory(sign int) {
 		}
 	}
 }
-
-// liftWhere lifts some of an occurrence's bookings, and returns them.
-func (b *Book) liftWhere(o *Occurrence, chosen func(*Booking) bool) (lifted []*Booking) {
-	for _, k := range o.Bookings {
-		if k.live && chosen(k) {
-			lifted = append(lifted, k)
-		}
-	}
-	for _, k := range slices.Backward(lifted) {
-		b.lift(k)
-	}
-	return lifted
-}
-
-func (b *Book) liftAll(o *Occurrence) { b.liftWhere(o, func(*Booking) bool { return true }) }

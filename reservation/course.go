@@ -176,18 +176,6 @@ func (c *course) liked(g *gauge) seating {
 	return seating{}
 }
 
-// unchosen is the same seats for another booking.
-func (s seating) unchosen() seating {
-	if !slices.ContainsFunc(s.seats, func(s seat) bool { return s.chosen > 0 }) {
-		return s
-	}
-	s.seats = slices.Clone(s.seats)
-	for i := range s.seats {
-		s.seats[i].chosen = 0
-	}
-	return s
-}
-
 // crowded reports whether the reservation has more bookings or seats than it may.
 func (c *course) crowded() bool {
 	e := c.of.of.entry

@@ -18,7 +18,8 @@ type node struct {
 
 const earlier, later = 0, 1
 
-func priority(key uint64) uint64 {
+// scramble is a hash that is the same in every process.
+func scramble(key uint64) uint64 {
 	key = (key ^ key>>30) * 0xbf58476d1ce4e5b9
 	key = (key ^ key>>27) * 0x94d049bb133111eb
 	return key ^ key>>31
@@ -92,7 +93,7 @@ func (c *curve) join(first, second int32) int32 {
 }
 
 func (c *curve) outranks(i, j int32) bool {
-	return priority(uint64(c.nodes[i].at)) > priority(uint64(c.nodes[j].at))
+	return scramble(uint64(c.nodes[i].at)) > scramble(uint64(c.nodes[j].at))
 }
 
 // own is the change at a node's own time.

@@ -47,7 +47,7 @@ func (b *Book) nudge(r *repair, fix func() bool) bool {
 		other := onBehalfOf(r, o)
 		if b.spent() {
 			break
-		} else if b.try(func() bool { b.loosen(other); return fix() && (b.restore(other) || b.rebook(other)) }) {
+		} else if b.try(func() bool { b.loosen(other); return fix() && (b.putAllBack(other) || b.rebook(other)) }) {
 			b.finish(other)
 			return true
 		}
@@ -81,7 +81,7 @@ func (b *Book) shuffle(r *repair) bool {
 		return false
 	}
 	for _, other := range slices.Backward(others) {
-		b.try(func() bool { b.loosen(&repair{of: other.of}); return b.restore(other) })
+		b.try(func() bool { b.loosen(&repair{of: other.of}); return b.putAllBack(other) })
 		b.finish(other)
 	}
 	return true
@@ -148,7 +148,7 @@ func (b *Book) evictSome(r *repair, newer []*Occurrence, fix func() bool) bool {
 }
 
 func (b *Book) reinstate(victim *repair) {
-	if b.restore(victim) {
+	if b.putAllBack(victim) {
 		return
 	}
 	b.parkLifted(victim)

@@ -26,7 +26,7 @@ type overhaul struct {
 	enlisted    []*Occurrence
 	unpencilled []*repair
 	unseated    []*Booking
-	// pencilling says that restore and rebook look for no seats.
+	// pencilling says that putBack and rebook look for no seats.
 	pencilling bool
 	// leftOver could be neither booked nor ruled out.
 	leftOver map[*Occurrence]*repair

@@ -92,9 +92,3 @@ func (w *worker) lodge(p *pin, sign int) {
 	t.span = t.span.hull(p.span)
 	w.takeSlot(t.span, +1)
 }
-
-// noteWorker notes that what is booked on a worker has changed.
-func (b *Book) noteWorker(w *worker) {
-	b.rebooked.add(w.name)
-	b.pruneWorker(w)
-}

@@ -1,5 +1,7 @@
 package reservation
 
+import "slices"
+
 // queueAdmits reports whether a lifted booking could have its own time again, if it had seats.
 func (b *Book) queueAdmits(k *Booking) bool {
 	g := k.gauge()
@@ -26,4 +28,18 @@ func (b *Book) keepSeats(k *Booking) bool {
 	o := b.offersFor(k.gauge(), k.remainder(), k.lastSeating(), k.Count)
 	o.pool = len(o.gauge.pools)
 	return b.seatOn(k, o)
+}
+
+// putAllBack puts every booking back at its own time, or none.
+func (b *Book) putAllBack(r *repair) bool {
+	return b.try(func() bool { return !slices.ContainsFunc(r.lifted, func(k *Booking) bool { return !b.putBack(k) }) })
+}
+
+// resumeStarted puts back those of the bookings that have started for which there is room.
+func (b *Book) resumeStarted(r *repair) {
+	for _, k := range r.lifted {
+		if k.started() {
+			b.putBack(k)
+		}
+	}
 }

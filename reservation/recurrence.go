@@ -8,8 +8,8 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-// Horizon is how far ahead a reservation that has no end is booked.
-const Horizon = 14 * day
+// horizon is how far ahead a reservation that has no end is booked.
+const horizon = 14 * day
 
 const day = 24 * time.Hour
 
@@ -80,7 +80,7 @@ func (r *recurrence) due(n int) instant {
 	case !r.rolling || n < least:
 		return 0
 	}
-	near := r.window(n).start - instant(Horizon-time.Second)
+	near := r.window(n).start - instant(horizon-time.Second)
 	if n >= model.MaxOccurrences {
 		near = max(near, r.window(n-model.MaxOccurrences).end)
 	}

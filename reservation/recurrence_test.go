@@ -80,7 +80,7 @@ func TestARollingReservationStaysTheSameSize(t *testing.T) {
 			w.advance(secondOf(w.outcome.Wake))
 			upcoming := w.occurrences("x")
 			require.LessOrEqual(t, len(w.numbers("x")), 16)
-			require.WithinDuration(t, at(w.now).Add(reservation.Horizon), upcoming[len(upcoming)-1].Arrival, 24*time.Hour)
+			require.WithinDuration(t, at(w.now).Add(14*24*time.Hour), upcoming[len(upcoming)-1].Arrival, 24*time.Hour)
 			require.Equal(t, model.Accepted, w.state("x"))
 		}
 		next := w.successor()

@@ -16,7 +16,7 @@ func (b *Book) refusal(r *Reservation, t *trial) *model.Refusal {
 	if t.doubtful {
 		refusal.Cause = model.Unknown
 	} else if b.limited {
-		refusal.Cause, s = b.blame(r, s)
+		refusal.Cause, s = b.causeOf(r, s)
 	}
 	if s.of == nil {
 		refusal.Reason = "older reservations that repeat left it no room for as far ahead as they were followed"
@@ -31,12 +31,12 @@ func (b *Book) refusal(r *Reservation, t *trial) *model.Refusal {
 	if t.doubtful {
 		refusal.Reason = "the search reached its limit without finding a way: " + refusal.Reason
 	}
-	refusal.Reason += ". " + b.offer(r, t, refusal)
+	refusal.Reason += ". " + b.offerDeadline(r, t, refusal)
 	return refusal
 }
 
-// blame finds out whether a request would fit but for limits, and if not, what else it lacks.
-func (b *Book) blame(r *Reservation, strict shortfall) (model.Cause, shortfall) {
+// causeOf finds out whether a request would fit but for limits, and if not, what else it lacks.
+func (b *Book) causeOf(r *Reservation, strict shortfall) (model.Cause, shortfall) {
 	start, t := b.mark(), &trial{hasty: true}
 	b.relax(true)
 	fits := b.within(offerSteps/4, func() bool { return b.attempt(r, t) })

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -86,15 +85,6 @@ func (b *Book) replan() bool {
 	return false
 }
 
-// parkWaiting leaves only the bookings that are under way and whole.
-func (b *Book) parkWaiting(r *repair) {
-	for _, k := range r.of.Bookings {
-		if k.live && !k.aside && (k.short || !k.started()) {
-			b.park(k, false)
-		}
-	}
-}
-
 // loosen lifts the bookings that have not started.
 func (b *Book) loosen(r *repair) *repair {
 	r.lift(func(k *Booking) bool { return !k.started() })
@@ -105,22 +95,13 @@ func (r *repair) lift(chosen func(*Booking) bool) {
 	r.lifted = append(r.lifted, r.of.of.book.liftWhere(r.of, chosen)...)
 }
 
-// parkLifted makes a repair wait for its turn.
-func (b *Book) parkLifted(r *repair) {
-	for _, k := range lists.Take(&r.lifted) {
-		k.former = k.lastSeating()
-		b.put(k, seating{})
-		b.park(k, false)
-	}
-}
-
 func (b *Book) repair(r *repair) {
 	if b.steps += stepsPerChore; !r.stands() {
 		return
 	}
 	b.unpark(r)
-	inPlace := func() bool { return b.restore(r) }
-	anywhere := func() bool { return b.restore(r) || b.rebook(r) }
+	inPlace := func() bool { return b.putAllBack(r) }
+	anywhere := func() bool { return b.putAllBack(r) || b.rebook(r) }
 	steps := []func() bool{
 		inPlace,
 		// Work that has begun is lost if it has to be booked again, so others give way first.
@@ -152,20 +133,6 @@ func (b *Book) hopeless(r *repair) bool {
 		return slices.ContainsFunc(r.lifted, func(k *Booking) bool { return b.atOnce(k.gauge()) == 0 })
 	}
 	return !slices.ContainsFunc(b.courses(r.of, &trial{}), func(c *course) bool { return c.obstacle() == noObstacle })
-}
-
-// restore puts every booking back at its own time, or none.
-func (b *Book) restore(r *repair) bool {
-	return b.try(func() bool { return !slices.ContainsFunc(r.lifted, func(k *Booking) bool { return !b.putBack(k) }) })
-}
-
-// resumeStarted puts back those of the bookings that have started for which there is room.
-func (b *Book) resumeStarted(r *repair) {
-	for _, k := range r.lifted {
-		if k.started() {
-			b.putBack(k)
-		}
-	}
 }
 
 // rebook books the rest of it anywhere in its window.

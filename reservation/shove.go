@@ -65,15 +65,6 @@ func (b *Book) shove(k *Booking, liked seating, round uint64) bool {
 	return true
 }
 
-func seatsIn(seats []seat, pool string) (count int) {
-	for _, s := range seats {
-		if s.pool == pool {
-			count += s.count
-		}
-	}
-	return count
-}
-
 // emptyRoom is how many tasks the workers of a pool hold in an empty plan, up to some number.
 func (in *poolGauge) emptyRoom(g *gauge, most int) (count int) {
 	for i := 0; i < len(in.workers) && count < most; i++ {
@@ -178,7 +169,7 @@ func (s *shoving) takeFree(workers []*worker, left int) int {
 func (s *shoving) askFull(lanes int) {
 	for ; lanes > 0 && len(s.full) > 0; lanes-- {
 		last := len(s.full) - 1
-		at := priority(uint64(s.turns+last)) % uint64(last+1)
+		at := scramble(uint64(s.turns+last)) % uint64(last+1)
 		s.bids = append(s.bids, s.bidder.bid(s.full[at], 1))
 		s.full[at], s.full = s.full[last], s.full[:last]
 	}

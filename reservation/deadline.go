@@ -6,8 +6,8 @@ import (
 	"github.com/coordinator/coordinator/model"
 )
 
-// offer sets a refusal's earliest deadline, and returns the sentence that says so.
-func (b *Book) offer(r *Reservation, refused *trial, refusal *model.Refusal) string {
+// offerDeadline sets a refusal's earliest deadline, and returns the sentence that says so.
+func (b *Book) offerDeadline(r *Reservation, refused *trial, refusal *model.Refusal) string {
 	s, step := &refused.shortfall, r.account.queue.step()
 	if s.obstacle == gangTooWide {
 		return "No deadline would do"

@@ -1,9 +1,11 @@
 package reservation
 
+import "github.com/coordinator/coordinator/internal/lists"
+
 // Work that spans calls can't leave bookings lifted, since callers and statuses would miss them. It sets them aside instead.
 
-// weigh takes a live booking out of the totals of its queue, user and pools, or puts it back in. That is not journalled.
-func (b *Book) weigh(k *Booking, sign int) {
+// countInTotals takes a live booking out of the totals of its queue, user and pools, or puts it back in. That is not journalled.
+func (b *Book) countInTotals(k *Booking, sign int) {
 	k.aside = false
 	k.chargeTotals(sign)
 	k.chargePools(sign)
@@ -13,7 +15,7 @@ func (b *Book) weigh(k *Booking, sign int) {
 
 // park sets a live booking aside until its repair, and frees its seats unless it is to keep them.
 func (b *Book) park(k *Booking, keepSeats bool) {
-	b.weigh(k, -1)
+	b.countInTotals(k, -1)
 	if k.short = true; keepSeats || len(k.seats) == 0 {
 		return
 	}
@@ -39,4 +41,22 @@ func (k *Booking) lastSeating() seating {
 		return k.former
 	}
 	return k.seating
+}
+
+// parkWaiting leaves only the bookings that are under way and whole.
+func (b *Book) parkWaiting(r *repair) {
+	for _, k := range r.of.Bookings {
+		if k.live && !k.aside && (k.short || !k.started()) {
+			b.park(k, false)
+		}
+	}
+}
+
+// parkLifted makes a repair wait for its turn.
+func (b *Book) parkLifted(r *repair) {
+	for _, k := range lists.Take(&r.lifted) {
+		k.former = k.lastSeating()
+		b.put(k, seating{})
+		b.park(k, false)
+	}
 }

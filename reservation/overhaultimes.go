@@ -9,7 +9,7 @@ func (b *Book) pencil(r *repair) {
 	}
 	b.unpark(r)
 	b.allow(greedySteps)
-	fix := func() bool { return b.restore(r) || b.rebook(r) }
+	fix := func() bool { return b.putAllBack(r) || b.rebook(r) }
 	switch {
 	case fix() || b.patiently(func() bool { return b.nudge(r, fix) }):
 		b.finish(r)
@@ -54,7 +54,7 @@ func (b *Book) pencilAfresh(o *Occurrence) bool {
 			start, p := b.mark(), pass{course: c, heading: h, rigour: sketched}
 			sketched := p.run(c.inOrder(h))
 			b.undo(start)
-			return sketched && b.restore(&repair{lifted: p.sketch})
+			return sketched && b.putAllBack(&repair{lifted: p.sketch})
 		})
 	})
 }
