@@ -112,6 +112,14 @@ func (j *Job) ReservationID() ReservationID { return ReservationID{j.User, j.Res
 // QueueName is Queue, with the default filled in.
 func (j *Job) QueueName() string { return cmp.Or(j.Queue, DefaultQueue) }
 
+// QueueWith is where it asks to run, given its status's draw, which may be nil. One that names no queue follows its reservation.
+func (j *Job) QueueWith(draw *Draw) string {
+	if draw == nil {
+		return j.QueueName()
+	}
+	return cmp.Or(j.Queue, draw.Queue, DefaultQueue)
+}
+
 // RetryLimit is Retries, with the default filled in.
 func (j *Job) RetryLimit() int { return valueOr(j.Retries, DefaultRetries) }
 

@@ -36,7 +36,7 @@ func (j *Job) RunsIn() string {
 	case j.Status.Draw == nil:
 		return ""
 	default:
-		return cmp.Or(j.Status.Draw.Queue, model.DefaultQueue)
+		return j.QueueWith(j.Status.Draw)
 	}
 }
 

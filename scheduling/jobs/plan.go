@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"math"
 	"time"
 
@@ -82,13 +81,10 @@ func (j *job) queueName() string {
 }
 
 func (j *job) askedQueue() string {
-	switch {
-	case j.spec == nil:
+	if j.spec == nil {
 		return model.DefaultQueue
-	case j.status.Draw != nil:
-		return cmp.Or(j.spec.Queue, j.status.Draw.Queue, model.DefaultQueue)
 	}
-	return j.spec.QueueName()
+	return j.spec.QueueWith(j.status.Draw)
 }
 
 func (b *Book) endStopping() (ended bool) {

@@ -69,7 +69,7 @@ func (c *cluster) room(layout scheduling.Proposal) (workers int, forJobs, forRep
 	var free, used model.Total
 	for _, w := range layout.Workers {
 		lent := slices.ContainsFunc(layout.Pools, func(pool model.Pool) bool { return pool.Name == w.PoolName() && pool.Lend })
-		if (lent || w.PoolName() == model.DefaultPool) && w.Accepts.Tasks() && !w.Cordoned && !w.Draining {
+		if (lent || w.PoolName() == model.DefaultPool) && w.TakesTasks() {
 			workers++
 			free.Add(w.WithDefaults().Capacity[cpu]-taken[w.Name], 1)
 			used.Add(taken[w.Name], 1)
