@@ -25,10 +25,10 @@ func BenchmarkMixedCoordctl(b *testing.B) {
 	require.NoError(b, err, "%s", printed)
 	atEachSize(b, func(b *testing.B, c *mixed.Cluster) {
 		t := terminal{startMixedStage(b, c), namesIn(b, c)}
-		b.Run("read", t.readOne)
-		b.Run("change", t.changeOne)
-		b.Run("all", t.readAll)
-		b.Run("dashboard", t.browse)
+		t.readOne(b)
+		t.changeOne(b)
+		t.readAll(b)
+		t.browse(b)
 	})
 }
 
@@ -79,31 +79,30 @@ func (t terminal) getOneKey(tb testing.TB) time.Duration {
 	return t.time(tb, "etcdctl", "get "+keys.Of(records.ClusterStatus))
 }
 
-func reportBeside(b *testing.B, took, floor time.Duration) {
-	report(b, "coordctl", took)
-	report(b, "etcdctl", floor)
-	b.ReportMetric(float64(took)/float64(floor), "ratio")
-}
+// rowName makes a command into the name of a figure, which has no spaces.
+var rowName = strings.NewReplacer(" ", "_").Replace
 
-// rowName keeps a command in one part of a benchmark's name.
-var rowName = strings.NewReplacer(" ", "_", "/", ":").Replace
+func reportBeside(b *testing.B, words string, took, floor time.Duration) {
+	report(b, rowName(words), took)
+	reportFigure(b, rowName(words)+"/etcdctl", float64(took)/float64(floor))
+}
 
 // readOne runs each command nine times, or for a second, in turn with its floor.
 func (t terminal) readOne(b *testing.B) {
+	report(b, "etcdctl_get", medianOf(9, func(int) time.Duration { return t.getOneKey(b) }))
 	for _, words := range []string{
 		"get worker WORKER", "get partitionset HUGE-SET", "get job JOB", "get queue QUEUE", "get user USER", "get pool default",
 		"get reservation RESERVATION", "get assignments SET", "get assignments JOB",
 		"explain worker WORKER", "explain partitionset SET", "explain partitionset HUGE-SET", "explain partition HUGE-SET 0",
 		"explain job JOB", "explain job WAITING-JOB", "explain task JOB main 0", "explain queue QUEUE", "explain user USER", "explain pool default",
 		"explain reservation RESERVATION", "events job JOB", "wait partitionset SET", "wait reservation RESERVATION",
+		"explain worker WORKER --full", "explain partitionset HUGE-SET --full", "explain job WAITING-JOB --full",
 	} {
-		b.Run(rowName(words), func(b *testing.B) {
-			var times, floors []time.Duration
-			for began := time.Now(); len(times) < 9 && time.Since(began) < time.Second; {
-				times, floors = append(times, t.time(b, "coordctl", words)), append(floors, t.getOneKey(b))
-			}
-			reportBeside(b, median(times), median(floors))
-		})
+		var times, floors []time.Duration
+		for began := time.Now(); len(times) < 9 && time.Since(began) < time.Second; {
+			times, floors = append(times, t.time(b, "coordctl", words)), append(floors, t.getOneKey(b))
+		}
+		reportBeside(b, words, median(times), median(floors))
 	}
 }
 
@@ -126,7 +125,7 @@ func (t terminal) changeOne(b *testing.B) {
 			require.NoError(b, t.Admin.Wait(b.Context()))
 		}
 		for _, words := range commands {
-			b.Run(rowName(words), func(b *testing.B) { reportBeside(b, median(times[words]), median(floors[words])) })
+			reportBeside(b, words, median(times[words]), median(floors[words]))
 		}
 	}
 }
@@ -139,7 +138,7 @@ func (t terminal) readAll(b *testing.B) {
 		}
 		return folders
 	}
-	everything := []string{keys.Prefix()}
+	everything, floors := []string{keys.Prefix()}, map[string]time.Duration{}
 	for _, row := range []struct {
 		words   string
 		folders []string
@@ -164,21 +163,22 @@ func (t terminal) readAll(b *testing.B) {
 		{"apply -f SPECS.yaml --detach", []string{keys.Specs()}},
 		{"backup -", everything},
 	} {
-		b.Run(rowName(row.words), func(b *testing.B) {
-			var floor time.Duration
-			for _, folder := range row.folders {
-				floor += t.time(b, "etcdctl", "--command-timeout 1m get --prefix "+folder)
+		var floor time.Duration
+		for _, folder := range row.folders {
+			if floors[folder] == 0 {
+				floors[folder] = t.time(b, "etcdctl", "--command-timeout 1m get --prefix "+folder)
 			}
-			peak := 0
-			reportBeside(b, timed(func() {
-				p := t.start(b, "coordctl", row.words)
-				for ; !p.Exited(); time.Sleep(time.Millisecond) {
-					resident, _ := p.Memory() // it may just have exited
-					peak = max(peak, resident)
-				}
-				require.Zero(b, p.Wait())
-			}), floor)
-			b.ReportMetric(float64(peak)/(1<<20), "peak-MiB")
-		})
+			floor += floors[folder]
+		}
+		peak := 0
+		reportBeside(b, row.words, timed(func() {
+			p := t.start(b, "coordctl", row.words)
+			for ; !p.Exited(); time.Sleep(time.Millisecond) {
+				resident, _ := p.Memory() // it may just have exited
+				peak = max(peak, resident)
+			}
+			require.Zero(b, p.Wait())
+		}), floor)
+		reportMemory(b, rowName(row.words), peak)
 	}
 }

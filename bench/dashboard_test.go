@@ -22,28 +22,24 @@ func (t terminal) browse(b *testing.B) {
 	before, err := standby.Memory()
 	require.NoError(b, err)
 	// made times a page that is made for this request, and not one that was kept.
-	made := func(b *testing.B, path string, visit int) time.Duration {
+	made := func(path string, visit int) time.Duration {
 		path = t.names.Replace(path)
 		if !strings.Contains(path, "?") {
 			path += "?"
 		}
 		return timed(func() { require.NotEmpty(b, fetch(b, address, path+strings.Repeat("&visit=again", visit)), path) })
 	}
-	b.Run("index", func(b *testing.B) {
-		report(b, "first", made(b, "decisions", 0))
-		after, err := standby.Memory()
-		require.NoError(b, err)
-		b.ReportMetric(float64(after-before)/(1<<20), "more-MiB")
-	})
+	report(b, "dashboard_index", made("decisions", 0))
+	after, err := standby.Memory()
+	require.NoError(b, err)
+	reportMemory(b, "dashboard_index", after-before)
 	for _, path := range []string{
 		"workers", "sets", "jobs", "reservations", "search?q=77", "reservation?name=RESERVATION", "worker?name=WORKER",
 		"set?name=HUGE-SET", "partition?set=HUGE-SET&name=0", "job?name=JOB", "", "queues", "queue?name=QUEUE",
 	} {
 		page, _, _ := strings.Cut(path, "?")
-		b.Run(cmp.Or(page, "overview"), func(b *testing.B) {
-			report(b, "first", made(b, path, 0))
-			report(b, "again", made(b, path, 1))
-		})
+		report(b, "page_"+cmp.Or(page, "overview"), made(path, 0))
+		report(b, "page_"+cmp.Or(page, "overview")+"_again", made(path, 1))
 	}
 }
 

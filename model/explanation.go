@@ -1,17 +1,20 @@
 package model
 
-import "time"
+import (
+	"time"
+)
 
 // An Explanation says what keeps a set from being as it should be.
 type Explanation struct {
 	Name     string    `json:"name"`
 	Status   SetStatus `json:"status"`
-	Census   Census    `json:"census"`
+	Census   Census    `json:"census,omitzero"`
 	Findings []Finding `json:"findings"`
 	// More counts the findings that were left out.
 	More int `json:"more"`
 	// Events are the last few in the history that name it, oldest first.
 	Events []Event `json:"events"`
+	Extent
 }
 
 // A JobExplanation says what a job waits for, and what has gone wrong in it.
@@ -28,6 +31,7 @@ type JobExplanation struct {
 	More int `json:"more"`
 	// Events are the last few in the history that name it, oldest first.
 	Events []Event `json:"events"`
+	Extent
 }
 
 // A Placement is an assignment, with what speaks for its worker.
@@ -48,8 +52,9 @@ type PartitionExplanation struct {
 	Replicas []Placement `json:"replicas"`
 	// LastMove is nil if each replica, and the primary's role, is where it was first placed.
 	LastMove *LastMove `json:"lastMove,omitempty"`
-	Census   Census    `json:"census"`
+	Census   Census    `json:"census,omitzero"`
 	Findings []Finding `json:"findings"`
+	Extent
 }
 
 // A TaskExplanation says where a task is and why, where else it could be, and what it waits for.
@@ -64,6 +69,7 @@ type TaskExplanation struct {
 	// Census is nil once the job has ended.
 	Census   *Census   `json:"census,omitempty"`
 	Findings []Finding `json:"findings"`
+	Extent
 }
 
 // A WorkerExplanation says what a worker has, what it would be given, and what it holds up.
@@ -78,6 +84,7 @@ type WorkerExplanation struct {
 	More int `json:"more"`
 	// Events are the last few in the history that name it, oldest first.
 	Events []Event `json:"events"`
+	Extent
 }
 
 // A SetOnWorker counts a worker's replicas of one set.
@@ -120,3 +127,12 @@ const (
 	FindingWaiting  FindingKind = "waiting"
 	FindingMoving   FindingKind = "moving"
 )
+
+// An Extent says how much an explanation has looked at.
+type Extent struct {
+	// Brief means that it leaves out what takes the whole fleet to work out, such as censuses.
+	Brief bool `json:"brief,omitempty"`
+}
+
+// IsBrief is for code that takes any explanation.
+func (e Extent) IsBrief() bool { return e.Brief }

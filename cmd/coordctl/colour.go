@@ -40,9 +40,7 @@ var (
 
 // colourOf is for a cell that is no heading. Its column's is empty in a summary.
 func colourOf(column, cell string) *color.Color {
-	if color.NoColor {
-		return plain
-	} else if labelled := labelColours[cell]; column == "" && labelled != nil {
+	if labelled := labelColours[cell]; column == "" && labelled != nil {
 		return labelled
 	} else if strings.TrimSpace(column) == "ACTION" && model.Action(strings.TrimSpace(cell)).IsTrouble() {
 		return bad

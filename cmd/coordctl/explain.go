@@ -17,6 +17,7 @@ func explainCommand() *cli.Command {
 		ArgsUsage: "KIND NAME | partition SET PARTITION | task JOB GROUP INDEX",
 		Description: "KIND is worker, partitionset, job, queue, user, pool, reservation or assignment. An assignment is named as a partition or a\n" +
 			"task is, or by its whole set or job. It needs no leader, and changes nothing.",
+		Flags:  []cli.Flag{&cli.BoolFlag{Name: "full", Usage: "survey the whole fleet, even in a large cluster, where that takes seconds"}},
 		Action: explain,
 	}
 }
@@ -35,6 +36,9 @@ func explain(c *cli.Context) error {
 		return err
 	}
 	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+		if !c.Bool("full") {
+			cluster = cluster.BriefIfLarge(ctx)
+		}
 		err := run(ctx, c, cluster, name)
 		if k, _ := parseKind(c.Args().First()); errors.Is(err, admin.ErrNotFound) && objectKinds[k] != "" {
 			object := objectKinds[k].Named(name)
@@ -66,6 +70,9 @@ func show[T any](c *cli.Context, answer T, err error, asText func(T) [][][]strin
 		return err
 	} else if wantsJSON(c) {
 		return printJSON(answer)
+	}
+	if extent, has := any(answer).(interface{ IsBrief() bool }); has && extent.IsBrief() {
+		defer printNotes([]string{"this is a large cluster; --full adds what takes the whole fleet to work out"})
 	}
 	return printSections(asText(answer)...)
 }
@@ -107,17 +114,6 @@ func (s *summary) addWaits(findings []model.Finding) {
 		s.add("Waiting:", f.Reason)
 	}
 }
-
-// withMore ends a section with the number of rows that were left out of it.
-func withMore(section [][]string, more int) [][]string {
-	if more > 0 {
-		return append(section, []string{fmt.Sprintf("and %d more", more)})
-	}
-	return section
-}
-
-// maxRowsShown keeps a table or a list short that could have an entry for every object.
-const maxRowsShown = 10
 
 var latelyTable = table[model.Event]{
 	header: []string{"LATELY", "WHAT HAPPENED"},

@@ -21,6 +21,7 @@ var examples embed.FS
 
 func main() {
 	process.RunWatchdog()
+	putOffFirstCollection()
 	app := newApp()
 	command.Main(app, flagsFirst(app, os.Args))
 }

@@ -47,6 +47,7 @@ type Client struct {
 	etcd    *clientv3.Client
 	login   *connect.Config // set if Connect made the connection
 	keys    records.Keys
+	brief   bool
 	specs   sync.Map // the *parsedSet last read, by name
 	lookups sync.Map // the last lookup of each queue
 	fences  sync.Map // the mirror.Record that each fence last had, by key

@@ -1,11 +1,7 @@
 package admin
 
 import (
-	"bytes"
 	"context"
-	"slices"
-
-	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/internal/state"
 	"github.com/coordinator/coordinator/coordination/records"
@@ -25,15 +21,6 @@ func ask[T any](ctx context.Context, c *Client, q question[T]) (none T, _ error)
 	return answer(c, found, q)
 }
 
-// askOfJobs is ask for a question about jobs, to which replicas matter only if they take resources.
-func askOfJobs[T any](ctx context.Context, c *Client, q question[T]) (none T, _ error) {
-	found, err := c.read(ctx, c.allButRoutes()...)
-	if err != nil {
-		return none, err
-	}
-	return answer(c, c.forJobs(found), q)
-}
-
 // answer has the planner keep what a settled leader has, as the next leader would.
 func answer[T any](c *Client, found []mirror.Record, q question[T]) (none T, _ error) {
 	s, _, err := state.Load(c.keys, found, 0)
@@ -44,40 +31,9 @@ func answer[T any](c *Client, found []mirror.Record, q question[T]) (none T, _ e
 	return q(s.Planner, found)
 }
 
-// recordAt gives the zero record for a key that is not among some.
-func recordAt(found []mirror.Record, key string) mirror.Record {
-	if at := slices.IndexFunc(found, func(r mirror.Record) bool { return r.Key == key }); at >= 0 {
-		return found[at]
-	}
-	return mirror.Record{}
-}
-
-var ofSets = []records.Kind{
-	records.SetSpec, records.PartitionSpec, records.Pin, records.AcceptedSet, records.GrantPage, records.ReportPage, records.SetStatus,
-}
-
-// forJobs leaves out all the sets, unless one of them takes resources.
-func (c *Client) forJobs(found []mirror.Record) []mirror.Record {
-	sized := slices.ContainsFunc(found, func(r mirror.Record) bool {
-		kind := c.keys.Parse(r.Key).Kind
-		return (kind == records.SetSpec || kind == records.AcceptedSet) && mentions(r, "resources")
-	})
-	if sized {
-		return found
-	}
-	return slices.DeleteFunc(found, func(r mirror.Record) bool { return slices.Contains(ofSets, c.keys.Parse(r.Key).Kind) })
-}
-
-// mentions spares the decoding of a record that cannot hold some text as a name or a value. Any escape may stand for it.
-func mentions(r mirror.Record, text string) bool {
-	return bytes.Contains(r.Value, []byte(`"`+text+`"`)) || bytes.IndexByte(r.Value, '\\') >= 0
-}
-
-// allOf reads every record of some kinds.
-func (c *Client) allOf(kinds ...records.Kind) []clientv3.Op {
-	reads := make([]clientv3.Op, len(kinds))
-	for i, kind := range kinds {
-		reads[i] = folder(c.keys.Of(kind))
-	}
-	return reads
+// planned is a list that is made by a planner. The excerpt may be nil.
+func planned[T any](c *Client, excerpt func(context.Context) ([]mirror.Record, error), build func(*scheduling.Planner, []mirror.Record) []T) List[T] {
+	return List[T]{client: c, reads: c.allButRoutes(), excerpt: excerpt, build: func(found []mirror.Record) ([]T, error) {
+		return answer(c, found, func(p *scheduling.Planner, found []mirror.Record) ([]T, error) { return build(p, found), nil })
+	}}
 }

@@ -34,7 +34,10 @@ func (c *Client) OpenQueue(ctx context.Context, queue string) (QueueOutcome, err
 func (c *Client) setClosed(ctx context.Context, name string, closed bool) (QueueOutcome, error) {
 	key := c.keys.Named(records.QueueSpec, name)
 	return update(ctx, c, []clientv3.Op{clientv3.OpGet(key)}, func(found snapshot) (none QueueOutcome, _ []clientv3.Op, _ error) {
-		queues, err := c.DeclaredQueues(ctx)
+		queues, err := c.lineages(ctx, found[c.keys.Of(records.Fence)].Modified, map[string]bool{name: true})
+		if err == nil && !queues.Has(name) {
+			queues, err = c.DeclaredQueues(ctx) // for the near match
+		}
 		if err != nil {
 			return none, nil, err
 		} else if err := findQueue(queues, name); err != nil {

@@ -82,16 +82,9 @@ func (c *Client) drainProgress(ctx context.Context, worker string) (p DrainProgr
 			return p, errors.New("it is no longer draining")
 		}
 	}
-	left := newHoldings(found[registration])
-	p.Seen = c.leaderHasSeen(found, since)
-	for _, r := range stored {
-		err := left.add(c.keys.Parse(r.Key), r.Value)
-		if errors.Is(err, records.ErrNewerFormat) {
-			return p, fmt.Errorf("%s: %w", r.Key, err)
-		}
-		// A damaged page may hide grants until the leader has written it again.
-		p.Seen = p.Seen && err == nil
-	}
+	left := c.holdingsIn(stored, records.GrantPage, records.TaskPage, records.TaskReport)[worker]
+	// A damaged page may hide grants until the leader has written it again.
+	p.Seen = c.leaderHasSeen(found, since) && left.damage == nil
 	if p.Replicas, p.Tasks = left.replicas, left.tasks; p.Seen {
 		p.Reason = cmp.Or(c.whySetsWait(found, left.sets), left.whyTasksWait(restrictionIn(found[restriction]).Deadline))
 	}

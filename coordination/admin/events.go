@@ -102,3 +102,12 @@ func (r *eventReader) restart(events []model.Event) int {
 func missed(next *model.Event, count int, message string) model.Event {
 	return model.Event{Sequence: next.Sequence - 1, Time: next.Time, Kind: model.KindCluster, Action: model.ActionMissed, Count: count, Message: message}
 }
+
+// lately gives the last few events that name an object. There are none if the history cannot be read, which some roles
+// may not do, and which is not worth a failure.
+func (c *Client) lately(ctx context.Context, object model.Ref) []model.Event {
+	const eventsShown = 5
+	found, _ := c.read(ctx, folder(c.keys.Of(records.EventPage)))
+	events := slices.DeleteFunc(c.keys.EventsIn(c.mentioning(found, object.Name, records.EventPage)), func(e model.Event) bool { return !e.Concerns(object) })
+	return append([]model.Event{}, events[max(0, len(events)-eventsShown):]...)
+}

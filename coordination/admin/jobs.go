@@ -56,20 +56,16 @@ func (c *Client) Job(id model.JobID) List[Job] {
 }
 
 func (c *Client) jobs(found []mirror.Record) ([]Job, error) {
-	jobs, byKey := []Job{}, index(found)
-	for _, r := range found {
-		if key := c.keys.Parse(r.Key); key.Kind == records.JobSpec {
-			job := jobIn(key, r)
-			if err := job.takeStatus(r, byKey[c.keys.Job(records.JobStatus, key.JobID())]); err != nil {
-				return nil, err
-			}
-			jobs = append(jobs, job)
-		}
-	}
+	stored := index(found)
+	jobs, err := tryEach(c, found, records.JobSpec, func(key records.Key, spec mirror.Record) (Job, error) {
+		job := jobIn(key, spec)
+		err := job.takeStatus(spec, stored[c.keys.Job(records.JobStatus, key.JobID())])
+		return job, err
+	})
 	slices.SortFunc(jobs, func(x, y Job) int {
 		return cmp.Or(cmp.Compare(x.Status.Run, y.Status.Run), cmp.Compare(x.Order, y.Order), x.ID().Compare(y.ID()))
 	})
-	return jobs, nil
+	return jobs, err
 }
 
 func jobIn(key records.Key, spec mirror.Record) Job {

@@ -74,7 +74,7 @@ func (c *Client) PartitionNames(ctx context.Context, set string) (names []string
 func (c *Client) Labels(ctx context.Context) ([]string, error) {
 	found, err := c.read(ctx, folder(c.keys.Of(records.Registration)))
 	pairs := map[string]bool{}
-	for _, w := range c.registered(found) {
+	for _, w := range c.fleetIn(found) {
 		for key, value := range w.Labels {
 			pairs[key+"="+value] = true
 		}

@@ -6,6 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/model/manifest"
 )
@@ -14,15 +18,45 @@ import (
 // It leaves out what it cannot read, as a role may keep workers from it: a note is not worth a failure.
 func (c *Client) Notes(ctx context.Context, m *manifest.Manifest) (notes []string) {
 	if len(m.Queues)+len(m.Users) > 0 {
-		if stored, err := c.DeclaredQueues(ctx); err == nil {
-			pools, _ := c.Pools("").Get(ctx)
-			notes = notesOn(m, stored, supplyOf(pools, m.Workers))
-		}
+		notes = c.notesOnBounds(ctx, m)
 	}
 	if named, err := c.NamedBy(ctx, m.Jobs); err == nil {
 		notes = append(notes, notesOnJobs(m, named)...)
 	}
 	return notes
+}
+
+// sampledWorkers nearly always have each resource that a bound names.
+const sampledWorkers = 16
+
+// notesOnBounds reads all workers only if a few leave something to say.
+func (c *Client) notesOnBounds(ctx context.Context, m *manifest.Manifest) []string {
+	queues, err := c.queuesAround(ctx, m.Queues)
+	if err != nil {
+		return nil
+	}
+	sample, err := c.commit(ctx, nil, clientv3.OpGet(c.keys.Of(records.Registration), clientv3.WithPrefix(), clientv3.WithLimit(sampledWorkers)))
+	if err == nil && len(notesOn(m, queues, supplyOf(c.pools(recordsOf(sample)), m.Workers))) == 0 {
+		return nil
+	}
+	pools, _ := c.Pools("").Get(ctx)
+	return notesOn(m, queues, supplyOf(pools, m.Workers))
+}
+
+// queuesAround reads those that are above some queues, and those that have a min.
+func (c *Client) queuesAround(ctx context.Context, given []model.Queue) (*model.Queues, error) {
+	if len(given) == 0 {
+		return &model.Queues{}, nil
+	}
+	above := map[string]bool{}
+	for _, q := range given {
+		for name := range model.Lineage(q.Name) {
+			above[name] = true
+		}
+	}
+	found, err := c.read(ctx, folder(c.keys.Of(records.QueueSpec)))
+	queues, _ := c.queuesIn(c.without(found, func(key records.Key, r mirror.Record) bool { return !above[key.Name] && !mentions(r, "min") }))
+	return queues, err
 }
 
 // OfflineNotes is Notes for a manifest that is the whole cluster.

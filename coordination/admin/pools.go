@@ -47,11 +47,12 @@ func (c *Client) pools(found []mirror.Record) []Pool {
 			} else {
 				pool.Pool = spec
 			}
-		} else if w, err := records.DecodeWorker(key, r.Value); err == nil {
-			pool := named(w.PoolName())
-			pool.Workers++
-			pool.Capacity.Add(w.Capacity, 1)
 		}
+	}
+	for _, w := range c.fleetIn(found) {
+		pool := named(w.PoolName())
+		pool.Workers++
+		pool.Capacity.Add(w.Capacity, 1)
 	}
 	pools := []Pool{}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {

@@ -12,9 +12,7 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
-	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/reservation"
 )
 
 // A Reservation is a request, with the verdict on it. Until there is one, its state is model.Pending.
@@ -95,20 +93,14 @@ func (c *Client) DeleteReservation(ctx context.Context, id model.ReservationID) 
 }
 
 func (c *Client) reservations(found []mirror.Record) ([]Reservation, error) {
-	all, byKey := []Reservation{}, index(found)
-	for _, spec := range found {
-		if key := c.keys.Parse(spec.Key); key.Kind == records.ReservationSpec {
-			r, err := c.reservationIn(spec, byKey[c.keys.Reservation(records.ReservationStatus, key.ReservationID())])
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, r)
-		}
-	}
+	stored := index(found)
+	all, err := tryEach(c, found, records.ReservationSpec, func(key records.Key, spec mirror.Record) (Reservation, error) {
+		return c.reservationIn(spec, stored[c.keys.Reservation(records.ReservationStatus, key.ReservationID())])
+	})
 	slices.SortFunc(all, func(x, y Reservation) int {
 		return cmp.Or(cmp.Compare(x.created, y.created), cmp.Compare(x.position, y.position), x.ID().Compare(y.ID()))
 	})
-	return all, nil
+	return all, err
 }
 
 func (c *Client) reservationIn(spec, stored mirror.Record) (Reservation, error) {
@@ -172,50 +164,6 @@ func (c *Client) readReservations(ctx context.Context, ids []model.ReservationID
 	return byID, err
 }
 
-// A ReservationExplanation says where and when a reservation is booked, and what is to use it.
-type ReservationExplanation struct {
-	Reservation
-	Occurrences []model.Occurrence `json:"occurrences"`
-	Seatings    []model.Seating    `json:"seatings"`
-	// Jobs are its user's that name it.
-	Jobs []Job `json:"jobs"`
-	// Censuses has one for each stage of the request as it was last applied, if the caller may read the workers.
-	Censuses []model.Census  `json:"censuses"`
-	Findings []model.Finding `json:"findings"`
-	// Events are the last few in the history that name it, oldest first.
-	Events []model.Event `json:"events"`
-}
-
-// ExplainReservation is Explain for a reservation. It needs only its user's own keys.
-func (c *Client) ExplainReservation(ctx context.Context, id model.ReservationID) (e ReservationExplanation, _ error) {
-	found, err := c.read(ctx, append(c.Reservation(id).reads, folder(c.keys.Pages(records.JobSpec, id.User)), folder(c.keys.Pages(records.JobStatus, id.User)))...)
-	if err != nil {
-		return e, err
-	}
-	all, err := c.reservations(found)
-	if err != nil || len(all) == 0 {
-		return e, cmp.Or(err, notFound("reservation", id.String()))
-	}
-	e = ReservationExplanation{Reservation: all[0], Findings: obstacles(!c.hasNoLeader(ctx), all[0].Error), Events: c.lately(ctx, id.Ref())}
-	e.Occurrences, e.Seatings = append([]model.Occurrence{}, e.Status.Occurrences...), append([]model.Seating{}, e.Status.Seatings...)
-	e.Jobs, err = c.jobs(found)
-	e.Jobs = slices.DeleteFunc(e.Jobs, func(j Job) bool { return j.Reservation != id.Name })
-	if err == nil {
-		e.Censuses, err = c.censusesOf(ctx, cmp.Or(e.Spec, e.InForce(), &model.Reservation{}).Stages)
-	}
-	return e, err
-}
-
-func (c *Client) censusesOf(ctx context.Context, stages []model.Stage) ([]model.Census, error) {
-	censuses := []model.Census{}
-	found, err := c.read(ctx, c.allOf(records.Registration, records.Restriction)...)
-	if retry.Denied(err) {
-		return censuses, nil
-	}
-	fleet := c.fleetIn(found)
-	for i := range stages {
-		censuses = append(censuses, reservation.Census(&stages[i], fleet))
-		censuses[i].Of = fmt.Sprint("stage ", i)
-	}
-	return censuses, err
+func (c *Client) reservationStatuses(found []mirror.Record) ([]model.ReservationStatus, error) {
+	return tryEach(c, found, records.ReservationStatus, func(_ records.Key, r mirror.Record) (model.ReservationStatus, error) { return c.reservationStatusIn(r) })
 }

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"errors"
 
 	"github.com/coordinator/coordinator/model"
 )
@@ -24,19 +23,6 @@ func (c *Client) ResolveReservation(ctx context.Context, name string) (model.Res
 		return model.ReservationID(typed), failed(err, "reservation")
 	}
 	return c.FindReservation(ctx, c.Caller(), model.ReservationID(typed))
-}
-
-// ResolveAssignments lists those of the set with a name, or else of the job. If neither exists, the list is of both:
-// one may be yet to come, or have been deleted while some of it is still stopping.
-func (c *Client) ResolveAssignments(ctx context.Context, name string) (list List[model.Assignment], exists bool, _ error) {
-	if sets, err := c.PartitionSets(name).Get(ctx); err != nil || len(sets) > 0 {
-		return c.Assignments(name), err == nil, err
-	}
-	id, err := c.ResolveJob(ctx, name)
-	if errors.Is(err, ErrNotFound) {
-		return c.AssignmentsOf(name, id), false, nil
-	}
-	return c.AssignmentsOf("", id), err == nil, err
 }
 
 // JobsIn lists the jobs in a queue, or beneath it.

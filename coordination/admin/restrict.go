@@ -104,7 +104,7 @@ func ownRestrictionIn(registration mirror.Record) model.Restriction {
 // restrictionIn reads a Restriction. A missing or damaged one restricts nothing.
 func restrictionIn(r mirror.Record) model.Restriction {
 	var record records.RestrictionRecord
-	if records.Decode(r.Value, &record) != nil {
+	if !r.Exists() || records.Decode(r.Value, &record) != nil {
 		return model.Restriction{}
 	}
 	return record.Restriction

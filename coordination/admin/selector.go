@@ -41,24 +41,13 @@ func (s Selector) Assignments(list List[model.Assignment]) List[model.Assignment
 	all := list.build
 	list.build = func(found []mirror.Record) ([]model.Assignment, error) {
 		picked := map[string]bool{}
-		for _, w := range list.client.registered(found) {
+		for _, w := range list.client.fleetIn(found) {
 			picked[w.Name] = s.Matches(Worker{Worker: w})
 		}
 		items, err := all(found)
 		return slices.DeleteFunc(items, func(a model.Assignment) bool { return !picked[a.Worker] }), err
 	}
 	return list
-}
-
-func (c *Client) registered(found []mirror.Record) (workers []model.Worker) {
-	for _, r := range found {
-		if key := c.keys.Parse(r.Key); key.Kind == records.Registration {
-			if w, err := records.DecodeWorker(key, r.Value); err == nil {
-				workers = append(workers, w)
-			}
-		}
-	}
-	return workers
 }
 
 const restrictionsAtOnce = 32
@@ -70,7 +59,7 @@ func (c *Client) EachWorker(ctx context.Context, s Selector, do func(ctx context
 	if err != nil {
 		return nil, err
 	}
-	workers := slices.DeleteFunc(c.registered(found), func(w model.Worker) bool { return !s.Matches(Worker{Worker: w}) })
+	workers := slices.DeleteFunc(c.fleetIn(found), func(w model.Worker) bool { return !s.Matches(Worker{Worker: w}) })
 	if len(workers) == 0 {
 		return nil, absenceError{fmt.Errorf("no live worker matches %v", s)}
 	}

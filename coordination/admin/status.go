@@ -2,15 +2,12 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/election"
-	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"
 )
@@ -85,11 +82,15 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return status, err
 	}
-	var cluster records.ClusterRecord
-	for _, r := range found {
-		if err := status.add(c.keys.Parse(r.Key), r, &cluster); errors.Is(err, records.ErrNewerFormat) {
-			return status, fmt.Errorf("%s: %w", r.Key, err)
-		}
+	cluster := c.clusterStatusIn(found)
+	if marker := records.DecodeRestore(recordAt(found, c.keys.Of(records.Restore)).Value); marker != nil {
+		status.Restoring = marker.Reason()
+	}
+	for _, add := range slices.Concat(
+		decodeEach(c, found, records.SetStatus, partOfSet), decodeEach(c, found, records.JobStatus, partOfJob),
+		decodeEach(c, found, records.ReservationStatus, partOfReservation),
+	) {
+		add(&status)
 	}
 	status.Workers, status.PartitionSets, status.Jobs = cluster.Workers, cluster.PartitionSets, cluster.Jobs
 	status.Paused, status.Recovering = cluster.Paused, cluster.Recovering
@@ -123,60 +124,56 @@ func (c *Client) statusesButJobs() []clientv3.Op {
 	return []clientv3.Op{clientv3.OpGet(c.keys.Of(records.ClusterStatus)), folder(c.keys.Of(records.SetStatus))}
 }
 
-func (s *Status) add(key records.Key, r mirror.Record, cluster *records.ClusterRecord) error {
-	switch key.Kind {
-	case records.ClusterStatus:
-		return records.Decode(r.Value, cluster)
-	case records.Restore:
-		if marker := records.DecodeRestore(r.Value); marker != nil {
-			s.Restoring = marker.Reason()
-		}
-		return nil
-	case records.JobStatus:
-		return s.addJob(key.JobID(), r)
-	case records.ReservationStatus:
-		return s.addReservation(key, r)
-	default:
-		return s.addSet(key.Name, r)
+// clusterStatusIn gives the zero status, which is unsettled and out of date, for one that is missing or damaged.
+func (c *Client) clusterStatusIn(found []mirror.Record) (cluster records.ClusterRecord) {
+	if records.Decode(recordAt(found, c.keys.Of(records.ClusterStatus)).Value, &cluster) != nil {
+		return records.ClusterRecord{}
 	}
+	return cluster
 }
 
-func (s *Status) addSet(name string, r mirror.Record) error {
+// A part adds what one object's status says to the cluster's. One that is damaged adds nothing.
+type part func(*Status)
+
+func nothing(*Status) {}
+
+func partOfSet(key records.Key, r mirror.Record) part {
 	var set records.SetStatusRecord
-	if err := records.Decode(r.Value, &set); err != nil {
-		return err
+	if records.Decode(r.Value, &set) != nil {
+		return nothing
 	}
-	s.Replicas.Add(set.Counts)
-	if set.Reason != "" {
-		s.Waiting = append(s.Waiting, Waiting{Set: name, Reason: set.Reason, Settled: set.Settled})
+	return func(s *Status) {
+		if s.Replicas.Add(set.Counts); set.Reason != "" {
+			s.Waiting = append(s.Waiting, Waiting{Set: key.Name, Reason: set.Reason, Settled: set.Settled})
+		}
 	}
-	return nil
 }
 
-func (s *Status) addJob(id model.JobID, r mirror.Record) error {
-	job, err := jobStatusIn(r)
-	if job.State.Ended() {
-		s.endedJobs++
+func partOfJob(key records.Key, r mirror.Record) part {
+	job, _ := jobStatusIn(r) // a newer one has failed the read
+	if job.Run == 0 {
+		return nothing
+	} else if job.State.Ended() {
+		return func(s *Status) { s.endedJobs++ }
 	}
-	if job.Run == 0 || job.State.Ended() {
-		return err
+	return func(s *Status) {
+		if s.Tasks.Add(job.TaskCounts); job.Reason != "" || !job.Settled {
+			s.Waiting = append(s.Waiting, Waiting{Job: key.JobID().String(), Cause: job.Cause, Reason: whatItWaitsFor(job), Settled: job.Settled})
+		}
 	}
-	s.Tasks.Add(job.TaskCounts)
-	if job.Reason != "" || !job.Settled {
-		s.Waiting = append(s.Waiting, Waiting{Job: id.String(), Cause: job.Cause, Reason: whatItWaitsFor(job), Settled: job.Settled})
-	}
-	return nil
 }
 
-func (s *Status) addReservation(key records.Key, r mirror.Record) error {
+func partOfReservation(key records.Key, r mirror.Record) part {
 	status, err := records.DecodeReservationStatus(key, r.Value)
 	if err != nil || status.InForce == nil || status.State == model.Over {
-		return err
+		return nothing
 	}
-	if s.Reservations++; status.State == model.AtRisk || status.State == model.Dropped {
-		s.Troubles = append(s.Troubles, Trouble{Reservation: key.ReservationID().String(), State: status.State, Reason: status.Reason})
+	state, reason := status.State, status.Reason
+	return func(s *Status) {
+		if s.Reservations++; state == model.AtRisk || state == model.Dropped {
+			s.Troubles = append(s.Troubles, Trouble{Reservation: key.ReservationID().String(), State: state, Reason: reason})
+		}
 	}
-	return nil
 }
 
 // isCurrent reports whether a status takes in every change so far to specs and workers.
@@ -199,35 +196,4 @@ func (c *Client) isCurrent(ctx context.Context, status records.ClusterRecord) (b
 		inputs += r.GetResponseRange().Count
 	}
 	return response.Succeeded && inputs == status.Inputs, nil
-}
-
-// Coordinators names the leader, and then the standbys in turn.
-func (c *Client) Coordinators(ctx context.Context) ([]string, error) {
-	ctx, cancel := oneCall(ctx)
-	defer cancel()
-	candidates, err := election.Candidates(ctx, c.etcd, c.keys.Of(records.Candidate))
-	names := make([]string, len(candidates))
-	for i, candidate := range candidates {
-		names[i] = nameOf(candidate)
-	}
-	return names, err
-}
-
-func nameOf(candidate election.Candidate) string {
-	record := records.CoordinatorRecord{Name: "unknown"}
-	_ = records.Decode([]byte(candidate.Value), &record) // it stands, whether or not its name can be read
-	return record.Name
-}
-
-// Depose takes a coordinator out of the election. One that is alive stands again, last in line.
-func (c *Client) Depose(ctx context.Context, name string) error {
-	ctx, cancel := oneCall(ctx)
-	defer cancel()
-	candidates, err := election.Candidates(ctx, c.etcd, c.keys.Of(records.Candidate))
-	for _, candidate := range slices.DeleteFunc(candidates, func(other election.Candidate) bool { return nameOf(other) != name }) {
-		if err := lease.Revoke(ctx, c.etcd, candidate.Lease); err != nil {
-			return fmt.Errorf("depose %q: %w", name, err)
-		}
-	}
-	return err
 }

@@ -36,16 +36,13 @@ func (c *Client) Calendar(ctx context.Context) (Calendar, error) {
 	}
 	var calendar Calendar
 	calendar.Queues, _ = c.queuesIn(found)
-	for _, r := range found {
-		if c.keys.Parse(r.Key).Kind != records.ReservationStatus {
-			continue
-		} else if status, err := c.reservationStatusIn(r); err != nil {
-			return Calendar{}, err
-		} else if status.InForce != nil {
+	statuses, err := c.reservationStatuses(found)
+	for i := range statuses {
+		if status := &statuses[i]; status.InForce != nil {
 			calendar.add(status.Verdict(&status.InForce.Reservation), &status.InForce.Reservation)
 		}
 	}
-	return calendar, nil
+	return calendar, err
 }
 
 // PlannedCalendar is that of a plan's verdicts, on some requests that were laid over some stored reservations.

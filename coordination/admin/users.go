@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -24,7 +25,11 @@ type User struct {
 
 // Users lists the users that are declared or have jobs that have not ended, or any one by name. It needs no leader.
 func (c *Client) Users(name string) List[User] {
-	all := planned(c, func(p *scheduling.Planner, found []mirror.Record) []User { return c.users(p, found, name) })
+	excerpt := c.readForQueues
+	if name != "" {
+		excerpt = func(ctx context.Context) ([]mirror.Record, error) { return c.readForUser(ctx, name) }
+	}
+	all := planned(c, excerpt, func(p *scheduling.Planner, found []mirror.Record) []User { return c.users(p, found, name) })
 	return all.Where(func(u User) bool { return name == "" || u.Name == name })
 }
 

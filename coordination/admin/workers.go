@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +11,6 @@ import (
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"
-	"github.com/coordinator/coordinator/scheduling"
 )
 
 // A Worker is a worker, with what it holds.
@@ -38,81 +38,70 @@ func (c *Client) Workers(name string) List[Worker] { return c.workers(name, fals
 func (c *Client) Roster(name string) List[Worker] { return c.workers(name, true) }
 
 func (c *Client) workers(name string, withGone bool) List[Worker] {
-	reads := []clientv3.Op{c.oneOrAll(records.Registration, name), c.oneOrAll(records.Restriction, name), folder(c.keys.Of(records.SetSpec))}
-	if withGone {
-		reads = append(reads, c.oneOrAll(records.KnownWorker, name), c.oneOrAll(records.Eviction, name))
-	}
-	for _, kind := range []records.Kind{records.GrantPage, records.ReportPage} {
-		if name == "" {
-			reads = append(reads, folder(c.keys.Of(kind)))
-		} else {
-			reads = append(reads, folder(c.keys.Pages(kind, name)))
-		}
-	}
-	return List[Worker]{client: c, reads: reads, build: func(found []mirror.Record) ([]Worker, error) {
-		stored := index(found)
-		workers, err := c.liveWorkers(found, stored)
-		if err != nil {
-			return nil, err
-		}
-		listed := map[string]bool{}
-		for _, w := range workers {
-			listed[w.Name] = true
-		}
-		for _, r := range found {
-			key := c.keys.Parse(r.Key)
-			if !withGone || listed[key.Name] || key.Kind != records.Restriction && key.Kind != records.KnownWorker {
-				continue
+	list := List[Worker]{client: c, reads: append(c.workerReads(name), folder(c.keys.Of(records.SetSpec)))}
+	list.build = func(found []mirror.Record) ([]Worker, error) { return c.workersIn(found, withGone), nil }
+	if name != "" {
+		list.excerpt = func(ctx context.Context) ([]mirror.Record, error) {
+			own, err := c.read(ctx, c.workerReads(name)...)
+			if err != nil {
+				return nil, err
 			}
-			if w := c.goneWorker(stored, key.Name); w.Awaited || key.Kind == records.Restriction {
-				workers, listed[key.Name] = append(workers, w), true
-			}
+			return c.readMore(ctx, own, c.eachOf(records.SetSpec, c.namedOn(own).sets))
 		}
-		slices.SortFunc(workers, func(x, y Worker) int { return strings.Compare(x.Name, y.Name) })
-		return workers, nil
-	}}
+	}
+	return list
 }
 
-func (c *Client) liveWorkers(found []mirror.Record, stored snapshot) ([]Worker, error) {
-	var forPlanner []mirror.Record
-	pages, needs := map[string][]mirror.Record{}, map[string]model.Resources{}
+// workerReads are of all that is kept under one worker's name, or any's, but for reports.
+func (c *Client) workerReads(name string) (reads []clientv3.Op) {
+	for _, kind := range ofWorkers {
+		reads = append(reads, c.oneOrAll(kind, name))
+	}
+	if name == "" {
+		return append(reads, folder(c.keys.Of(records.GrantPage)))
+	}
+	return append(reads, folder(c.keys.Pages(records.GrantPage, name)))
+}
+
+func (c *Client) workersIn(found []mirror.Record, withGone bool) []Worker {
+	stored := index(found)
+	workers, listed := c.liveWorkers(found, stored), map[string]bool{}
+	for _, w := range workers {
+		listed[w.Name] = true
+	}
 	for _, r := range found {
-		switch key := c.keys.Parse(r.Key); key.Kind {
-		case records.SetSpec: // a planner would lay out all its partitions
-			if set, err := records.DecodeSet(key, r.Value); err == nil && len(set.Resources) > 0 {
-				needs[key.Name] = set.Resources
-			}
-		case records.TaskPage:
-			pages[key.Name] = append(pages[key.Name], r)
-		case records.TaskReport:
-		default:
-			forPlanner = append(forPlanner, r)
+		key := c.keys.Parse(r.Key)
+		if !withGone || listed[key.Name] || key.Kind != records.Restriction && key.Kind != records.KnownWorker {
+			continue
+		}
+		if w := c.goneWorker(stored, key.Name); w.Awaited || key.Kind == records.Restriction {
+			workers, listed[key.Name] = append(workers, w), true
 		}
 	}
-	for _, r := range forPlanner {
-		if key := c.keys.Parse(r.Key); key.Kind == records.GrantPage && len(needs) > 0 {
-			pages[key.Name] = append(pages[key.Name], r)
+	slices.SortFunc(workers, func(x, y Worker) int { return strings.Compare(x.Name, y.Name) })
+	return workers
+}
+
+// liveWorkers keeps one whose registration cannot be used for as long as it holds anything, as the leader does.
+func (c *Client) liveWorkers(found []mirror.Record, stored snapshot) []Worker {
+	held, sizes := c.holdingsIn(found, records.GrantPage, records.TaskPage), c.sizesIn(found)
+	return slices.DeleteFunc(decodeEach(c, found, records.Registration, func(key records.Key, r mirror.Record) Worker {
+		h, restriction := held[key.Name], restrictionIn(stored[c.keys.Named(records.Restriction, key.Name)])
+		spec, err := records.DecodeWorker(key, r.Value)
+		if err != nil || r.Lease == clientv3.NoLease {
+			if spec = (model.Worker{Name: key.Name}); h.replicas+h.tasks == 0 {
+				return Worker{}
+			}
 		}
-	}
-	return withPlanner(c, forPlanner, func(p *scheduling.Planner, _ []mirror.Record) ([]Worker, error) {
-		workers := []Worker{}
-		for _, spec := range p.Workers() {
-			w := Worker{Worker: spec, Deadline: restrictionIn(stored[c.keys.Named(records.Restriction, spec.Name)]).Deadline}
-			w.Replicas, w.Primaries = p.Holds(w.Name)
-			held := newHoldings(stored[c.keys.Named(records.Registration, w.Name)])
-			for _, page := range pages[w.Name] {
-				_ = held.add(c.keys.Parse(page.Key), page.Value) // the leader writes a damaged one again
-			}
-			for set, replicas := range held.sets {
-				held.used.Add(needs[set], replicas)
-			}
-			if w.Tasks, w.SlotsUsed = held.tasks, len(held.slots); len(held.used) > 0 {
-				w.Used = held.used
-			}
-			workers = append(workers, w)
+		w := Worker{
+			Worker: spec.Under(restriction), Deadline: restriction.Deadline,
+			Replicas: h.replicas - h.parked, Primaries: h.primaries, Tasks: h.tasks, SlotsUsed: len(h.slots),
 		}
-		return workers, nil
-	})
+		if used := h.taken(sizes); len(used) > 0 {
+			w.Used = used
+		}
+		return w
+	}), func(w Worker) bool { return w.Name == "" })
 }
 
 func (c *Client) goneWorker(found snapshot, name string) Worker {
@@ -127,4 +116,15 @@ func (c *Client) goneWorker(found snapshot, name string) Worker {
 		Worker: model.Worker{Name: name, Cordoned: left.Cordoned, Draining: left.Draining},
 		Gone:   true, Awaited: kept && !evicted && !left.Draining,
 	}
+}
+
+// fleetIn lists the live workers among some records, with what operators have said of them there.
+func (c *Client) fleetIn(found []mirror.Record) []model.Worker {
+	stored := index(found)
+	return slices.DeleteFunc(decodeEach(c, found, records.Registration, func(key records.Key, r mirror.Record) (none model.Worker) {
+		if w, err := records.DecodeWorker(key, r.Value); err == nil {
+			return w.Under(restrictionIn(stored[c.keys.Named(records.Restriction, key.Name)]))
+		}
+		return none
+	}), func(w model.Worker) bool { return w.Name == "" })
 }

@@ -34,17 +34,18 @@ func Variables(app *cli.App, command string, flag cli.Flag) []string {
 
 var describeFlag = cli.FlagStringer
 
-// showVariables has help name them, and never give their values.
+// showVariables has help name them, and never give their values. It looks for none until help is printed.
 func showVariables(app *cli.App) {
-	hints := map[cli.Flag]string{}
-	for _, c := range append([]*cli.Command{{Flags: app.Flags}}, app.Commands...) {
-		for _, flag := range c.Flags {
-			if names := Variables(app, c.Name, flag); names != nil {
-				hints[flag] = " [$" + strings.Join(names, ", $") + "]"
+	cli.FlagStringer = func(flag cli.Flag) string {
+		for _, c := range append([]*cli.Command{{Flags: app.Flags}}, app.Commands...) {
+			if !slices.Contains(c.Flags, flag) {
+				continue
+			} else if names := Variables(app, c.Name, flag); names != nil {
+				return describeFlag(flag) + " [$" + strings.Join(names, ", $") + "]"
 			}
 		}
+		return describeFlag(flag)
 	}
-	cli.FlagStringer = func(flag cli.Flag) string { return describeFlag(flag) + hints[flag] }
 }
 
 type fromEnvironment struct{ flag string }
