@@ -41,9 +41,9 @@ func backupCommands() []*cli.Command {
 	}
 }
 
-func withBackups(c *cli.Context, use func(backup.Cluster) error) error {
-	return withCluster(c, func(_ context.Context, cluster *admin.Client) error {
-		return use(backup.Cluster{Client: cluster.Etcd(), Prefix: cluster.Prefix(), Patience: c.Duration("command-timeout")})
+func withBackups(c *cli.Context, use func(context.Context, backup.Cluster) error) error {
+	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+		return use(ctx, backup.Cluster{Client: cluster.Etcd(), Prefix: cluster.Prefix()})
 	})
 }
 
@@ -52,8 +52,8 @@ func takeBackup(c *cli.Context) error {
 	if c.NArg() != 1 || name == "" {
 		return usage(c)
 	}
-	return withBackups(c, func(cluster backup.Cluster) error {
-		taken, err := during("backing up", func(*progress) (backup.Taken, error) { return cluster.TakeFile(c.Context, name) })
+	return withBackups(c, func(ctx context.Context, cluster backup.Cluster) error {
+		taken, err := during("backing up", func(*progress) (backup.Taken, error) { return cluster.TakeFile(ctx, name) })
 		if err != nil {
 			return fmt.Errorf("back up to %s: %w", name, err)
 		}
@@ -85,8 +85,8 @@ func restoreBackup(c *cli.Context) error {
 	} else if err != nil {
 		return err
 	}
-	return withBackups(c, func(cluster backup.Cluster) error {
-		restored, err := during("restoring", func(*progress) (backup.Restored, error) { return cluster.Restore(c.Context, file, options) })
+	return withBackups(c, func(ctx context.Context, cluster backup.Cluster) error {
+		restored, err := during("restoring", func(*progress) (backup.Restored, error) { return cluster.Restore(ctx, file, options) })
 		if err != nil {
 			return fmt.Errorf("restore: %w", err)
 		}

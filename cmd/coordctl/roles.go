@@ -48,15 +48,15 @@ func runRoles(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return withCluster(c, func(_ context.Context, cluster *admin.Client) error {
-		client, err := access.Open(c.Context, cluster.Etcd(), cluster.Prefix(), c.Duration("command-timeout"))
+	return withCluster(c, func(ctx context.Context, cluster *admin.Client) error {
+		client, err := access.Open(ctx, cluster.Etcd(), cluster.Prefix())
 		if err != nil {
 			return err
 		}
 		if len(accounts) == 0 && !c.Bool("enable") {
-			err = listAccounts(c, client)
+			err = listAccounts(ctx, c, client)
 		} else {
-			err = setUpAccounts(c, client, accounts)
+			err = setUpAccounts(ctx, c, client, accounts)
 		}
 		if err == nil && !client.Enabled() {
 			fmt.Fprintln(os.Stderr, "Authentication is off, so roles confine nobody yet. Turn it on with 'coordctl roles --enable'.")
@@ -87,8 +87,8 @@ func accountArguments(c *cli.Context) (accounts []access.Account, _ error) {
 	return accounts, nil
 }
 
-func listAccounts(c *cli.Context, client *access.Client) error {
-	accounts, err := client.Accounts(c.Context)
+func listAccounts(ctx context.Context, c *cli.Context, client *access.Client) error {
+	accounts, err := client.Accounts(ctx)
 	switch {
 	case err != nil:
 		return err
@@ -103,9 +103,9 @@ func listAccounts(c *cli.Context, client *access.Client) error {
 }
 
 // setUpAccounts prints what it has done, even if it then fails.
-func setUpAccounts(c *cli.Context, client *access.Client, accounts []access.Account) error {
+func setUpAccounts(ctx context.Context, c *cli.Context, client *access.Client, accounts []access.Account) error {
 	logins := access.Logins{Passwords: c.String("passwords"), Certificates: c.Bool("certificates")}
-	changes, err := client.SetUp(c.Context, logins, accounts...)
+	changes, err := client.SetUp(ctx, logins, accounts...)
 	var results []result
 	for _, change := range changes {
 		results = append(results, accountResult(change))
@@ -113,7 +113,7 @@ func setUpAccounts(c *cli.Context, client *access.Client, accounts []access.Acco
 	if err == nil && c.Bool("enable") {
 		r := result{Kind: authenticationKind, Result: admin.Unchanged, State: "enabled"}
 		var file string
-		if file, err = client.Secure(c.Context, logins, c.Bool("force")); file != "" {
+		if file, err = client.Secure(ctx, logins, c.Bool("force")); file != "" {
 			r.Result, r.Note = admin.Changed, "root's password is in "+file
 		}
 		if err == nil {

@@ -18,18 +18,17 @@ import (
 // A Client manages the accounts of one cluster. Once authentication is on, it must be root.
 // If one of its calls is cut short, it can be made again.
 type Client struct {
-	etcd     *clientv3.Client
-	keys     records.Keys
-	patience time.Duration
-	enabled  bool
+	etcd    *clientv3.Client
+	keys    records.Keys
+	enabled bool
 	// busySince is when the changes since the last pause began.
 	busySince time.Time
 }
 
-// Open asks etcd whether authentication is on. Each call to etcd has so much patience.
-func Open(ctx context.Context, etcd *clientv3.Client, prefix string, patience time.Duration) (*Client, error) {
-	c := &Client{etcd: etcd, keys: records.Under(prefix), patience: patience}
-	status, err := ask(ctx, c, etcd.AuthStatus)
+// Open asks etcd whether authentication is on.
+func Open(ctx context.Context, etcd *clientv3.Client, prefix string) (*Client, error) {
+	c := &Client{etcd: etcd, keys: records.Under(prefix)}
+	status, err := ask(ctx, etcd.AuthStatus)
 	if err != nil {
 		return nil, fmt.Errorf("ask whether authentication is on: %w", err)
 	}
@@ -42,7 +41,7 @@ func (c *Client) Enabled() bool { return c.enabled }
 
 // Accounts lists those that have a role in the cluster, by role and name.
 func (c *Client) Accounts(ctx context.Context) ([]Account, error) {
-	list, err := ask(ctx, c, c.etcd.RoleList)
+	list, err := ask(ctx, c.etcd.RoleList)
 	if err != nil {
 		return nil, fmt.Errorf("list the roles: %w", err)
 	}
@@ -53,7 +52,7 @@ func (c *Client) Accounts(ctx context.Context) ([]Account, error) {
 		}
 	}
 	slices.SortFunc(accounts, func(x, y Account) int {
-		return cmp.Or(slices.Index(Roles(), x.Role)-slices.Index(Roles(), y.Role), cmp.Compare(x.Name, y.Name))
+		return cmp.Or(slices.Index(roles(), x.Role)-slices.Index(roles(), y.Role), cmp.Compare(x.Name, y.Name))
 	})
 	return accounts, nil
 }
@@ -80,10 +79,8 @@ var expected = []error{
 }
 
 // ask calls etcd until it answers. An expected error gives a nil response.
-func ask[R any](ctx context.Context, c *Client, call func(context.Context) (*R, error)) (response *R, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, c.patience)
-	defer cancel()
-	err := retry.Do(ctx, nil, "", func(ctx context.Context) (err error) {
+func ask[R any](ctx context.Context, call func(context.Context) (*R, error)) (response *R, _ error) {
+	err := retry.Call(ctx, func(ctx context.Context) (err error) {
 		if response, err = call(ctx); slices.ContainsFunc(expected, func(answer error) bool { return errors.Is(err, answer) }) {
 			response, err = nil, nil
 		}
@@ -104,6 +101,6 @@ func change[R any](ctx context.Context, c *Client, call func(context.Context) (*
 		retry.Sleep(ctx, pause)
 		c.busySince = time.Now()
 	}
-	_, err := ask(ctx, c, call)
+	_, err := ask(ctx, call)
 	return err
 }

@@ -34,7 +34,7 @@ func (c *Client) Lockout(ctx context.Context) (l Lockout, _ error) {
 	if err != nil {
 		return l, err
 	}
-	found, err := ask(ctx, c, func(ctx context.Context) (*clientv3.TxnResponse, error) {
+	found, err := ask(ctx, func(ctx context.Context) (*clientv3.TxnResponse, error) {
 		return c.etcd.Txn(ctx).Then(
 			clientv3.OpGet(c.keys.Of(records.Registration), clientv3.WithPrefix(), clientv3.WithKeysOnly()),
 			clientv3.OpGet(c.keys.Of(records.Candidate), clientv3.WithPrefix()),
@@ -62,7 +62,7 @@ func (c *Client) Lockout(ctx context.Context) (l Lockout, _ error) {
 // Names alone do not tell: an outside etcd's members may well be named after the same hosts.
 func (c *Client) countOutside(ctx context.Context, candidates []*mvccpb.KeyValue) (int, error) {
 	var header metadata.MD
-	list, err := ask(ctx, c, func(ctx context.Context) (*etcdserverpb.MemberListResponse, error) {
+	list, err := ask(ctx, func(ctx context.Context) (*etcdserverpb.MemberListResponse, error) {
 		list, err := etcdserverpb.NewClusterClient(c.etcd.ActiveConnection()).MemberList(ctx, &etcdserverpb.MemberListRequest{Linearizable: true}, grpc.Header(&header))
 		return list, clientv3.ContextError(ctx, err)
 	})
@@ -76,9 +76,9 @@ func (c *Client) countOutside(ctx context.Context, candidates []*mvccpb.KeyValue
 	})), nil
 }
 
-// Enable turns authentication on for all of etcd, unless it is on. Root gets a password even where all others have
+// enable turns authentication on for all of etcd, unless it is on. Root gets a password even where all others have
 // certificates, since nothing could turn it off again if etcd proved not to take names from those.
-func (c *Client) Enable(ctx context.Context, rootPassword string) error {
+func (c *Client) enable(ctx context.Context, rootPassword string) error {
 	if c.enabled {
 		return nil
 	} else if rootPassword == "" {
@@ -90,7 +90,7 @@ func (c *Client) Enable(ctx context.Context, rootPassword string) error {
 		_, err = c.enrol(ctx, Root, Root, rootPassword)
 	}
 	if err == nil {
-		_, err = ask(ctx, c, c.etcd.AuthEnable)
+		_, err = ask(ctx, c.etcd.AuthEnable)
 	}
 	if err != nil {
 		return fmt.Errorf("turn authentication on: %w", err)

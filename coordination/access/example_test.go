@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/coordinator/coordinator/coordination/access"
 	"github.com/coordinator/coordinator/coordination/internal/example"
@@ -16,7 +15,7 @@ func Example() {
 	logins := access.Logins{Passwords: example.Must(os.MkdirTemp("", "passwords"))}
 	defer os.RemoveAll(logins.Passwords)
 
-	accounts := example.Must(access.Open(ctx, cluster.Etcd(), cluster.Prefix(), time.Minute))
+	accounts := example.Must(access.Open(ctx, cluster.Etcd(), cluster.Prefix()))
 	for _, change := range example.Must(accounts.SetUp(ctx, logins, access.Account{Name: "w1", Role: access.Worker})) {
 		fmt.Println(change.Role, change.Name, "has its password in the file", filepath.Base(change.PasswordFile))
 	}

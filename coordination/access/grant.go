@@ -47,14 +47,14 @@ func checkFleets(roles map[string]Role) error {
 	return nil
 }
 
-// Exists reports whether etcd has a user.
-func (c *Client) Exists(ctx context.Context, name string) (bool, error) {
+// exists reports whether etcd has a user.
+func (c *Client) exists(ctx context.Context, name string) (bool, error) {
 	user, err := c.user(ctx, name)
 	return user != nil, err
 }
 
 func (c *Client) user(ctx context.Context, name string) (*clientv3.AuthUserGetResponse, error) {
-	return ask(ctx, c, func(ctx context.Context) (*clientv3.AuthUserGetResponse, error) { return c.etcd.UserGet(ctx, name) })
+	return ask(ctx, func(ctx context.Context) (*clientv3.AuthUserGetResponse, error) { return c.etcd.UserGet(ctx, name) })
 }
 
 // Grant gives an account that has passed Check just the permissions of its role, and reports whether that changed anything.
@@ -77,7 +77,7 @@ func (c *Client) Grant(ctx context.Context, a Account, password string) (changed
 // define makes the account's role in etcd.
 func (c *Client) define(ctx context.Context, a Account) (changed bool, _ error) {
 	role, missing := a.roleIn(c.keys), a.permissions(c.keys)
-	stored, err := ask(ctx, c, func(ctx context.Context) (*clientv3.AuthRoleGetResponse, error) { return c.etcd.RoleGet(ctx, role) })
+	stored, err := ask(ctx, func(ctx context.Context) (*clientv3.AuthRoleGetResponse, error) { return c.etcd.RoleGet(ctx, role) })
 	if err == nil && stored == nil {
 		stored = &clientv3.AuthRoleGetResponse{}
 		err = change(ctx, c, func(ctx context.Context) (*clientv3.AuthRoleAddResponse, error) { return c.etcd.RoleAdd(ctx, role) })
@@ -131,7 +131,7 @@ var errNoPassword = errors.New("it was made to log in by certificate, and etcd c
 // setPassword leaves a password that works alone, since setting one ends the account's logins.
 func (c *Client) setPassword(ctx context.Context, name, password string) (changed bool, _ error) {
 	if c.enabled {
-		_, err := ask(ctx, c, func(ctx context.Context) (*clientv3.AuthenticateResponse, error) {
+		_, err := ask(ctx, func(ctx context.Context) (*clientv3.AuthenticateResponse, error) {
 			return c.etcd.Authenticate(ctx, name, password)
 		})
 		if retry.Passwordless(err) {

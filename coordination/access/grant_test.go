@@ -2,7 +2,6 @@ package access_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -11,7 +10,7 @@ import (
 )
 
 func TestNoTwoAccountsMayRunOneWorker(t *testing.T) {
-	accounts, err := access.Open(t.Context(), coordtest.StartEtcd(t).Client, "", time.Minute)
+	accounts, err := access.Open(t.Context(), coordtest.StartEtcd(t).Client, "")
 	require.NoError(t, err)
 	fleet := func(name string) access.Account { return access.Account{Name: name, Role: access.Fleet} }
 	worker := func(name string) access.Account { return access.Account{Name: name, Role: access.Worker} }

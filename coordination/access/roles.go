@@ -33,8 +33,7 @@ const (
 	None Role = "none"
 )
 
-// Roles lists them all.
-func Roles() []Role { return []Role{Coordinator, Worker, Fleet, Operator, User, ReadOnly, None} }
+func roles() []Role { return []Role{Coordinator, Worker, Fleet, Operator, User, ReadOnly, None} }
 
 // Limits says what the role leaves an account able to do, to follow "and".
 func (r Role) Limits() string {
@@ -60,9 +59,9 @@ type Account struct {
 
 // Validate checks the name and the role.
 func (a Account) Validate() error {
-	if !slices.Contains(Roles(), a.Role) {
+	if !slices.Contains(roles(), a.Role) {
 		var known []string
-		for _, role := range Roles() {
+		for _, role := range roles() {
 			known = append(known, string(role))
 		}
 		return suggest.Unknown("role", string(a.Role), known)

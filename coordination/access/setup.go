@@ -51,7 +51,7 @@ func (c *Client) SetUp(ctx context.Context, logins Logins, accounts ...Account) 
 
 func (c *Client) setUp(ctx context.Context, logins Logins, a Account) (change Change, err error) {
 	change.Account = a
-	if change.Existed, err = c.Exists(ctx, a.Name); err != nil {
+	if change.Existed, err = c.exists(ctx, a.Name); err != nil {
 		return change, err
 	}
 	var password string
@@ -83,7 +83,7 @@ func (c *Client) Secure(ctx context.Context, logins Logins, force bool) (passwor
 	if err != nil {
 		return "", err
 	}
-	return string(file), c.Enable(ctx, password)
+	return string(file), c.enable(ctx, password)
 }
 
 func (l Lockout) objection(force bool) error {

@@ -13,9 +13,9 @@ import (
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/coordtest"
 	"github.com/coordinator/coordinator/coordination/leader"
-	"github.com/coordinator/coordinator/coordination/searcher"
 	"github.com/coordinator/coordinator/coordination/worker"
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/model/manifest"
 	"github.com/coordinator/coordinator/scheduling"
 )
 
@@ -33,7 +33,9 @@ func readyUnlessSlow(ctx context.Context, a *worker.Assignment) error {
 
 func planWith(t *testing.T, client *admin.Client, proposal scheduling.Proposal) (scheduling.Plan, error) {
 	t.Helper()
-	return client.Plan(t.Context(), proposal, time.Now(), searcher.Within(t.Context(), time.Minute))
+	m := &manifest.Manifest{Workers: proposal.Workers, Reservations: proposal.Reservations}
+	forecast, err := client.WhatIf(t.Context(), admin.WhatIf{Manifest: m, TimeLimit: time.Minute})
+	return forecast.Plan, err
 }
 
 func briefly(t *testing.T) context.Context {

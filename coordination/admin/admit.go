@@ -143,11 +143,11 @@ func (c *Client) admitAhead(ctx context.Context, specs []spec) error {
 
 // admitAgain checks a job that is being moved, or run again.
 func (c *Client) admitAgain(ctx context.Context, found snapshot, job *model.Job) error {
-	named, err := c.NamedBy(ctx, []model.Job{*job})
+	named, err := c.readReservations(ctx, namedBy([]model.Job{*job}))
 	if err != nil {
 		return err
 	}
-	s := spec{job: job, requests: new(Specs).RequestsOver(named)}
+	s := spec{job: job, requests: new(Specs).requestsOver(named)}
 	g, err := c.gateFor(ctx, found, []spec{s})
 	if err != nil {
 		return err

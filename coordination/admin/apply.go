@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -162,7 +160,7 @@ func (c *Client) encodeWork(a *application) error {
 			return c.replaceRequest(given, old, a.stored[r.ID()]), nil
 		}
 	}
-	requests := a.RequestsOver(a.stored)
+	requests := a.requestsOver(a.stored)
 	for i := range a.Jobs {
 		job := &a.Jobs[i]
 		record := &records.JobRecord{Submission: model.Submission{Job: *job, Order: i}}
@@ -206,40 +204,6 @@ func (l *specList) add(key string, record checkedRecord) error {
 
 func (l *specList) last() *spec { return &l.specs[len(l.specs)-1] }
 
-func (c *Client) jobSpec(s model.Submission) spec {
-	return putting(c.keys.Job(records.JobSpec, s.ID()), &records.JobRecord{Submission: s})
-}
-
-// submissionIn reads a job's spec. For a damaged one it gives what the leader last accepted, so that mending it starts no new run.
-func (c *Client) submissionIn(ctx context.Context, stored mirror.Record) (none model.Submission, _ error) {
-	key := c.keys.Parse(stored.Key)
-	record, err := records.DecodeJobSpec(key, stored.Value, stored.Modified)
-	if err == nil {
-		return record.Submission, nil
-	} else if errors.Is(err, records.ErrNewerFormat) {
-		return none, fmt.Errorf("%s: %w", stored.Key, err)
-	}
-	return c.lastAccepted(ctx, key, stored.Created)
-}
-
-func (c *Client) lastAccepted(ctx context.Context, key records.Key, created int64) (kept model.Submission, _ error) {
-	copyKey, statusKey := c.keys.Job(records.AcceptedJob, key.JobID()), c.keys.Job(records.JobStatus, key.JobID())
-	results, err := c.read(ctx, clientv3.OpGet(copyKey), clientv3.OpGet(statusKey))
-	if err != nil {
-		return kept, err
-	}
-	found := index(results)
-	if record, err := records.DecodeJob(key, found[copyKey].Value); err == nil && found[copyKey].Modified > created {
-		kept = record.Submission
-	}
-	// The copy may be written long after the status of a new run.
-	status, err := jobStatusIn(found[statusKey])
-	if status.Run > kept.Run(model.Incarnation(created)) {
-		kept.Rerun, kept.Cancelled = status.Run, false
-	}
-	return kept, err
-}
-
 // noteEnded fills in how the jobs that were there already have ended, if they have.
 func (c *Client) noteEnded(ctx context.Context, jobs []model.Job, runs []model.Incarnation, outcomes []JobOutcome) error {
 	var existing []int
@@ -265,42 +229,4 @@ func (c *Client) noteEnded(ctx context.Context, jobs []model.Job, runs []model.I
 		}
 	}
 	return nil
-}
-
-// DeleteSet deletes a set, with the partitions that were added to it and its pins. Its replicas then stop.
-func (c *Client) DeleteSet(ctx context.Context, name string) error {
-	var folders []clientv3.Op
-	for _, kind := range records.PerPartition {
-		folders = append(folders, clientv3.OpDelete(c.keys.Pages(kind, name), clientv3.WithPrefix()))
-	}
-	defer c.specs.Delete(name)
-	return failed(c.remove(ctx, c.keys.Named(records.SetSpec, name), folders...), "delete partition set %q", name)
-}
-
-// DeleteJob deletes a job, whether or not it has ended. Its tasks then stop.
-func (c *Client) DeleteJob(ctx context.Context, id model.JobID) error {
-	return failed(c.remove(ctx, c.keys.Job(records.JobSpec, id)), "delete job %q", id)
-}
-
-// DeletePool deletes what was declared of a pool. Its workers stay in it, and it no longer lends.
-func (c *Client) DeletePool(ctx context.Context, name string) error {
-	return failed(c.remove(ctx, c.keys.Named(records.PoolSpec, name)), "delete pool %q", name)
-}
-
-// DeleteUser deletes a user's limits. Their jobs stay, under those of model.AnyUser.
-func (c *Client) DeleteUser(ctx context.Context, name string) error {
-	return failed(c.remove(ctx, c.keys.Named(records.UserSpec, name)), "delete user %q", name)
-}
-
-func (c *Client) remove(ctx context.Context, key string, also ...clientv3.Op) error {
-	var incarnation int64
-	_, err := update(ctx, c, []clientv3.Op{clientv3.OpGet(key)}, func(found snapshot) (Outcome, []clientv3.Op, error) {
-		if incarnation = cmp.Or(incarnation, found[key].Created); incarnation == 0 {
-			return "", nil, ErrNotFound
-		} else if incarnation != found[key].Created {
-			return Deleted, nil, nil // it has gone meanwhile, and a new object of its name must stay
-		}
-		return Deleted, slices.Concat([]clientv3.Op{clientv3.OpDelete(key)}, also), nil
-	})
-	return err
 }

@@ -99,8 +99,8 @@ func (s *Specs) queueChanges() []queueChange {
 	return changes
 }
 
-// QueuesOver gives the Queues as Apply would store them over some others.
-func (s *Specs) QueuesOver(stored *model.Queues) []model.Queue {
+// queuesOver gives the Queues as Apply would store them over some others.
+func (s *Specs) queuesOver(stored *model.Queues) []model.Queue {
 	queues := make([]model.Queue, len(s.Queues))
 	for i, change := range s.queueChanges() {
 		queues[i] = change.over(stored.Declared(change.Name))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/connect"
 	"github.com/coordinator/coordinator/internal/input"
+	"github.com/coordinator/coordinator/internal/retry"
 )
 
 // Config says where a cluster is. The zero value is for a coordinator that was started on this machine with no flags.
@@ -69,4 +70,10 @@ func (c *Client) Prefix() string { return c.keys.Prefix() }
 // common name in the certificate given to Connect, or else the login name.
 func (c *Client) Caller() string {
 	return cmp.Or(c.login, &connect.Config{User: c.etcd.Username}).Caller()
+}
+
+// WithPatience returns a context under which this package, access and backup give up on etcd once one call, with its retries, has gone
+// unanswered for some time. Unlike a deadline, it counts neither the calls before nor the client's own work.
+func WithPatience(ctx context.Context, patience time.Duration) context.Context {
+	return retry.LimitCalls(ctx, patience)
 }

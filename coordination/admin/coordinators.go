@@ -9,11 +9,12 @@ import (
 	"github.com/coordinator/coordinator/election"
 	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/retry"
 )
 
 // Coordinators names the leader, and then the standbys in turn.
 func (c *Client) Coordinators(ctx context.Context) ([]string, error) {
-	ctx, cancel := oneCall(ctx)
+	ctx, cancel := retry.OneCall(ctx)
 	defer cancel()
 	candidates, err := election.Candidates(ctx, c.etcd, c.keys.Of(records.Candidate))
 	names := make([]string, len(candidates))
@@ -31,7 +32,7 @@ func nameOf(candidate election.Candidate) string {
 
 // Depose takes a coordinator out of the election. One that is alive stands again, last in line.
 func (c *Client) Depose(ctx context.Context, name string) error {
-	ctx, cancel := oneCall(ctx)
+	ctx, cancel := retry.OneCall(ctx)
 	defer cancel()
 	candidates, err := election.Candidates(ctx, c.etcd, c.keys.Of(records.Candidate))
 	for _, candidate := range slices.DeleteFunc(candidates, func(other election.Candidate) bool { return nameOf(other) != name }) {

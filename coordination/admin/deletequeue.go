@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -94,11 +93,6 @@ func takeOut(queues *model.Queues, name string) (top branch, _ error) {
 		top = branch{above, closedBy(queues, above) != ""}
 	}
 	return top, nil
-}
-
-// InQueue reports whether a queue is another, or beneath it.
-func InQueue(name, ancestor string) bool {
-	return name == ancestor || strings.HasPrefix(name, ancestor+beneath)
 }
 
 // checkEmpty returns an error that names the jobs, or else the reservations, that have not ended in the branch that goes with a queue.

@@ -60,7 +60,7 @@ func (c *Client) evict(ctx context.Context, worker string) (Outcome, time.Durati
 	if outcome != Changed {
 		return outcome, 0, err
 	}
-	ctx, cancel := oneCall(ctx)
+	ctx, cancel := retry.OneCall(ctx)
 	defer cancel()
 	if err := lease.Revoke(ctx, c.etcd, victim.Lease); err != nil {
 		return "", 0, err
@@ -70,9 +70,7 @@ func (c *Client) evict(ctx context.Context, worker string) (Outcome, time.Durati
 
 // grantedTTL is 0 for a lease that has gone.
 func (c *Client) grantedTTL(ctx context.Context, id clientv3.LeaseID) (ttl time.Duration, err error) {
-	ctx, cancel := oneCall(ctx)
-	defer cancel()
-	err = retry.Do(ctx, nil, "", func(ctx context.Context) error {
+	err = retry.Call(ctx, func(ctx context.Context) error {
 		response, err := c.etcd.TimeToLive(ctx, id)
 		if err == nil {
 			ttl = time.Duration(response.GrantedTTL) * time.Second

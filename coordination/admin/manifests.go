@@ -56,17 +56,17 @@ func (c *Client) ApplyManifest(ctx context.Context, m *manifest.Manifest, option
 		applied, err = c.ApplyAndWait(ctx, SpecsOf(m), cmp.Or(options.Timeout, DefaultVerdictTimeout))
 	}
 	if invalid, is := errors.AsType[*InvalidError](err); is {
-		err = Locate(m, invalid)
+		err = locate(m, invalid)
 	}
 	return inFileOrder(m, applied), errors.Join(err, notAccepted(applied.Reservations))
 }
 
-// Locate gives the *manifest.Error for one of SpecsOf a manifest that is invalid.
-func Locate(m *manifest.Manifest, invalid *InvalidError) error {
+// locate gives the *manifest.Error for one of SpecsOf a manifest that is invalid.
+func locate(m *manifest.Manifest, invalid *InvalidError) error {
 	if _, refused := errors.AsType[*model.FieldError](invalid); refused && invalid.Kind == records.JobSpec {
 		return m.Refusal(invalid.Index, invalid)
 	} else if errors.Is(invalid, model.ErrNoQueue) && invalid.Kind == records.ReservationSpec {
-		return &manifest.Error{Position: m.ReservationQueueAt[invalid.Index], Field: "queue", Err: invalid.Err}
+		return m.NoQueue(invalid.Index, invalid.Err)
 	}
 	return &manifest.Error{Position: documentsOf(m, manifestKinds[invalid.Kind])[invalid.Index].Position, Err: invalid}
 }

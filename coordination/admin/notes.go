@@ -20,7 +20,7 @@ func (c *Client) Notes(ctx context.Context, m *manifest.Manifest) (notes []strin
 	if len(m.Queues)+len(m.Users) > 0 {
 		notes = c.notesOnBounds(ctx, m)
 	}
-	if named, err := c.NamedBy(ctx, m.Jobs); err == nil {
+	if named, err := c.readReservations(ctx, namedBy(m.Jobs)); err == nil {
 		notes = append(notes, notesOnJobs(m, named)...)
 	}
 	return notes
@@ -66,7 +66,7 @@ func OfflineNotes(m *manifest.Manifest) []string {
 
 // notesOnJobs tells of those that will not draw on their reservation, once the manifest is laid over some.
 func notesOnJobs(m *manifest.Manifest, stored map[model.ReservationID]*Reservation) (notes []string) {
-	requests := new(SpecsOf(m)).RequestsOver(stored)
+	requests := new(SpecsOf(m)).requestsOver(stored)
 	for i, d := range documentsOf(m, manifest.Job) {
 		for _, note := range requests.Misfits(&m.Jobs[i]) {
 			notes = append(notes, fmt.Sprintf("%v: %s", d.Position, note))

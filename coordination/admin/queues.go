@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/coordinator/coordinator/internal/mirror"
@@ -48,4 +49,9 @@ func (c *Client) FindQueue(ctx context.Context, name string) error {
 		return err
 	}
 	return findQueue(queues, name)
+}
+
+// InQueue reports whether a queue is another, or beneath it.
+func InQueue(name, ancestor string) bool {
+	return name == ancestor || strings.HasPrefix(name, ancestor+beneath)
 }

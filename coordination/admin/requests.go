@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/coordinator/coordinator/coordination/records"
@@ -38,22 +37,11 @@ func (c *Client) replaceRequest(s spec, old mirror.Record, before *Reservation) 
 	return s
 }
 
-// FindQueues objects to the first reservation whose queue is not among some, or returns nil.
-func (s *Specs) FindQueues(queues *model.Queues) *InvalidError {
-	for i := range s.Reservations {
-		r := &s.Reservations[i]
-		if err := queues.Find(r.QueueName()); err != nil {
-			return &InvalidError{records.ReservationSpec, r.ID().String(), i, err}
-		}
-	}
-	return nil
-}
-
 // Requests are reservations that jobs may draw on. One that has been refused, with nothing in force, is nil.
 type Requests map[model.ReservationID]*model.Reservation
 
-// RequestsOver gives the Reservations, and those of some stored ones that they do not replace.
-func (s *Specs) RequestsOver(stored map[model.ReservationID]*Reservation) Requests {
+// requestsOver gives the Reservations, and those of some stored ones that they do not replace.
+func (s *Specs) requestsOver(stored map[model.ReservationID]*Reservation) Requests {
 	requests := Requests{}
 	for id, r := range stored {
 		requests[id] = r.expected()
@@ -62,11 +50,6 @@ func (s *Specs) RequestsOver(stored map[model.ReservationID]*Reservation) Reques
 		requests[s.Reservations[i].ID()] = &s.Reservations[i]
 	}
 	return requests
-}
-
-// NamedBy reads the reservations that some jobs name.
-func (c *Client) NamedBy(ctx context.Context, jobs []model.Job) (map[model.ReservationID]*Reservation, error) {
-	return c.readReservations(ctx, namedBy(jobs))
 }
 
 func namedBy(jobs []model.Job) (ids []model.ReservationID) {

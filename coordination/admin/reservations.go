@@ -81,17 +81,6 @@ func (c *Client) Reservation(id model.ReservationID) List[Reservation] {
 	}}
 }
 
-// FindReservation is FindJob for a reservation.
-func (c *Client) FindReservation(ctx context.Context, caller string, typed model.ReservationID) (model.ReservationID, error) {
-	id, err := c.findOwned(ctx, records.ReservationSpec, caller, model.JobID(typed))
-	return model.ReservationID(id), err
-}
-
-// DeleteReservation frees its capacity. Jobs that name it go on, on their ordinary share.
-func (c *Client) DeleteReservation(ctx context.Context, id model.ReservationID) error {
-	return failed(c.remove(ctx, c.keys.Reservation(records.ReservationSpec, id)), "delete reservation %q", id)
-}
-
 func (c *Client) reservations(found []mirror.Record) ([]Reservation, error) {
 	stored := index(found)
 	all, err := tryEach(c, found, records.ReservationSpec, func(key records.Key, spec mirror.Record) (Reservation, error) {

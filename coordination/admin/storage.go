@@ -118,10 +118,8 @@ func (s *Storage) warnOfSpace(full bool) {
 
 // askMember makes a call until some member answers, and reports whether that one is embedded in a coordinator.
 func (c *Client) askMember(ctx context.Context, call func(context.Context, *grpc.ClientConn, grpc.CallOption) error) (embedded bool, _ error) {
-	ctx, cancel := oneCall(ctx)
-	defer cancel()
 	var header metadata.MD
-	err := retry.Do(ctx, nil, "", func(ctx context.Context) error {
+	err := retry.Call(ctx, func(ctx context.Context) error {
 		return clientv3.ContextError(ctx, call(ctx, c.etcd.ActiveConnection(), grpc.Header(&header)))
 	})
 	return connect.IsEmbedded(header), err

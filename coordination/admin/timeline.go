@@ -52,7 +52,7 @@ func PlannedCalendar(queues *model.Queues, verdicts []model.Verdict, requests []
 		r := &stored[i]
 		latest[r.ID()], inForce[r.ID()] = r.expected(), r.InForce()
 	}
-	maps.Copy(latest, new(Specs{Reservations: requests}).RequestsOver(nil))
+	maps.Copy(latest, new(Specs{Reservations: requests}).requestsOver(nil))
 	calendar := Calendar{Queues: queues}
 	for _, v := range verdicts {
 		request := inForce[v.ID()]

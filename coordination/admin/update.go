@@ -90,7 +90,7 @@ func updateFrom[T any](ctx context.Context, c *Client, found snapshot, reads []c
 // write returns errOutdated if the guards fail, unless that is the work of an attempt whose answer was lost.
 // The fence must be among the guards.
 func (c *Client) write(ctx context.Context, fence string, guards []clientv3.Cmp, writes []clientv3.Op) error {
-	ctx, cancel := oneCall(ctx)
+	ctx, cancel := retry.OneCall(ctx)
 	defer cancel()
 	var (
 		response *clientv3.TxnResponse
@@ -150,10 +150,8 @@ var bareRecord = string(records.Encode(&records.Header{}))
 
 // commit tries until etcd answers, so it must be harmless for the operations to be sent twice.
 func (c *Client) commit(ctx context.Context, guards []clientv3.Cmp, ops ...clientv3.Op) (response *clientv3.TxnResponse, err error) {
-	ctx, cancel := oneCall(ctx)
-	defer cancel()
 	var compacted error
-	err = retry.Do(ctx, nil, "", func(ctx context.Context) (err error) {
+	err = retry.Call(ctx, func(ctx context.Context) (err error) {
 		if response, err = c.etcd.Txn(ctx).If(guards...).Then(ops...).Commit(); errors.Is(err, rpctypes.ErrCompacted) {
 			compacted, err = err, nil // that is an answer
 		}

@@ -65,13 +65,6 @@ func WhatIfOffline(ctx context.Context, q WhatIf) (Forecast, error) {
 	return forecast, err
 }
 
-// Plan is WhatIf for objects that are in no manifest, and with a searcher of the caller's. The context bounds only its read.
-func (c *Client) Plan(ctx context.Context, proposal scheduling.Proposal, at time.Time, search scheduling.Searcher) (scheduling.Plan, error) {
-	return ask(ctx, c, func(p *scheduling.Planner, _ []mirror.Record) (scheduling.Plan, error) {
-		return p.WhatIf(proposal, at, search)
-	})
-}
-
 // ProposalOf gives a manifest's objects as a planner takes them.
 func ProposalOf(m *manifest.Manifest) scheduling.Proposal {
 	return scheduling.Proposal{
@@ -92,11 +85,9 @@ type planning func(scheduling.Proposal, time.Time, scheduling.Searcher) (schedul
 // forecast lays the manifest over the queues and reservations that there are.
 func (q WhatIf) forecast(ctx context.Context, queues *model.Queues, stored []Reservation, plan planning) (none Forecast, _ error) {
 	m, specs, proposal := q.Manifest, SpecsOf(q.Manifest), ProposalOf(q.Manifest)
-	proposal.Queues, proposal.Without, proposal.Brief = specs.QueuesOver(queues), q.Without, q.Brief
+	proposal.Queues, proposal.Without, proposal.Brief = specs.queuesOver(queues), q.Without, q.Brief
 	if err := m.FindQueues(queues); err != nil {
 		return none, err
-	} else if invalid := specs.FindQueues(queues); invalid != nil {
-		return none, Locate(m, invalid)
 	}
 	made, err := plan(proposal, q.At, searcher.Within(ctx, q.TimeLimit))
 	// The end of the context also ends the searches, whose verdicts are then worth nothing.

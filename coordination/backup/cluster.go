@@ -1,14 +1,11 @@
 package backup
 
 import (
-	"context"
 	"slices"
-	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/coordination/records"
-	"github.com/coordinator/coordinator/internal/retry"
 )
 
 // A Cluster is what a backup is taken of, or restored into.
@@ -16,25 +13,9 @@ type Cluster struct {
 	Client *clientv3.Client
 	// Prefix is where its keys are. The default is records.DefaultPrefix.
 	Prefix string
-	// Patience, unless zero, is how long one call to etcd may go unanswered, with its retries.
-	Patience time.Duration
 }
 
 func (c Cluster) keys() records.Keys { return records.Under(c.Prefix) }
-
-func (c Cluster) patiently(ctx context.Context, use func(context.Context) error) error {
-	if c.Patience > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, c.Patience)
-		defer cancel()
-	}
-	return use(ctx)
-}
-
-// call tries until etcd answers, so it must be harmless for an attempt to land twice.
-func (c Cluster) call(ctx context.Context, attempt func(context.Context) error) error {
-	return c.patiently(ctx, func(ctx context.Context) error { return retry.Do(ctx, nil, "", attempt) })
-}
 
 // Contents counts the objects in a backup.
 type Contents struct {

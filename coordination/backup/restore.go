@@ -13,6 +13,7 @@ import (
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/batch"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -112,7 +113,7 @@ func unchangedSince(revision int64, folders ...string) (guards []clientv3.Cmp) {
 
 // commit reads the marker if the guards fail.
 func (r *restoration) commit(ctx context.Context, guards []clientv3.Cmp, writes ...clientv3.Op) (response *clientv3.TxnResponse, _ error) {
-	err := r.call(ctx, func(ctx context.Context) (err error) {
+	err := retry.Call(ctx, func(ctx context.Context) (err error) {
 		response, err = r.Client.Txn(ctx).If(guards...).Then(writes...).Else(clientv3.OpGet(r.keys().Of(records.Restore))).Commit()
 		return err
 	})
@@ -194,19 +195,19 @@ func (r *restoration) clearing() (deletions []clientv3.Op) {
 }
 
 func (r *restoration) send(ctx context.Context, writes []clientv3.Op) error {
-	return r.patiently(ctx, func(ctx context.Context) error {
-		_, err := r.fence.Commit(ctx, [][]clientv3.Op{writes})
-		if errors.Is(err, batch.ErrFenced) {
-			// One of its own attempts to raise the fence may have landed late.
-			if err = r.fence.Raise(ctx); err == nil {
-				_, err = r.fence.Commit(ctx, [][]clientv3.Op{writes})
-			}
+	ctx, cancel := retry.OneCall(ctx)
+	defer cancel()
+	_, err := r.fence.Commit(ctx, [][]clientv3.Op{writes})
+	if errors.Is(err, batch.ErrFenced) {
+		// One of its own attempts to raise the fence may have landed late.
+		if err = r.fence.Raise(ctx); err == nil {
+			_, err = r.fence.Commit(ctx, [][]clientv3.Op{writes})
 		}
-		if errors.Is(err, batch.ErrNotOwner) {
-			return ErrOvertaken
-		}
-		return err
-	})
+	}
+	if errors.Is(err, batch.ErrNotOwner) {
+		return ErrOvertaken
+	}
+	return err
 }
 
 func (r *restoration) finish(ctx context.Context) error {

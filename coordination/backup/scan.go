@@ -9,6 +9,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/retry"
 )
 
 // etcd counts the whole rest of a range for each page, so small ones take quadratic time.
@@ -16,7 +17,7 @@ const keysPerPage = 10_000
 
 // get reads at a revision, or at the latest if that is 0.
 func (c Cluster) get(ctx context.Context, key string, revision int64, options ...clientv3.OpOption) (found *clientv3.GetResponse, _ error) {
-	err := c.call(ctx, func(ctx context.Context) (err error) {
+	err := retry.Call(ctx, func(ctx context.Context) (err error) {
 		if found, err = c.Client.Get(ctx, key, append(options, clientv3.WithRev(revision))...); errors.Is(err, rpctypes.ErrCompacted) {
 			return nil // that is an answer
 		}

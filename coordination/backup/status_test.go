@@ -3,7 +3,6 @@ package backup_test
 import (
 	"bytes"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -16,11 +15,11 @@ func TestStatusCountsWhatIsRestoredBeforeTheLeaderHas(t *testing.T) {
 	cluster := coordtest.StartEtcd(t)
 	cluster.Apply("[{kind: PartitionSet, name: s, partitions: 1}, {kind: Job, name: j, groups: [{name: g}]}]")
 	var saved bytes.Buffer
-	_, err := backup.Cluster{Client: cluster.Client, Patience: time.Minute}.Take(t.Context(), &saved)
+	_, err := backup.Cluster{Client: cluster.Client}.Take(t.Context(), &saved)
 	require.NoError(t, err)
 	file, err := backup.Read(&saved)
 	require.NoError(t, err)
-	_, err = backup.Cluster{Client: cluster.Client, Prefix: "/copy/", Patience: time.Minute}.Restore(t.Context(), file, backup.Options{})
+	_, err = backup.Cluster{Client: cluster.Client, Prefix: "/copy/"}.Restore(t.Context(), file, backup.Options{})
 	require.NoError(t, err)
 
 	status, err := admin.New(cluster.Client, "/copy/").Status(t.Context())

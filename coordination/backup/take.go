@@ -12,6 +12,7 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/mirror"
+	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -96,7 +97,7 @@ func (c Cluster) longestTTL(ctx context.Context, leases []clientv3.LeaseID) (mod
 	group.SetLimit(leasesAtOnce)
 	for i, id := range leases {
 		group.Go(func() error {
-			return c.call(ctx, func(ctx context.Context) error {
+			return retry.Call(ctx, func(ctx context.Context) error {
 				lease, err := c.Client.TimeToLive(ctx, id)
 				if err == nil {
 					seconds[i] = lease.GrantedTTL

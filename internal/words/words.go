@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Count gives a number with a noun that takes an s in the plural.
@@ -35,3 +37,6 @@ func Printable(text string) string {
 		return r
 	}, text)
 }
+
+// Number groups the digits in threes.
+func Number(n int) string { return humanize.Comma(int64(n)) }

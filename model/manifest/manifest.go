@@ -111,22 +111,21 @@ type Manifest struct {
 	Jobs         []model.Job
 	Queues       []model.Queue
 	// Opened names the Queues that say closed: false, as against nothing.
-	Opened []string
-	Users  []model.User
-	Pools  []model.Pool
-	// ReservationQueueAt gives the position of the queue that each of Reservations names.
-	ReservationQueueAt []Position
-	Assignments        []model.Assignment
+	Opened      []string
+	Users       []model.User
+	Pools       []model.Pool
+	Assignments []model.Assignment
 	// AssignmentAt gives the position of each of Assignments.
 	AssignmentAt []Position
 	// Blank names the files that have neither an object nor a list, which may be empty.
 	Blank []string
 
-	declared        map[Document]Position
-	jobPlaces       []jobPlace
-	replicas, tasks int
-	aliases         aliases
-	user            string
+	declared           map[Document]Position
+	reservationQueueAt []Position
+	jobPlaces          []jobPlace
+	replicas, tasks    int
+	aliases            aliases
+	user               string
 }
 
 // Anonymous is the user that Parse reads files as.
@@ -146,7 +145,7 @@ func ParseToStore(user string, files ...File) (*Manifest, error) {
 }
 
 func parse(user string, files []File, longest listLimits) (*Manifest, error) {
-	files, err := readable(files, longest)
+	files, err := checkedAsUTF8(files, longest)
 	if err != nil {
 		return nil, err
 	}
@@ -162,8 +161,8 @@ func parse(user string, files []File, longest listLimits) (*Manifest, error) {
 	return m, nil
 }
 
-// readable gives files as UTF-8, unless they are too large to be parsed.
-func readable(files []File, longest listLimits) ([]File, error) {
+// checkedAsUTF8 gives files as UTF-8, unless they are too large to be parsed.
+func checkedAsUTF8(files []File, longest listLimits) ([]File, error) {
 	var (
 		decoded []File
 		size    int

@@ -96,7 +96,7 @@ func (m *Manifest) Refusal(job int, err error) error {
 	return &Error{Position: place.Position, Field: field, Err: invalid.Err}
 }
 
-// FindQueues returns an error for the first job that names a queue which is neither in the manifest nor among some others.
+// FindQueues returns an error for the first job, or else reservation, whose queue is neither in the manifest nor among some others.
 // It adds the manifest's queues to those.
 func (m *Manifest) FindQueues(others *model.Queues) error {
 	for _, q := range m.Queues {
@@ -107,5 +107,19 @@ func (m *Manifest) FindQueues(others *model.Queues) error {
 			return m.Refusal(i, others.Admit(job, true))
 		}
 	}
+	for i := range m.Reservations {
+		if err := others.Find(m.Reservations[i].QueueName()); err != nil {
+			return m.NoQueue(i, err)
+		}
+	}
 	return nil
+}
+
+// NoQueue gives the error for one of the Reservations whose queue does not exist.
+func (m *Manifest) NoQueue(reservation int, err error) error {
+	missing := &Error{Field: "queue", Err: err}
+	if reservation < len(m.reservationQueueAt) { // a caller may have added it
+		missing.Position = m.reservationQueueAt[reservation]
+	}
+	return missing
 }

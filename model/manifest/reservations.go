@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	_ "time/tzdata" // so that a zone's name is valid or not on every machine alike
+	_ "time/tzdata"
 
 	"github.com/coordinator/coordinator/model"
 )
@@ -84,6 +84,6 @@ func (m *Manifest) parseReservation(v value, d *Document, common fields) error {
 	if err := v.check(r.Validate()); err != nil {
 		return err
 	}
-	m.Reservations, m.ReservationQueueAt = append(m.Reservations, r), append(m.ReservationQueueAt, v.at("queue").position())
+	m.Reservations, m.reservationQueueAt = append(m.Reservations, r), append(m.reservationQueueAt, v.at("queue").position())
 	return m.declare(v, Reservation, r.ID().String())
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -19,7 +20,7 @@ import (
 var formats = template.FuncMap{
 	"link":      link,
 	"named":     named,
-	"number":    number,
+	"number":    words.Number,
 	"count":     count,
 	"percent":   percent,
 	"amounts":   amounts,
@@ -59,13 +60,11 @@ var tones = map[string]tone{
 	"failing": bad, "failed": bad, "stuck": bad, "down": bad, "lost": bad, "dropped": bad, "refused": bad,
 }
 
-func number(n int) string { return humanize.Comma(int64(n)) }
-
 func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return number(n) + " " + noun
+	return words.Number(n) + " " + noun
 }
 
 // percent is for a label, and extent for a drawing.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/internal/census"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -65,7 +66,7 @@ func (o *overview) judge(concerns []concern) {
 	case len(concerns) == 1:
 		o.Tone, o.Verdict = concerns[0].Tone, "1 thing needs attention"
 	case len(concerns) > 1:
-		o.Tone, o.Verdict = concerns[0].Tone, number(len(concerns))+" things need attention"
+		o.Tone, o.Verdict = concerns[0].Tone, words.Number(len(concerns))+" things need attention"
 	case !o.Settled:
 		o.Tone, o.Verdict = busy, "Healthy, and settling"
 	default:

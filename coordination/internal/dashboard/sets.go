@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/coordinator/coordinator/coordination/internal/census"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -159,7 +160,7 @@ func setPage(v *view, at address) (page, error) {
 	to := at.number("to", len(s.InOrder), from, len(s.InOrder))
 	detail := setDetail{setMap: mapOf(s, from, to, mostCells, mostMoves), At: at}
 	if to-from < len(s.InOrder) {
-		detail.Narrowed = []choice{{Label: count(to-from, "partition") + " from number " + number(from), Link: at.With("from", "", "to", "")}}
+		detail.Narrowed = []choice{{Label: count(to-from, "partition") + " from number " + words.Number(from), Link: at.With("from", "", "to", "")}}
 	}
 	var byHealth [census.Healths]int
 	matches, wanted := at.matcher(), slices.Index(healthNames(), at.Get("health"))

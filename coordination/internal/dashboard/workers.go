@@ -7,6 +7,7 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/admin"
 	"github.com/coordinator/coordinator/coordination/internal/census"
+	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
 
@@ -115,10 +116,10 @@ func limitsOf(w *census.Worker) (limits []limit) {
 		limits = append(limits, limit{name, used.Readable(), most.Readable(), ratio(used.Float(), most.Float())})
 	}
 	if most := w.MaxReplicas; most != nil {
-		limits = append(limits, limit{"replicas", number(w.Replicas), number(*most), ratio(w.Replicas, *most)})
+		limits = append(limits, limit{"replicas", words.Number(w.Replicas), words.Number(*most), ratio(w.Replicas, *most)})
 	}
 	if most := w.Slots; most != nil {
-		limits = append(limits, limit{"slots", number(w.SlotsUsed), number(*most), ratio(w.SlotsUsed, *most)})
+		limits = append(limits, limit{"slots", words.Number(w.SlotsUsed), words.Number(*most), ratio(w.SlotsUsed, *most)})
 	}
 	return limits
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/coordinator/coordinator/internal/words"
 	"github.com/coordinator/coordinator/model"
 )
@@ -93,8 +91,6 @@ func noun(kind model.ObjectKind) string {
 	return string(kind)
 }
 
-func number(n int) string { return humanize.Comma(int64(n)) }
-
 // maxMessage is in characters. At four bytes each, a message leaves half of a page for its objects.
 const maxMessage = 1000
 
@@ -133,7 +129,7 @@ func (d *draft) statement() string {
 	case d.subjects.overflow && p.unit != "":
 		who = fmt.Sprintf("more than %d %ss", subjects, noun(d.kind))
 	case d.subjects.overflow:
-		who, subjects = fmt.Sprintf("%s %ss", number(d.count), noun(d.kind)), d.count
+		who, subjects = fmt.Sprintf("%s %ss", words.Number(d.count), noun(d.kind)), d.count
 	case subjects > 1:
 		who = words.Count(subjects, noun(d.kind))
 	}
@@ -141,9 +137,9 @@ func (d *draft) statement() string {
 	case p.unit != "" && d.count == 1:
 		return fmt.Sprintf("1 %s of %s %s", p.unit, who, p.one)
 	case p.unit != "":
-		return fmt.Sprintf("%s %s of %s %s", number(d.count), p.units, who, p.of(d.count))
+		return fmt.Sprintf("%s %s of %s %s", words.Number(d.count), p.units, who, p.of(d.count))
 	case d.count > subjects:
-		return fmt.Sprintf("%s %s (%s times)", who, p.of(subjects), number(d.count))
+		return fmt.Sprintf("%s %s (%s times)", who, p.of(subjects), words.Number(d.count))
 	default:
 		return who + " " + p.of(subjects)
 	}
