@@ -28,8 +28,9 @@ type mixedStage struct {
 func startMixedStage(tb testing.TB, specs *mixed.Cluster) *mixedStage {
 	s := &mixedStage{store: store{harness.StartEtcd(tb), tb}, specs: specs}
 	s.standIns = startStandIns(tb, s.Connect(s.Endpoints...))
-	s.join(specs.Workers...)
 	s.startCoordinator("c0")
+	s.awaitSettled() // for its first minute, a leader is slow on purpose to replace the workers that were there before it
+	s.join(specs.Workers...)
 	s.awaitSettled()
 	s.filled = timed(func() {
 		s.applySpecs(admin.Specs{Queues: specs.Queues, Users: specs.Users})

@@ -12,7 +12,8 @@ import (
 	"github.com/coordinator/coordinator/scheduling/handoff"
 )
 
-const routesPerPage = 128
+// A worker's departure changes about one route on each of many pages, so pages are small.
+const routesPerPage = 16
 
 // A routeBook is a set's pages of routes.
 type routeBook struct {
@@ -117,9 +118,9 @@ type routing struct {
 }
 
 const (
-	promptRoutePages = 32
+	promptRoutePages = 256
 	routeDelay       = 25 * time.Millisecond
-	restPerRoutePage = 500 * time.Microsecond
+	restPerRoutePage = 100 * time.Microsecond
 )
 
 // flushRoutes returns the pages to write now, or else when to call it again.
