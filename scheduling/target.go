@@ -64,8 +64,11 @@ func (p *Planner) retarget() {
 
 // reshareReloaded follows a solve, which has changed what some workers should hold.
 func (p *Planner) reshareReloaded() {
-	if p.claimsStale = true; len(p.sizes) > 0 {
-		p.reshareAll()
+	p.claimsStale = true
+	for _, id := range p.balancer.TakeReloaded() {
+		if w := p.byID[id]; len(p.sizes) > 0 && p.workers[w.Name] == w {
+			p.reshare(w)
+		}
 	}
 }
 

@@ -20,13 +20,13 @@ import (
 
 // A Balancer holds the last answer and repairs it when workers or sets change.
 type Balancer struct {
-	fleet     fleet
-	layouts   map[string]*layout
-	sets      []*Set // in name order
-	cohorts   cohorts
-	mendFrom  int // cells, if not manyCells
-	replicas  layer
-	primaries layer
+	fleet      fleet
+	layouts    map[string]*layout
+	sets       []*Set // in name order
+	cohorts    cohorts
+	thresholds thresholds
+	replicas   layer
+	primaries  layer
 	// tooHardAt is the replicas of a class on which the search gave up. It is not tried again on one of half that or more.
 	tooHardAt int64
 	// unfinished means that a solve which began from the last answer might place more.
@@ -44,7 +44,7 @@ type layer struct {
 
 // New returns a balancer with no workers and no sets.
 func New() *Balancer {
-	b := &Balancer{layouts: map[string]*layout{}, fleet: fleet{stocks: map[string]*stock{}}}
+	b := &Balancer{thresholds: usualThresholds, layouts: map[string]*layout{}, fleet: fleet{stocks: map[string]*stock{}}}
 	b.replicas.fleet, b.primaries.fleet = &b.fleet, &b.fleet
 	return b
 }
@@ -79,6 +79,9 @@ func (b *Balancer) RemoveWorker(w Worker) {
 // review empties the seats that a worker may no longer hold, and has the others looked at again.
 func (b *Balancer) review(w Worker) {
 	for _, t := range slices.Collect(b.replicas.tablesOn(w)) {
+		if t.open.all && t.set.Admits(w) {
+			continue
+		}
 		for seat := range t.seatsOf(w) {
 			p := t.partitionOf(seat)
 			if t.open.add(p); !t.set.Admits(w) {
@@ -128,7 +131,7 @@ func (b *Balancer) Solve() iter.Seq2[*Set, int] {
 	}
 	b.fleet.prepare()
 	varied := b.isVaried()
-	if b.replicas.dirty && !(varied && b.mendReplicas()) {
+	if b.replicas.dirty && (!varied || !b.mendReplicas()) {
 		b.placeReplicas()
 	}
 	b.placePrimaries(varied)

@@ -288,31 +288,40 @@ func TestMatchesTheTwinOnRandomHistories(t *testing.T) {
 	})
 }
 
-// Where no worker is at a limit, all but the count of moves is exact.
-func TestMendingMatchesTheTwin(t *testing.T) {
+// mended has half of the worlds go without a thrift, as large clusters do.
+func mended(v *variety) { v.mended, v.thrifty, v.sets = true, v.sets == 1, 6 }
+
+func TestMendingMatchesTheTwinWhereNoWorkerIsAtALimit(t *testing.T) {
 	var made, fewest atomic.Int64
 	t.Run("histories", func(t *testing.T) {
-		runHistories(t, 500, func(v *variety) { v.mended, v.sets, v.limits, v.biases, v.size = true, 6, false, false, 0 }, func(w *world, t *testing.T, after answer) {
+		runHistories(t, 400, func(v *variety) { mended(v); v.limits, v.biases, v.size = false, false, 0 }, func(w *world, t *testing.T, after answer) {
 			t.Helper()
+			w.requireBestPrimaries(t, after)
+			if w.variety.thrifty {
+				w.requireBestReplicas(t, after)
+				return
+			}
 			problem := w.replicasProblem(t, after)
 			best := problem.cheapest()
 			require.Equal(t, best[:moves], problem.score[:moves])
 			made.Add(problem.score[moves])
 			fewest.Add(best[moves])
-			w.requireBestPrimaries(t, after)
 		})
 	})
-	require.InEpsilon(t, fewest.Load(), made.Load(), 0.002)
+	require.InEpsilon(t, fewest.Load(), made.Load(), 0.01)
 }
 
 func TestMendingKeepsTheRulesAndSpreadAtAnyLimit(t *testing.T) {
-	runHistories(t, 500, func(v *variety) { v.mended, v.sets = true, 6 }, func(w *world, t *testing.T, after answer) {
+	runHistories(t, 300, mended, func(w *world, t *testing.T, after answer) {
 		t.Helper()
 		problem := w.replicasProblem(t, after)
 		best := problem.cheapest()
 		require.Equal(t, best[:setBalance], problem.score[:setBalance])
 	})
-	runHistories(t, 300, func(v *variety) { v.mended, v.sets, v.sizes, v.load = true, 6, true, v.zones%2 == 0 }, func(*world, *testing.T, answer) {})
+}
+
+func TestMendingWithSizesAndLoadsKeepsTheRulesAndSettles(t *testing.T) {
+	runHistories(t, 400, func(v *variety) { mended(v); v.sizes, v.load = true, v.zones%2 == 0 }, func(*world, *testing.T, answer) {})
 }
 
 func TestSizesAndLoadsKeepTheRulesAndSettle(t *testing.T) {

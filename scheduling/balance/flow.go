@@ -92,6 +92,7 @@ type spare struct {
 	room, zones     []int32
 	accounts        []account
 	workers, takers []Worker
+	stops           []stop
 	ladder          ladderMemory
 	marks           []mark
 }

@@ -109,6 +109,7 @@ func (l *ladder) shift(w Worker, s side) {
 
 // A rung is the workers that have one toll on one side, or had.
 type rung struct {
+	among   []int32 // cohorts
 	side    side
 	toll    int64
 	workers []Worker
@@ -116,13 +117,13 @@ type rung struct {
 
 const noToll = math.MaxInt64 / 2
 
-func lowestRung(s side) rung { return rung{side: s, toll: -noToll} }
+func lowestRung(among []int32, s side) rung { return rung{among: among, side: s, toll: -noToll} }
 
 // climb goes to the next toll that any worker has, and reports false if that is not below a limit.
 func (l *ladder) climb(r *rung, limit int64) bool {
 	from := r.toll
 	r.toll, r.workers = noToll, r.workers[:0]
-	for i := range l.cohorts {
+	for _, i := range r.among {
 		c := &l.cohorts[i]
 		if n := l.upTo(c, r.side, from); n < len(c.members) {
 			r.toll = min(r.toll, l.tollIn(c, c.nth(n, r.side), r.side))
@@ -131,7 +132,7 @@ func (l *ladder) climb(r *rung, limit int64) bool {
 	if r.toll >= limit {
 		return false
 	}
-	for i := range l.cohorts {
+	for _, i := range r.among {
 		c := &l.cohorts[i]
 		first, end := l.upTo(c, r.side, from), l.upTo(c, r.side, r.toll)
 		if r.side == giveOne {

@@ -1,9 +1,6 @@
 package balance
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // A mender repairs the tables of a large and varied cluster, where a flow would have to look at every cell and
 // its first prices would be far out. It keeps each cell within its span and each partition within its demand,
@@ -29,19 +26,27 @@ type mending struct {
 	mender *mender // nil if it has been left to a flow
 	view   *view
 	moved  bool
+	relay  int32    // the last seat that was looked at for one
 	short  []Worker // cells that were below their spans
 }
 
-const (
-	// From this many cells on, tables that differ are mended.
-	manyCells = 2048
-	// A mender looks at each cohort for each move.
-	maxCohorts = 2048
-)
+// thresholds say how a cluster of some size is solved.
+type thresholds struct {
+	// mending is the sets × workers from which sets that differ are mended.
+	mending int
+	// thrift is the cells and seats up to which a mender's moves are cut down to the fewest. That takes a look at each.
+	// A larger cluster mostly leaves so much choice that there is little to cut. Where it does not, strainedThrift applies.
+	thrift, strainedThrift int
+}
+
+var usualThresholds = thresholds{mending: 1 << 11, thrift: 1 << 16, strainedThrift: 1 << 20}
+
+// A mender looks at each cohort for each move.
+const maxCohorts = 2048
 
 // isVaried reports whether the sets are for a mender.
 func (b *Balancer) isVaried() bool {
-	if len(b.sets)*len(b.fleet.members) < cmp.Or(b.mendFrom, manyCells) || !slices.ContainsFunc(b.sets, func(s *Set) bool {
+	if len(b.sets)*len(b.fleet.members) < b.thresholds.mending || !slices.ContainsFunc(b.sets, func(s *Set) bool {
 		return s.layout != b.sets[0].layout || !slices.Equal(s.replicas.wants, b.sets[0].replicas.wants)
 	}) {
 		return false

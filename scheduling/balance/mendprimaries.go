@@ -1,6 +1,10 @@
 package balance
 
-import "slices"
+import (
+	"iter"
+	"math/rand/v2"
+	"slices"
+)
 
 // mendPrimaries takes turns with the flows of the tables that a mender leaves.
 func (b *Balancer) mendPrimaries(tables []*table) {
@@ -22,11 +26,13 @@ func (b *Balancer) mendPrimaries(tables []*table) {
 		if flowed {
 			m.ladder = b.newLadder(&b.primaries.spare.ladder, b.primaries.load)
 		}
-		m.level(func(w Worker, _ side) bool { return b.replicas.load[w] > 0 }, true, func(w Worker, s side, limit int64) {
-			if !m.passPrimary(nil, w, s, limit) {
-				m.wallOff()
-			}
-		})
+		for _, island := range m.islands() {
+			m.level(island, func(w Worker, _ side) bool { return b.replicas.load[w] > 0 }, func(w Worker, s side, _ int64) {
+				if !m.passPrimary(nil, w, s, -m.toll(w, s)) {
+					m.wallOff()
+				}
+			})
+		}
 		if changed := m.finish(); !changed && !flowed || len(m.left) == 0 {
 			return
 		}
@@ -36,10 +42,20 @@ func (b *Balancer) mendPrimaries(tables []*table) {
 // settlePrimaries gives every partition one, and brings each cell within its span.
 func (m *mender) settlePrimaries(t *table) (settled bool) {
 	open := t.open.drain()
+	var lacking []int32
 	for p := range open.each(t.len()) {
 		if t.missing(p) > 0 {
-			m.move(t, p, Nobody, m.neediest(t, p))
+			lacking = append(lacking, p)
 		}
+	}
+	// Neighbours have their holders in the same zones, and in order the first zones would fill up too soon.
+	random := rand.NewPCG(t.set.seed, 0)
+	for i := range lacking {
+		j := below(random, i+1)
+		lacking[i], lacking[j] = lacking[j], lacking[i]
+	}
+	for _, p := range lacking {
+		m.move(t, p, Nobody, m.neediest(t, p))
 	}
 	for _, w := range m.over(t) {
 		for m.isOver(t, w) {
@@ -115,7 +131,7 @@ func (m *mender) passPrimary(within *table, start Worker, s side, limit int64) (
 }
 
 // partners yields the workers that could take one of a worker's primaries, or give it one, each with the partition.
-func (t *table) partners(w Worker, s side) func(yield func(int32, Worker) bool) {
+func (t *table) partners(w Worker, s side) iter.Seq2[int32, Worker] {
 	return func(yield func(int32, Worker) bool) {
 		for seat := range t.among.seatsOf(w) {
 			p := t.among.partitionOf(seat)

@@ -62,14 +62,16 @@ func (v *mover) mayGoTo(w Worker) bool {
 	return !v.t.holds(v.p, w) && v.mayEnter(v.zoneOf(v.t, w))
 }
 
-// hasRoom reports whether a worker can take one more of a table's replicas, and remembers those that cannot.
-func (m *mender) hasRoom(t *table, w Worker) bool {
-	if m.room(w, t.size, 0) > 0 {
-		return true
+// roomUpTo is how many of some replicas a worker can take. It remembers the workers that cannot take all.
+func (m *mender) roomUpTo(replicas int32, s size, w Worker) int32 {
+	room := max(0, m.room(w, s, 0))
+	if room < replicas {
+		m.marks[w].refused, m.refusals = true, true
 	}
-	m.marks[w].refused, m.refusals = true, true
-	return false
+	return min(room, replicas)
 }
+
+func (m *mender) hasRoomFor(s size, w Worker) bool { return m.roomUpTo(1, s, w) > 0 }
 
 // shortTaker finds a cell that is short and can take a seat.
 func (m *mender) shortTaker(t *table, p int32, from Worker) Worker {
@@ -78,7 +80,7 @@ func (m *mender) shortTaker(t *table, p int32, from Worker) Worker {
 	}
 	v := m.mover(t, p, from)
 	for i, w := range slices.Backward(t.short) {
-		if last := len(t.short) - 1; !m.isShort(t, w) || !m.hasRoom(t, w) {
+		if last := len(t.short) - 1; !m.isShort(t, w) || !m.hasRoomFor(t.size, w) {
 			t.short[i], t.short = t.short[last], t.short[:last]
 		} else if v.mayGoTo(w) {
 			return w
@@ -95,7 +97,7 @@ func (m *mender) taker(t *table, p int32, from Worker, limit int64) (best Worker
 	}
 	v := m.mover(t, p, from)
 	for _, w := range t.origins(p) {
-		if w != Nobody && m.toll(w, takeOne) < limit && v.mayGoTo(w) && m.can(t, w, takeOne) && m.hasRoom(t, w) {
+		if w != Nobody && m.toll(w, takeOne) < limit && v.mayGoTo(w) && m.can(t, w, takeOne) && m.hasRoomFor(t.size, w) {
 			best, limit = w, m.toll(w, takeOne)
 		}
 	}
@@ -131,7 +133,7 @@ func (m *mender) takerIn(t *table, p, number int32, limit int64) Worker {
 		*mark = bookmark{t: t, moves: m.moves}
 	}
 	for i := mark.full; i < len(c.members) && m.tollIn(c, c.members[i], takeOne) < limit; i++ {
-		if w := c.members[i]; t.cells.get(w).count >= s.most || !m.hasRoom(t, w) {
+		if w := c.members[i]; t.cells.get(w).count >= s.most || !m.hasRoomFor(t.size, w) {
 			mark.full += int(count(i == mark.full))
 		} else if !t.holds(p, w) {
 			return w
@@ -145,7 +147,7 @@ func (m *mender) giver(t *table, to Worker) (best Worker, partition int32) {
 	best, limit, zone := Nobody, int64(noToll), m.zoneOf(t, to)
 	for _, i := range t.view.cohorts {
 		c, s, from := &m.ladder.cohorts[i], t.shares.spans[t.view.binOf[i]], t.view.zoneOf[i]
-		if s.least == s.most || from != zone && !(t.shares.flexible(int(from)) && t.shares.flexible(int(zone))) {
+		if s.least == s.most || from != zone && (!t.shares.flexible(int(from)) || !t.shares.flexible(int(zone))) {
 			continue
 		}
 		for n := 0; n < len(c.members) && m.tollIn(c, c.nth(n, giveOne), giveOne) < limit; n++ {

@@ -22,9 +22,10 @@ type world struct {
 
 // variety says which rules a world uses.
 type variety struct {
-	sets, zones                                             int
-	weights, limits, selectors, biases, sizes, load, mended bool
-	size                                                    model.Amount // of every replica, unless sizes differ
+	sets, zones                                     int
+	weights, limits, selectors, biases, sizes, load bool
+	mended, thrifty                                 bool
+	size                                            model.Amount // of every replica, unless sizes differ
 }
 
 type worldSet struct {
@@ -60,6 +61,9 @@ func (w *world) newBalancer() *balance.Balancer {
 	b := balance.New()
 	if w.variety.mended {
 		b.MendAlways()
+	}
+	if !w.variety.thrifty {
+		b.SkipThrift()
 	}
 	return b
 }
