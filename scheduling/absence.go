@@ -76,7 +76,7 @@ func (p *Planner) vanish(w *worker) {
 }
 
 func (w *worker) isEmpty() bool {
-	return !slices.ContainsFunc(w.pages, func(pg *page) bool { return len(pg.partitions) > 0 })
+	return !slices.ContainsFunc(w.grants.Pages, func(pg *page) bool { return len(pg.Items) > 0 })
 }
 
 // waitsFor reports whether a partition would keep a place for a worker that has gone.
@@ -89,17 +89,17 @@ func (p *Planner) waitsFor(part *partition, w *worker) bool {
 // release takes away all of a worker's copies, but parks those that are to be kept.
 // It reports whether any that was meant to run is lost.
 func (p *Planner) release(w *worker, keep func(*partition) bool) (lost bool) {
-	for _, pg := range w.pages {
-		if len(pg.partitions) > 0 {
-			p.touchPage(pg)
+	for _, pg := range w.grants.Pages {
+		if len(pg.Items) > 0 {
+			p.dirtyPages.Add(pg)
 		}
-		pg.filter(func(part *partition) (kept bool) {
+		for _, part := range pg.Clear() {
 			c := handoff.On(part.copies, w.id)
 			if c.MovingTo != balance.Nobody {
 				p.free(p.byID[c.MovingTo])
 			}
 			led := c.Primary
-			kept = keep(part)
+			kept := keep(part)
 			p.vacateCopy(part, c, kept)
 			lost = lost || !kept && c.Active()
 			p.change(part, func() {
@@ -113,8 +113,10 @@ func (p *Planner) release(w *worker, keep func(*partition) bool) (lost bool) {
 			if led && handoff.AnyServing(part.copies) {
 				p.orphans = append(p.orphans, part)
 			}
-			return kept
-		})
+			if kept {
+				pg.Add(part, part.grantBytes())
+			}
+		}
 	}
 	return lost
 }
@@ -125,8 +127,8 @@ func (p *Planner) welcomeBack(w *worker, incarnation model.Incarnation) {
 	delete(p.absent, w)
 	w.absence, w.incarnation = absence{}, incarnation
 	w.Worker = model.Worker{} // so that refresh sees a change, whatever it has registered
-	for _, pg := range w.pages {
-		p.touchPage(pg)
+	for _, pg := range w.grants.Pages {
+		p.dirtyPages.Add(pg)
 	}
 }
 

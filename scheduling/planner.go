@@ -13,6 +13,7 @@ import (
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/reservation"
 	"github.com/coordinator/coordinator/scheduling/balance"
+	"github.com/coordinator/coordinator/scheduling/internal/paging"
 	"github.com/coordinator/coordinator/scheduling/jobs"
 )
 
@@ -56,7 +57,7 @@ type Planner struct {
 	restless     map[*set]bool // their last status was not simply that they had settled
 	dirty        []*partition
 	orphans      []*partition // have lost their primary, and have a ready standby
-	dirtyPages   []*page
+	dirtyPages   paging.Changes[*worker, *partition]
 	goneIDs      []balance.Worker
 	unsettled    int // sets
 	solves       int

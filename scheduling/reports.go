@@ -7,8 +7,8 @@ import (
 
 // Observe takes in a worker's report. One from another incarnation is ignored.
 func (p *Planner) Observe(report model.Report) {
-	w := p.workers[report.Worker]
-	if !p.isLive(report.Worker, report.Incarnation) || report.Number >= len(w.pages) {
+	pg := p.findPage(report.PageID)
+	if pg == nil || pg.Owner.incarnation != report.Incarnation {
 		return
 	}
 	if p.holdings == nil {
@@ -18,8 +18,8 @@ func (p *Planner) Observe(report model.Report) {
 	for i := range report.Holdings {
 		p.holdings[report.Holdings[i].ID()] = &report.Holdings[i]
 	}
-	for _, part := range w.pages[report.Number].partitions {
-		c := handoff.On(part.copies, w.id)
+	for _, part := range pg.Items {
+		c := handoff.On(part.copies, pg.Owner.id)
 		seen := *c
 		if seen.Observe(p.holdings[part.id()], report.Seen); seen.Sighting == c.Sighting || c.OnlyKeepsPlace() {
 			continue

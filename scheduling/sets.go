@@ -10,6 +10,7 @@ import (
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
 	"github.com/coordinator/coordinator/scheduling/handoff"
+	"github.com/coordinator/coordinator/scheduling/internal/paging"
 )
 
 // A set lasts from its spec's arrival until the spec and the last of its replicas have gone.
@@ -31,7 +32,7 @@ type set struct {
 	troubled    map[*partition]bool
 	inFlux      map[*partition]bool // moving, or waiting to
 	turns       [urgencies]queue    // for maxMoving
-	routes      routeBook
+	routes      paging.Book[*set, *partition]
 	loads       loads
 	shuns       []model.Shun
 	hadState    bool
@@ -62,7 +63,7 @@ func (p *Planner) set(name string) *set {
 	s := p.sets[name]
 	if s == nil {
 		s = &set{name: name, byName: map[string]*partition{}, troubled: map[*partition]bool{}, inFlux: map[*partition]bool{}}
-		p.sets[name] = s
+		s.routes.Owner, p.sets[name] = s, s
 	}
 	return s
 }

@@ -51,7 +51,7 @@ func (t *Takeover) DropWorker(name string) {
 	if w == nil {
 		return
 	}
-	for _, pg := range w.pages {
+	for _, pg := range w.grants.Pages {
 		t.drop(pg)
 	}
 	if w.arriving > 0 {
@@ -69,7 +69,7 @@ func (p *Planner) callOffMoves(to *worker) {
 		for i := range part.copies {
 			if c := &part.copies[i]; c.MovingTo == to.id {
 				p.change(part, func() { c.MovingTo = balance.Nobody })
-				p.touchPage(p.byID[c.Worker].pages[c.Page])
+				p.dirtyPages.Add(p.pageOf(c))
 			}
 		}
 	}
@@ -79,7 +79,7 @@ func (p *Planner) callOffMoves(to *worker) {
 func (t *Takeover) HoldPage(stored model.Page) {
 	if p := t.planner; p.isLive(stored.Worker, stored.Incarnation) {
 		w := p.workers[stored.Worker]
-		t.held[w.page(stored.Number)] = p.restore(w, stored)
+		t.held[w.grants.Page(stored.Number)] = p.restore(w, stored)
 	}
 }
 
@@ -107,18 +107,16 @@ func (t *Takeover) DropPage(id model.PageID) {
 
 func (t *Takeover) drop(pg *page) {
 	p := t.planner
-	pg.filter(func(part *partition) bool {
-		p.change(part, func() { part.removeCopy(pg.worker.id) })
-		return false
-	})
-	if delete(t.held, pg); pg.dirty {
-		pg.dirty, p.dirtyPages = false, slices.DeleteFunc(p.dirtyPages, func(other *page) bool { return other == pg })
+	for _, part := range pg.Clear() {
+		p.change(part, func() { part.removeCopy(pg.Owner.id) })
 	}
+	delete(t.held, pg)
+	p.dirtyPages.Remove(pg)
 }
 
 // HoldRoutes is Routes for a standby. It does nothing unless the page could be kept as it is, and reports whether it can.
 func (t *Takeover) HoldRoutes(stored model.RoutePage) bool {
-	held := t.Routes(stored) && !t.planner.sets[stored.Set].routePage(stored.Number).dirty
+	held := t.Routes(stored) && !t.planner.sets[stored.Set].routes.Page(stored.Number).Changed()
 	if !held {
 		t.DropRoutes(stored.RoutePageID)
 	}
@@ -129,17 +127,15 @@ func (t *Takeover) HoldRoutes(stored model.RoutePage) bool {
 func (t *Takeover) DropRoutes(id model.RoutePageID) {
 	p := t.planner
 	s := p.sets[id.Set]
-	if s == nil || id.Number >= len(s.routes.pages) {
+	if s == nil || s.routes.Find(id.Number) == nil {
 		return
 	}
-	pg := s.routes.pages[id.Number]
-	for _, part := range lists.Take(&pg.partitions) {
+	pg := s.routes.Page(id.Number)
+	for _, part := range pg.Clear() {
 		part.route = routeMark{}
 		p.touch(part)
 	}
-	if pg.dirty {
-		pg.dirty, p.dirtyRoutes = false, slices.DeleteFunc(p.dirtyRoutes, func(other *routePage) bool { return other == pg })
-	}
+	p.dirtyRoutes.Remove(pg)
 }
 
 // Prepare does as much of the first cycle's work as it can for what is held, and forgets what has been dropped.

@@ -24,7 +24,7 @@ func (p *Planner) flushStatuses() map[string]*model.SetStatus {
 	for _, s := range sets {
 		s.keepRoles()
 		status := p.statusOf(s)
-		p.mustRoute = p.mustRoute || s.unsettled && status.Settled && len(s.routes.pages) > promptRoutePages
+		p.mustRoute = p.mustRoute || s.unsettled && status.Settled && len(s.routes.Pages) > promptRoutePages
 		if status.Settled {
 			s.motive = motive{restedAt: p.solves}
 		}

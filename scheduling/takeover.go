@@ -77,8 +77,8 @@ func (t *Takeover) Page(stored model.Page) bool {
 
 // restore returns the highest of the page's tokens.
 func (p *Planner) restore(w *worker, stored model.Page) (highest model.Token) {
-	pg, highest := w.page(stored.Number), stored.Token
-	pg.partitions = slices.Grow(pg.partitions, len(stored.Grants))
+	pg, highest := w.grants.Page(stored.Number), stored.Token
+	pg.Items = slices.Grow(pg.Items, len(stored.Grants))
 	var s *set
 	for i := range stored.Grants {
 		g := &stored.Grants[i]
@@ -90,14 +90,14 @@ func (p *Planner) restore(w *worker, stored model.Page) (highest model.Token) {
 		if handoff.On(part.copies, w.id) != nil {
 			continue
 		}
-		c := handoff.Copy{Worker: w.id, Page: pg.number, Voluntary: g.Voluntary, Origin: p.share(g.Origin), Sighting: handoff.Sighting{Unknown: true}, Grant: handoff.Grant{
+		c := handoff.Copy{Worker: w.id, Page: pg.Number, Voluntary: g.Voluntary, Origin: p.share(g.Origin), Sighting: handoff.Sighting{Unknown: true}, Grant: handoff.Grant{
 			Set: g.SetIncarnation, Token: g.Token, Withdrawn: g.Withdrawn, Replica: int32(g.Replica), Params: g.Params, MovingTo: balance.Nobody,
 			Primary: g.Role == model.Primary, Demoted: g.Demoted, Deleted: g.Deleted, Parked: g.Parked, KeepServing: g.KeepServing,
 		}}
 		if successor := p.workers[g.MovingTo]; successor != nil {
 			c.MovingTo = successor.id
 		} else if g.MovingTo != "" {
-			p.touchPage(pg)
+			p.dirtyPages.Add(pg)
 		}
 		if part.copies == nil && part.index != notInSpec {
 			part.copies = s.roomFor(min(part.replicas(), p.live+1))
@@ -115,7 +115,7 @@ func (p *Planner) restore(w *worker, stored model.Page) (highest model.Token) {
 			at--
 		}
 		p.change(part, func() { part.copies = slices.Insert(part.copies, at, c) })
-		pg.add(part)
+		pg.Add(part, part.grantBytes())
 	}
 	return highest
 }
@@ -127,15 +127,16 @@ func (t *Takeover) Routes(stored model.RoutePage) bool {
 	if s == nil {
 		return false
 	}
-	pg := s.routePage(stored.Number)
+	pg := s.routes.Page(stored.Number)
 	for i := range stored.Routes {
 		if part := s.find(stored.Routes[i].Partition); part != nil && part.route.page == nil {
-			part.route, pg.partitions = routeMark{pg, fingerprintOf(&stored.Routes[i])}, append(pg.partitions, part)
+			part.route = routeMark{pg, fingerprintOf(&stored.Routes[i])}
+			pg.Add(part, 1)
 			p.touch(part)
 		}
 	}
-	if len(pg.partitions) < max(len(stored.Routes), 1) {
-		p.touchRoutes(pg)
+	if len(pg.Items) < max(len(stored.Routes), 1) {
+		p.dirtyRoutes.Add(pg)
 	}
 	return true
 }
@@ -192,7 +193,7 @@ func (t *Takeover) Resume(recovering bool) {
 				gone = append(gone, w)
 			}
 			p.RaiseToken(p.restore(w, stored))
-			p.touchPage(w.page(stored.Number))
+			p.dirtyPages.Add(w.grants.Page(stored.Number))
 		}
 	}
 	p.admitAll()
@@ -206,7 +207,7 @@ func (t *Takeover) Resume(recovering bool) {
 	for _, part := range p.dirty {
 		for _, c := range part.copies {
 			if c.Unknown {
-				p.touchPage(p.byID[c.Worker].pages[c.Page])
+				p.dirtyPages.Add(p.pageOf(&c))
 			}
 		}
 	}

@@ -4,8 +4,10 @@ import (
 	"iter"
 	"reflect"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/scheduling/balance"
+	"github.com/coordinator/coordinator/scheduling/internal/paging"
 )
 
 type worker struct {
@@ -15,8 +17,7 @@ type worker struct {
 	incarnation  model.Incarnation
 	endpoint     fingerprint
 
-	pages         []*page // by number
-	firstWithRoom int     // earlier pages are full
+	grants paging.Book[*worker, *partition]
 	ledger
 	share
 	absence
@@ -37,8 +38,8 @@ func (r *roster) Away(id balance.Worker) bool     { return (*r)[id].away() }
 
 func (w *worker) partitions() iter.Seq[*partition] {
 	return func(yield func(*partition) bool) {
-		for _, page := range w.pages {
-			for _, part := range page.partitions {
+		for _, page := range w.grants.Pages {
+			for _, part := range page.Items {
 				if !yield(part) {
 					return
 				}
@@ -75,13 +76,8 @@ func (p *Planner) putWorker(spec model.Worker, incarnation model.Incarnation) {
 }
 
 func (p *Planner) newWorker(name string, incarnation model.Incarnation) *worker {
-	w := &worker{id: balance.Worker(len(p.byID)), incarnation: incarnation}
-	if last := len(p.freeIDs) - 1; last >= 0 {
-		w.id, p.freeIDs = p.freeIDs[last], p.freeIDs[:last]
-	} else {
-		p.byID = append(p.byID, nil)
-	}
-	w.Name, p.workers[name], p.byID[w.id] = name, w, w
+	w := &worker{incarnation: incarnation}
+	w.Name, w.id, w.grants.Owner, p.workers[name] = name, lists.Enrol(&p.byID, &p.freeIDs, w), w, w
 	w.booked = p.reservations.Booked(name, p.now)
 	p.countTasks(w)
 	return w

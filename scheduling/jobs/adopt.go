@@ -132,7 +132,7 @@ func (b *Book) seatRunning(h *hold, r reach, tasks []*task) []*task {
 
 // coverInSeat reports whether it could seat a task where it is. Unless that is at home, the seats have then to be moved.
 func (b *Book) coverInSeat(h *hold, r reach, t *task) bool {
-	if h.left(r, t.Resources) == 0 || h.leftOn(t.page.host, t.group.job, r, t.Resources) == 0 {
+	if h.left(r, t.Resources) == 0 || h.leftOn(t.page.Owner, t.group.job, r, t.Resources) == 0 {
 		return false
 	}
 	unpin, ok := b.pin(t, h, h.Start)
@@ -148,7 +148,7 @@ func (b *Book) pin(t *task, h *hold, until time.Time) (unpin func(), ok bool) {
 	if !from.Before(until) {
 		return nil, true
 	}
-	return h.Pin(t.page.host.spec.Name, t.JobID, t.Resources, from, until)
+	return h.Pin(t.page.Owner.spec.Name, t.JobID, t.Resources, from, until)
 }
 
 // restartDoomed stops the tasks that another booking would cut short, if one of their own is about to start and has room to spare,
@@ -183,7 +183,7 @@ func (b *Book) doomedBeside(p *pact, h *hold, taken map[*task]bool) (doomed []*t
 	}
 	for _, j := range jobs {
 		for _, t := range b.exposed(j, h) {
-			threatened := !j.isLongRunning() && t.page.host.spec.TakesTasks() && b.expectedEnd(t, h).After(b.now)
+			threatened := !j.isLongRunning() && t.page.Owner.spec.TakesTasks() && b.expectedEnd(t, h).After(b.now)
 			if threatened && !taken[t] && !h.restarted[t.ID()] && h.fit(&spoken, h.Count, t.Resources) > 0 {
 				spoken.add(t.Resources, +1)
 				doomed, taken[t], h.restarted[t.ID()] = append(doomed, t), true, true

@@ -9,7 +9,7 @@ import (
 // orphan acts on the end of the incarnation that a task was granted to. One that may still be running is left adrift.
 func (b *Book) orphan(t *task, incarnation model.Incarnation) {
 	t.orphaned = true
-	switch wait := t.Grace + b.fleet.Doubt(t.page.host.registered.Name, incarnation); {
+	switch wait := t.Grace + b.fleet.Doubt(t.page.Owner.registered.Name, incarnation); {
 	case t.Adrift > 0:
 	case wait == 0:
 		b.doom(t, model.Lost, "")
@@ -17,7 +17,7 @@ func (b *Book) orphan(t *task, incarnation model.Incarnation) {
 		b.change(t, func() { t.Adrift, t.From = wait, incarnation })
 		b.castOff = append(b.castOff, t)
 	}
-	b.touchPage(t.page)
+	b.dirtyPages.Add(t.page)
 }
 
 // isEvicted goes by the wait, to which only an eviction adds.

@@ -39,7 +39,8 @@ func (e *entry) attempts() int {
 }
 
 func (b *Book) install(t *task, pg *page) {
-	pg.add(t)
+	t.page = pg
+	pg.Add(t, t.bytes())
 	b.update(t.group, t.Index, func(e *entry) { e.task = t })
 	t.group.job.held++
 	t.countBooked(+1)
@@ -55,7 +56,7 @@ func (t *task) countBooked(sign int) {
 func (b *Book) withdraw(t *task, why model.StopReason) {
 	if t.Withdrawn == 0 {
 		b.change(t, func() { t.Withdrawn, t.Why = b.token, why })
-		b.touchPage(t.page)
+		b.dirtyPages.Add(t.page)
 		b.leaving[t] = true
 		t.uncover()
 	}
@@ -71,13 +72,13 @@ func (b *Book) doom(t *task, fate model.State, failure string) {
 
 // end frees an attempt's room, and records what came of it.
 func (b *Book) end(t *task) {
-	g, h := t.group, t.page.host
+	g, h := t.group, t.page.Owner
 	b.timers.cancel(&t.timer)
 	delete(b.leaving, t)
 	t.uncover()
 	b.events.newWork = b.events.newWork || t.Why != model.StopPreempted
-	t.page.vacate(t)
-	b.touchPage(t.page)
+	t.page.Vacate(t.bytes())
+	b.dirtyPages.Add(t.page)
 	succeeded := t.fate == model.Succeeded && !g.job.isLongRunning()
 	if succeeded || !b.breach(t) {
 		b.unseat(t)
@@ -107,8 +108,8 @@ func (b *Book) end(t *task) {
 
 func (b *Book) unseat(t *task) {
 	t.group.placed.Release(t.seat)
-	b.checker.Release(t.JobID, t.judgedOn(t.page.host))
-	b.account(t.page.host, t, -1)
+	b.checker.Release(t.JobID, t.judgedOn(t.page.Owner))
+	b.account(t.page.Owner, t, -1)
 	if t.group.job.isLongRunning() || t.Why == model.StopDeleted {
 		b.cluster.Revive()
 	}

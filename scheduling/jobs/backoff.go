@@ -15,7 +15,7 @@ const (
 )
 
 func (b *Book) setback(t *task, last *model.Setback) *model.Setback {
-	s, spec := &model.Setback{Index: t.Index, Attempt: t.Attempt, Worker: t.page.host.spec.Name}, t.group.job.spec
+	s, spec := &model.Setback{Index: t.Index, Attempt: t.Attempt, Worker: t.page.Owner.spec.Name}, t.group.job.spec
 	// A token is about the time of its grant.
 	steady := t.group.job.isLongRunning() && b.now.Sub(time.UnixMicro(int64(t.Token))) >= steadyRun
 	if last != nil && !steady {

@@ -12,6 +12,7 @@ import (
 	"github.com/coordinator/coordinator/model"
 	"github.com/coordinator/coordinator/reservation"
 	"github.com/coordinator/coordinator/scheduling/check"
+	"github.com/coordinator/coordinator/scheduling/internal/paging"
 	"github.com/coordinator/coordinator/scheduling/place"
 )
 
@@ -59,7 +60,7 @@ type Book struct {
 	evacuating  []*job
 	dirtyJobs   []*job
 	dirtyBlocks []*block
-	dirtyPages  []*page
+	dirtyPages  paging.Changes[*host, *task]
 	result      Result
 	unsettled   int // jobs
 

@@ -20,7 +20,7 @@ func (b *Book) tell(d model.Decision) (begun *model.Decision) {
 
 // tellRetry is for an attempt that has ended without success, if its task is to have another. One that was preempted has been told of.
 func (b *Book) tellRetry(t *task, e *entry) {
-	g, j, worker := t.group, t.group.job, model.KindWorker.Named(t.page.host.spec.Name)
+	g, j, worker := t.group, t.group.job, model.KindWorker.Named(t.page.Owner.spec.Name)
 	if j.spec == nil || j.status.Outcome != "" || t.Index >= g.size || g.isSpent(e) {
 		return
 	}
@@ -39,7 +39,7 @@ func (b *Book) tellRetry(t *task, e *entry) {
 }
 
 func (t *task) setbackCause() model.EventCause {
-	switch h := t.page.host; {
+	switch h := t.page.Owner; {
 	case t.Why == model.StopReleased:
 		return model.CauseGangBroken
 	case t.Why == model.StopMoved && t.isEvicted():

@@ -23,7 +23,7 @@ func (b *Book) evacuate() {
 		left := 0
 		for _, g := range j.groups {
 			g.evacuees = slices.DeleteFunc(g.evacuees, func(t *task) bool {
-				t.evacuee = t.fate == "" && t.Withdrawn == 0 && t.page.host.spec.Draining && j.isLongRunning()
+				t.evacuee = t.fate == "" && t.Withdrawn == 0 && t.page.Owner.spec.Draining && j.isLongRunning()
 				if !t.evacuee {
 					b.touch(j)
 				}

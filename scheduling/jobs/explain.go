@@ -46,7 +46,7 @@ func (g *group) finding() model.Finding {
 func (g *group) findingOf(index int) model.Finding {
 	e, f := &g.entries[index], model.Finding{Kind: model.FindingWaiting, Group: g.name, Index: &index}
 	if t := e.task; t != nil {
-		f.Worker = t.page.host.spec.Name
+		f.Worker = t.page.Owner.spec.Name
 	}
 	switch t := e.task; {
 	case t != nil && t.stuck:
@@ -144,7 +144,7 @@ func (b *Book) ExplainHost(name string, found func(model.Finding)) []model.JobOn
 
 // whyHere lists what speaks for a task's worker, in the order in which placement weighs it.
 func (t *task) whyHere() (why []string) {
-	spec, w := t.group.spec, t.page.host.spec
+	spec, w := t.group.spec, t.page.Owner.spec
 	if spec == nil {
 		return []string{"its job no longer asks for it"}
 	}

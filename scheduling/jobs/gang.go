@@ -11,7 +11,7 @@ import (
 // breach notes that a gang has lost a task. It reports whether the task's room is kept, as it is on a worker
 // that could run it again, or other jobs would take that during the back-off and leave the gang to be released.
 func (b *Book) breach(t *task) (kept bool) {
-	g, j, h := t.group, t.group.job, t.page.host
+	g, j, h := t.group, t.group.job, t.page.Owner
 	if j.spec == nil || !j.spec.Gang || t.Index >= g.size {
 		return false
 	}
@@ -43,7 +43,7 @@ func (b *Book) reviewGang(j *job) (open bool) {
 	open = !gang || coming == 0
 	for _, g := range j.groups {
 		for i, t := range slices.Backward(g.kept) {
-			if w := t.page.host.spec; open || w.Leaving || w.Draining {
+			if w := t.page.Owner.spec; open || w.Leaving || w.Draining {
 				b.giveUpKept(g, i)
 			}
 		}
@@ -53,7 +53,7 @@ func (b *Book) reviewGang(j *job) (open bool) {
 
 func (b *Book) giveUpKept(g *group, i int) {
 	t := g.kept[i]
-	h := t.page.host
+	h := t.page.Owner
 	at := slices.Index(h.keepers, g.job)
 	g.kept, h.keepers = slices.Delete(g.kept, i, i+1), slices.Delete(h.keepers, at, at+1)
 	b.unseat(t)

@@ -80,7 +80,7 @@ func (h *hold) cover(t *task, d *draw) {
 	t.group.job.countCovered(one(t.draw == nil))
 	d.hold, d.other, t.draw, h.draws[t] = h, t.draw, d, d
 	if d.seated {
-		h.seat(t.page.host, t.group.job, t.Resources, +1)
+		h.seat(t.page.Owner, t.group.job, t.Resources, +1)
 	} else {
 		h.total.add(t.Resources, +1)
 		h.pinned = append(h.pinned, t)
@@ -99,7 +99,7 @@ func (h *hold) uncover(t *task) {
 		d.unpin()
 	}
 	if d.seated {
-		h.seat(t.page.host, t.group.job, t.Resources, -1)
+		h.seat(t.page.Owner, t.group.job, t.Resources, -1)
 	} else {
 		h.total.add(t.Resources, -1)
 	}

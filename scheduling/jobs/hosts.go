@@ -4,7 +4,9 @@ import (
 	"iter"
 	"reflect"
 
+	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/internal/paging"
 	"github.com/coordinator/coordinator/scheduling/place"
 )
 
@@ -16,13 +18,12 @@ type host struct {
 	incarnation model.Incarnation
 	gone        bool
 
-	pages         []*page // by number
-	firstWithRoom int
-	held          int
-	devices       map[device]int // counts the tasks that hold each
-	aside         model.Resources
-	keepers       []*job // the gangs that have room kept on it
-	deadline      *timer
+	grants   paging.Book[*host, *task]
+	held     int
+	devices  map[device]int // counts the tasks that hold each
+	aside    model.Resources
+	keepers  []*job // the gangs that have room kept on it
+	deadline *timer
 
 	dirty      bool
 	useChanged bool
@@ -40,8 +41,8 @@ type roster struct {
 
 func (h *host) tasks() iter.Seq[*task] {
 	return func(yield func(*task) bool) {
-		for _, pg := range h.pages {
-			for _, t := range pg.tasks {
+		for _, pg := range h.grants.Pages {
+			for _, t := range pg.Items {
 				if t.fate == "" && !yield(t) {
 					return
 				}
@@ -64,7 +65,7 @@ func (b *Book) PutWorker(spec model.Worker, incarnation model.Incarnation) {
 	h := b.host(spec.Name)
 	if h.gone {
 		for t := range h.tasks() {
-			b.touchPage(t.page) // the newcomer may be the same process, and still have it
+			b.dirtyPages.Add(t.page) // the newcomer may be the same process, and still have it
 		}
 	}
 	h.registered, h.incarnation, h.gone = spec, incarnation, false
@@ -76,13 +77,8 @@ func (b *Book) host(name string) *host {
 	if h != nil {
 		return h
 	}
-	h = &host{registered: model.Worker{Name: name}, id: place.Worker(len(b.byID)), gone: true}
-	if last := len(b.freeIDs) - 1; last >= 0 {
-		h.id, b.freeIDs = b.freeIDs[last], b.freeIDs[:last]
-	} else {
-		b.byID = append(b.byID, nil)
-	}
-	b.hosts[name], b.byID[h.id] = h, h
+	h = &host{registered: model.Worker{Name: name}, gone: true}
+	h.id, h.grants.Owner, b.hosts[name] = lists.Enrol(&b.byID, &b.freeIDs, h), h, h
 	return h
 }
 

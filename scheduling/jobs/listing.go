@@ -29,7 +29,7 @@ func (b *Book) AppendAssignments(assignments []model.Assignment) []model.Assignm
 func (b *Book) assignment(e *entry) model.Assignment {
 	t := e.task
 	a := model.Assignment{
-		Worker: t.page.host.spec.Name,
+		Worker: t.page.Owner.spec.Name,
 		Task:   &model.Task{User: t.User, Job: t.Name, Group: t.Group, Index: t.Index, Slot: t.Slot, Devices: t.Devices},
 	}
 	if b.planning {

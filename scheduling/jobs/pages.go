@@ -4,8 +4,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/coordinator/coordinator/internal/lists"
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/internal/paging"
 )
 
 // A page is filled to about this many bytes if no two of its grants share their terms.
@@ -15,13 +15,8 @@ const (
 	amountBytes = 24
 )
 
-type page struct {
-	host   *host
-	number int
-	tasks  []*task // those that have ended stay until it is next written
-	bytes  int
-	dirty  bool
-}
+// Tasks that have ended stay on their page until it is next written.
+type page = paging.Page[*host, *task]
 
 func (t *task) bytes() int {
 	bytes := grantBytes + len(t.User) + len(t.Name) + len(t.Group) + t.Params.Bytes()
@@ -36,50 +31,20 @@ func (t *task) bytes() int {
 	return bytes
 }
 
-func (h *host) page(number int) *page {
-	for len(h.pages) <= number {
-		h.pages = append(h.pages, &page{host: h, number: len(h.pages)})
-	}
-	return h.pages[number]
-}
-
-func (h *host) pageWithRoom(bytes int) *page {
-	for pg := h.page(h.firstWithRoom); pg.bytes > 0 && pg.bytes+bytes > pageBytes; pg = h.page(h.firstWithRoom) {
-		h.firstWithRoom++
-	}
-	return h.pages[h.firstWithRoom]
-}
-
-func (pg *page) add(t *task) {
-	t.page, pg.tasks, pg.bytes = pg, append(pg.tasks, t), pg.bytes+t.bytes()
-}
-
-func (pg *page) vacate(t *task) {
-	pg.bytes -= t.bytes()
-	pg.host.firstWithRoom = min(pg.host.firstWithRoom, pg.number)
-}
-
-func (b *Book) touchPage(pg *page) {
-	if !pg.dirty {
-		pg.dirty = true
-		b.dirtyPages = append(b.dirtyPages, pg)
-	}
-}
-
 func (b *Book) flushPages() iter.Seq[model.TaskPage] {
-	pages, token := lists.Take(&b.dirtyPages), b.token
+	pages, token := b.dirtyPages.Take(), b.token
 	for _, pg := range pages {
-		pg.dirty, pg.tasks = false, slices.DeleteFunc(pg.tasks, func(t *task) bool { return t.fate != "" })
+		pg.Items = slices.DeleteFunc(pg.Items, func(t *task) bool { return t.fate != "" })
 	}
 	return func(yield func(model.TaskPage) bool) {
 		var grants []model.TaskGrant
 		for _, pg := range pages {
 			grants = grants[:0]
-			for _, t := range pg.tasks {
+			for _, t := range pg.Items {
 				grants = append(grants, t.TaskGrant)
 			}
-			h := pg.host
-			written := model.TaskPage{PageID: model.PageID{Worker: h.spec.Name, Number: pg.number}, Incarnation: h.incarnation, Token: token, Grants: grants}
+			h := pg.Owner
+			written := model.TaskPage{PageID: model.PageID{Worker: h.spec.Name, Number: int(pg.Number)}, Incarnation: h.incarnation, Token: token, Grants: grants}
 			written.Labels = h.spec.Labels
 			if !yield(written) {
 				return
@@ -90,7 +55,7 @@ func (b *Book) flushPages() iter.Seq[model.TaskPage] {
 
 // Rewrite makes the next cycle return a page even if it has not changed. Its worker then reports again.
 func (b *Book) Rewrite(id model.PageID) {
-	if h := b.hosts[id.Worker]; h != nil && !h.gone && id.Number < len(h.pages) && h.pages[id.Number].bytes > 0 {
-		b.touchPage(h.pages[id.Number])
+	if h := b.hosts[id.Worker]; h != nil && !h.gone && id.Number < len(h.grants.Pages) && !h.grants.Pages[id.Number].IsVacant() {
+		b.dirtyPages.Add(h.grants.Pages[id.Number])
 	}
 }

@@ -139,7 +139,7 @@ func (b *Book) Plan(search Searcher, setAside func()) (plans []JobPlan, moves in
 		})
 		for _, g := range j.groups {
 			for _, e := range g.entries {
-				moves += one(e.task != nil && e.task.Token == planToken && e.setback != nil && e.setback.Worker != e.task.page.host.spec.Name)
+				moves += one(e.task != nil && e.task.Token == planToken && e.setback != nil && e.setback.Worker != e.task.page.Owner.spec.Name)
 			}
 		}
 	}

@@ -18,7 +18,7 @@ func (j *job) reason() string {
 	}
 	if at := slices.IndexFunc(j.groups, func(g *group) bool { return len(g.evacuees) > 0 }); at >= 0 && j.status.Outcome == "" {
 		t := j.groups[at].evacuees[0]
-		reasons = append(reasons, fmt.Sprintf("%s stays on draining worker %s until another has room", t.group.nameTask(t.Index), t.page.host.spec.Name))
+		reasons = append(reasons, fmt.Sprintf("%s stays on draining worker %s until another has room", t.group.nameTask(t.Index), t.page.Owner.spec.Name))
 	}
 	if j.status.Outcome == "" && j.isScaledAway() {
 		reasons = append(reasons, "it has been scaled to no tasks; scale it up, or cancel it")
@@ -79,7 +79,7 @@ func (g *group) nameTask(index int) string { return fmt.Sprintf("task %s/%d", g.
 
 // trouble follows the name of a task that is stuck or adrift.
 func (t *task) trouble() string {
-	worker := t.page.host.spec.Name
+	worker := t.page.Owner.spec.Name
 	if t.Adrift > 0 {
 		return fmt.Sprintf("may still be running on worker %s, whose lease has gone; it is given %v to come back", worker, t.Adrift)
 	}

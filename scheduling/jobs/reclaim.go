@@ -150,7 +150,7 @@ func (r *reclaiming) pause(h *hold) {
 func (b *Book) timeToStop(tasks []*task) model.Duration {
 	limit := model.MaxDuration
 	for i := 0; i < len(tasks) && len(b.holds) > 0; i++ {
-		for k := range b.reservations.On(tasks[i].page.host.spec.Name) {
+		for k := range b.reservations.On(tasks[i].page.Owner.spec.Name) {
 			if h := b.holds[k]; h != nil && (len(h.marks) > 0 || !h.isSpent()) {
 				limit = min(limit, b.timeLeft(h))
 			}
@@ -173,7 +173,7 @@ func (b *Book) breakKept(holds []*hold) {
 		return
 	}
 	for _, t := range b.lingering() {
-		at, worker := slices.Index(t.group.kept, t), t.page.host.spec.Name
+		at, worker := slices.Index(t.group.kept, t), t.page.Owner.spec.Name
 		if at >= 0 && slices.ContainsFunc(holds, func(h *hold) bool { return h.Seats(worker) > 0 }) {
 			b.giveUpKept(t.group, at)
 		}

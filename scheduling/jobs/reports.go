@@ -5,11 +5,11 @@ import "github.com/coordinator/coordinator/model"
 // Observe takes in a worker's report. One from another incarnation is ignored.
 func (b *Book) Observe(report model.TaskReport) {
 	h := b.hosts[report.Worker]
-	if !b.HasWorker(report.Worker, report.Incarnation) || report.Number >= len(h.pages) {
+	if !b.HasWorker(report.Worker, report.Incarnation) || report.Number >= len(h.grants.Pages) {
 		return
 	}
 	b.reports++
-	pg := h.pages[report.Number]
+	pg := h.grants.Pages[report.Number]
 	var g *group
 	for i := range report.Holdings {
 		holding := &report.Holdings[i]
@@ -23,7 +23,7 @@ func (b *Book) Observe(report model.TaskReport) {
 			b.observe(t, holding)
 		}
 	}
-	for _, t := range pg.tasks {
+	for _, t := range pg.Items {
 		// A worker that does not have a task which is adrift may not be the process that does.
 		if t.Withdrawn != 0 && report.Seen >= t.Withdrawn && t.report != b.reports && t.Adrift == 0 {
 			b.doom(t, model.Lost, "")
@@ -51,7 +51,7 @@ func (b *Book) observe(t *task, holding *model.TaskHolding) {
 		return // one that is to stop, or was evicted, is not given back: it may never stop
 	case t.Adrift > 0:
 		b.timers.cancel(&t.timer)
-		b.touchPage(t.page)
+		b.dirtyPages.Add(t.page)
 	case t.reported == holding.State && t.stuck == holding.Stuck:
 		return
 	}

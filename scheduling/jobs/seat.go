@@ -84,8 +84,8 @@ func (b *Book) grant(t *task) {
 	h := b.byID[t.seat.Worker]
 	t.Index = t.group.nextIndex(h)
 	t.Token, t.Attempt = b.token, t.group.entry(t.Index).attempts()+1
-	b.install(t, h.pageWithRoom(t.bytes()))
-	b.touchPage(t.page)
+	b.install(t, h.grants.WithRoom(t.bytes(), pageBytes))
+	b.dirtyPages.Add(t.page)
 	if t.Gang {
 		b.introduce(t, h.spec.Address)
 	}

@@ -134,19 +134,19 @@ func (t *Takeover) Page(stored model.TaskPage) {
 		h.registered.Labels, h.incarnation = stored.Labels, max(h.incarnation, stored.Incarnation)
 		b.Refresh(stored.Worker)
 	}
-	pg := h.page(stored.Number)
+	pg := h.grants.Page(stored.Number)
 	if len(stored.Grants) == 0 {
-		b.touchPage(pg)
+		b.dirtyPages.Add(pg)
 	}
 	for _, grant := range stored.Grants {
 		if grant.Attempt == 0 {
 			t.infer(&grant, h)
-			b.touchPage(pg)
+			b.dirtyPages.Add(pg)
 		}
 		restored := t.restore(grant, pg)
 		switch {
 		case restored == nil:
-			b.touchPage(pg)
+			b.dirtyPages.Add(pg)
 			continue
 		case restored.Adrift > 0:
 			b.castOff = append(b.castOff, restored)
@@ -196,13 +196,13 @@ func (t *Takeover) restore(grant model.TaskGrant, pg *page) *task {
 		j.status.Repairing = j.status.Repairing || grant.Gang && !e.succeeded
 		return nil
 	}
-	restored := &task{TaskGrant: grant, group: g, seat: g.placed.Hold(pg.host.id, grant.Slot, grant.Resources)}
+	restored := &task{TaskGrant: grant, group: g, seat: g.placed.Hold(pg.Owner.id, grant.Slot, grant.Resources)}
 	restored.Slot = int(restored.seat.Slot)
-	b.account(pg.host, restored, +1)
+	b.account(pg.Owner, restored, +1)
 	if b.install(restored, pg); restored.Withdrawn != 0 {
 		b.leaving[restored] = true
 	}
-	b.checker.Hold(j.id, restored.judgedOn(pg.host))
+	b.checker.Hold(j.id, restored.judgedOn(pg.Owner))
 	return restored
 }
 
