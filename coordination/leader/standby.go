@@ -8,8 +8,8 @@ import (
 	"github.com/coordinator/coordinator/internal/retry"
 )
 
-// After each batch of changes a standby rests for restPerWork times as long as it took, within these bounds.
-// So it takes a fifth of a core at most, and reads a page that is written often only now and then.
+// After each batch of changes but the first a standby rests for restPerWork times as long as it took, within these bounds.
+// So it works for a fifth of the time at most, and reads a page that is written often only now and then.
 const (
 	restPerWork  = 4
 	shortestRest = 100 * time.Millisecond
@@ -24,14 +24,15 @@ func (c *coordinator) standBy(ctx context.Context) (stop func() *state.Standby) 
 		defer close(stopped)
 		feed := c.Mirror.Follow()
 		defer feed.Close()
-		for ctx.Err() == nil {
+		for loaded := false; ctx.Err() == nil; loaded = true {
 			changes, _, err := feed.Next(ctx)
 			if err != nil {
 				return
 			}
 			began := time.Now()
-			standby.Follow(changes)
-			retry.Sleep(ctx, min(max(restPerWork*time.Since(began), shortestRest), longestRest))
+			if standby.Follow(changes); loaded {
+				retry.Sleep(ctx, min(max(restPerWork*time.Since(began), shortestRest), longestRest))
+			}
 		}
 	}()
 	return func() *state.Standby {

@@ -16,17 +16,28 @@ type grouping[Item comparable] struct {
 	groupOf []int32
 }
 
-func newGrouping[Item comparable](items int) grouping[Item] {
-	return grouping[Item]{groupOf: make([]int32, 0, items)}
+// groupBy sorts so many items into groups by what share fills in of each.
+func groupBy[Item comparable](items int, share func(item int, shared *Item)) *grouping[Item] {
+	g, shared := &grouping[Item]{groupOf: make([]int32, 0, items)}, new(Item)
+	for item := range items {
+		share(item, shared)
+		at := g.find(shared)
+		if at == len(g.shared) {
+			g.shared, g.sizes = append(g.shared, *shared), append(g.sizes, 0)
+		}
+		g.sizes[at]++
+		g.groupOf = append(g.groupOf, int32(at))
+	}
+	return g
 }
 
-func (g *grouping[Item]) add(item *Item) {
-	at := g.find(item)
-	if at == len(g.shared) {
-		g.shared, g.sizes = append(g.shared, *item), append(g.sizes, 0)
+// layOut makes a page's list of groups, each from what it shares and the names of its items.
+func layOut[Item comparable, Name string | int, Group any](g *grouping[Item], nameOf func(item int) Name, group func(Item, []Name) Group) []Group {
+	groups := make([]Group, len(g.shared))
+	for at, names := range column(g, nameOf) {
+		groups[at] = group(g.shared[at], names)
 	}
-	g.sizes[at]++
-	g.groupOf = append(g.groupOf, int32(at))
+	return groups
 }
 
 // find gives the number of an item's group, or the next number if it has none.

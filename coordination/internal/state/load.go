@@ -1,10 +1,8 @@
 package state
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -128,54 +126,4 @@ func (l *loader) restoreStale(r *record, err error, restore func()) error {
 		restore()
 	}
 	return err
-}
-
-// restoreSet falls back on the last good spec if the set's own has been deleted, or overwritten with a bad one.
-func (l *loader) restoreSet(r *record) error {
-	l.stale = append(l.stale, r.Key)
-	accepted, err := read[records.SetRecord](r)
-	if err != nil {
-		return err
-	}
-	if _, damaged := l.problems[l.keys.Named(records.SetSpec, r.key.Name)]; damaged {
-		l.Planner.PutSet(accepted.PartitionSet, accepted.Incarnation)
-	}
-	l.accepted[accepted.Name] = cmp.Or(l.accepted[accepted.Name], &accepted)
-	l.takeover.Accepted(accepted.PartitionSet, accepted.Incarnation)
-	return nil
-}
-
-func (l *loader) restorePage(r *record) error {
-	page, err := read[model.Page](r)
-	if err != nil {
-		page = l.pageFromReport(r.key)
-	}
-	l.admitHolder(page.Worker, page.Incarnation)
-	if slices.ContainsFunc(page.Grants, func(g model.Grant) bool { return g.Withdrawn == 0 }) {
-		l.tellLoss(page.Worker, page.Incarnation)
-	}
-	if !l.takeover.Page(page) {
-		l.stale = append(l.stale, r.Key)
-	} else if err != nil {
-		l.Planner.Rewrite(page.PageID)
-	}
-	return err
-}
-
-// admitHolder keeps a worker whose registration has been damaged, since it still holds what it was granted.
-func (l *loader) admitHolder(name string, incarnation model.Incarnation) {
-	registration := l.all.get(l.keys.Named(records.Registration, name))
-	if registration.Exists() && incarnation == model.Incarnation(registration.Created) && !l.Planner.HasWorker(name, incarnation) {
-		l.Planner.PutWorker(model.Worker{Name: name}, incarnation)
-	}
-}
-
-// pageFromReport stands in for a damaged page with what its worker says that it runs.
-func (l *loader) pageFromReport(key records.Key) model.Page {
-	report, _ := records.DecodeReport(key, l.all.get(l.keys.Page(records.ReportPage, key.PageID())).Value)
-	page := model.Page{PageID: key.PageID(), Incarnation: report.Incarnation}
-	for _, h := range report.Holdings {
-		page.Grants = append(page.Grants, model.Grant{Terms: h.Terms, Partition: h.Partition})
-	}
-	return page
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/coordinator/coordinator/model"
 )
@@ -29,17 +30,13 @@ type taskGrantGroup struct {
 
 // EncodeTaskPage gives the value of a TaskPage.
 func EncodeTaskPage(page model.TaskPage) []byte {
-	groups, equipped := newGrouping[model.TaskTerms](len(page.Grants)), false
-	for i := range page.Grants {
-		groups.add(&page.Grants[i].TaskTerms)
-		equipped = equipped || len(page.Grants[i].Devices) > 0
-	}
-	record := taskPageRecord{Incarnation: page.Incarnation, Token: page.Token, Labels: page.Labels, Grants: make([]taskGrantGroup, len(groups.shared))}
-	for at, indexes := range column(&groups, func(i int) int { return page.Grants[i].Index }) {
-		record.Grants[at] = taskGrantGroup{TaskTerms: groups.shared[at], Indexes: indexes}
-	}
-	if equipped {
-		for at, devices := range column(&groups, func(i int) model.Devices { return page.Grants[i].Devices }) {
+	groups := groupBy(len(page.Grants), func(i int, terms *model.TaskTerms) { *terms = page.Grants[i].TaskTerms })
+	record := taskPageRecord{Incarnation: page.Incarnation, Token: page.Token, Labels: page.Labels}
+	record.Grants = layOut(groups, func(i int) int { return page.Grants[i].Index }, func(terms model.TaskTerms, indexes []int) taskGrantGroup {
+		return taskGrantGroup{TaskTerms: terms, Indexes: indexes}
+	})
+	if slices.ContainsFunc(page.Grants, func(g model.TaskGrant) bool { return len(g.Devices) > 0 }) {
+		for at, devices := range column(groups, func(i int) model.Devices { return page.Grants[i].Devices }) {
 			if len(devices[0]) > 0 { // tasks that share their terms need the same resources
 				record.Grants[at].Devices = devices
 			}
@@ -92,55 +89,4 @@ func validateTasks(group model.GroupID, indexes []int, token model.Token) error 
 		}
 	}
 	return cmp.Or(group.Validate(), model.ValidateName(group.Group), validateToken(token, maxToken))
-}
-
-type taskReportRecord struct {
-	Header
-	Incarnation model.Incarnation  `json:"incarnation"`
-	Seen        model.Token        `json:"seen"`
-	Holdings    []taskHoldingGroup `json:"holdings"`
-}
-
-func (r *taskReportRecord) Validate() error { return validateIncarnation(r.Incarnation) }
-
-type taskHoldingGroup struct {
-	model.TaskHolding
-	Indexes []int `json:"indexes"`
-}
-
-// EncodeTaskReport gives the value of a TaskReport.
-func EncodeTaskReport(report model.TaskReport) []byte {
-	groups := newGrouping[model.TaskHolding](len(report.Holdings))
-	for _, h := range report.Holdings {
-		h.Index = 0
-		groups.add(&h)
-	}
-	record := taskReportRecord{Incarnation: report.Incarnation, Seen: report.Seen, Holdings: make([]taskHoldingGroup, len(groups.shared))}
-	for at, indexes := range column(&groups, func(i int) int { return report.Holdings[i].Index }) {
-		record.Holdings[at] = taskHoldingGroup{groups.shared[at], indexes}
-	}
-	return Encode(&record)
-}
-
-// DecodeTaskReport reads a TaskReport.
-func DecodeTaskReport(key Key, value []byte) (model.TaskReport, error) {
-	var record taskReportRecord
-	if err := Decode(value, &record); err != nil {
-		return model.TaskReport{}, err
-	}
-	report := model.TaskReport{PageID: key.PageID(), Incarnation: record.Incarnation, Seen: record.Seen}
-	for _, h := range record.Holdings {
-		err := validateTasks(h.GroupID, h.Indexes, h.Token)
-		if h.State != model.Succeeded {
-			err = cmp.Or(err, validateState(h.State))
-		}
-		if err != nil {
-			return model.TaskReport{}, err
-		}
-		h.Error = shorten(h.Error)
-		for _, h.Index = range h.Indexes {
-			report.Holdings = append(report.Holdings, h.TaskHolding)
-		}
-	}
-	return report, nil
 }
