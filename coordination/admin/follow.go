@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/coordinator/coordinator/internal/bell"
 	"github.com/coordinator/coordinator/internal/mirror"
 )
 
@@ -17,12 +18,12 @@ type follower struct {
 	etcd    *clientv3.Client
 	log     hclog.Logger
 	mirrors map[string]*mirror.Mirror
-	changed chan struct{}
+	changed bell.Bell
 	running sync.WaitGroup
 }
 
 func (c *Client) follow(ctx context.Context) *follower {
-	f := &follower{etcd: c.etcd, log: hclog.NewNullLogger(), mirrors: map[string]*mirror.Mirror{}, changed: make(chan struct{}, 1)}
+	f := &follower{etcd: c.etcd, log: hclog.NewNullLogger(), mirrors: map[string]*mirror.Mirror{}, changed: bell.New()}
 	f.ctx, f.stop = context.WithCancelCause(ctx)
 	return f
 }
@@ -42,10 +43,7 @@ func (f *follower) add(keys ...string) {
 					f.stop(err)
 					return
 				}
-				select {
-				case f.changed <- struct{}{}:
-				default:
-				}
+				f.changed.Ring()
 			}
 		})
 	}

@@ -48,7 +48,7 @@ func join(ctx context.Context, config Config, self *self, tasks *tasks) (*sessio
 func (s *session) register(ctx context.Context) error {
 	for {
 		s.askDisk() // a process that had the name may have left more there
-		drain(s.self.changed)
+		s.self.changed.Silence()
 		err := retry.Do(ctx, s.Logger, "register", s.claimName)
 		if err != nil || s.registration.Lease == s.lease.ID {
 			return err

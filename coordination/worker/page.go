@@ -1,6 +1,9 @@
 package worker
 
-import "github.com/coordinator/coordinator/model"
+import (
+	"github.com/coordinator/coordinator/internal/bell"
+	"github.com/coordinator/coordinator/model"
+)
 
 // A page is the slots or the tasks of one page of grants, which one report answers.
 type page[Member comparable] struct {
@@ -15,11 +18,11 @@ type page[Member comparable] struct {
 type book[Member comparable] struct {
 	pages   map[int]*page[Member]
 	dirty   []*page[Member]
-	touched chan struct{}
+	touched bell.Bell
 	applied int // counts the revisions that it has taken in
 }
 
-func newBook[Member comparable](touched chan struct{}) book[Member] {
+func newBook[Member comparable](touched bell.Bell) book[Member] {
 	return book[Member]{pages: map[int]*page[Member]{}, touched: touched}
 }
 
@@ -45,7 +48,7 @@ func (b *book[Member]) place(m Member, at **page[Member], pg *page[Member]) {
 func (b *book[Member]) touch(pg *page[Member]) {
 	if !pg.dirty {
 		pg.dirty, b.dirty = true, append(b.dirty, pg)
-		signal(b.touched)
+		b.touched.Ring()
 	}
 }
 

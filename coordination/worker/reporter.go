@@ -43,7 +43,7 @@ func (r *reporter) run(ctx context.Context) error {
 			leaving := r.self.get().Leaving
 			r.fence.Put = r.putRegistration()
 			if err = r.fence.Raise(ctx); err == nil && leaving {
-				signal(r.announced)
+				r.announced.Ring()
 			}
 		case <-r.lease.Outdated():
 			err = r.lease.Replace(ctx, func() error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/coordinator/coordinator/internal/bell"
 	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/model"
 )
@@ -25,7 +26,7 @@ type runner struct {
 	stopTimeout time.Duration
 	stopMargin  time.Duration
 	// unreported signals that there are reports to write, and emptied that nothing may be left to wait for.
-	unreported, emptied chan struct{}
+	unreported, emptied bell.Bell
 
 	mu            sync.Mutex
 	toReconcile   []*Assignment
@@ -50,21 +51,7 @@ func newRunner(ctx context.Context, config Config, handler Handler) *runner {
 	return &runner{
 		worker: config.Name, handler: handler, base: context.WithoutCancel(ctx), log: config.Logger,
 		stopTimeout: config.StopTimeout, stopMargin: config.StopMargin,
-		unreported: make(chan struct{}, 1), emptied: make(chan struct{}, 1),
-	}
-}
-
-func signal(event chan struct{}) {
-	select {
-	case event <- struct{}{}:
-	default:
-	}
-}
-
-func drain(event chan struct{}) {
-	select {
-	case <-event:
-	default:
+		unreported: bell.New(), emptied: bell.New(),
 	}
 }
 
@@ -95,7 +82,7 @@ func (r *runner) changeSoon(a *Assignment, update func()) {
 	if !a.stirred {
 		a.stirred = true
 		r.toReconcile = append(r.toReconcile, a)
-		signal(r.unreported)
+		r.unreported.Ring()
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/internal/batch"
+	"github.com/coordinator/coordinator/internal/bell"
 	"github.com/coordinator/coordinator/internal/retry"
 	"github.com/coordinator/coordinator/model"
 )
@@ -24,7 +25,7 @@ const (
 type self struct {
 	onDisk func() map[string][]string
 	// changed signals that the registration is to be written again.
-	changed chan struct{}
+	changed bell.Bell
 
 	mu     sync.Mutex
 	worker model.Worker
@@ -40,7 +41,7 @@ func (s *self) update(change func(*model.Worker)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.worker)
-	signal(s.changed)
+	s.changed.Ring()
 }
 
 func (s *self) registration() string {
@@ -100,7 +101,7 @@ func (s *session) followDisk(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // the session has ended, and knows why
 		}
-		drain(s.slots.handlerReturned)
+		s.slots.handlerReturned.Silence()
 		s.askDisk()
 	}
 }

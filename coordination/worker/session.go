@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/coordinator/coordinator/coordination/records"
+	"github.com/coordinator/coordinator/internal/bell"
 	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/internal/mirror"
 	"github.com/coordinator/coordinator/model"
@@ -22,7 +23,7 @@ type session struct {
 	tasks        *tasks
 	self         *self
 	// announced signals that the registration in etcd says that the worker is leaving.
-	announced chan struct{}
+	announced bell.Bell
 }
 
 // run works until the registration has gone or the worker has left.
@@ -31,7 +32,7 @@ func (s *session) run(exit context.Context) error {
 	// The session outlives the caller's context by as long as the handover takes.
 	ctx, end := context.WithCancelCause(context.WithoutCancel(exit))
 	defer end(nil)
-	s.announced = make(chan struct{}, 1)
+	s.announced = bell.New()
 	var loops sync.WaitGroup
 	for _, loop := range []func(context.Context) error{s.followGrants, newReporter(s).run, s.followDisk} {
 		loops.Go(func() { end(loop(ctx)) })

@@ -142,5 +142,5 @@ func (s *slot) returned(a *Assignment, err error) {
 		s.fail(a, err)
 	}
 	s.running = nil
-	signal(s.handlerReturned)
+	s.handlerReturned.Ring()
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/coordinator/coordinator/internal/bell"
 	"github.com/coordinator/coordinator/internal/lease"
 	"github.com/coordinator/coordinator/model"
 )
@@ -13,7 +14,7 @@ type slots struct {
 	*runner
 	book[*slot]
 	lease           *lease.Lease
-	handlerReturned chan struct{}
+	handlerReturned bell.Bell
 
 	byID     map[model.PartitionID]*slot
 	toSample []*Assignment
@@ -29,7 +30,7 @@ type slots struct {
 }
 
 func newSlots(r *runner, l *lease.Lease) *slots {
-	return &slots{runner: r, book: newBook[*slot](r.unreported), lease: l, handlerReturned: make(chan struct{}, 1), census: map[RoleState]int{}}
+	return &slots{runner: r, book: newBook[*slot](r.unreported), lease: l, handlerReturned: bell.New(), census: map[RoleState]int{}}
 }
 
 func (ss *slots) share(h *model.Holding) *model.Holding {
@@ -45,7 +46,7 @@ func (ss *slots) release(s *slot) {
 	delete(ss.byID, s.id())
 	ss.touch(s.page)
 	if len(ss.byID) == 0 {
-		signal(ss.emptied)
+		ss.emptied.Ring()
 	}
 }
 

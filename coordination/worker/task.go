@@ -176,7 +176,7 @@ func (t *task) returned(a *Assignment, err error) {
 		t.grace.Release()
 	}
 	t.running, t.grace = nil, nil
-	signal(t.emptied)
+	t.emptied.Ring()
 	if attempts := t.byID[t.grant.ID()]; len(attempts) > 1 {
 		for _, other := range slices.Clone(attempts) {
 			other.reconcile()

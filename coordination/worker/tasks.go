@@ -67,7 +67,7 @@ func (ts *tasks) apply(pages []model.TaskPage) {
 	for _, t := range changed {
 		t.reconcile()
 	}
-	signal(ts.emptied)
+	ts.emptied.Ring()
 }
 
 // heeds reports whether a page was deleted or is this incarnation's, and notes whether it is stale.
@@ -124,7 +124,7 @@ func (ts *tasks) forget(t *task) {
 	if t.page != nil {
 		ts.touch(t.page)
 	}
-	signal(ts.emptied)
+	ts.emptied.Ring()
 }
 
 // takeReports visits the reports that have changed, or all of them. One whose page is gone has seen nothing.

@@ -13,6 +13,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/coordinator/coordinator/internal/bell"
 )
 
 // ErrLeaving is a cause to end Run's context with. It says that the worker is not coming back.
@@ -39,7 +41,7 @@ func work(ctx context.Context, config Config, handler Handler) error {
 	if err := config.complete(handler); err != nil {
 		return err
 	}
-	self := &self{worker: config.spec(), onDisk: config.OnDisk, changed: make(chan struct{}, 1)}
+	self := &self{worker: config.spec(), onDisk: config.OnDisk, changed: bell.New()}
 	if err := self.readDisk(); err != nil {
 		return err
 	}

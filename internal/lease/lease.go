@@ -17,6 +17,7 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/coordinator/coordinator/internal/bell"
 	"github.com/coordinator/coordinator/internal/retry"
 )
 
@@ -44,11 +45,11 @@ type Lease struct {
 	stopped  chan struct{}
 	life     *Hold
 	kept     atomic.Pointer[kept]
-	outdated chan struct{}
+	outdated bell.Bell
 
 	mu       sync.Mutex
 	hold     *Hold
-	regained chan struct{}
+	regained bell.Bell
 	// graces are the holds that last for some time after sureUntil.
 	graces    map[*Hold]time.Duration
 	sureUntil time.Time
@@ -57,8 +58,8 @@ type Lease struct {
 // Grant gets a lease, trying until the context ends. The lease outlives the context.
 func Grant(ctx context.Context, config Config) (*Lease, error) {
 	l := &Lease{
-		config: config, stopped: make(chan struct{}), life: untimedHold(), regained: make(chan struct{}, 1), graces: map[*Hold]time.Duration{},
-		outdated: make(chan struct{}, 1),
+		config: config, stopped: make(chan struct{}), life: untimedHold(), regained: bell.New(), graces: map[*Hold]time.Duration{},
+		outdated: bell.New(),
 	}
 	granted, sent, err := l.grant(ctx)
 	if err != nil {
@@ -164,7 +165,7 @@ func (l *Lease) keep(ctx context.Context, last time.Time) {
 			case errors.Is(a.err, rpctypes.ErrLeaseNotFound):
 				return
 			case a.term > a.of.term:
-				signal(l.outdated)
+				l.outdated.Ring()
 			}
 			if a.err == nil && a.sent.After(last) {
 				last = a.sent
@@ -203,12 +204,5 @@ func (l *Lease) extend(sent time.Time) {
 		return
 	}
 	l.hold = newHold(deadline, nil)
-	signal(l.regained)
-}
-
-func signal(event chan struct{}) {
-	select {
-	case event <- struct{}{}:
-	default:
-	}
+	l.regained.Ring()
 }

@@ -30,10 +30,7 @@ func (l *Lease) Replace(ctx context.Context, move func() error) error {
 	}); err != nil {
 		return fmt.Errorf("renew a new lease: %w", err)
 	}
-	select {
-	case <-l.outdated: // the next renewal says so again if it still is
-	default:
-	}
+	l.outdated.Silence() // the next renewal says so again if it still is
 	l.ID = granted.ID
 	if err := move(); err != nil {
 		return err

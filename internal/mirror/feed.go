@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+
+	"github.com/coordinator/coordinator/internal/bell"
 )
 
 // A Feed collects a mirror's changes for one reader. It keeps only the latest of each key,
@@ -11,14 +13,14 @@ import (
 type Feed struct {
 	mirror  *Mirror
 	pending map[string]Record
-	ready   chan struct{}
+	ready   bell.Bell
 }
 
 // Follow returns a feed whose first changes are all the records.
 func (m *Mirror) Follow() *Feed {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	f := &Feed{mirror: m, pending: maps.Clone(m.records), ready: make(chan struct{}, 1)}
+	f := &Feed{mirror: m, pending: maps.Clone(m.records), ready: bell.New()}
 	m.feeds[f] = struct{}{}
 	if m.revision > 0 {
 		f.add(nil)
@@ -37,10 +39,7 @@ func (f *Feed) add(changes []Record) {
 	for _, r := range changes {
 		f.pending[r.Key] = r
 	}
-	select {
-	case f.ready <- struct{}{}:
-	default:
-	}
+	f.ready.Ring()
 }
 
 // Ready signals that there may be something to Take. It first does so once the mirror has loaded.
@@ -51,10 +50,7 @@ func (f *Feed) Take() (changes []Record, revision int64) {
 	f.mirror.mu.Lock()
 	pending, revision := f.pending, f.mirror.revision
 	f.pending = map[string]Record{}
-	select {
-	case <-f.ready:
-	default:
-	}
+	f.ready.Silence()
 	f.mirror.mu.Unlock()
 	return slices.SortedFunc(maps.Values(pending), ByKey), revision
 }

@@ -17,7 +17,7 @@ const (
 func (b *Book) setback(t *task, last *model.Setback) *model.Setback {
 	s, spec := &model.Setback{Index: t.Index, Attempt: t.Attempt, Worker: t.page.Owner.spec.Name}, t.group.job.spec
 	// A token is about the time of its grant.
-	steady := t.group.job.isLongRunning() && b.now.Sub(time.UnixMicro(int64(t.Token))) >= steadyRun
+	steady := t.group.job.isLongRunning() && b.now.Sub(t.Token.Time()) >= steadyRun
 	if last != nil && !steady {
 		s.Failures, s.Error = last.Failures, last.Error
 	}

@@ -79,7 +79,7 @@ func (b *Book) granted(token model.Token) time.Time {
 	if token == 0 || token == planToken {
 		return b.now
 	}
-	return time.UnixMicro(int64(token))
+	return token.Time()
 }
 
 // deadline is when a task's time limit runs out, or zero.

@@ -60,7 +60,7 @@ func shift(tasks []*task, move func(*place.Group, place.Seat)) {
 
 // stopsBy is for a task that has been withdrawn. A token is about the time at which it was made.
 func (t *task) stopsBy() time.Time {
-	return time.UnixMicro(int64(t.Withdrawn)).Add(time.Duration(cmp.Or(t.StopTimeout, defaultStopTimeout)) + stopMargin)
+	return t.Withdrawn.Time().Add(time.Duration(cmp.Or(t.StopTimeout, defaultStopTimeout)) + stopMargin)
 }
 
 var defaultStopTimeout = *model.DefaultPreemption().StopTimeout

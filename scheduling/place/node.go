@@ -2,17 +2,17 @@ package place
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"unique"
 
 	"github.com/coordinator/coordinator/model"
+	"github.com/coordinator/coordinator/scheduling/internal/search"
 )
 
 // A name is a resource's or a scope's, and compares in one step.
 type name = unique.Handle[string]
 
-const unlimited = math.MaxInt32
+const unlimited = search.Unlimited
 
 // A node is a worker and what is on it.
 type node struct {
