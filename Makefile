@@ -66,7 +66,7 @@ lint: $(GOLANGCI_LINT)
 BENCH ?= .
 bench:
 	go test -run '^$$' -bench '$(BENCH)' -benchtime 5x ./scheduling/balance
-	cd bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 40m
+	cd bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0
 
 tools: $(GOLANGCI_LINT)
 

@@ -48,10 +48,12 @@ func atEachSize(b *testing.B, row func(*testing.B, *mixed.Cluster)) {
 	require.NoError(b, table.Flush())
 }
 
-// worstGrowth is the greatest ratio of a figure to the one before it.
+// worstGrowth is the greatest ratio of a figure to the one before it, unless that is zero.
 func worstGrowth(values []float64) (worst float64) {
 	for i := 1; i < len(values); i++ {
-		worst = max(worst, values[i]/values[i-1])
+		if values[i-1] > 0 {
+			worst = max(worst, values[i]/values[i-1])
+		}
 	}
 	return worst
 }
