@@ -35,7 +35,7 @@ func BenchmarkMixedPlanner(b *testing.B) {
 			return took
 		}))
 		report(b, "join", median(joins))
-		var sets, jobs, requests = make([]model.PartitionSet, rounds), make([]model.Job, rounds), make([]model.Reservation, rounds)
+		sets, jobs, requests := make([]model.PartitionSet, rounds), make([]model.Job, rounds), make([]model.Reservation, rounds)
 		for i := range rounds {
 			sets[i], jobs[i], requests[i] = c.NewSet(), c.NewJob(), c.NewReservation()
 		}
@@ -53,7 +53,7 @@ func liveHeap() int {
 	var stats runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&stats)
-	return int(stats.HeapAlloc) //nolint:gosec // far below the limit
+	return int(stats.HeapAlloc)
 }
 
 // A mixedPlanner is a planner in virtual time.
@@ -166,6 +166,6 @@ func (a *answers) to(result scheduling.Result) {
 	for page := range result.Jobs.Pages {
 		a.making += timed(func() { a.taskReports = append(a.taskReports, mixed.AnswerTasks(page)) })
 	}
-	for range result.Routes { //nolint:revive // reading them is the work
+	for range result.Routes { // reading them is the work
 	}
 }

@@ -2,6 +2,7 @@ package bench_test
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"testing"
 
@@ -68,14 +69,13 @@ func (s *standIns) join(workers ...model.Worker) {
 	require.NoError(s.tb, s.write(s.tb.Context(), puts))
 }
 
-// lose revokes a worker's lease, and returns the revision at which its keys went.
-func (s *standIns) lose(name string) int64 {
+// lose revokes a worker's lease.
+func (s *standIns) lose(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	revoked, err := s.etcd.Revoke(s.tb.Context(), s.leases[name])
+	_, err := s.etcd.Revoke(s.tb.Context(), s.leases[name])
 	require.NoError(s.tb, err)
 	delete(s.leases, name)
-	return revoked.Header.Revision
 }
 
 func (s *standIns) answer(ctx context.Context, events []*clientv3.Event) error {
@@ -83,8 +83,8 @@ func (s *standIns) answer(ctx context.Context, events []*clientv3.Event) error {
 	defer s.mu.Unlock()
 	var writes []clientv3.Op
 	answered := map[string]bool{}
-	for i := len(events) - 1; i >= 0; i-- { // a transaction may have each key once, and only the last of it matters
-		kv := events[i].Kv
+	for _, event := range slices.Backward(events) { // a transaction may have each key once, and only the last of it matters
+		kv := event.Kv
 		key := keys.Parse(string(kv.Key))
 		lease, alive := s.leases[key.Name]
 		if !alive || answered[string(kv.Key)] {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	_ "time/tzdata"
+	_ "time/tzdata" // a time zone must read the same on a machine that has no database of them
 
 	"github.com/coordinator/coordinator/model"
 )
