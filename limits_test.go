@@ -25,7 +25,7 @@ func TestTheDocsStateTheLimits(t *testing.T) {
 	for _, want := range []string{
 		row("command | %d MiB, %d documents, and %d entries", manifest.MaxFileBytes>>20, manifest.MaxDocuments, manifest.MaxFileEntries),
 		row("declare | %d workers, %d replicas and %d tasks |", manifest.MaxWorkers, manifest.MaxReplicas, manifest.MaxTasks),
-		row("stand for | %d values;", manifest.MaxAliased),
+		row("expand to | %d values;", manifest.MaxAliased),
 		row("Nesting | %d deep |", manifest.MaxDepth),
 		row("Assignments | %d |", manifest.MaxAssignments),
 		row("log | %d jobs, %d lines of %d KiB, and %d MiB", swf.MaxRecords, swf.MaxLines, swf.MaxLineBytes>>10, swf.MaxBytes>>20),
