@@ -37,22 +37,38 @@ func (p *Planner) change(part *partition, change func()) {
 	p.touch(part)
 }
 
+// sight is a change that takes no room and frees none.
+func (p *Planner) sight(part *partition, c *handoff.Copy, seen handoff.Sighting) {
+	part.accountStates(-1)
+	c.Sighting = seen
+	part.accountStates(+1)
+	p.touch(part)
+}
+
 // account adds a partition to the sums of its set and its workers, or takes it out.
 func (p *Planner) account(part *partition, sign int32) {
-	s, troubled, inFlux := part.set, false, part.waits != 0
+	part.accountStates(sign)
 	for i := range part.copies {
 		c := &part.copies[i]
-		s.tally.count(c, sign)
 		w := p.byID[c.Worker]
-		p.claim(w, s.sizeOf(c), sign)
+		p.claim(w, part.set.sizeOf(c), sign)
 		departing := sign * one(c.MovingTo != balance.Nobody || !c.Active() && !c.Parked)
 		w.departing, p.departing = w.departing+departing, p.departing+departing
 		w.primaries += sign * one(c.Primary && c.Active())
 		w.repairing += sign * one(c.Voluntary == model.Repair)
-		inFlux = inFlux || c.Voluntary != 0 || c.MovingTo != balance.Nobody
 		if c.TakesTurn() || c.MovingTo != balance.Nobody {
 			p.accountMove(part, c, sign)
 		}
+	}
+}
+
+// accountStates does the sums that a report can change, which are all the set's.
+func (part *partition) accountStates(sign int32) {
+	s, troubled, inFlux := part.set, false, part.waits != 0
+	for i := range part.copies {
+		c := &part.copies[i]
+		s.tally.count(c, sign)
+		inFlux = inFlux || c.Voluntary != 0 || c.MovingTo != balance.Nobody
 		troubled = troubled || c.Error != "" || c.Stuck
 	}
 	for kind := 0; part.waits>>kind != 0; kind++ {

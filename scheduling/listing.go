@@ -26,7 +26,11 @@ func (p *Planner) Size() (workers, sets int) { return p.live, p.specified }
 
 // Assignments lists what is granted now, by set, then in the set's order, then by replica number. Tasks follow.
 func (p *Planner) Assignments() []model.Assignment {
-	assignments := []model.Assignment{}
+	replicas := 0
+	for _, w := range p.workers {
+		replicas += int(w.replicas)
+	}
+	assignments := make([]model.Assignment, 0, replicas)
 	for _, name := range slices.Sorted(maps.Keys(p.sets)) {
 		for _, part := range p.sets[name].inOrder() {
 			assignments = p.appendAssignments(assignments, part)

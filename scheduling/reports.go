@@ -24,7 +24,7 @@ func (p *Planner) Observe(report model.Report) {
 		if seen.Observe(p.holdings[part.id()], report.Seen); seen.Sighting == c.Sighting || c.OnlyKeepsPlace() {
 			continue
 		}
-		p.change(part, func() { c.Sighting = seen.Sighting })
+		p.sight(part, c, seen.Sighting)
 		if part.noteSighting(c) {
 			part.set.keepRoles()
 		}
