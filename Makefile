@@ -22,21 +22,24 @@ demo: build
 # The tests of these are long, and all but a few run on one goroutine, so the race detector would only slow them.
 SERIAL := ./scheduling/... ./fairshare/... ./reservation/... ./model/... ./coordination/simulation ./coordination/internal/state ./coordination/internal/history ./cmd/...
 
+# The lint target runs go vet, and a second run would cost a minute on a fresh machine.
+TEST := go test -vet=off
+
 # Most tests wait on timers and other processes, so more can run at once than there are cores.
 # The end-to-end tests have short leases, so they run apart from the solvers' tests and the compiler.
 test:
 	@$(MAKE) --no-print-directory -k -j2 test-serial test-concurrent
-	go test -parallel 8 ./e2e
-	go test -parallel 4 $$(go list ./e2e/... | grep /e2e/ | grep -v /e2e/chaos)
-	go test -parallel 4 ./e2e/chaos/...
+	$(TEST) -parallel 8 ./e2e
+	$(TEST) -parallel 4 $$(go list ./e2e/... | grep /e2e/ | grep -v /e2e/chaos)
+	$(TEST) -parallel 4 ./e2e/chaos/...
 	@for name in $$(cat coordination/internal/dashboard/testdata/browsers); do command -v $$name >/dev/null && exit; done; \
 		echo "SKIPPED: the dashboard's browser tests, since there is no Chromium on the PATH"
 
 test-serial:
-	go test -parallel 4 $(SERIAL)
+	$(TEST) -parallel 4 $(SERIAL)
 
 test-concurrent:
-	go test -race -p 4 -parallel 4 $$(go list ./... | grep -v /e2e | grep -vxF "$$(go list $(SERIAL))")
+	$(TEST) -race -p 4 -parallel 4 $$(go list ./... | grep -v /e2e | grep -vxF "$$(go list $(SERIAL))")
 
 # The built programs under the race detector, which takes three times as long.
 race:

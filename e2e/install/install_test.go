@@ -121,7 +121,7 @@ func publish(t *testing.T) (path string, env []string) {
 	env = []string{
 		"GIT_CONFIG_GLOBAL=" + filepath.Join(repository.dir, ".git/settings"), "GIT_CONFIG_NOSYSTEM=1",
 		"GONOPROXY=" + path, "GOPROXY=file://" + filepath.Join(cache, "cache/download"), "GOSUMDB=off", "GOWORK=off",
-		"GOFLAGS=-ldflags=-s -gcflags=" + path + "/...=-N", // only to build sooner
+		"GOFLAGS=" + os.Getenv("GOFLAGS") + " -ldflags=-s -gcflags=" + path + "/...=-N", // only to build sooner
 	}
 	repository.with(env...).run(`git init -q && git add -A && git commit -qm release && git tag "$1"`, release)
 	t.Cleanup(func() {
