@@ -22,7 +22,7 @@ func BenchmarkMixedLive(b *testing.B) {
 	atEachSize(b, func(b *testing.B, c *mixed.Cluster) {
 		s := startMixedStage(b, c)
 		report(b, "fill", s.filled)
-		reportMemory(b, "stored", bytesOf(s.read(keys.Prefix(), 0)))
+		reportMemory(b, "stored", bytesOf(s.read(s.keys.Prefix(), 0)))
 		probe := watchProbe(b, s.Client, s.Connect(s.Endpoints...))
 		report(b, "put-to-watch", medianOf(99, func(int) time.Duration { return probe() }))
 		s.timeWorkers(b)
@@ -36,9 +36,9 @@ const liveRounds = 9
 
 // settle times a change that writes or deletes some input.
 func (s *mixedStage) settle(change func()) lap {
-	before, err := s.Client.Get(s.store.tb.Context(), keys.Of(records.ClusterStatus))
+	before, err := s.Client.Get(s.store.tb.Context(), s.keys.Of(records.ClusterStatus))
 	require.NoError(s.store.tb, err)
-	return timeUntil(s.store, keys.Of(records.ClusterStatus), change, func(status records.ClusterRecord) bool {
+	return timeUntil(s.store, s.keys.Of(records.ClusterStatus), change, func(status records.ClusterRecord) bool {
 		return status.Settled && status.Revision > before.Header.Revision
 	})
 }
@@ -105,11 +105,13 @@ func (s *mixedStage) timeSpecs(b *testing.B) {
 }
 
 func (s *mixedStage) timeChurn(b *testing.B) {
-	share := cpuShare(s.Coordinators[0], func() {
-		s.churn(b, 10)
-		report(b, "churn-to-settled", timed(s.awaitSettled))
-	})
-	reportFigure(b, "churn-cpu-%", share)
+	reportFigure(b, "churn-etcd-cpu-%", cpuShare(s.Etcd, func() {
+		reportFigure(b, "churn-cpu-%", cpuShare(s.Coordinators[0], func() {
+			s.churn(b, 10)
+			report(b, "churn-to-settled", timed(s.awaitSettled))
+		}))
+	}))
+	reportResident(b, "etcd", s.Etcd)
 }
 
 // cpuShare is the percentage of a core that a process uses while something is done.

@@ -20,7 +20,7 @@ func (s *mixedStage) timeRouter(b *testing.B) {
 		return routes
 	}
 	report(b, "router-etcd-read", medianOf(5, func(int) time.Duration {
-		return timedClean(func() { s.read(keys.Pages(records.RoutePage, set), 0) })
+		return timedClean(func() { s.read(s.keys.Pages(records.RoutePage, set), 0) })
 	}))
 	report(b, "router-open", medianOf(5, func(int) time.Duration {
 		var routes *router.Router

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coordinator/coordinator/bench/mixed"
 	"github.com/coordinator/coordinator/coordination/admin"
+	"github.com/coordinator/coordinator/coordination/records"
 	"github.com/coordinator/coordinator/e2e/harness"
 )
 
@@ -26,8 +27,12 @@ type mixedStage struct {
 }
 
 func startMixedStage(tb testing.TB, specs *mixed.Cluster) *mixedStage {
-	s := &mixedStage{store: store{harness.StartEtcd(tb), tb}, specs: specs}
-	s.standIns = startStandIns(tb, s.Connect(s.Endpoints...))
+	return startMixedStageOn(tb, harness.StartEtcd(tb), keys.Prefix(), specs)
+}
+
+func startMixedStageOn(tb testing.TB, etcd *harness.Cluster, prefix string, specs *mixed.Cluster) *mixedStage {
+	s := &mixedStage{store: store{etcd.Under(prefix), tb}, specs: specs}
+	s.standIns = startStandIns(tb, s.Connect(s.Endpoints...), records.Under(prefix))
 	s.startCoordinator("c0")
 	s.awaitSettled() // for its first minute, a leader is slow on purpose to replace the workers that were there before it
 	s.join(specs.Workers...)
@@ -45,7 +50,7 @@ func startMixedStage(tb testing.TB, specs *mixed.Cluster) *mixedStage {
 // startCoordinator adds one to Coordinators, and returns the address of its HTTP server once it stands for election.
 func (s *mixedStage) startCoordinator(name string, flags ...string) (address string) {
 	address, tb := harness.FreeAddress(), s.store.tb
-	flags = append(flags, "--name", name, "--endpoints", s.Endpoints[0], "--http", address, "--log-level", "warn", "--ttl", "60s")
+	flags = append(flags, "--name", name, "--endpoints", s.Endpoints[0], "--prefix", s.keys.Prefix(), "--http", address, "--log-level", "warn", "--ttl", "60s")
 	s.Coordinators = append(s.Coordinators, harness.Start(tb, name, "coordinator", flags...))
 	harness.Eventually(tb, name+" stands", func() bool { return slices.Contains(s.Standing(), name) })
 	return address

@@ -22,12 +22,13 @@ import (
 type standIns struct {
 	tb     testing.TB
 	etcd   *clientv3.Client
+	keys   records.Keys
 	mu     sync.Mutex // held while reports are written, so that none is put on a lease that has gone
 	leases map[string]clientv3.LeaseID
 }
 
-func startStandIns(tb testing.TB, etcd *clientv3.Client) *standIns {
-	s := &standIns{tb: tb, etcd: etcd, leases: map[string]clientv3.LeaseID{}}
+func startStandIns(tb testing.TB, etcd *clientv3.Client, keys records.Keys) *standIns {
+	s := &standIns{tb: tb, etcd: etcd, keys: keys, leases: map[string]clientv3.LeaseID{}}
 	ctx, stop := context.WithCancel(tb.Context())
 	pages := etcd.Watch(ctx, keys.Of(records.GrantPage), clientv3.WithPrefix(), clientv3.WithCreatedNotify())
 	<-pages
@@ -55,7 +56,7 @@ func (s *standIns) join(workers ...model.Worker) {
 			lease, err := s.etcd.Grant(s.tb.Context(), 24*3600)
 			if err == nil {
 				leases[i] = lease.ID
-				puts[i] = clientv3.OpPut(keys.Named(records.Registration, w.Name), string(records.Encode(&records.WorkerRecord{Worker: w})), clientv3.WithLease(lease.ID))
+				puts[i] = clientv3.OpPut(s.keys.Named(records.Registration, w.Name), string(records.Encode(&records.WorkerRecord{Worker: w})), clientv3.WithLease(lease.ID))
 			}
 			return err
 		})
@@ -85,7 +86,7 @@ func (s *standIns) answer(ctx context.Context, events []*clientv3.Event) error {
 	answered := map[string]bool{}
 	for _, event := range slices.Backward(events) { // a transaction may have each key once, and only the last of it matters
 		kv := event.Kv
-		key := keys.Parse(string(kv.Key))
+		key := s.keys.Parse(string(kv.Key))
 		lease, alive := s.leases[key.Name]
 		if !alive || answered[string(kv.Key)] {
 			continue
@@ -95,7 +96,7 @@ func (s *standIns) answer(ctx context.Context, events []*clientv3.Event) error {
 		if key.Kind == records.TaskPage {
 			kind, answer = records.TaskReport, answerTasks
 		}
-		if reportKey := keys.Page(kind, key.PageID()); kv.CreateRevision == 0 {
+		if reportKey := s.keys.Page(kind, key.PageID()); kv.CreateRevision == 0 {
 			writes = append(writes, clientv3.OpDelete(reportKey))
 		} else if report, err := answer(key, kv.Value); err == nil {
 			writes = append(writes, clientv3.OpPut(reportKey, string(report), clientv3.WithLease(lease)))

@@ -148,7 +148,7 @@ func (s store) changedIn(l lap) []*mvccpb.KeyValue {
 func (s store) history(l lap) (writes []*mvccpb.KeyValue) {
 	ctx, cancel := context.WithTimeout(s.tb.Context(), harness.Patience)
 	defer cancel()
-	for response := range s.Client.Watch(ctx, keys.Prefix(), clientv3.WithPrefix(), clientv3.WithRev(l.from+1)) {
+	for response := range s.Client.Watch(ctx, "", clientv3.WithPrefix(), clientv3.WithRev(l.from+1)) {
 		require.NoError(s.tb, response.Err())
 		for _, event := range response.Events {
 			if event.Kv.ModRevision <= l.to {

@@ -21,7 +21,7 @@ func BenchmarkMixedTakeover(b *testing.B) {
 		s := startMixedStage(b, c)
 		read := medianOf(3, func(int) time.Duration {
 			return timedClean(func() {
-				_, err := s.Client.Get(b.Context(), keys.Prefix(), clientv3.WithPrefix())
+				_, err := s.Client.Get(b.Context(), s.keys.Prefix(), clientv3.WithPrefix())
 				require.NoError(b, err)
 			})
 		})
@@ -32,17 +32,22 @@ func BenchmarkMixedTakeover(b *testing.B) {
 			reportFigure(b, name+"-x-read", float64(took)/float64(read))
 		}
 
-		standby := s.startStandby("c1")
-		time.Sleep(6 * time.Second) // a coordinator gives its garbage back once it has rested for some seconds
-		reportFigure(b, "settled-cpu-%", cpuShare(s.Coordinators[0], func() { time.Sleep(6 * time.Second) }))
-		reportResident(b, "leader", s.Coordinators[0])
-		reportResident(b, "standby", standby)
+		s.startStandby("c1")
+		s.measureRest(b)
 		takeOver("at-rest")
 
-		standby = s.startStandby("c2")
+		standby := s.startStandby("c2")
 		reportFigure(b, "standby-churn-cpu-%", cpuShare(standby, func() { s.churn(b, 8) }))
 		takeOver("in-churn")
 	})
+}
+
+// measureRest is of a leader and its one standby.
+func (s *mixedStage) measureRest(b *testing.B) {
+	time.Sleep(6 * time.Second) // a coordinator gives its garbage back once it has rested for some seconds
+	reportFigure(b, "settled-cpu-%", cpuShare(s.Coordinators[0], func() { time.Sleep(6 * time.Second) }))
+	reportResident(b, "leader", s.Coordinators[0])
+	reportResident(b, "standby", s.Coordinators[1])
 }
 
 func reportResident(b *testing.B, name string, process *harness.Process) {
@@ -68,9 +73,9 @@ func (s *mixedStage) takeOver(b *testing.B) time.Duration {
 	s.Coordinators[s.Leader()].Kill()
 	set := s.specs.NewSet()
 	s.applySpecs(admin.Specs{Sets: []model.PartitionSet{set}})
-	oldest, err := s.Client.Get(b.Context(), keys.Of(records.Candidate), clientv3.WithFirstCreate()...)
+	oldest, err := s.Client.Get(b.Context(), s.keys.Of(records.Candidate), clientv3.WithFirstCreate()...)
 	require.NoError(b, err)
-	took := timeUntil(s.store, keys.Named(records.SetStatus, set.Name), func() {
+	took := timeUntil(s.store, s.keys.Named(records.SetStatus, set.Name), func() {
 		_, err := s.Client.Delete(b.Context(), string(oldest.Kvs[0].Key))
 		require.NoError(b, err)
 	}, func(status records.SetStatusRecord) bool { return status.Starting+status.Ready > 0 }).took

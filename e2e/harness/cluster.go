@@ -35,6 +35,7 @@ type Options struct {
 type Cluster struct {
 	Endpoints    []string
 	Coordinators []*Process
+	Etcd         *Process // if it is separate
 	Workers      []*Worker
 	Client       *clientv3.Client
 	Admin        *admin.Client
@@ -80,11 +81,16 @@ func StartEtcd(tb testing.TB) *Cluster {
 	return c
 }
 
+// Under returns a cluster with no coordinator yet, at another prefix of the same etcd.
+func (c *Cluster) Under(prefix string) *Cluster {
+	return &Cluster{Endpoints: c.Endpoints, Etcd: c.Etcd, Client: c.Client, Admin: admin.New(c.Client, prefix), tb: c.tb}
+}
+
 func coordinatorName(i int) string { return fmt.Sprint("c", i) }
 
 func (c *Cluster) startEtcd() (endpoint string) {
 	endpoint, peer := "http://"+FreeAddress(), "http://"+FreeAddress()
-	Start(c.tb, "etcd", "etcd", "--log-level", "error", "--listen-client-urls", endpoint, "--advertise-client-urls", endpoint,
+	c.Etcd = Start(c.tb, "etcd", "etcd", "--log-level", "error", "--listen-client-urls", endpoint, "--advertise-client-urls", endpoint,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
 	c.Endpoints = []string{endpoint}
 	return endpoint
