@@ -49,7 +49,7 @@ func (t *table) fit() {
 	if sparse {
 		c.sparse = map[Worker]*cell{}
 	} else {
-		c.dense = make([]cell, f.ids())
+		c.dense = make([]cell, f.ids(), f.ids()+f.ids()/16) // or the next worker to join would have every table copied
 	}
 	for w, held := range old.all() {
 		*c.at(w) = *held

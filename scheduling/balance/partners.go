@@ -73,6 +73,13 @@ func (m *mender) roomUpTo(replicas int32, s size, w Worker) int32 {
 
 func (m *mender) hasRoomFor(s size, w Worker) bool { return m.roomUpTo(1, s, w) > 0 }
 
+// hasTaker reports whether any cell could take a seat. Without one, a look through all the seats for a relay is in vain.
+func (m *mender) hasTaker(t *table) bool {
+	return slices.ContainsFunc(t.view.cohorts, func(i int32) bool {
+		return slices.ContainsFunc(m.ladder.cohorts[i].members, func(w Worker) bool { return m.can(t, w, takeOne) && m.hasRoomFor(t.size, w) })
+	})
+}
+
 // shortTaker finds a cell that is short and can take a seat.
 func (m *mender) shortTaker(t *table, p int32, from Worker) Worker {
 	if len(t.short) == 0 {

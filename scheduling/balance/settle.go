@@ -143,6 +143,9 @@ func (m *mender) draw(t *table, to Worker) bool {
 
 // relayAway gives a seat to a cell that is full, which passes on one that can go where the first cannot.
 func (m *mender) relayAway(t *table, p int32, from Worker) bool {
+	if !m.hasTaker(t) {
+		return false
+	}
 	v := m.mover(t, p, from)
 	for q, w := range t.relays() {
 		if q == p || !v.mayGoTo(w) || m.fleet.workers[w].closed {
