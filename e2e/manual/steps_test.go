@@ -87,7 +87,7 @@ func printed(node syntax.Node) string {
 	return out.String()
 }
 
-var looking = regexp.MustCompile(`^(curl|grep|cat|head|tail|sed|sort|cut|jq|wc|coordctl (get|status|explain|events|check|plan|timeline|member list))\b`)
+var looking = regexp.MustCompile(`^(curl|grep|cat|head|tail|sed|sort|uniq|tee|cut|jq|wc|coordctl (get|status|explain|events|check|plan|timeline|member list))\b`)
 
 // onlyLooks reports whether a reader who came too soon could simply type the step again.
 func (s step) onlyLooks() bool {
