@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -72,7 +73,7 @@ func TestDamagedHistoryIsPutRight(t *testing.T) {
 	f := settle(t, plain)
 	news := f.news()
 	f.put("results/events/0", "garbage")
-	f.eventually(func() bool { return string(f.get("results/events/0").Kvs[0].Value) != "garbage" })
+	f.eventually(func() bool { return strings.Contains(string(f.get("results/events/0").Kvs[0].Value), "repaired") })
 	require.Equal(t, []string{"repaired/ /coordinator/results/events/0"}, news())
 
 	f.stopLeader()

@@ -127,4 +127,5 @@ func (w *watched) Witness(report epoch.Report) {
 	}
 	w.shares.planner, w.shares.outdated = report.Planner, true
 	t.update(func() { t.busySince, t.epoch, t.damaged = now, w, report.Damaged })
+	w.World.Witness(report)
 }

@@ -240,3 +240,22 @@ func TestGarbageOnAPageOfNoWorkerMakesUpNone(t *testing.T) {
 		require.Len(t, only.replicas, 6)
 	})
 }
+
+func TestPromotionsOfANewLeaderDeleteNoResultThatItStillNeeds(t *testing.T) {
+	scenario(t, func(c *cluster) {
+		first, spec := c.addWorker("a", 8), setOf(2, 2, 0)
+		c.addWorker("b", 8)
+		spec.Grace = seconds(60)
+		c.applySet(spec)
+		c.applyJob(model.Job{Name: "j", Groups: []model.Group{group(1, 1)}})
+		c.settle(ttl)
+		status := keys.Job(records.JobStatus, model.JobID{User: "ana", Name: "j"})
+		created := c.etcd.records[status].Created
+		require.NotZero(t, created)
+		c.loseLeader()
+		first.crash()
+		c.pass(2 * ttl)
+		c.settle(time.Hour)
+		require.Equal(t, created, c.etcd.records[status].Created)
+	})
+}

@@ -23,6 +23,7 @@ func (r *results) putSoon(key string, encode func() []byte) {
 	if _, staged := r.latest[key]; staged {
 		r.latest[key] = -1
 	}
+	delete(r.stale, key)
 	r.backlog.encoders[key] = encode
 }
 

@@ -26,6 +26,8 @@ type epoch struct {
 	journal history.Journal
 	ring    *history.Ring
 
+	// repaired is the revision at which the last cycle undid damage, or 0.
+	repaired   int64
 	stopSearch context.CancelFunc
 }
 
@@ -63,8 +65,9 @@ func (e *epoch) begin(ctx context.Context, standby *state.Standby) error {
 	e.results = newResults(e.keys, e.world, all)
 	e.state.Inherit(e.results.stored[e.keys.Of(records.ClusterStatus)])
 	e.results.stamp = records.TokenRecord{Epoch: raised, Seen: revision}
+	e.results.stale = make(map[string]bool, len(stale))
 	for _, key := range stale {
-		e.results.remove(key)
+		e.results.stale[key] = true
 	}
 	e.openHistory(all)
 	return nil
@@ -92,6 +95,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 	}
 	e.search(ctx, result.Jobs)
 	pages := e.stage(result)
+	e.results.sweep()
 	e.journal.Add(began, e.state.TakeDecisions(result)...)
 	var events []model.Event
 	due := e.results.catchUp(e.world.Now(), pages)
@@ -108,7 +112,7 @@ func (e *epoch) cycle(ctx context.Context) error {
 		return err
 	}
 	e.world.Witness(Report{Timings: result.Timings, Events: events, Damaged: e.state.Damaged(), Planner: e.state.Planner})
-	if written = max(written, last, rerun); pages > 0 {
+	if written = max(e.repaired, written, last, rerun); pages > 0 {
 		e.logger.Debug("wrote grants", "pages", pages, "revision", written, "took", e.world.Now().Sub(began))
 	}
 
@@ -125,6 +129,10 @@ func (e *epoch) cycle(ctx context.Context) error {
 	}
 	for _, key := range e.results.repair(changes) {
 		e.journal.Add(began, model.Decision{Subject: model.KindRecord.Named(key), Action: model.ActionRepaired, Detail: "someone else had written it"})
+	}
+	// The next leader looks for damage only after what the stamp has seen, so the repairs land before that moves on.
+	if e.repaired, err = e.results.commit(ctx, result.Token); err != nil {
+		return err
 	}
 	e.state.Apply(changes, revision)
 	e.results.stamp.Seen = revision

@@ -1,6 +1,7 @@
 package epoch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,8 @@ type mending struct {
 	history clientv3.KV
 	keys    records.Keys
 	logger  hclog.Logger
+	raised  int64
+	last    records.TokenRecord
 	done    bool
 }
 
@@ -32,41 +35,51 @@ func Mending(world World, history clientv3.KV, keys records.Keys, logger hclog.L
 	return &mending{World: world, history: history, keys: keys, logger: logger}
 }
 
-func (m *mending) Reach(ctx context.Context, raised int64) ([]mirror.Record, int64, error) {
-	all, revision, err := m.World.Reach(ctx, raised)
-	if m.done || err != nil {
-		return all, revision, err
+// Reach mends until the first cycle, since a comeback may add later changes to what the epoch begins from.
+func (m *mending) Reach(ctx context.Context, written int64) ([]mirror.Record, int64, error) {
+	changes, revision, err := m.World.Reach(ctx, written)
+	m.raised = cmp.Or(m.raised, written)
+	for all := changes; err == nil; all = overlay(all, changes) {
+		if m.done {
+			return all, revision, nil
+		} else if written, err = m.mend(ctx, changes, revision); err != nil || written == 0 {
+			return all, revision, err
+		}
+		changes, revision, err = m.World.Reach(ctx, written)
 	}
+	return nil, 0, err
+}
+
+func (m *mending) Witness(report Report) {
 	m.done = true
-	var last records.TokenRecord
-	for i := range all {
-		if all[i].Key == m.keys.Of(records.LastToken) {
-			if all[i].Value, err = m.lastSound(ctx, all[i]); err != nil {
-				return nil, 0, err
+	m.World.Witness(report)
+}
+
+// mend returns the revision at which it put some of the changes right, or 0.
+func (m *mending) mend(ctx context.Context, changes []mirror.Record, revision int64) (written int64, err error) {
+	for i := range changes {
+		if changes[i].Key == m.keys.Of(records.LastToken) {
+			if changes[i].Value, err = m.lastSound(ctx, changes[i]); err != nil {
+				return 0, err
 			}
-			_ = records.Decode(all[i].Value, &last) // without it, every result is looked at
+			_ = records.Decode(changes[i].Value, &m.last) // without it, every result is looked at
 		}
 	}
 
 	results := newResults(m.keys, m.World, nil)
-	results.stamp = records.TokenRecord{Epoch: raised, Seen: revision}
-	for _, r := range all {
-		if !r.Exists() || r.Modified <= last.Seen || !results.tracks(r.Key) || !isDamaged(r.Value) {
+	results.stamp = records.TokenRecord{Epoch: m.raised, Seen: revision}
+	for _, r := range changes {
+		if !r.Exists() || r.Modified <= m.last.Seen || !results.tracks(r.Key) || !isDamaged(r.Value) {
 			continue
 		}
 		if value, err := m.lastSound(ctx, r); err != nil {
-			return nil, 0, err
+			return 0, err
 		} else if !isDamaged(value) {
 			m.logger.Warn("someone else wrote a result; putting it right from etcd's history", "key", r.Key)
 			results.put(r.Key, value)
 		}
 	}
-	written, err := results.commit(ctx, last.Last)
-	if written == 0 {
-		return all, revision, err
-	}
-	changes, revision, err := m.World.Reach(ctx, written)
-	return overlay(all, changes), revision, err
+	return results.commit(ctx, m.last.Last)
 }
 
 func isDamaged(value []byte) bool {

@@ -24,6 +24,8 @@ type results struct {
 	latest     map[string]int // each staged key's last position in staged
 	amendments []clientv3.Op  // of specs
 	backlog    backlog
+	// stale has the last leader's keys that this one has yet to write, until sweep.
+	stale map[string]bool
 }
 
 type write struct {
@@ -70,6 +72,7 @@ func (r *results) holds(key string, value []byte) bool {
 
 func (r *results) put(key string, value []byte) {
 	delete(r.backlog.encoders, key)
+	delete(r.stale, key)
 	r.stage(key, value)
 }
 
@@ -79,6 +82,14 @@ func (r *results) stage(key string, value []byte) {
 }
 
 func (r *results) remove(key string) { r.put(key, nil) }
+
+// sweep removes the stale keys. It must follow the staging of a whole cycle, which writes those that are still needed.
+func (r *results) sweep() {
+	for key := range r.stale {
+		r.stage(key, nil)
+	}
+	r.stale = nil
+}
 
 // set puts a key that should exist, and removes one that should not.
 func (r *results) set(key string, exists bool, encode func() []byte) {
