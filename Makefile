@@ -1,10 +1,10 @@
-GOLANGCI_VERSION := v2.15.0
+GOLANGCI_VERSION := v2.12.2
 GOLANGCI_LINT ?= $(CURDIR)/bin/golangci-lint-$(GOLANGCI_VERSION)
 
 VERSION ?= $(shell test -e .git && git describe --tags --match 'v[0-9]*' --always --dirty 2>/dev/null || echo devel)
 STAMP = -X github.com/coordinator/coordinator/coordination/version.stamp=$(VERSION)
 
-.PHONY: build dist demo test test-serial test-concurrent race soak fuzz lint bench tools
+.PHONY: build dist demo test test-serial test-concurrent race soak fuzz lint bench prebuilt-lint
 
 build:
 	go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
@@ -35,8 +35,9 @@ test:
 	@for name in $$(cat coordination/internal/dashboard/testdata/browsers); do command -v $$name >/dev/null && exit; done; \
 		echo "SKIPPED: the dashboard's browser tests, since there is no Chromium on the PATH"
 
+# The simulations make much garbage and keep little, so fewer collections save over a third of their time.
 test-serial:
-	$(TEST) -parallel 4 $(SERIAL)
+	GOGC=400 $(TEST) -parallel 4 $(SERIAL)
 
 test-concurrent:
 	$(TEST) -race -p 4 -parallel 4 $$(go list ./... | grep -v /e2e | grep -vxF "$$(go list $(SERIAL))")
@@ -71,7 +72,10 @@ bench:
 	go test -run '^$$' -bench '$(BENCH)' -benchtime 5x ./scheduling/balance
 	cd bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0
 
-tools: $(GOLANGCI_LINT)
+# conda-forge's build of the linter, which saves the two minutes of compiling it.
+prebuilt-lint:
+	micromamba create -q -y -p "$(CURDIR)/bin/conda" --override-channels -c conda-forge golangci-lint=$(GOLANGCI_VERSION:v%=%)
+	ln -sf "$(CURDIR)/bin/conda/bin/golangci-lint" "$(GOLANGCI_LINT)"
 
 $(GOLANGCI_LINT):
 	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

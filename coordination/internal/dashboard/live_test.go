@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -25,11 +26,11 @@ func TestBrowserUpdatesWithoutTakingFocusSelectionOrScroll(t *testing.T) {
 	job := func(name string) string {
 		return fmt.Sprintf("---\n{kind: Job, name: %s, user: ana, groups: [{name: g, selector: {for: %[1]s}}]}\n", name)
 	}
-	var jobs string
+	var jobs strings.Builder
 	for i := range 30 {
-		jobs += job(fmt.Sprint("j", i))
+		jobs.WriteString(job(fmt.Sprint("j", i)))
 	}
-	s.Apply(jobs)
+	s.Apply(jobs.String())
 	s.Wait()
 	b := s.browse()
 	b.open("jobs")
