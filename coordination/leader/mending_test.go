@@ -34,7 +34,9 @@ func TestResultThatIsDamagedWhileTheLeaderWaitsForWorkersIsTakenFromHistory(t *t
 	require.Contains(t, string(f.get("results/status/cluster").Kvs[0].Value), "went away during an outage")
 	f.put(batchProgress, "garbage")
 	startFleet()
-	f.eventually(func() bool { return !strings.Contains(string(f.get("results/status/cluster").Kvs[0].Value), "awaiting") })
+	f.eventually(func() bool {
+		return !strings.Contains(string(f.get("results/status/cluster").Kvs[0].Value), "awaiting")
+	})
 	f.Wait()
 	kept := f.get(batchProgress).Kvs
 	require.Len(t, kept, 1)
