@@ -166,6 +166,6 @@ func (a *answers) to(result scheduling.Result) {
 	for page := range result.Jobs.Pages {
 		a.making += timed(func() { a.taskReports = append(a.taskReports, mixed.AnswerTasks(page)) })
 	}
-	for range result.Routes { // reading them is the work
+	for range result.Routes { //nolint:revive // reading them is the work
 	}
 }
